@@ -1,0 +1,42 @@
+"""The real networks of the benchmarks and tests, from the folder that NXM_DATA names.
+
+docs/contributing.md lists the files. They are other people's data, and no part of this project.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+
+import nx_multilayer_recon as nxm
+
+DATA = Path(os.environ.get("NXM_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+def undirected(M: nxm.MultilayerGraph) -> nxm.MultilayerGraph:
+    return nxm.MultilayerGraph({name: nx.Graph(G) for name, G in M.layers.items()}, nodes=M.nodes)
+
+
+def _comune(folder: str, directed: bool) -> Callable[[], nxm.MultilayerGraph]:
+    return lambda: nxm.read_comune(next((DATA / folder).glob("*.edges")), directed=directed)
+
+
+READERS: dict[str, Callable[[], nxm.MultilayerGraph]] = {
+    "malaria": lambda: nxm.read_layer_files(DATA / "malaria" / "HVR_?.txt"),
+    "FAO, undirected": lambda: undirected(READERS["FAO"]()),
+    "gossip, undirected": lambda: undirected(READERS["gossip"]()),
+    "gossip": lambda: nxm.from_arrays(np.load(DATA / "gossip" / "gossip_48.npy")),
+    "AUCS": lambda: nxm.read_mpx(DATA / "mpx" / "aucs.mpx"),
+    "London": _comune("london", directed=False),
+    "arXiv": _comune("arxiv", directed=False),
+    "FAO": _comune("fao", directed=True),
+    "Star Wars": lambda: nxm.read_muxviz(DATA / "muxviz" / "StarWars" / "StarWars_config.txt"),
+    "airlines": lambda: nxm.read_edgelist(DATA / "netzschleuder" / "eu_airlines_edges.csv"),
+    "MULTITENSOR": lambda: nxm.read_multitensor(
+        DATA / "multitensor" / "with_prefix.dat", directed=True
+    ),
+    "Drosophila": _comune("drosophila", directed=True),
+    "Krackhardt": lambda: nxm.read_layer_files(DATA / "krackhardt" / "*.csv", matrix=True),
+}

@@ -1,0 +1,101 @@
+"""Small networks whose true model is known, with the awkward features of real ones.
+
+These are drawn densely and without the package, so that they test it from outside.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Case:
+    """A recipe for networks. Layer l follows pattern ``l % n_patterns``."""
+
+    n: int = 60
+    n_layers: int = 4
+    true_k: int = 3
+    fitted_k: int | None = 3
+    degree: float = 8
+    directed: bool = True
+    edges: str = "0/1"  # or "Poisson" or "overdispersed"
+    reciprocal: float = 0  # the chance that the two directions of a pair share their luck
+    copied: tuple[float, ...] = ()  # per layer: the chance that a pair shares the common luck
+    closed: float = 0  # the share of edges that close a triangle of their own layer
+    contrast: float = 1  # how far the patterns differ
+    cancelling: bool = False  # two patterns whose sum has no communities
+
+    def draw(self, n_patterns: int, rng: np.random.Generator) -> np.ndarray:
+        rates = self._rates(n_patterns, rng) * (1 - self.closed)
+        if self.edges == "overdispersed":
+            rates = rates * 3 * rng.gamma(0.4, 1 / 0.4, rates.shape)
+        counts = rng.poisson(rates) if self.edges != "0/1" else self._luck(rng) < rates
+        counts = counts * ~np.eye(self.n, dtype=bool)
+        if not self.directed:
+            counts = np.triu(counts) + np.triu(counts).transpose(0, 2, 1)
+        if self.closed:
+            counts = np.array([self._close_triangles(layer, rng) for layer in counts])
+        return counts.astype(float)
+
+    def _rates(self, n_patterns: int, rng: np.random.Generator) -> np.ndarray:
+        k = self.true_k
+        within = np.eye(k) + 0.1
+        patterns = [within] + [
+            np.eye(k)[np.roll(np.arange(k), c)] + 0.1 if c < k else np.diag(np.eye(k)[c % k] * k) + 0.1
+            for c in range(1, n_patterns)
+        ]  # fmt: skip
+        if self.cancelling:
+            patterns = [np.eye(k) * (k - 1) + 0.1, 1 - np.eye(k) + 0.1]
+        cores = np.array([within + self.contrast * (pattern - within) for pattern in patterns])
+        if not self.directed:
+            cores = cores + cores.transpose(0, 2, 1)
+        community, activity = np.arange(self.n) % k, rng.lognormal(0, 0.4, self.n)
+        rates = cores[:, community][:, :, community] * np.outer(activity, activity)
+        rates *= self.degree * self.n / rates.sum(axis=(1, 2), keepdims=True)
+        return rates[np.arange(self.n_layers) % len(rates)]
+
+    def _luck(self, rng: np.random.Generator) -> np.ndarray:
+        """Draw uniform numbers. Sharing them ties entries together and keeps each one's rate."""
+        luck = rng.random((self.n_layers, self.n, self.n))
+        common = rng.random((self.n, self.n))
+        for layer, chance in zip(luck, self.copied, strict=False):
+            np.copyto(layer, common, where=rng.random(common.shape) < chance)
+        mirrored = np.triu(rng.random(luck.shape) < self.reciprocal)
+        return np.where(mirrored, luck.transpose(0, 2, 1), luck)
+
+    def _close_triangles(self, layer: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Link the ends of open two-step paths, each chosen alike."""
+        layer = layer.astype(float)
+        paths = layer @ layer * (layer == 0) * ~np.eye(self.n, dtype=bool)
+        added = rng.random(paths.shape) < paths * self.closed * self.degree * self.n / paths.sum()
+        return layer + (added if self.directed else np.triu(added) + np.triu(added).T)
+
+
+NULL_CASES = {
+    "Poisson, dense": Case(edges="Poisson", degree=15),
+    "Poisson, sparse": Case(edges="Poisson", degree=2),
+    "0/1, dense": Case(degree=15),
+    "0/1, sparse": Case(degree=2),
+    "undirected": Case(directed=False, degree=5),
+    "reciprocal": Case(reciprocal=0.8, degree=5),
+    "copied by all layers": Case(copied=(0.7,) * 4, degree=5),
+    "copied by two layers": Case(copied=(1, 0, 0.8, 0), degree=5),
+    "K too large": Case(true_k=2, fitted_k=6, degree=5),
+    "K too small": Case(true_k=5, fitted_k=2),
+    "K from the data": Case(fitted_k=None, directed=False, degree=5),
+    "twelve layers": Case(n=40, n_layers=12, degree=2),
+    "overdispersed weights": Case(edges="overdispersed", degree=5),
+    "triadic closure": Case(closed=0.3, directed=False),
+    "triadic closure, sparse": Case(closed=0.4, directed=False, degree=4, n=120),
+}
+
+# name -> (recipe, the true number of patterns). The null that is tested has one pattern fewer.
+POWER_CASES = {
+    "two patterns, N=90": (Case(n=90, degree=6, contrast=0.6), 2),
+    "two patterns, undirected, N=90": (Case(n=90, degree=6, contrast=0.6, directed=False), 2),
+    "patterns that cancel, N=90": (Case(n=90, degree=6, true_k=2, fitted_k=2, cancelling=True), 2),
+    "three patterns, N=90": (Case(n=90, degree=6), 3),
+    "two patterns, faint, N=60": (Case(degree=5, contrast=0.3), 2),
+    "two patterns, sparse, N=40": (Case(n=40, degree=2), 2),
+    "three patterns, sparse, N=60": (Case(degree=2.5), 3),
+}

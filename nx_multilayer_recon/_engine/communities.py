@@ -1,0 +1,53 @@
+"""The number of communities: its limits, and its choice from the data."""
+
+import random
+import threading
+
+import numpy as np
+from scipy import sparse
+
+from .._checks import require_memory, whole_number
+from .._kernels.layout import padded_width
+from .._tensor import Tensor
+from ..exceptions import InputError, TooLargeError
+
+_MOST_COMMUNITIES = 1000
+_igraph_generator_lock = threading.Lock()
+
+
+def checked_n_communities(n_communities: object, tensor: Tensor) -> int:
+    K = whole_number("n_communities", n_communities)
+    N, L = tensor.n_nodes, tensor.n_layers
+    if K > N:
+        raise InputError(f"n_communities={K} is more than the network's number of nodes, {N}")
+    # A running start holds up to five N x K and L x K x K arrays, and the leading ones wait.
+    needed = 8 * padded_width(K) * (N + L * K) * 16
+    require_memory(needed, f"A fit of {K:,} communities to {N:,} nodes", "Lower n_communities.")
+    if K > _MOST_COMMUNITIES:
+        raise TooLargeError(f"n_communities={K} is above the limit of {_MOST_COMMUNITIES}")
+    return K
+
+
+def n_communities_for(tensor: Tensor, given: object, seed: int) -> int:
+    """Check K or, if it is None, count the merged layers' communities, from 2 to 10."""
+    if not tensor.n_nodes:
+        raise InputError("the network has no nodes")
+    if given is None:
+        merged = tensor.unweighted().weighted_sum(np.ones(tensor.n_layers))
+        given = min(max(louvain_count(merged, seed), 2), 10, tensor.n_nodes)
+    return checked_n_communities(given, tensor)
+
+
+def louvain_count(matrix: sparse.csr_array, seed: int) -> int:
+    """Return the number of Louvain communities, leaving out isolated nodes."""
+    import igraph
+
+    edges = sparse.triu(matrix + matrix.T, k=1, format="coo")
+    graph = igraph.Graph(n=matrix.shape[0], edges=np.column_stack(edges.coords))
+    with _igraph_generator_lock:  # igraph takes no seed, only a process-wide generator
+        igraph.set_random_number_generator(random.Random(seed))
+        try:
+            clusters = graph.community_multilevel(weights=edges.data)
+        finally:
+            igraph.set_random_number_generator(random)
+    return sum(size > 1 for size in clusters.sizes())

@@ -1,0 +1,124 @@
+"""What is fitted: the shape of a model, its parameters, and their random starts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._checks import one_of, whole_number
+from .._pairs import row_products
+from .._tensor import Tensor
+from ..exceptions import InputError
+
+
+@dataclass(frozen=True)
+class Model:
+    """K communities, and how the layers share their cores."""
+
+    n_communities: int
+    name: str = "independent"  # or "dependent" or "redundant"
+    n_layer_groups: int | None = None  # of the dependent model
+    diagonal: bool = False  # EM keeps zeros, so a core that starts diagonal stays so
+
+    @classmethod
+    def checked(
+        cls, n_communities: int, name: str, n_layer_groups: int | None, n_layers: int
+    ) -> "Model":
+        one_of("the model", name, ("independent", "dependent", "redundant"))
+        if name != "dependent":
+            if n_layer_groups is not None:
+                raise InputError(f"n_layer_groups belongs to the dependent model, not the {name}")
+            return cls(n_communities, name)
+        if n_layer_groups is None:
+            raise InputError("the dependent model needs n_layer_groups, its number of patterns")
+        C = whole_number("n_layer_groups", n_layer_groups)
+        if n_layers < C:
+            raise InputError(f"n_layer_groups={C} is more than the number of layers, {n_layers}")
+        return cls(n_communities, name, C)
+
+    def __str__(self) -> str:
+        return self.name + (f" (C={self.n_layer_groups})" if self.name == "dependent" else "")
+
+
+def core_size(n_communities: int, directed: bool) -> int:
+    """Return q, the number of free entries in a core."""
+    return n_communities**2 if directed else n_communities * (n_communities + 1) // 2
+
+
+@dataclass(frozen=True)
+class Factors:
+    """The rate of entry (l, i, j) is ``U[i] @ W[l] @ V[j]``, with ``W[l] = sum(Y[l, c] G[c])``."""
+
+    U: np.ndarray
+    V: np.ndarray
+    Y: np.ndarray | None  # None stands for the identity
+    G: np.ndarray
+
+    @property
+    def W(self) -> np.ndarray:
+        return self.G if self.Y is None else np.einsum("lc,ckm->lkm", self.Y, self.G)
+
+    def rates(self, layer: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        W = self.G[layer] if self.Y is None else np.einsum("c,ckm->km", self.Y[layer], self.G)
+        rows, position = np.unique(source, return_inverse=True)
+        return row_products(np.einsum("ik,km->im", self.U[rows], W), self.V, position, target)
+
+    def rates_of_entries(self, tensor: Tensor) -> np.ndarray:
+        parts = enumerate(map(tensor.entries_of, range(tensor.n_layers)))
+        return np.concatenate([self.rates(k, tensor.source[p], tensor.target[p]) for k, p in parts])
+
+    def layer_rates(
+        self, tensor: Tensor, layer: int, source: np.ndarray, target: np.ndarray
+    ) -> np.ndarray:
+        """Return `rates`, averaged over both ways in an undirected layer of a directed network."""
+        rates = self.rates(layer, source, target)
+        if tensor.directed and not tensor.layer_is_directed[layer]:
+            return (rates + self.rates(layer, target, source)) / 2
+        return rates
+
+    def normalised(self) -> "Factors":
+        """Return the same rates with columns of U and V that sum to 1.
+
+        An entry of W is then the expected number of edges from one community to another.
+        """
+        out_total, in_total = self.U.sum(axis=0), self.V.sum(axis=0)
+        U = self.U / np.where(out_total > 0, out_total, 1)
+        V = U if self.V is self.U else self.V / np.where(in_total > 0, in_total, 1)
+        return replace(self, U=U, V=V, G=self.G * np.outer(out_total, in_total))
+
+    def smoothed(self) -> "Factors":
+        """Mix each row of U and V with 0.1% of the mean row, so that no node is ruled out."""
+        U, V = (0.999 * rows + 0.001 * rows.mean(axis=0) for rows in (self.U, self.V))
+        return replace(self, U=U, V=V)
+
+    def with_unit_cores(self) -> "Factors":
+        """Return a dependent fit with cores that sum to 1, so that Y's columns are comparable."""
+        assert self.Y is not None
+        totals = self.normalised().G.sum(axis=(1, 2))
+        G = self.G / np.where(totals > 0, totals, 1)[:, None, None]
+        return replace(self, Y=self.Y * totals, G=G)
+
+
+def random_start(model: Model, tensor: Tensor, seed: int) -> Factors:
+    """Draw a start for the observed entries. Its rates add up to about their total."""
+    rng = np.random.default_rng(seed)
+    N, L, K = tensor.n_nodes, tensor.n_layers, model.n_communities
+
+    def skewed(*shape: int) -> np.ndarray:  # even values would start on a plateau
+        return rng.exponential(size=shape) ** 2 + 0.01
+
+    U = V = skewed(N, K)
+    Y = skewed(L, model.n_layer_groups) if model.n_layer_groups else None
+    shape = (model.n_layer_groups or L, K, K)
+    if model.diagonal:
+        G = np.eye(K) * np.ones(shape)
+    elif rng.random() < 2 / 3:  # most starts expect links within communities
+        G = np.eye(K) * rng.random(shape) + 0.01 * rng.random(shape)
+    else:
+        G = rng.random(shape) ** 4 + 1e-3
+        V = skewed(N, K) if tensor.directed else U
+    if not tensor.directed:
+        G = G + G.transpose(0, 2, 1)
+    start = Factors(U, V, Y, G)
+    expected = np.einsum("k,lkm,m->", U.sum(axis=0), start.W, V.sum(axis=0))
+    ordered_total = tensor.counts.sum() * (1 if tensor.directed else 2)
+    return replace(start, G=G * (ordered_total / expected))

@@ -1,0 +1,112 @@
+"""The kinds of object that can be a layer, and how a collection of them is named."""
+
+import sys
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from ._checks import listing, suggestion
+from .exceptions import InputError, LayerNotFound
+
+
+def named_layers(layers: Any) -> dict[Hashable, Any]:
+    """Return name -> NetworkX graph or square array, from a list, a dict or an (L, N, N) array."""
+    if isinstance(layers, nx.Graph) or is_igraph(layers) or _is_matrix(layers):
+        raise InputError(
+            "expected several layers but got one graph: pass a list such as [G, H], or use "
+            "nxm.from_networkx(G) if its edges carry a layer attribute"
+        )
+    if isinstance(layers, str | bytes) or not isinstance(layers, Iterable):
+        raise InputError(
+            f"expected a list or dict of graphs, not {type(layers).__name__}; "
+            "to load a file, use a reader such as nxm.read_edgelist"
+        )
+    pairs = layers.items() if isinstance(layers, Mapping) else enumerate(layers)
+    return {name: checked_layer(name, layer) for name, layer in pairs}
+
+
+def checked_layer(name: Hashable, layer: Any) -> Any:
+    if isinstance(layer, nx.Graph):
+        return layer
+    if is_igraph(layer):
+        return igraph_to_networkx(layer)
+    if not _is_matrix(layer):
+        raise InputError(
+            f"layer {name!r} is a {type(layer).__name__}, but a layer must be a NetworkX graph, "
+            "an igraph graph or an adjacency matrix as a SciPy or NumPy array"
+        )
+    if layer.shape[0] != layer.shape[1]:
+        raise InputError(f"layer {name!r} has the shape {layer.shape}, which is not square")
+    if layer.dtype.kind not in "biuf":
+        raise InputError(f"layer {name!r} holds {layer.dtype} values, not real numbers")
+    return layer
+
+
+def layer_position(layer: Any, names: Collection[Hashable]) -> int:
+    """Return the position of a layer, or raise an error that suggests the nearest name."""
+    if isinstance(layer, Hashable) and layer in names:
+        return list(names).index(layer)
+    known = f"The layers are {listing(names)}." if names else "The network has no layers."
+    raise LayerNotFound(f"there is no layer {layer!r}{suggestion(layer, names)} {known}")
+
+
+def arrays_are_directed(layers: Iterable[Any]) -> bool:
+    """Tell whether any of the layers that are arrays is asymmetric."""
+    matrices = (as_sparse(layer) for layer in layers if not isinstance(layer, nx.Graph))
+    return any((matrix != matrix.T).nnz for matrix in matrices)
+
+
+def as_sparse(matrix: Any) -> sparse.csr_array:
+    """Return a private copy without repeated entries or stored zeros."""
+    copy = sparse.csr_array(matrix.astype(float), copy=False)
+    copy.sum_duplicates()
+    copy.eliminate_zeros()
+    return copy
+
+
+def array_to_networkx(
+    matrix: Any, directed: bool, nodes: Sequence[Hashable] | None = None
+) -> nx.Graph:
+    nodes = range(matrix.shape[0]) if nodes is None else nodes
+    entries = sparse.coo_array(as_sparse(matrix) if directed else sparse.triu(as_sparse(matrix)))
+    source, target = (map(nodes.__getitem__, ends.tolist()) for ends in entries.coords)
+    G = empty_graph(directed)
+    G.add_nodes_from(nodes)
+    G.add_weighted_edges_from(zip(source, target, entries.data.tolist(), strict=True))
+    return G
+
+
+def is_igraph(graph: Any) -> bool:
+    igraph = sys.modules.get("igraph")  # whoever holds such a graph has imported it
+    return igraph is not None and isinstance(graph, igraph.Graph)
+
+
+def igraph_to_networkx(graph: Any) -> nx.Graph:
+    """Label the vertices by their "name" attribute if they have one, else by position."""
+    named_by = next((key for key in ("_nx_name", "name") if key in graph.vs.attributes()), None)
+    labels = graph.vs[named_by] if named_by else range(graph.vcount())
+    if None in labels or len(set(labels)) < len(labels):
+        raise InputError("the vertices of an igraph layer must all have different names, or none")
+
+    def attributes(item: Any, label_key: str | None) -> dict[str, Any]:
+        return {k: v for k, v in item.attributes().items() if v is not None and k != label_key}
+
+    G = empty_graph(graph.is_directed(), graph.has_multiple())
+    G.add_nodes_from((labels[vertex.index], attributes(vertex, named_by)) for vertex in graph.vs)
+    G.add_edges_from(
+        (labels[edge.source], labels[edge.target], attributes(edge, None)) for edge in graph.es
+    )
+    return G
+
+
+def empty_graph(directed: bool, multigraph: bool = False) -> nx.Graph:
+    if multigraph:
+        return nx.MultiDiGraph() if directed else nx.MultiGraph()
+    return nx.DiGraph() if directed else nx.Graph()
+
+
+def _is_matrix(layer: Any) -> bool:
+    return (sparse.issparse(layer) or isinstance(layer, np.ndarray)) and layer.ndim == 2

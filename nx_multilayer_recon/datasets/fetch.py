@@ -1,0 +1,70 @@
+"""Downloads, checks and caches a data set."""
+
+import os
+from pathlib import Path
+
+from .._checks import listing, require_extra, suggestion
+from ..exceptions import DownloadError, InputError
+from ..graph import MultilayerGraph
+from .catalogue import CATALOGUE
+
+_HOST = "https://raw.githubusercontent.com/"
+
+
+def names() -> list[str]:
+    """Return the names that `load` takes.
+
+    Examples
+    --------
+    >>> nxm.datasets.names()
+    ['malaria', 'krackhardt', 'gossip', 'aucs', 'monastery', 'starwars']
+    """
+    return list(CATALOGUE)
+
+
+def load(
+    name: str, *, cache: str | os.PathLike[str] | None = None, base_url: str | None = None
+) -> MultilayerGraph:
+    """Return a real network, with whom to cite in its ``citation``. It needs the datasets extra.
+
+    The files come from their authors' repository at a fixed commit, and their SHA-256 is checked.
+
+    Parameters
+    ----------
+    name : str
+        One of `names`.
+    cache : path, optional
+        Where files are kept. By default the user's cache folder.
+    base_url : str, optional
+        The address of a folder with copies of this data set's files, to use instead.
+
+    Raises
+    ------
+    DownloadError
+        If a file is not in the cache and cannot be fetched, or is not the expected one.
+    """
+    key = "".join(filter(str.isalnum, str(name).casefold()))
+    if key not in CATALOGUE:
+        raise InputError(
+            f"there is no data set {name!r}{suggestion(name, CATALOGUE)} "
+            f"The data sets are {listing(CATALOGUE)}."
+        )
+    dataset, pooch = CATALOGUE[key], require_extra("pooch", "datasets")
+    url = (base_url or _HOST + dataset.folder).rstrip("/") + "/"
+    store = pooch.create(Path(cache or pooch.os_cache("nx_multilayer_recon")) / key, url)
+    store.load_registry(Path(__file__).with_name("checksums.txt"))
+    paths = []
+    for file in dataset.files:
+        try:
+            paths.append(store.fetch(file))
+        except OSError as error:
+            raise DownloadError(
+                f"could not fetch {url}{file} into {store.path}: {error}"
+            ) from error
+        except ValueError as error:
+            raise DownloadError(
+                f"{url}{file} is corrupt: its SHA-256 is not the expected one"
+            ) from error
+    network = dataset.read(paths)
+    network.citation = dataset.citation
+    return network

@@ -1,0 +1,169 @@
+"""The statistic of the cross-fitted test on one half: how large is the part of S that a null bans?
+
+In the notation of docs/dependence.md, x holds a pair's counts by layer, f its features, and z the
+contrasts between layers. ``S = sum z f'``.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from .._parallel import stop_if_cancelled
+from .._tensor import Tensor
+
+_RANK_CUTOFF = 1e-9
+_CHUNK = 1 << 22
+_N_CLUSTERING_RESAMPLES = 2
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A row for each direction of a pair that has an edge in any layer."""
+
+    source: np.ndarray
+    target: np.ndarray
+    pair: np.ndarray  # the two directions share a number, and are next to each other
+    counts: sparse.csr_array
+    flips: np.ndarray  # packed bits for each pair: one for each resample, after a 0 for the data
+    n_resamples: int
+    seed: int = 0  # for the draws that differ from half to half
+
+    @classmethod
+    def of(
+        cls, tensor: Tensor, most_pairs: int, n_resamples: int, rng: np.random.Generator
+    ) -> "Observations":
+        """List the pairs, or a random `most_pairs` of them, which is as valid."""
+        low, high = np.sort([tensor.source, tensor.target], axis=0)
+        keys = tensor.pair_keys(low, high)
+        distinct = np.unique(keys)
+        if len(distinct) > most_pairs:
+            kept = np.isin(keys, rng.choice(distinct, most_pairs, replace=False))
+            tensor, keys = tensor.keep(kept), keys[kept]
+        directed_keys = 2 * keys + (tensor.source > tensor.target)
+        _, first, row = np.unique(directed_keys, return_index=True, return_inverse=True)
+        distinct, pair = np.unique(keys[first], return_inverse=True)
+        values = tensor.counts / tensor.counts.max(initial=np.finfo(float).tiny)
+        counts = sparse.csr_array((values, (row, tensor.layer)), (len(first), tensor.n_layers))
+        flips = rng.integers(256, size=(len(distinct), n_resamples // 8 + 1), dtype=np.uint8)
+        flips[:, 0] &= 0b01111111
+        return cls(tensor.source[first], tensor.target[first], pair, counts, flips, n_resamples)
+
+    def half(self, rows: np.ndarray, seed: int) -> "Observations":
+        arrays = ("source", "target", "pair", "counts")
+        return replace(self, seed=seed, **{name: getattr(self, name)[rows] for name in arrays})
+
+    def signs(self, rows: slice, n_columns: int) -> np.ndarray:
+        bits = np.unpackbits(self.flips[self.pair[rows]], axis=1, count=n_columns)
+        return 1 - 2 * bits.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The banned part's size in the data and then in each resample, over the resamples' mean."""
+
+    sizes: np.ndarray
+    clustering: float  # the variance that edges meeting at a node add, as a share of the rest
+
+    @classmethod
+    def none(cls, pairs: Observations) -> "Evidence":
+        return cls(np.ones(pairs.n_resamples + 1), 0.0)
+
+
+def redundant_evidence(pairs: Observations, features: np.ndarray, weights: np.ndarray) -> Evidence:
+    """The null bans any difference between the rows of S."""
+    x = pairs.counts.toarray()
+    differs = (x != x[:, :1]).any(axis=1, keepdims=True)  # or rounding would be whitened up
+    z = _whitened((x - x.mean(axis=1, keepdims=True)) * differs)
+    f = _whitened(features * weights[:, None], (z**2).sum(axis=1))
+    return _evidence(pairs, z, f, features, [0])[0]
+
+
+def dependent_evidence(
+    pairs: Observations, features: np.ndarray, weights: np.ndarray, ranks: Sequence[int]
+) -> dict[int, Evidence]:
+    """The null with C patterns bans all of S that lies beyond its first C singular vectors."""
+    if not ranks:
+        return {}
+    z = _whitened(pairs.counts.toarray())
+    f = _whitened(features * weights[:, None], (z**2).sum(axis=1))
+    left, _, right = np.linalg.svd(z.T @ f)
+    return _evidence(pairs, z @ left, f @ right.T, features, ranks)
+
+
+def _evidence(
+    pairs: Observations, z: np.ndarray, f: np.ndarray, features: np.ndarray, cuts: Sequence[int]
+) -> dict[int, Evidence]:
+    """Measure ``S[cut:, cut:]`` for each cut, by the root of its singular values' fourth powers."""
+    found = dict.fromkeys(cuts, Evidence.none(pairs))
+    possible = sorted((cut for cut in cuts if cut < min(z.shape[1], f.shape[1])), reverse=True)
+    if not possible:
+        return found
+    S = _resampled_tables(pairs, z, f)
+    clustering = _clustering(pairs, z, f, features)
+    gram, summed_from = np.zeros((len(S), f.shape[1], f.shape[1]), np.float32), z.shape[1]
+    for cut in possible:
+        stop_if_cancelled()
+        rows, summed_from = S[:, cut:summed_from], cut
+        gram += rows.transpose(0, 2, 1) @ rows
+        block = gram[:, cut:, cut:]
+        sizes = np.sqrt(np.einsum("bkm,bkm->b", block, block), dtype=float)
+        if sizes[1:].mean() > _RANK_CUTOFF:
+            found[cut] = Evidence(sizes / sizes[1:].mean(), float(clustering[cut, cut]))
+    return found
+
+
+def _resampled_tables(pairs: Observations, z: np.ndarray, f: np.ndarray) -> np.ndarray:
+    """Return ``sum +-z f'`` for the data and for each resample."""
+    z, f = z.astype(np.float32), f.astype(np.float32)
+    S = np.zeros((pairs.n_resamples + 1, z.shape[1] * f.shape[1]), np.float32)
+    step = max(256, _CHUNK // max(S.shape))
+    for first in range(0, len(z), step):
+        stop_if_cancelled()
+        rows = slice(first, first + step)
+        terms = z[rows, :, None] * f[rows, None, :]
+        S += pairs.signs(rows, len(S)).T @ terms.reshape(len(terms), -1)
+    return S.reshape(len(S), z.shape[1], f.shape[1])
+
+
+def _clustering(
+    pairs: Observations, z: np.ndarray, f: np.ndarray, features: np.ndarray
+) -> np.ndarray:
+    """Return, for each block ``S[a:, b:]``, how far summing by node raises its variance.
+
+    Only what the communities leave unexplained counts. The same ratio after flipping signs, which
+    removes all correlation, is the baseline.
+    """
+    basis, rng = _whitened(features), np.random.default_rng(pairs.seed)
+    _, node = np.unique([pairs.source, pairs.target], return_inverse=True)
+    row = np.tile(np.arange(len(z)), 2)
+    at_node = sparse.csr_array((np.ones(len(row), np.float32), (node.ravel(), row)))
+    forth = np.flatnonzero(np.diff(pairs.pair) == 0)  # its reverse is in the next row
+
+    def unexplained(values: np.ndarray) -> np.ndarray:
+        return (values - basis @ (basis.T @ values)).astype(np.float32)
+
+    def ratio(residuals: np.ndarray) -> np.ndarray:
+        stop_if_cancelled()
+        columns = f.T.astype(np.float32)
+        by_node = np.array([(((at_node * f_k) @ residuals) ** 2).sum(axis=0) for f_k in columns]).T
+        reciprocal = (residuals[forth] * residuals[forth + 1]).T @ (f[forth] * f[forth + 1])
+        by_pair = (residuals**2).T @ f**2 + 2 * reciprocal
+        return _tail_sums(by_node) / np.maximum(_tail_sums(by_pair), _RANK_CUTOFF)
+
+    residuals = unexplained(z)
+    signs = rng.choice([-1.0, 1.0], (_N_CLUSTERING_RESAMPLES, len(pairs.flips)))[:, pairs.pair]
+    baseline = np.mean([ratio(unexplained(residuals * s[:, None])) for s in signs], axis=0)
+    return ratio(residuals) - baseline
+
+
+def _tail_sums(cells: np.ndarray) -> np.ndarray:
+    return cells[::-1, ::-1].cumsum(axis=0).cumsum(axis=1)[::-1, ::-1]
+
+
+def _whitened(rows: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    """Rotate and scale the columns so that their weighted second moments are the identity."""
+    values, vectors = np.linalg.eigh((rows.T * weights) @ rows)
+    kept = values > _RANK_CUTOFF * values.max(initial=0)
+    return rows @ (vectors[:, kept] / np.sqrt(values[kept]))

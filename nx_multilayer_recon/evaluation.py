@@ -1,0 +1,236 @@
+"""Judging link predictors on edges that they have not seen."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from ._checks import listing, proportion, whole_number
+from ._display import ShownAsTable, Table
+from ._layers import as_sparse, named_layers
+from ._pairs import Pairs, count_pairs, labelled
+from ._parallel import Workers
+from ._random import Seed, child_seeds, root_seed
+from ._ranking import Ranking, judge_ranking
+from ._tensor import Tensor, to_tensor
+from .exceptions import InputError
+from .graph import MultilayerGraph, Network
+from .link_prediction.calling import Predictor, predictor_name, scores_of
+from .link_prediction.rivals import sample_rivals
+
+_MEASURES = ("auc", "average_precision", "precision_at_n")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(ShownAsTable):
+    """How well one predictor found hidden edges.
+
+    Attributes
+    ----------
+    name : str
+    auc, average_precision, precision_at_n : float
+        Means over the repeats.
+    auc_std, average_precision_std, precision_at_n_std : float
+        Standard deviations over the repeats.
+    n : int
+        The length of the list whose precision is measured.
+    repeats : Table
+        The three measures in each repeat.
+    roc_curve : (array, array)
+        The false and the true positive rates of the mean ROC curve.
+    """
+
+    name: str
+    auc: float
+    auc_std: float
+    average_precision: float
+    average_precision_std: float
+    precision_at_n: float
+    precision_at_n_std: float
+    n: int
+    repeats: Table
+    roc_curve: tuple[np.ndarray, np.ndarray]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Evaluation of {self.name}: AUC {self.auc:.3f} (sd {self.auc_std:.3f}), average "
+            f"precision {self.average_precision:.3f}, precision at {self.n} {self.precision_at_n:.3f}>"
+        )
+
+    def _summary(self) -> Table:
+        return Comparison({self.name: self}).table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(ShownAsTable):
+    """Several predictors judged on the same hidden edges. ``comparison[name]`` gives one.
+
+    Attributes
+    ----------
+    evaluations : dict of name to Evaluation
+    """
+
+    evaluations: dict[str, Evaluation]
+
+    def __getitem__(self, name: str) -> Evaluation:
+        return self.evaluations[name]
+
+    @property
+    def table(self) -> Table:
+        """A row for each predictor."""
+        columns = [measure + suffix for measure in _MEASURES for suffix in ("", "_std")]
+        rows = [(e.name, *(getattr(e, c) for c in columns)) for e in self.evaluations.values()]
+        return Table(("predictor", *columns), rows)
+
+    def __repr__(self) -> str:
+        return str(self.table)
+
+    def _summary(self) -> Table:
+        return self.table
+
+
+@dataclass(frozen=True)
+class _Study:
+    network: Network
+    tensor: Tensor
+    layer: int
+    n_hidden: int
+    n: int
+    max_non_edges: int
+
+
+def evaluate_link_prediction(
+    M: Network,
+    predictor: Predictor | Iterable[Predictor] | Mapping[str, Predictor],
+    *,
+    layer: Hashable,
+    fraction: float = 0.2,
+    n_repeats: int = 5,
+    n: int | None = None,
+    max_non_edges: int = 200_000,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Any:
+    """Delete some of a layer's edges, and see how well a predictor ranks them above the non-edges.
+
+    Parameters
+    ----------
+    M : multilayer network
+    predictor : function, or a list or dict of them
+        ``f(M, ebunch, *, layer)`` gets the network less the hidden edges. ``f(G, ebunch)``, as in
+        `nx.link_prediction`, gets that layer alone, and undirected if it refuses direction.
+        One that takes a `seed` is given one. Set other options with `functools.partial`.
+    layer : name
+    fraction : float
+        The share of the layer's edges to hide, up to 1. Parallel edges are hidden together.
+    n_repeats : int
+    n : int, optional
+        For precision at n. By default the number of hidden edges.
+    max_non_edges : int
+        A layer with more non-edges is judged on a weighted sample of about this many.
+    seed, n_jobs, progress
+        As in `fit_nntuck`. The repeats run in parallel, each predictor on one thread.
+
+    Returns
+    -------
+    Evaluation, or a Comparison if given several predictors
+
+    Examples
+    --------
+    >>> G = nx.karate_club_graph()
+    >>> nxm.evaluate_link_prediction([G, G], nxm.layer_overlap_index, layer=0).auc
+    1.0
+    """
+    predictors, tensor = _by_name(predictor), to_tensor(M)
+    position = tensor.layer_position(layer)
+    n_edges = len(tensor.edges(position)[0])
+    if not 0 < n_edges < count_pairs(tensor, position):
+        raise InputError(
+            f"layer {layer!r} needs both edges to hide and non-edges to rank them among"
+        )
+    n_hidden = max(1, round(proportion("fraction", fraction, allow_one=True) * n_edges))
+    n = n_hidden if n is None else whole_number("n", n)
+    network = M if isinstance(M, MultilayerGraph) else named_layers(M)
+    if isinstance(network, dict) and all(isinstance(G, nx.Graph) for G in network.values()):
+        network = MultilayerGraph(network)
+    study = _Study(
+        network, tensor, position, n_hidden, n, whole_number("max_non_edges", max_non_edges)
+    )
+    seeds = child_seeds(root_seed(seed), whole_number("n_repeats", n_repeats))
+    tasks = [(function, repeat) for function in predictors.values() for repeat in seeds]
+    rankings = list(Workers(study, n_jobs, progress).map(_judge, tasks, "repeats"))
+    evaluations = {
+        name: _summarised(name, n, rankings[i * len(seeds) : (i + 1) * len(seeds)])
+        for i, name in enumerate(predictors)
+    }
+    return next(iter(evaluations.values())) if callable(predictor) else Comparison(evaluations)
+
+
+def _by_name(predictors: Any) -> dict[str, Predictor]:
+    if not isinstance(predictors, Mapping):
+        is_one = isinstance(predictors, str) or not isinstance(predictors, Iterable)
+        functions = [predictors] if is_one else list(predictors)
+        names = [predictor_name(function) for function in functions]
+        if len(set(names)) < len(names):
+            raise InputError(f"the predictors {listing(names)} share a name; pass a dict of them")
+        predictors = dict(zip(names, functions, strict=True))
+    if not predictors:
+        raise InputError("there is no predictor to evaluate")
+    return dict(predictors)
+
+
+def _judge(study: _Study, task: tuple[Predictor, int]) -> Ranking:
+    (predictor, seed), tensor, layer = task, study.tensor, study.layer
+    split_seed, predictor_seed = child_seeds(seed, 2)
+    rng = np.random.default_rng(split_seed)
+    source, target = tensor.edges(layer)
+    chosen = rng.choice(len(source), study.n_hidden, replace=False)
+    hidden = source[chosen], target[chosen]
+    *rivals, stands_for = sample_rivals(tensor, layer, study.max_non_edges, rng)
+    u, v = map(np.append, hidden, rivals)
+    order = np.argsort(tensor.pair_keys(u, v))  # the order must not tell which are hidden edges
+    scores = np.empty(len(order))
+    scores[order] = scores_of(
+        predictor,
+        _without(study, hidden),
+        tensor,
+        layer,
+        (u[order], v[order]),
+        {"seed": predictor_seed % 2**32},
+    )
+    return judge_ranking(scores[: study.n_hidden], scores[study.n_hidden :], stands_for, study.n)
+
+
+def _without(study: _Study, hidden: Pairs) -> Network:
+    """Return the network with a copy of the layer that lacks the hidden edges."""
+    network, tensor = study.network, study.tensor
+    name, edges = tensor.layers[study.layer], list(labelled(tensor, *hidden))
+    layers = dict(network.layers if isinstance(network, MultilayerGraph) else named_layers(network))
+    if isinstance(layers[name], nx.Graph):
+        layers[name] = G = layers[name].copy()
+        if G.is_multigraph():
+            G.remove_edges_from([(u, v, key) for u, v in edges for key in G[u][v]])
+        G.remove_edges_from(edges)
+    else:
+        matrix = as_sparse(layers[name])
+        gone = sparse.csr_array((np.ones(len(edges)), tuple(np.array(edges).T)), shape=matrix.shape)
+        is_directed = tensor.layer_is_directed[study.layer]
+        layers[name] = matrix - matrix * (gone if is_directed else gone + gone.T)
+    if isinstance(network, MultilayerGraph):
+        return MultilayerGraph(layers, nodes=network.node_attributes())
+    return layers
+
+
+def _summarised(name: str, n: int, rankings: list[Ranking]) -> Evaluation:
+    rows = [[getattr(ranking, measure) for measure in _MEASURES] for ranking in rankings]
+    figures = {}
+    for measure, values in zip(_MEASURES, np.transpose(rows), strict=True):
+        figures[measure] = float(values.mean())
+        figures[f"{measure}_std"] = float(values.std(ddof=min(1, len(values) - 1)))
+    false_rate, true_rate = np.mean([ranking.roc_curve for ranking in rankings], axis=0)
+    table = Table(_MEASURES, rows)
+    return Evaluation(name=name, n=n, repeats=table, roc_curve=(false_rate, true_rate), **figures)

@@ -1,0 +1,185 @@
+"""The container for a multilayer network."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain, count
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+
+from ._display import ShownAsTable, Table, counted
+from ._layers import (
+    array_to_networkx,
+    arrays_are_directed,
+    empty_graph,
+    layer_position,
+    named_layers,
+)
+from ._weights import edge_weights, require_weight_attribute
+from .exceptions import InputError
+
+
+class MultilayerGraph(ShownAsTable):
+    """Several relations, each a NetworkX graph, over one set of nodes.
+
+    Every function here also takes a plain list or dict of layers. The container adds nodes that
+    are in no layer, and lets NetworkX's own functions run on a layer: ``nx.pagerank(M,
+    layer="work")``. It is deliberately no `nx.Graph`, so nothing flattens it by accident.
+
+    Parameters
+    ----------
+    layers : list or dict of graphs, or an (L, N, N) array
+        A list names its layers 0, 1, ... NetworkX graphs are held by reference and never
+        changed. igraph graphs and arrays are converted, and an array's entries become the edge
+        attribute ``"weight"``. Pass large arrays straight to the functions instead.
+    nodes : iterable, or mapping of node to attributes, optional
+        Nodes that belong to the network even if no layer has them.
+
+    Attributes
+    ----------
+    citation : str or None
+        Whom to cite for the data. `datasets.load` sets it.
+
+    Examples
+    --------
+    >>> M = nxm.MultilayerGraph({"work": nx.path_graph(3), "lunch": nx.Graph([(2, 3)])})
+    >>> M
+    <MultilayerGraph: 4 nodes, 2 layers, 3 edges, undirected>
+    >>> nx.degree_centrality(M, layer="work")
+    {0: 0.5, 1: 1.0, 2: 0.5}
+    """
+
+    __networkx_backend__ = "multilayer"
+
+    def __init__(self, layers: "Network" = (), *, nodes: Iterable[Hashable] | None = None) -> None:
+        self._declared: dict[Hashable, dict[Any, Any]] = {}
+        self.citation: str | None = None
+        if isinstance(layers, MultilayerGraph):
+            self.citation = layers.citation
+            self._declared.update(layers._declared)
+            layers = layers._layers
+        given = named_layers(layers)
+        directed = arrays_are_directed(given.values())
+        self._layers: dict[Hashable, nx.Graph] = {
+            name: layer if isinstance(layer, nx.Graph) else array_to_networkx(layer, directed)
+            for name, layer in given.items()
+        }
+        for node in () if nodes is None else nodes:
+            self._declared[node] = dict(nodes[node]) if isinstance(nodes, Mapping) else {}
+
+    @property
+    def layers(self) -> Mapping[Hashable, nx.Graph]:
+        """The layers by name, in order."""
+        return MappingProxyType(self._layers)
+
+    @property
+    def nodes(self) -> tuple[Hashable, ...]:
+        """The nodes of all layers and then those given as `nodes`, in first-seen order."""
+        return tuple(dict.fromkeys(chain(*self._layers.values(), self._declared)))
+
+    def node_attributes(self) -> dict[Hashable, dict[Any, Any]]:
+        """Return each node's attributes. Where layers disagree, the first one wins."""
+        merged = {node: dict(self._declared.get(node, {})) for node in self.nodes}
+        for G in self._layers.values():
+            for node, attributes in G.nodes(data=True):
+                merged[node] = attributes | merged[node]
+        return merged
+
+    def add_layer(self, G: nx.Graph, name: Hashable = None) -> None:
+        """Add a layer. Without a name it gets the next free number."""
+        if name is None:
+            name = next(n for n in count(len(self._layers)) if n not in self._layers)
+        if name in self._layers:
+            raise InputError(f"there is already a layer {name!r}; remove it first")
+        self._layers.update(MultilayerGraph({name: G})._layers)
+
+    def remove_layer(self, name: Hashable) -> None:
+        """Remove a layer. The others keep their names."""
+        layer_position(name, self._layers)
+        del self._layers[name]
+
+    def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
+        """Return a network of the named layers, in that order, which shares their graphs."""
+        names = [names] if isinstance(names, str) else list(names)
+        for name in names:
+            layer_position(name, self._layers)
+        return self._like({name: self._layers[name] for name in names}, self._declared)
+
+    def subgraph(self, nodes: Iterable[Hashable]) -> "MultilayerGraph":
+        """Return a copy that has only these nodes and the edges among them."""
+        keep, known = dict.fromkeys(nodes), set(self.nodes)
+        for node in keep:
+            if node not in known:
+                raise nx.NodeNotFound(f"Node {node!r} is not in the network.")
+        # G.subgraph would list the nodes in the order of a set, which varies between runs.
+        layers = {
+            name: nx.subgraph_view(G, filter_node=lambda node: node in keep).copy()
+            for name, G in self._layers.items()
+        }
+        return self._like(layers, {n: a for n, a in self._declared.items() if n in keep})
+
+    def aggregate(self, weight: Hashable = None) -> nx.Graph:
+        """Return one graph whose ``"weight"`` counts a pair's edges, or sums their `weight`."""
+        require_weight_attribute(self._layers.values(), weight)
+        flat = empty_graph(self.is_directed())
+        flat.add_nodes_from(self.node_attributes().items())
+        for name, G in self._layers.items():
+            both_ways = flat.is_directed() and not G.is_directed()
+            edges = list((G.to_directed(as_view=True) if both_ways else G).edges(data=True))
+            for (u, v, _), value in zip(edges, edge_weights(edges, weight, name), strict=True):
+                earlier = flat.get_edge_data(u, v, {"weight": 0})["weight"]
+                flat.add_edge(u, v, weight=earlier + (1 if weight is None else float(value)))
+        return flat
+
+    def copy(self) -> "MultilayerGraph":
+        """Return a network with a copy of each layer."""
+        layers = {name: G.copy() for name, G in self._layers.items()}
+        return self._like(layers, self._declared)
+
+    def number_of_nodes(self) -> int:
+        """Return the number of nodes."""
+        return len(self.nodes)
+
+    def number_of_layers(self) -> int:
+        """Return the number of layers."""
+        return len(self._layers)
+
+    def number_of_edges(self, layer: Hashable = None) -> int:
+        """Return the number of edges of one layer, or of all."""
+        chosen = self if layer is None else self.select([layer])
+        return sum(G.number_of_edges() for G in chosen._layers.values())
+
+    def is_directed(self) -> bool:
+        """Tell whether any layer is directed."""
+        return any(G.is_directed() for G in self._layers.values())
+
+    def is_multigraph(self) -> bool:
+        """Tell whether any layer is a multigraph."""
+        return any(G.is_multigraph() for G in self._layers.values())
+
+    def __repr__(self) -> str:
+        return f"<MultilayerGraph: {self._size()}>"
+
+    def _like(
+        self, layers: Mapping[Hashable, nx.Graph], nodes: Mapping[Hashable, Any]
+    ) -> "MultilayerGraph":
+        derived = MultilayerGraph(layers, nodes=nodes)
+        derived.citation = self.citation
+        return derived
+
+    def _size(self) -> str:
+        return (
+            f"{counted(self.number_of_nodes(), 'node')}, {counted(len(self._layers), 'layer')}, "
+            f"{counted(self.number_of_edges(), 'edge')}, "
+            f"{'directed' if self.is_directed() else 'undirected'}"
+        )
+
+    def _summary(self) -> Table:
+        rows = [
+            (name, len(G), G.number_of_edges(), G.is_directed()) for name, G in self._layers.items()
+        ]
+        return Table(("layer", "nodes", "edges", "directed"), rows, self._size())
+
+
+Network: TypeAlias = MultilayerGraph | Sequence[Any] | Mapping[Any, Any] | np.ndarray

@@ -1,0 +1,75 @@
+"""Predictors that need no fit. They look at which edges exist, not at weights."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from .._checks import non_negative
+from .._pairs import EdgeBunch, Link, Query, entries_at
+from .._paths import common_neighbours
+from .._tensor import to_tensor
+from ..graph import Network
+from ..similarity.overlap import overlap_weights
+
+
+def layer_overlap_index(M: Network, ebunch: EdgeBunch = None, *, layer: Hashable) -> Iterator[Link]:
+    """Score node pairs by a vote of the other layers.
+
+    A layer that has the edge adds its squared edge cosine with `layer`. If no layer shares an edge
+    with `layer`, each adds 1. `ebunch` and `layer` are as in `predict_links`.
+
+    Examples
+    --------
+    >>> list(nxm.layer_overlap_index([nx.path_graph(4), nx.cycle_graph(4)], layer=0))
+    [(0, 2, 0.0), (0, 3, 0.75), (1, 3, 0.0)]
+    """
+    query = Query.of(to_tensor(M).unweighted(), layer, ebunch)
+    weights = overlap_weights(query.tensor, query.layer)
+    if not weights.any():
+        weights = 1.0 * (np.arange(len(weights)) != query.layer)
+    return query.links(partial(entries_at, query.tensor.supporting_sum(weights, query.layer)))
+
+
+def multiplex_adamic_adar_index(
+    M: Network,
+    ebunch: EdgeBunch = None,
+    *,
+    layer: Hashable,
+    layer_weights: Mapping[Hashable, float] | None = None,
+) -> Iterator[Link]:
+    """Score node pairs by their common neighbours, within and across layers, ignoring direction.
+
+    Parameters
+    ----------
+    M, ebunch, layer
+        As in `predict_links`.
+    layer_weights : dict, optional
+        eta for each layer, and 0 for those left out. By default each has 1 / L.
+
+    Notes
+    -----
+    For all layers a and b, and each w joined to u in a and to v in b, add
+    ``eta_a eta_b / sqrt(d_a d_b ln k_wa ln k_wb)``. Here d is a layer's mean degree, and k is a
+    node's degree, or 2 if that is more. This is our own definition, after Aleta et al. (2020).
+    On one layer it is `nx.adamic_adar_index` divided by d.
+
+    Examples
+    --------
+    >>> M = [nx.Graph(["ab"]), nx.Graph(["bc"])]
+    >>> links = nxm.multiplex_adamic_adar_index(M, [("a", "c")], layer=0)
+    >>> [(u, v, round(score, 3)) for u, v, score in links]
+    [('a', 'c', 0.541)]
+    """
+    query = Query.of(to_tensor(M), layer, ebunch)
+    tensor = query.tensor.undirected().unweighted()
+    eta = np.full(tensor.n_layers, 1 / tensor.n_layers if layer_weights is None else 0.0)
+    for name, value in (layer_weights or {}).items():
+        eta[tensor.layer_position(name)] = non_negative("a layer's weight", value)
+    layers, u, w = tensor.both_ways()
+    mean_degree = np.bincount(layers, minlength=tensor.n_layers) / max(tensor.n_nodes, 1)
+    _, at, degree = np.unique(tensor.pair_keys(layers, w), return_inverse=True, return_counts=True)
+    values = eta[layers] / np.sqrt(mean_degree[layers] * np.log(np.maximum(degree[at], 2)))
+    halves = sparse.csr_array((values, (u, w)), shape=(tensor.n_nodes,) * 2)
+    return query.links(partial(common_neighbours, halves, halves))

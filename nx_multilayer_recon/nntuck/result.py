@@ -1,0 +1,192 @@
+"""A fitted NNTuck model, and the ways to read it."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from .._checks import one_of, whole_number
+from .._display import ShownAsTable, Table
+from .._engine import Factors, Model, Solution, sample_layers
+from .._layers import array_to_networkx
+from .._pairs import EdgeBunch, Link, Query
+from .._random import Seed, root_seed
+from .._tensor import Tensor
+from ..exceptions import InputError
+from ..graph import MultilayerGraph
+from ..similarity.features import unit_rows
+from ..similarity.overlap import row_cosines
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NNTuckFit(ShownAsTable):
+    """The result of `fit_nntuck`.
+
+    Attributes
+    ----------
+    out_membership, in_membership : (N, K) arrays
+        U and V, with columns that sum to 1. They are equal if the network is undirected.
+    layer_membership : (L, C) array
+        Y: the identity if independent, and a column of ones if redundant.
+    core : (C, K, K) array
+        G. The cores of a dependent model sum to 1, so that Y holds the layers' sizes.
+    nodes, layers : tuple
+        The labels of the rows of U and V, and of Y.
+    model : str
+    log_likelihood : float
+        ``sum A log(rate) - rate`` over the observed pairs.
+    converged : bool
+        False if the best start stopped at `max_iter`.
+    n_iter : int
+        The steps of the best start.
+    """
+
+    out_membership: np.ndarray
+    in_membership: np.ndarray
+    layer_membership: np.ndarray
+    core: np.ndarray
+    nodes: tuple[Hashable, ...]
+    layers: tuple[Hashable, ...]
+    model: str
+    log_likelihood: float
+    converged: bool
+    n_iter: int
+    _tensor: Tensor
+
+    @classmethod
+    def _of(cls, tensor: Tensor, model: Model, solution: Solution) -> "NNTuckFit":
+        factors = solution.factors.normalised()
+        if tensor.directed:
+            factors = _aligned(factors)
+        if model.name == "dependent":
+            factors = factors.with_unit_cores()
+        return cls(
+            out_membership=factors.U,
+            in_membership=factors.V,
+            layer_membership=np.eye(tensor.n_layers) if factors.Y is None else factors.Y,
+            core=factors.G,
+            nodes=tuple(tensor.nodes),
+            layers=tensor.layers,
+            model=model.name,
+            log_likelihood=solution.log_likelihood,
+            converged=solution.converged,
+            n_iter=solution.n_iter,
+            _tensor=tensor,
+        )
+
+    @property
+    def n_communities(self) -> int:
+        """K."""
+        return self.core.shape[1]
+
+    @property
+    def n_layer_groups(self) -> int:
+        """C, the number of cores."""
+        return len(self.core)
+
+    def predict(self, ebunch: EdgeBunch = None, *, layer: Hashable) -> Iterator[Link]:
+        """Yield (u, v, Poisson rate) for `ebunch`, by default the non-edges of `layer`."""
+        return self._links(Query.of(self._tensor, layer, ebunch))
+
+    def memberships(self, direction: str = "both") -> dict[Hashable, np.ndarray]:
+        """Return, for each node, the share of its expected edges that each community explains.
+
+        `direction` is "out", "in" or "both". A node without such edges gets zeros.
+        """
+        return dict(zip(self.nodes, _shares(self._expected_edges(direction)), strict=True))
+
+    def communities(self, direction: str = "both") -> list[set[Hashable]]:
+        """Return a partition of the nodes, as `nx.community` takes it, by largest membership.
+
+        Communities that no node prefers are left out. Nodes without edges form a last set.
+        """
+        edges = self._expected_edges(direction)
+        best = np.where(edges.any(axis=1), edges.argmax(axis=1), self.n_communities)
+        return [{self.nodes[i] for i in np.flatnonzero(best == k)} for k in np.unique(best)]
+
+    def layer_shares(self) -> Table:
+        """Return Y with rows that sum to 1: the share of each layer that follows each pattern."""
+        patterns = [f"pattern {c + 1}" for c in range(self.n_layer_groups)]
+        return self._by_layer(patterns, _shares(self.layer_membership))
+
+    def layer_cosines(self) -> Table:
+        """Return the cosines between the rows of Y: 1 where two layers mix the patterns alike."""
+        return self._by_layer(self.layers, row_cosines(self.layer_membership))
+
+    def layer_coordinates(self, reference: Iterable[Hashable] | None = None) -> Table:
+        """Return ``Y inv(Y[reference])``: each layer as a combination of C reference layers.
+
+        The default reference is `representative_layers`.
+        """
+        names = self.representative_layers() if reference is None else list(reference)
+        basis = self.layer_membership[[self._tensor.layer_position(name) for name in names]]
+        C = self.n_layer_groups
+        if len(names) != C or np.linalg.matrix_rank(unit_rows(basis)) < C:
+            raise InputError(f"reference must name {C} layers that mix the patterns differently")
+        return self._by_layer(names, np.linalg.solve(basis.T, self.layer_membership.T).T)
+
+    def representative_layers(self, n: int | None = None) -> list[Hashable]:
+        """Return the `n` layers, by default C, that best stand for the rest.
+
+        Each is the one least explained by those before it. In a survey, these are the questions
+        to keep. Check with `layer_dependence` that C patterns are enough.
+        """
+        from scipy.linalg import qr
+
+        n = self.n_layer_groups if n is None else whole_number("n", n)
+        rows = self.core if self.model == "independent" else self.layer_membership
+        # Scaled to sum 1, a mixture is shorter than its parts, so the purest layers come first.
+        _, order = qr(_shares(rows.reshape(len(self.layers), -1)).T, mode="r", pivoting=True)
+        return [self.layers[layer] for layer in order[:n]]
+
+    def sample(self, seed: Seed = None) -> MultilayerGraph:
+        """Draw a network from the model. The edge attribute ``"weight"`` holds its counts."""
+        directed = self._tensor.layer_is_directed
+        counts = sample_layers(self._factors, directed, np.random.default_rng(root_seed(seed)))
+        graphs = map(partial(array_to_networkx, nodes=self.nodes), counts, directed)
+        return MultilayerGraph(dict(zip(self.layers, graphs, strict=True)))
+
+    def __repr__(self) -> str:
+        ending = "converged in" if self.converged else "not converged: stopped at max_iter after"
+        return (
+            f"<NNTuckFit: {self.model}, K={self.n_communities}, C={self.n_layer_groups}, "
+            f"log-likelihood {self.log_likelihood:,.1f}, {ending} {self.n_iter} steps>"
+        )
+
+    def _summary(self) -> Table:
+        shown = "model", "n_communities", "n_layer_groups", "log_likelihood", "converged", "n_iter"
+        return Table.of_facts("NNTuck fit", {name: getattr(self, name) for name in shown})
+
+    @property
+    def _factors(self) -> Factors:
+        Y = None if self.model == "independent" else self.layer_membership
+        return Factors(self.out_membership, self.in_membership, Y, self.core)
+
+    def _links(self, query: Query) -> Iterator[Link]:
+        return query.links(partial(self._factors.layer_rates, self._tensor, query.layer))
+
+    def _expected_edges(self, direction: str) -> np.ndarray:
+        one_of("direction", direction, ("both", "out", "in"))
+        between = self._factors.W.sum(axis=0)
+        leaving = self.out_membership * between.sum(axis=1)
+        arriving = self.in_membership * between.sum(axis=0)
+        return {"out": leaving, "in": arriving, "both": leaving + arriving}[direction]
+
+    def _by_layer(self, columns: Iterable[Hashable], values: np.ndarray) -> Table:
+        rows = [(name, *row) for name, row in zip(self.layers, values.tolist(), strict=True)]
+        return Table(("layer", *columns), rows)
+
+
+def _shares(rows: np.ndarray) -> np.ndarray:
+    totals = rows.sum(axis=1, keepdims=True)
+    return rows / np.where(totals > 0, totals, 1)
+
+
+def _aligned(factors: Factors) -> Factors:
+    """Order V's columns so that community k means much the same nodes, out and in."""
+    from scipy.optimize import linear_sum_assignment
+
+    overlap = np.einsum("ik,im->km", np.sqrt(factors.U), np.sqrt(factors.V))
+    _, order = linear_sum_assignment(overlap, maximize=True)
+    return replace(factors, V=factors.V[:, order], G=factors.G[:, :, order])

@@ -1,0 +1,42 @@
+"""The prior of Kuang and Scoglio, for a partly known and for a wholly unknown layer."""
+
+import numpy as np
+from scipy import sparse
+
+from .._tensor import Tensor
+from ..similarity.features import named_features
+from ..similarity.fingerprints import simhash_matrix
+from .posterior import Posterior
+
+LARGEST_BETA = 1e9  # past this, rounding would swamp the supported pairs' share of B
+
+
+def simhash_weights(tensor: Tensor, layer: int) -> np.ndarray:
+    """Return mu: each other layer's SimHash similarity to the target, and 0 for itself."""
+    similarity = simhash_matrix(named_features(tensor, "eigenvector"), tensor.nodes, 4096, seed=0)
+    mu = np.nan_to_num(similarity[layer])
+    mu[layer] = 0
+    return mu
+
+
+def published_posterior(
+    tensor: Tensor, layer: int, mu: np.ndarray, unsupported_beta: float
+) -> Posterior:
+    """Combine the layer with a Gamma(alpha, beta) prior: X = A + alpha - 1 and B = beta + 1.
+
+    With m = sum mu_r and x = sum mu_r A^r, a pair has (alpha, beta) = (x, m) if x >= 1,
+    (1, m / x) if 0 < x < 1, and (1, `unsupported_beta`) if x = 0.
+    """
+    A, x, m = tensor.matrix(layer), tensor.supporting_sum(mu, layer), mu.sum()
+
+    def on_support(values: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((values, x.indices, x.indptr), shape=x.shape)
+
+    alpha = np.maximum(x.data, 1)
+    beta = m / np.clip(x.data, 1 / LARGEST_BETA, 1)
+    if not A.nnz:  # wholly unknown: the prior's mean stands in for the data
+        A = on_support(alpha / beta)
+    exposure = unsupported_beta + 1
+    relief = 1 - (beta + 1) / exposure
+    X = A + on_support(alpha - 1)
+    return Posterior(X, tensor.layer_is_directed[layer], exposure, on_support(relief))

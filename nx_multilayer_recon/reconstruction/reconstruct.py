@@ -1,0 +1,207 @@
+"""The functions that reconstruct a layer."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+import numpy as np
+
+from .._checks import non_negative, one_of, require_memory, whole_number
+from .._engine import FitOptions, checked_n_communities, louvain_count, warn_if_unconverged
+from .._pairs import EdgeBunch, Link, Query
+from .._random import Seed, child_seeds, root_seed
+from .._tensor import Tensor, to_tensor
+from ..exceptions import InputError
+from ..graph import Network
+from ..similarity.overlap import overlap_weights
+from .adaptive import adaptive_posterior, tuned_strength
+from .posterior import Posterior
+from .published import LARGEST_BETA, published_posterior, simhash_weights
+from .result import LayerReconstruction
+
+
+def reconstruct_layer(
+    M: Network,
+    layer: Hashable,
+    *,
+    n_communities: int | None = None,
+    prior: str | None = "adaptive",
+    support: Iterable[Hashable] | None = None,
+    n_support: int = 10,
+    unsupported_beta: float = 1e4,
+    weight: Hashable = None,
+    n_init: int = 20,
+    max_iter: int = 1000,
+    tol: float = 1e-5,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LayerReconstruction:
+    """Estimate the rate of every link in one layer, with the other layers as a prior.
+
+    Parameters
+    ----------
+    M : multilayer network
+    layer : name
+        The layer to rebuild. If it has no edges it is wholly unknown, and both priors build it
+        from the layers in `support` alone.
+    n_communities : int, optional
+        K. By default the layer's number of Louvain communities, kept within 10 to 19 and N.
+    prior : {"adaptive", "published", None}
+        "adaptive" adds the other layers as pseudo-counts, at a strength tuned on held-out edges,
+        and averages over the starts. "published" is the paper's prior, which can do worse than
+        None: maximum likelihood on the layer alone.
+    support : iterable of layer names, optional
+        The layers that make the prior. By default the `n_support` most similar ones, or all
+        others for a wholly unknown layer.
+    n_support : int
+    unsupported_beta : float
+        The published prior's beta for pairs that no supporting layer has. The paper only calls it
+        large, so the default is our choice.
+    weight, n_init, max_iter, tol, seed, n_jobs, progress
+        As in `fit_nntuck`.
+
+    Raises
+    ------
+    LayerNotFound
+        If `layer` or a name in `support` is no layer of `M`.
+
+    Notes
+    -----
+    ``A_ij ~ Poisson(E_ij)`` with ``E_ij = sum_z s_iz t_jz w_z`` and a Gamma prior on each E_ij
+    (Kuang and Scoglio, Phys. Rev. E 104, 024301, 2021).
+
+    Examples
+    --------
+    >>> whole = nx.disjoint_union(nx.complete_graph(4), nx.complete_graph(4))
+    >>> part = nx.restricted_view(whole, [], [(0, 1)])
+    >>> result = nxm.reconstruct_layer([part, whole], 0, n_communities=2, seed=0)
+    >>> max(result.predict(), key=lambda link: link[2])[:2]
+    (0, 1)
+    """
+    options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
+    tensor = to_tensor(M, weight)
+    result = _reconstruct(
+        tensor, tensor.layer_position(layer), n_communities,
+        prior, support, n_support, unsupported_beta, options, root_seed(seed),
+    )  # fmt: skip
+    warn_if_unconverged(result.converged, options)
+    return result
+
+
+def map_link_prediction(
+    M: Network,
+    ebunch: EdgeBunch = None,
+    *,
+    layer: Hashable,
+    n_communities: int | None = None,
+    prior: str | None = "adaptive",
+    support: Iterable[Hashable] | None = None,
+    n_support: int = 10,
+    unsupported_beta: float = 1e4,
+    weight: Hashable = None,
+    n_init: int = 20,
+    max_iter: int = 1000,
+    tol: float = 1e-5,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Iterator[Link]:
+    """Score node pairs by their Poisson rate under `reconstruct_layer`.
+
+    `ebunch` and `layer` are as in `predict_links`, and the rest as in `reconstruct_layer`.
+
+    Examples
+    --------
+    >>> M = [nx.path_graph(4), nx.cycle_graph(4)]
+    >>> max(nxm.map_link_prediction(M, layer=0, seed=0), key=lambda link: link[2])[:2]
+    (0, 3)
+    """
+    options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
+    query = Query.of(to_tensor(M, weight), layer, ebunch)
+    result = _reconstruct(
+        query.tensor, query.layer, n_communities,
+        prior, support, n_support, unsupported_beta, options, root_seed(seed),
+    )  # fmt: skip
+    warn_if_unconverged(result.converged, options)
+    return query.links(result._estimate.rates)
+
+
+def _reconstruct(
+    tensor: Tensor,
+    layer: int,
+    n_communities: int | None,
+    prior: str | None,
+    support: Iterable[Hashable] | None,
+    n_support: int,
+    unsupported_beta: float,
+    options: FitOptions,
+    seed: int,
+) -> LayerReconstruction:
+    one_of("prior", prior, ("adaptive", "published", None))
+    whole_number("n_support", n_support)
+    if non_negative("unsupported_beta", unsupported_beta) > LARGEST_BETA:
+        raise InputError(f"unsupported_beta must be at most {LARGEST_BETA:g}")
+    if not tensor.n_nodes:
+        raise InputError("the network has no nodes")
+    louvain_seed, tuning_seed, fit_seed = child_seeds(seed, 3)
+    A = tensor.matrix(layer)
+    weights = _support_weights(tensor, layer, prior, support, n_support)
+    if n_communities is None:
+        known = A if A.nnz else tensor.weighted_sum(weights)
+        n_communities = min(max(louvain_count(known, louvain_seed), 10), 19, tensor.n_nodes)
+    K = checked_n_communities(n_communities, tensor)
+
+    strength = None
+    if prior is None:
+        posterior = Posterior(A, tensor.layer_is_directed[layer])
+    elif prior == "published" or not A.nnz:
+        posterior = published_posterior(tensor, layer, weights, unsupported_beta)
+    else:
+        strength = tuned_strength(tensor, layer, weights, K, options, tuning_seed)
+        posterior = adaptive_posterior(tensor, layer, weights, strength)
+    if prior == "adaptive":
+        needed = 32 * tensor.n_nodes * K * options.n_init
+        require_memory(needed, "Averaging the starts", "Lower n_init or n_communities.")
+    estimate = (posterior.average if prior == "adaptive" else posterior.maximise)(
+        K, options, fit_seed
+    )
+    strongest_first = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    return LayerReconstruction(
+        layer=tensor.layers[layer],
+        prior=prior,
+        support={tensor.layers[r]: float(weights[r]) for r in strongest_first},
+        prior_strength=strength,
+        n_communities=K,
+        log_posterior=estimate.log_posterior,
+        converged=estimate.converged,
+        _tensor=tensor,
+        _estimate=estimate,
+    )
+
+
+def _support_weights(
+    tensor: Tensor,
+    layer: int,
+    prior: str | None,
+    support: Iterable[Hashable] | None,
+    n_support: int,
+) -> np.ndarray:
+    """Return each layer's weight in the prior."""
+    has_edges = np.bincount(tensor.layer, minlength=tensor.n_layers) > 0
+    allowed = np.arange(tensor.n_layers) != layer
+    if support is not None:
+        names = [support] if isinstance(support, str) else support
+        allowed = np.isin(np.arange(tensor.n_layers), list(map(tensor.layer_position, names)))
+        if allowed[layer]:
+            raise InputError(f"layer {tensor.layers[layer]!r} cannot be its own support")
+    equal = (allowed & has_edges).astype(float)
+    if prior is None:
+        return np.zeros(tensor.n_layers)
+    if not has_edges[layer]:
+        return equal
+    weights = allowed * (simhash_weights if prior == "published" else overlap_weights)(
+        tensor, layer
+    )
+    if support is None:
+        weights[np.argsort(-weights, kind="stable")[n_support:]] = 0
+    # A thin layer may share no edge with the others and still be like them.
+    return weights if weights.any() else equal * (np.cumsum(equal) <= n_support)

@@ -1,0 +1,83 @@
+"""The numbers per node that SimHash turns into a fingerprint."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from .._checks import one_of
+from .._tensor import Tensor
+from ..exceptions import InputError
+from ..graph import MultilayerGraph, Network
+from .centrality import eigenvector_centrality
+
+Feature: TypeAlias = str | Callable[[nx.Graph], Mapping[Hashable, float]]
+
+
+def node_features(M: Network, tensor: Tensor, feature: Feature) -> np.ndarray:
+    """Return an L x N array with rows of unit length, or of zeros for an edgeless layer."""
+    if not callable(feature):
+        return named_features(tensor, feature)
+    rows = np.zeros((tensor.n_layers, tensor.n_nodes))
+    for layer, G in enumerate(MultilayerGraph(M).layers.values()):
+        if len(tensor.edges(layer)[0]):
+            values = dict(feature(G))
+            rows[layer, tensor.node_positions(values)] = list(values.values())
+    if not np.isfinite(rows).all():
+        raise InputError("the feature function returned a value that is not finite")
+    return unit_rows(rows)
+
+
+def named_features(tensor: Tensor, name: str) -> np.ndarray:
+    one_of("feature", name, _FEATURES)
+    rows = np.zeros((tensor.n_layers, tensor.n_nodes))
+    for layer, row in enumerate(rows):
+        matrix = tensor.matrix(layer)
+        # Isolated nodes score 0, so a fingerprint does not depend on the other layers' nodes.
+        linked = np.flatnonzero(_degree(matrix))
+        if len(linked):
+            row[linked] = _FEATURES[name](matrix[linked][:, linked])
+    return unit_rows(rows)
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    largest = np.abs(rows).max(axis=1, keepdims=True, initial=0)
+    rows = rows / np.where(largest > 0, largest, 1)  # or tiny values would square to 0
+    return rows / np.where(largest > 0, np.linalg.norm(rows, axis=1, keepdims=True), 1)
+
+
+def _eigenvector(matrix: sparse.csr_array) -> np.ndarray:
+    return eigenvector_centrality(matrix + matrix.T)
+
+
+def _degree(matrix: sparse.csr_array) -> np.ndarray:
+    return matrix.sum(axis=0) + matrix.sum(axis=1)
+
+
+def _pagerank(matrix: sparse.csr_array) -> np.ndarray:
+    graph, weights = _as_igraph(matrix)
+    return np.array(graph.pagerank(weights=weights))
+
+
+def _betweenness(matrix: sparse.csr_array) -> np.ndarray:
+    graph, weights = _as_igraph(matrix)
+    lengths = weights.max() / weights if np.ptp(weights) else None  # a strong tie is a short one
+    return np.array(graph.betweenness(weights=lengths))
+
+
+def _as_igraph(matrix: sparse.csr_array) -> tuple[Any, np.ndarray]:
+    import igraph
+
+    entries = matrix.tocoo()
+    edges = np.column_stack(entries.coords)
+    return igraph.Graph(n=matrix.shape[0], edges=edges, directed=True), entries.data
+
+
+_FEATURES = {
+    "eigenvector": _eigenvector,
+    "degree": _degree,
+    "pagerank": _pagerank,
+    "betweenness": _betweenness,
+}

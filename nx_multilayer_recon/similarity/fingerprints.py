@@ -1,0 +1,163 @@
+"""SimHash: a layer's centralities, compressed to a string of bits."""
+
+import hashlib
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from .._checks import whole_number
+from .._random import Seed, root_seed
+from .._tensor import to_tensor
+from ..exceptions import InputError, TooLargeError
+from .features import Feature, node_features
+
+_MOST_BITS = 1 << 20
+_ROUNDING = 1e-9  # a sum this near 0 counts as 0, or the order of the nodes would decide its sign
+_CHUNK = 1 << 19
+
+
+@dataclass(frozen=True, repr=False)
+class Fingerprint:
+    """The SimHash of one graph. It can be stored, and compared with one made elsewhere.
+
+    Attributes
+    ----------
+    digest : bytes
+        The packed bits. It is empty for a graph without edges, which has no fingerprint.
+    n_bits, seed : int
+        Only fingerprints that agree in these can be compared.
+    """
+
+    digest: bytes
+    n_bits: int
+    seed: int
+
+    @property
+    def bits(self) -> np.ndarray:
+        """The bits as booleans."""
+        return np.unpackbits(np.frombuffer(self.digest, np.uint8))[: self.n_bits].astype(bool)
+
+    def similarity(self, other: "Fingerprint") -> float:
+        """Return the share of bits that agree, or NaN if either graph had no edges."""
+        if (self.n_bits, self.seed) != (other.n_bits, other.seed):
+            raise InputError("fingerprints compare only if they have the same n_bits and seed")
+        return float(np.mean(self.bits == other.bits)) if self.digest and other.digest else np.nan
+
+    def __repr__(self) -> str:
+        return f"<Fingerprint of {self.n_bits} bits: {self.digest[:8].hex() or 'none'}>"
+
+
+def simhash(
+    G: Any,
+    *,
+    feature: Feature = "eigenvector",
+    n_bits: int = 4096,
+    weight: Hashable = None,
+    seed: Seed = 0,
+) -> Fingerprint:
+    """Return the SimHash fingerprint of a graph.
+
+    Parameters
+    ----------
+    G : NetworkX graph, igraph graph or adjacency matrix
+    feature : {"eigenvector", "degree", "pagerank", "betweenness"} or callable
+        What is hashed. A callable takes the graph and returns a number for each node.
+    n_bits : int
+        The length of the fingerprint.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    seed : int
+        Chooses the nodes' random vectors, together with their labels.
+
+    Notes
+    -----
+    Node i has a random vector h_i of signs. With c the feature, bit k is
+    ``sum_i c_i h_ik >= 0`` (Kuang and Scoglio, Phys. Rev. E 104, 024301, 2021).
+
+    Examples
+    --------
+    >>> nxm.simhash(nx.cycle_graph("abcd")) == nxm.simhash(nx.cycle_graph("dcba"))
+    True
+    """
+    n_bits, root, tensor = checked_n_bits(n_bits), root_seed(seed), to_tensor([G], weight)
+    features = node_features([G], tensor, feature)
+    bits = _hashed(features, tensor.nodes, n_bits, root)[0]
+    return Fingerprint(np.packbits(bits).tobytes() if features.any() else b"", n_bits, root)
+
+
+def simhash_similarity(
+    G: Any,
+    H: Any,
+    *,
+    feature: Feature = "eigenvector",
+    n_bits: int | None = 4096,
+    weight: Hashable = None,
+    seed: Seed = 0,
+) -> float:
+    """Return the share of bits on which the fingerprints of two graphs agree.
+
+    It estimates 1 - angle / pi between their feature vectors, and ``n_bits=None`` gives that value
+    itself. It is NaN if either graph has no edges. The other parameters are those of `simhash`.
+
+    Unrelated graphs can score 0.9, so judge it beside `LayerSimilarity.chance`.
+
+    Examples
+    --------
+    >>> round(nxm.simhash_similarity(nx.Graph(["ab"]), nx.Graph(["bc"]), n_bits=None), 3)
+    0.667
+    """
+    tensor = to_tensor([G, H], weight)
+    features = node_features([G, H], tensor, feature)
+    return float(simhash_matrix(features, tensor.nodes, n_bits, root_seed(seed))[0, 1])
+
+
+def simhash_matrix(
+    features: np.ndarray, nodes: Sequence[Hashable], n_bits: int | None, seed: int
+) -> np.ndarray:
+    """Return the similarity of each two rows of unit length."""
+    if n_bits is None:
+        # arccos of the cosine would lose half of the digits at small angles
+        chords = np.array([np.linalg.norm(features - row, axis=1) for row in features])
+        similarity = 1 - 2 * np.arcsin(np.minimum(chords / 2, 1)) / np.pi
+    else:
+        signs = np.where(_hashed(features, nodes, checked_n_bits(n_bits), seed), 1.0, -1.0)
+        similarity = (1 + signs @ signs.T / n_bits) / 2
+    defined = features.any(axis=1)
+    return np.where(np.outer(defined, defined), similarity, np.nan)
+
+
+def checked_n_bits(n_bits: object) -> int:
+    n = whole_number("n_bits", n_bits)
+    if n > _MOST_BITS:
+        raise TooLargeError(f"n_bits={n} is above the limit of {_MOST_BITS}; None is exact")
+    return n
+
+
+def _hashed(features: np.ndarray, nodes: Sequence[Hashable], n_bits: int, seed: int) -> np.ndarray:
+    sums = np.zeros((len(features), n_bits))
+    used, step = np.flatnonzero(features.any(axis=0)), max(1, _CHUNK // n_bits)
+    for first in range(0, len(used), step):
+        chunk = used[first : first + step]
+        keys = (f"{seed}:{_canonical(nodes[i])}".encode() for i in chunk.tolist())
+        digests = b"".join(hashlib.shake_128(key).digest(-(-n_bits // 8)) for key in keys)
+        packed = np.frombuffer(digests, np.uint8).reshape(len(chunk), -1)
+        sums += features[:, chunk] @ np.unpackbits(packed, axis=1, count=n_bits)
+    return 2 * sums - features.sum(axis=1, keepdims=True) >= -_ROUNDING  # from 0/1 to signs
+
+
+def _canonical(label: Any) -> str:
+    """Return the same text for labels that are equal, such as 1, 1.0 and ``np.int64(1)``."""
+    if isinstance(label, str):
+        return str.__repr__(label)
+    if isinstance(label, Integral) or (isinstance(label, Real) and float(label).is_integer()):
+        return str(int(label))  # type: ignore[call-overload]
+    if isinstance(label, Real):
+        return repr(float(label))
+    if isinstance(label, tuple):
+        return f"({','.join(map(_canonical, label))})"
+    if isinstance(label, frozenset):
+        return f"{{{','.join(sorted(map(_canonical, label)))}}}"
+    return repr(label)

@@ -1,0 +1,53 @@
+"""Measures of how far layers share their edges."""
+
+import numpy as np
+from scipy import sparse
+
+from .._tensor import Tensor
+from .features import unit_rows
+
+
+def edge_cosine(tensor: Tensor) -> np.ndarray:
+    products = inner_products(tensor)
+    lengths = np.sqrt(products.diagonal())
+    return np.minimum(_ratio(products, np.outer(lengths, lengths)), 1)
+
+
+def edge_jaccard(tensor: Tensor) -> np.ndarray:
+    shared = inner_products(tensor.unweighted())
+    sizes = shared.diagonal()
+    return _ratio(shared, sizes[:, None] + sizes - shared)
+
+
+def coverage(tensor: Tensor) -> np.ndarray:
+    """Return the share of the row layer's edges that the column layer has too."""
+    shared = inner_products(tensor.unweighted())
+    return _ratio(shared, shared.diagonal()[:, None])
+
+
+def row_cosines(rows: np.ndarray) -> np.ndarray:
+    units = unit_rows(rows)
+    defined = units.any(axis=1)
+    return _ratio(np.clip(units @ units.T, -1, 1), np.outer(defined, defined))
+
+
+def overlap_weights(tensor: Tensor, layer: int) -> np.ndarray:
+    """Return each other layer's squared cosine with the edge set of `layer`, and 0 for itself."""
+    keys = tensor.pair_keys(tensor.source, tensor.target)
+    in_target = np.isin(keys, keys[tensor.entries_of(layer)])
+    shared = np.bincount(tensor.layer[in_target], minlength=tensor.n_layers).astype(float)
+    sizes = np.bincount(tensor.layer, minlength=tensor.n_layers).astype(float)
+    weights = shared**2 / np.maximum(sizes * sizes[layer], 1)
+    weights[layer] = 0
+    return weights
+
+
+def inner_products(tensor: Tensor) -> np.ndarray:
+    pairs, column = np.unique(tensor.pair_keys(tensor.source, tensor.target), return_inverse=True)
+    counts = tensor.counts / tensor.counts.max(initial=1e-300)
+    rows = sparse.csr_array((counts, (tensor.layer, column)), shape=(tensor.n_layers, len(pairs)))
+    return (rows @ rows.T).toarray()
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0)
