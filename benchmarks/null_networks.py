@@ -23,10 +23,12 @@ class Case:
     copied: tuple[float, ...] = ()  # per layer: the chance that a pair shares the common luck
     closed: float = 0  # the share of edges that close a triangle of their own layer
     contrast: float = 1  # how far the patterns differ
+    mixed: bool = False  # the later layers are mixtures of the patterns
     cancelling: bool = False  # two patterns whose sum has no communities
 
-    def draw(self, n_patterns: int, rng: np.random.Generator) -> np.ndarray:
-        rates = self._rates(n_patterns, rng) * (1 - self.closed)
+    def draw(self, n_patterns: int, rng: np.random.Generator, unequal: bool = False) -> np.ndarray:
+        """Draw an (L, N, N) array. With `unequal`, the layers' densities differ threefold."""
+        rates = self._rates(n_patterns, unequal, rng) * (1 - self.closed)
         if self.edges == "overdispersed":
             rates = rates * 3 * rng.gamma(0.4, 1 / 0.4, rates.shape)
         counts = rng.poisson(rates) if self.edges != "0/1" else self._luck(rng) < rates
@@ -37,13 +39,10 @@ class Case:
             counts = np.array([self._close_triangles(layer, rng) for layer in counts])
         return counts.astype(float)
 
-    def _rates(self, n_patterns: int, rng: np.random.Generator) -> np.ndarray:
+    def _rates(self, n_patterns: int, unequal: bool, rng: np.random.Generator) -> np.ndarray:
         k = self.true_k
         within = np.eye(k) + 0.1
-        patterns = [within] + [
-            np.eye(k)[np.roll(np.arange(k), c)] + 0.1 if c < k else np.diag(np.eye(k)[c % k] * k) + 0.1
-            for c in range(1, n_patterns)
-        ]  # fmt: skip
+        patterns = [np.roll(np.eye(k), c, axis=0) + 0.1 for c in range(n_patterns)]
         if self.cancelling:
             patterns = [np.eye(k) * (k - 1) + 0.1, 1 - np.eye(k) + 0.1]
         cores = np.array([within + self.contrast * (pattern - within) for pattern in patterns])
@@ -52,7 +51,12 @@ class Case:
         community, activity = np.arange(self.n) % k, rng.lognormal(0, 0.4, self.n)
         rates = cores[:, community][:, :, community] * np.outer(activity, activity)
         rates *= self.degree * self.n / rates.sum(axis=(1, 2), keepdims=True)
-        return rates[np.arange(self.n_layers) % len(rates)]
+        mixtures = np.eye(len(rates))[np.arange(self.n_layers) % len(rates)]
+        if self.mixed:
+            mixtures[len(rates) :] = rng.dirichlet(np.ones(len(rates)), self.n_layers - len(rates))
+        if unequal:
+            mixtures *= rng.permutation(np.geomspace(0.5, 1.5, self.n_layers))[:, None]
+        return np.einsum("lc,cij->lij", mixtures, rates)
 
     def _luck(self, rng: np.random.Generator) -> np.ndarray:
         """Draw uniform numbers. Sharing them ties entries together and keeps each one's rate."""
@@ -84,6 +88,7 @@ NULL_CASES = {
     "K too small": Case(true_k=5, fitted_k=2),
     "K from the data": Case(fitted_k=None, directed=False, degree=5),
     "twelve layers": Case(n=40, n_layers=12, degree=2),
+    "mixed patterns": Case(mixed=True, n_layers=5, degree=6),
     "overdispersed weights": Case(edges="overdispersed", degree=5),
     "triadic closure": Case(closed=0.3, directed=False),
     "triadic closure, sparse": Case(closed=0.4, directed=False, degree=4, n=120),

@@ -51,7 +51,7 @@ def auc(
 def examples(
     edges: np.ndarray, non_edges: np.ndarray, stands_for: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Stack the rows of edges and non-edges. Return which are edges, the rows, and their weights."""
+    """Stack the rows of edges and non-edges. Return which are edges, the rows, and weights."""
     truth = np.arange(len(edges) + len(non_edges)) < len(edges)
     weight = np.append(np.ones(len(edges)), np.broadcast_to(stands_for, len(non_edges)))
     return truth, np.concatenate([edges, non_edges]), weight

@@ -56,8 +56,9 @@ class Evaluation(ShownAsTable):
 
     def __repr__(self) -> str:
         return (
-            f"<Evaluation of {self.name}: AUC {self.auc:.3f} (sd {self.auc_std:.3f}), average "
-            f"precision {self.average_precision:.3f}, precision at {self.n} {self.precision_at_n:.3f}>"
+            f"<Evaluation of {self.name}: AUC {self.auc:.3f} (sd {self.auc_std:.3f}), "
+            f"average precision {self.average_precision:.3f}, "
+            f"precision at {self.n} {self.precision_at_n:.3f}>"
         )
 
     def _summary(self) -> Table:

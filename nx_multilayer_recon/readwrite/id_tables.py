@@ -86,4 +86,6 @@ def _rows(file: TextFile) -> Iterator[Row]:
         line.strip().lstrip('"0123456789') for _, line in lines if line.lstrip(' "')[:1].isdigit()
     )
     mark = next(after_ids, "")[:1]
+    # CoMuNe's Drosophila table has labels that were cut short, and lost their closing quote.
+    lines = [(n, line.replace('"', "") if line.count('"') == 1 else line) for n, line in lines]
     return rows(file, lines, mark if mark and mark in ",;" else SPACES)

@@ -146,7 +146,7 @@ def _refuse_lookalikes(file: TextFile, sample: list[Row]) -> None:
     if len(sample) > 2 and all(numbered[1:]) and not any(map(is_plain_int, sample[0][1][:2])):
         raise file.error(
             sample[0][0],
-            "is this a header or an edge? Name the columns source and target, or start it with '# '",
+            "is this a header or an edge? Name the columns source and target, or put '# ' first",
         )
     cells = [fields for _, fields in sample]
     is_square = len(cells) == 3 and all(len(row) == 3 and all(map(is_number, row)) for row in cells)
