@@ -25,6 +25,7 @@ class Case:
     contrast: float = 1  # how far the patterns differ
     mixed: bool = False  # the later layers are mixtures of the patterns
     cancelling: bool = False  # two patterns whose sum has no communities
+    null_patterns: int = 2  # C of the dependent null that is drawn and tested
 
     def draw(self, n_patterns: int, rng: np.random.Generator, unequal: bool = False) -> np.ndarray:
         """Draw an (L, N, N) array. With `unequal`, the layers' densities differ threefold."""
@@ -75,6 +76,13 @@ class Case:
         return layer + (added if self.directed else np.triu(added) + np.triu(added).T)
 
 
+def paper_network(rng: np.random.Generator) -> np.ndarray:
+    """Draw the synthetic network of Aguiar, Taylor and Ugander, which has two patterns."""
+    cores = np.array([[[0.2, 0.01], [0.3, 0.1]]] * 2 + [[[0.01, 0.2], [0.1, 0]]] * 2)
+    group = np.arange(200) // 100
+    return np.minimum(rng.poisson(cores[:, group][:, :, group]), 1)
+
+
 NULL_CASES = {
     "Poisson, dense": Case(edges="Poisson", degree=15),
     "Poisson, sparse": Case(edges="Poisson", degree=2),
@@ -88,6 +96,7 @@ NULL_CASES = {
     "K too small": Case(true_k=5, fitted_k=2),
     "K from the data": Case(fitted_k=None, directed=False, degree=5),
     "twelve layers": Case(n=40, n_layers=12, degree=2),
+    "one pattern, unequal densities": Case(null_patterns=1, degree=5),
     "mixed patterns": Case(mixed=True, n_layers=5, degree=6),
     "overdispersed weights": Case(edges="overdispersed", degree=5),
     "triadic closure": Case(closed=0.3, directed=False),

@@ -18,6 +18,15 @@ from .convert import (
     to_scipy_sparse_arrays,
 )
 from .dependence import DependenceTest, DependenceVerdict, layer_dependence, layer_dependence_test
+from .drawing import (
+    draw_cores,
+    draw_layer_membership,
+    draw_layers,
+    draw_model_selection,
+    draw_null_distribution,
+    draw_roc,
+    draw_similarity,
+)
 from .evaluation import Comparison, Evaluation, evaluate_link_prediction
 from .exceptions import (
     ConvergenceWarning,
@@ -77,6 +86,13 @@ __all__ = [
     "TooLargeError",
     "cross_validate_nntuck",
     "datasets",
+    "draw_cores",
+    "draw_layer_membership",
+    "draw_layers",
+    "draw_model_selection",
+    "draw_null_distribution",
+    "draw_roc",
+    "draw_similarity",
     "evaluate_link_prediction",
     "fit_nntuck",
     "from_arrays",

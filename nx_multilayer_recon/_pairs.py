@@ -117,7 +117,7 @@ def row_products(
 
 def _two_nodes(pair: Any) -> tuple[Hashable, Hashable]:
     try:
-        u, v = () if isinstance(pair, str) else pair
+        u, v = [pair] if isinstance(pair, str) else pair  # or "ab" would pass for a pair
     except (TypeError, ValueError):
         raise InputError(f"ebunch must hold pairs of nodes, but it holds {pair!r}") from None
     return u, v

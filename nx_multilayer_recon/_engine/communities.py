@@ -1,18 +1,15 @@
 """The number of communities: its limits, and its choice from the data."""
 
-import random
-import threading
-
 import numpy as np
 from scipy import sparse
 
 from .._checks import require_memory, whole_number
+from .._igraph import louvain_membership
 from .._kernels.layout import padded_width
 from .._tensor import Tensor
 from ..exceptions import InputError, TooLargeError
 
 _MOST_COMMUNITIES = 1000
-_igraph_generator_lock = threading.Lock()
 
 
 def checked_n_communities(n_communities: object, tensor: Tensor) -> int:
@@ -40,14 +37,4 @@ def n_communities_for(tensor: Tensor, given: object, seed: int) -> int:
 
 def louvain_count(matrix: sparse.csr_array, seed: int) -> int:
     """Return the number of Louvain communities, leaving out isolated nodes."""
-    import igraph
-
-    edges = sparse.triu(matrix + matrix.T, k=1, format="coo")
-    graph = igraph.Graph(n=matrix.shape[0], edges=np.column_stack(edges.coords))
-    with _igraph_generator_lock:  # igraph takes no seed, only a process-wide generator
-        igraph.set_random_number_generator(random.Random(seed))
-        try:
-            clusters = graph.community_multilevel(weights=edges.data)
-        finally:
-            igraph.set_random_number_generator(random)
-    return sum(size > 1 for size in clusters.sizes())
+    return int(np.count_nonzero(np.bincount(louvain_membership(matrix, seed)) > 1))

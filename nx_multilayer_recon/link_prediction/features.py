@@ -133,12 +133,12 @@ class PairFeatures:
 
 
 def untrained_scores(views: LayerViews, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """Score in 0..1 by a walk over all layers, favouring nodes that are active in the layer."""
+    """Score in 0..1 by a walk over all layers, favouring active nodes and others' edges."""
     blend = views.blend()
     strength, activity = blend.sum(axis=1), 1 + views.own.sum(axis=1)
     jump = strength[u] * strength[v] / (strength.sum() or 1)  # ranks the pairs out of reach
     scores = _with_restart(path_sums(walk_steps(blend, 5), u, v)) + 0.1 * jump
-    scores *= activity[u] * activity[v]
+    scores *= activity[u] * activity[v] * (1 + entries_at(views.votes, u, v))
     return scores / (1 + scores)
 
 

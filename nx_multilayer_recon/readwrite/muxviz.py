@@ -33,14 +33,15 @@ def read_muxviz(
         If an edge joins different nodes in different layers: such a network is no multiplex.
     """
     config, builder = TextFile(path, encoding), NetworkBuilder()
-    if config.path is None:
+    location = config.path
+    if location is None:
         raise InputError("a muxViz config names other files, so it must be a file on disk")
     lines = list(rows(config, (line for line in config.lines() if not is_comment(line[1])), ";"))
     if not lines:
         raise config.error(None, "the file is empty")
 
     def named(number: int, name: str) -> TextFile:
-        found = _find(config.path, name)
+        found = _find(location, name)
         if found is None:
             raise config.error(number, f"the file {name[:200]!r} is not beside the config")
         return TextFile(found, encoding)
@@ -52,7 +53,7 @@ def read_muxviz(
             raise config.error(number, "expected 'edge_file;layer_label;layout_file'")
         edges, label = named(number, fields[0]), fields[1] or str(len(builder.layers) + 1)
         layouts |= {name: number for name in fields[2:] if name}
-        if len(lines) == 1 and (_find(config.path, fields[1]) or _is_extended(edges)):
+        if len(lines) == 1 and (_find(location, fields[1]) or _is_extended(edges)):
             if fields[1]:
                 read_layer_table(named(number, fields[1]), builder, edges)
             n_layers_listed = len(builder.layers)

@@ -136,7 +136,7 @@ def layer_similarity(
     tensor, root = to_tensor(M, weight), root_seed(seed)
     L = tensor.n_layers
     require_memory(32 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
-    data: Tensor | np.ndarray = tensor
+    data: Any = tensor
     measure: Callable[[Any], np.ndarray]
     if method == "simhash":
         data = node_features(M, tensor, feature)
@@ -159,7 +159,9 @@ def _correlations(rows: np.ndarray) -> np.ndarray:
 
 
 def _pattern_cosines(tensor: Tensor, model: Model, options: FitOptions, seed: int) -> np.ndarray:
-    return row_cosines(solve(tensor, model, options, seed).factors.with_unit_cores().Y)
+    Y = solve(tensor, model, options, seed).factors.with_unit_cores().Y
+    assert Y is not None
+    return row_cosines(Y)
 
 
 def _relabelled(data: Tensor | np.ndarray, rng: np.random.Generator) -> Tensor | np.ndarray:

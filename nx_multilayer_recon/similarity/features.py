@@ -1,13 +1,14 @@
 """The numbers per node that SimHash turns into a fingerprint."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
 
 from .._checks import one_of
+from .._igraph import as_igraph
 from .._tensor import Tensor
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network
@@ -57,22 +58,14 @@ def _degree(matrix: sparse.csr_array) -> np.ndarray:
 
 
 def _pagerank(matrix: sparse.csr_array) -> np.ndarray:
-    graph, weights = _as_igraph(matrix)
+    graph, weights = as_igraph(matrix, directed=True)
     return np.array(graph.pagerank(weights=weights))
 
 
 def _betweenness(matrix: sparse.csr_array) -> np.ndarray:
-    graph, weights = _as_igraph(matrix)
+    graph, weights = as_igraph(matrix, directed=True)
     lengths = weights.max() / weights if np.ptp(weights) else None  # a strong tie is a short one
     return np.array(graph.betweenness(weights=lengths))
-
-
-def _as_igraph(matrix: sparse.csr_array) -> tuple[Any, np.ndarray]:
-    import igraph
-
-    entries = matrix.tocoo()
-    edges = np.column_stack(entries.coords)
-    return igraph.Graph(n=matrix.shape[0], edges=edges, directed=True), entries.data
 
 
 _FEATURES = {

@@ -1,0 +1,146 @@
+"""How well each predictor finds hidden edges, and the experiments of the MAP paper."""
+
+from collections.abc import Hashable, Sequence
+from functools import cache, partial
+
+import networkx as nx
+import numpy as np
+
+import nx_multilayer_recon as nxm
+
+from .networks import READERS
+from .report import header, parser, row
+
+PREDICTORS = {
+    "`predict_links`": nxm.predict_links,
+    "MAP": nxm.map_link_prediction,
+    "NNTuck": nxm.nntuck_link_prediction,
+    "Multiplex Adamic-Adar": nxm.multiplex_adamic_adar_index,
+    "Layer overlap": nxm.layer_overlap_index,
+    "Resource allocation": nx.resource_allocation_index,
+    "Preferential attachment": nx.preferential_attachment,
+}
+PRIORS = {"no prior": None, "published": "published", "adaptive": "adaptive"}
+MAIN = ("malaria", "FAO, undirected", "gossip, undirected")
+# name -> how many of its layers are targets
+OTHERS = {
+    "gossip": 7, "AUCS": 5, "London": 3, "arXiv": 3, "FAO": 5,
+    "Star Wars": 6, "airlines": 7, "MULTITENSOR": 4, "Drosophila": 3,
+}  # fmt: skip
+
+
+@cache
+def network(name: str) -> nxm.MultilayerGraph:
+    return READERS[name]()
+
+
+def targets(name: str) -> list[Hashable]:
+    """Return the first nine layers of a main network, or layers of evenly spaced rank in size."""
+    M = network(name)
+    if name in MAIN:
+        return list(M.layers)[:9]
+    usable = sorted((k for k in M.layers if M.number_of_edges(k) >= 20), key=M.number_of_edges)
+    return [usable[i] for i in np.unique(np.linspace(0, len(usable) - 1, OTHERS[name]).astype(int))]
+
+
+def judged(
+    M: nxm.MultilayerGraph, predictor, layers: Sequence[Hashable], fraction: float, **options
+) -> np.ndarray:
+    """Return the mean AUC and average precision. All predictors meet the same splits."""
+    found = [
+        nxm.evaluate_link_prediction(M, predictor, layer=k, fraction=fraction, seed=i, **options)
+        for i, k in enumerate(layers)
+    ]
+    return np.mean([(e.auc, e.average_precision) for e in found], axis=0)
+
+
+def short(value: float) -> str:
+    return f"{value:.3f}".removeprefix("0")
+
+
+def _table(cases: Sequence[tuple[str, float]], **options) -> None:
+    header("AUC / average precision", "Network", "Hidden", *PREDICTORS)
+    for name, fraction in cases:
+        scores = [
+            judged(network(name), predictor, targets(name), fraction, **options)
+            for predictor in PREDICTORS.values()
+        ]
+        row(name, f"{fraction:.0%}", *(" / ".join(map(short, pair)) for pair in scores))
+
+
+def main_networks(**options) -> None:
+    _table([(name, fraction) for name in MAIN for fraction in (0.2, 0.8)], **options)
+
+
+def other_networks(**options) -> None:
+    _table([(name, 0.2) for name in OTHERS], **options)
+
+
+def leak(**options) -> None:
+    header("AUC on independent random layers", *PREDICTORS)
+    draws = [
+        nxm.MultilayerGraph([nx.gnp_random_graph(300, 0.04, seed=4 * i + k) for k in range(4)])
+        for i in range(5)
+    ]
+    aucs = [[judged(M, f, [0], 0.2, **options)[0] for M in draws] for f in PREDICTORS.values()]
+    row(*(f"{short(np.mean(a))} ± {short(np.std(a, ddof=1) / len(a) ** 0.5)}" for a in aucs))
+
+
+def _map_auc(name: str, layers: Sequence[Hashable], fraction: float, n_jobs: int, **model) -> float:
+    predictor = partial(nxm.map_link_prediction, n_jobs=n_jobs, **model)
+    return judged(network(name), predictor, layers, fraction, n_repeats=1)[0]
+
+
+def removal(n_jobs: int, n_repeats: int) -> None:
+    fractions = (0.2, 0.4, 0.6, 0.8, 1.0)
+    header("MAP: AUC by share removed", "Network", "Prior", *(f"{f:.0%}" for f in fractions))
+    for name in MAIN[:2]:
+        for label, prior in PRIORS.items():
+            aucs = [_map_auc(name, targets(name), f, n_jobs, prior=prior) for f in fractions]
+            row(name, label, *map(short, aucs))
+
+
+def support(n_jobs: int, n_repeats: int) -> None:
+    name, sizes, ranks = MAIN[1], (5, 10, 20, 30), {"high": 0, "middle": 176, "low": 353}
+    similarity, layers = nxm.layer_similarity(network(name)), targets(name)[:3]
+    columns = [f"{n} layers" for n in sizes] + [f"10 of {label} similarity" for label in ranks]
+    header("MAP on FAO with 80% removed: AUC by supporting layers", "Prior", *columns)
+    for prior in ("published", "adaptive"):
+        auc = partial(_map_auc, name, fraction=0.8, n_jobs=n_jobs, prior=prior)
+        aucs = [auc(layers, n_support=n) for n in sizes]
+        ranked = {k: [other for other, _ in similarity.most_similar(k, 363)] for k in layers}
+        for first in ranks.values():
+            aucs.append(np.mean([auc([k], support=ranked[k][first : first + 10]) for k in layers]))
+        row(prior, *map(short, aucs))
+
+
+def simhash(n_jobs: int, n_repeats: int) -> None:
+    fractions, rng = (0.2, 0.4, 0.6, 0.8), np.random.default_rng(0)
+    header("SimHash similarity of a thinned layer", "To", *(f"{f:.0%} removed" for f in fractions))
+
+    def thinned(G: nx.Graph, fraction: float) -> nx.Graph:
+        return nx.Graph([edge for edge in G.edges if rng.random() >= fraction])
+
+    for name in MAIN[:2]:
+        graphs = [network(name).layers[k] for k in targets(name)] * n_repeats
+        for label, others in (("itself", graphs), ("the next layer", graphs[1:] + graphs[:1])):
+            pairs = list(zip(graphs, others, strict=True))
+            means = (
+                np.mean([nxm.simhash_similarity(thinned(G, f), H) for G, H in pairs])
+                for f in fractions
+            )
+            row(f"{name}: {label}", *map(short, means))
+
+
+PARTS = {
+    "main": main_networks, "others": other_networks, "leak": leak,
+    "removal": removal, "support": support, "simhash": simhash,
+}  # fmt: skip
+
+if __name__ == "__main__":
+    options = parser(__doc__, PARTS)
+    options.add_argument("--splits", type=int, default=3)
+    options.add_argument("--jobs", type=int, default=-1)
+    arguments = options.parse_args()
+    for part in arguments.parts:
+        PARTS[part](n_jobs=arguments.jobs, n_repeats=arguments.splits)

@@ -1,0 +1,5 @@
+"""The ``nx-multilayer`` command."""
+
+from .command import main
+
+__all__ = ["main"]

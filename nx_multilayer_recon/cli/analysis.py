@@ -1,0 +1,63 @@
+"""The three questions, asked of one network."""
+
+from argparse import Namespace
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from .._layers import layer_position
+from .._pairs import Link
+from ..dependence import DependenceVerdict, layer_dependence
+from ..exceptions import InputError
+from ..graph import MultilayerGraph
+from ..link_prediction import top_links
+from ..similarity import LayerSimilarity, layer_similarity
+
+_N_PAIRS = 5
+_ALL_CORES = -1
+
+
+@dataclass(frozen=True)
+class Analysis:
+    network: MultilayerGraph
+    is_generated: bool
+    is_weighted: bool
+    similarity: LayerSimilarity
+    similar_pairs: list[dict[str, Any]]
+    verdict: DependenceVerdict | None  # one layer has none
+    layer: Hashable
+    links: list[Link]
+
+
+def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
+    if not network.number_of_edges():
+        raise InputError("the network has no edges")
+    layer = _chosen_layer(network, options.layer)
+    common: dict[str, Any] = {
+        "weight": "weight" if options.weighted else None,
+        "seed": options.seed,
+    }
+    simhash, jaccard = (
+        layer_similarity(network, method=m, **common) for m in ("simhash", "jaccard")
+    )
+    measures = {
+        "simhash": simhash,
+        "simhash_by_chance": simhash.chance(5, seed=options.seed),
+        "jaccard": jaccard,
+        "jaccard_by_chance": jaccard.chance(5, seed=options.seed),
+    }
+    pairs = [
+        {"layers": (a, b)} | {name: measure[a, b] for name, measure in measures.items()}
+        for a, b, _ in simhash.closest_pairs(_N_PAIRS)
+    ]
+    verdict = None
+    if network.number_of_layers() > 1:
+        verdict = layer_dependence(network, options.communities, n_jobs=_ALL_CORES, **common)
+    links = top_links(network, options.top, layer=layer, n_jobs=_ALL_CORES, **common)
+    is_generated = not options.files
+    return Analysis(network, is_generated, options.weighted, simhash, pairs, verdict, layer, links)
+
+
+def _chosen_layer(network: MultilayerGraph, typed: str | None) -> Hashable:
+    names = list(network.layers)
+    return names[0 if typed is None else layer_position(typed, [str(name) for name in names])]

@@ -1,0 +1,48 @@
+"""Runs the command, and turns its failures into one line and an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import networkx as nx
+
+from .._display import printable
+from .analysis import analyse
+from .loading import load_network
+from .options import in_command_terms, parse_options
+from .report import as_json, as_text, check_figure_path, write_figure
+
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run ``nx-multilayer``, and return its exit status."""
+    try:
+        _run(arguments)
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (nx.NetworkXException, OSError, ImportError) as error:
+        cause = str(error)
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}"
+        print(f"nx-multilayer: {printable(in_command_terms(cause))}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0
+
+
+def _run(arguments: Sequence[str] | None) -> None:
+    options = parse_options(arguments)
+    if options.figure:
+        check_figure_path(Path(options.figure))
+    analysis = analyse(load_network(options), options)
+    text, encoding = (
+        (as_json if options.json else as_text)(analysis),
+        sys.stdout.encoding or "utf-8",
+    )
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    if options.figure:
+        write_figure(analysis, Path(options.figure), options.seed)

@@ -1,0 +1,108 @@
+"""An analysis as text, as JSON, or as one figure."""
+
+import io
+import json
+import textwrap
+from pathlib import Path
+
+from .. import drawing
+from .._checks import require_extra
+from .._display import Table
+from ..exceptions import InputError
+from ..readwrite.files import replace_file
+from .analysis import Analysis
+
+_FIGURE_FORMATS = (".png", ".pdf", ".svg")
+
+
+def as_text(analysis: Analysis) -> str:
+    network = analysis.network
+    subject = (
+        "No file given, so this is a generated network" if analysis.is_generated else "Network"
+    )
+    parts = [f"{subject}: {network._size()}."]
+    edges = (edge for G in network.layers.values() for edge in G.edges(data="weight", default=1))
+    if not (analysis.is_weighted or analysis.is_generated) and any(w != 1 for *_, w in edges):
+        parts[0] += "\nEach edge counts once; pass --weighted to use the weights."
+    if analysis.similar_pairs:
+        rows = [
+            (*pair["layers"], *(f"{value:.2f}" for value in list(pair.values())[1:]))
+            for pair in analysis.similar_pairs
+        ]
+        parts += _section(
+            "Which layers are alike?",
+            "SimHash asks if the same nodes are central, and Jaccard if the edges are the same. "
+            "Only what lies above chance is a sign that two layers are related.",
+            Table(("layer", "layer", "SimHash", "by chance", "Jaccard", "by chance"), rows),
+        )
+    if analysis.verdict:
+        parts += _section("Are the layers redundant, dependent or independent?", analysis.verdict)
+    links = [(u, v, f"{score:.3f}") for u, v, score in analysis.links]
+    ends = ("from", "to") if network.layers[analysis.layer].is_directed() else ("node", "node")
+    parts += _section(
+        f"Which links is layer {analysis.layer!r} missing?",
+        "Likeliest first. Scores rank the pairs, and are not probabilities."
+        if links
+        else "None: every pair of nodes is linked already.",
+        Table((*ends, "score"), links),
+    )
+    return "\n\n".join(parts)
+
+
+def _section(question: str, answer: object, table: Table | None = None) -> list[str]:
+    text = textwrap.fill(str(answer), 88, initial_indent="  ", subsequent_indent="  ")
+    return [f"{question}\n{text}", *([textwrap.indent(str(table), "  ")] if table else [])]
+
+
+def as_json(analysis: Analysis) -> str:
+    network, verdict = analysis.network, analysis.verdict
+    report = {
+        "network": {
+            "nodes": network.number_of_nodes(),
+            "layers": list(network.layers),
+            "edges": network.number_of_edges(),
+            "directed": network.is_directed(),
+            "weighted": analysis.is_weighted,
+        },
+        "similar_layers": analysis.similar_pairs,
+        "dependence": verdict
+        and {
+            "model": verdict.model,
+            "n_layer_groups": verdict.n_layer_groups,
+            "n_communities": verdict.n_communities,
+            "summary": str(verdict),
+            "tests": [
+                {key: getattr(t, key) for key in ("null", "n_layer_groups", "statistic", "pvalue")}
+                for t in verdict.tests
+            ],
+        },
+        "layer": analysis.layer,
+        "missing_links": [{"source": u, "target": v, "score": s} for u, v, s in analysis.links],
+    }
+    return json.dumps(report, indent=2)
+
+
+def check_figure_path(path: Path) -> None:
+    """Fail before the analysis rather than after it."""
+    if path.suffix.lower() not in _FIGURE_FORMATS:
+        raise InputError(f"the figure's name must end in {', '.join(_FIGURE_FORMATS)}: {path}")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent} to write the figure to")
+    require_extra("matplotlib", "plot")
+
+
+def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(14, 8), layout="constrained")
+    left, right = figure.subfigures(1, 2, width_ratios=(4, 3))
+    links = {analysis.layer: analysis.links}
+    drawing.draw_layers(analysis.network, links=links, seed=seed, ax=left.subplots())
+    above, below = right.subfigures(2, 1, height_ratios=(5, 2))
+    if analysis.verdict:
+        drawing.draw_similarity(analysis.similarity, ax=above.subplots())
+        drawing.draw_null_distribution(analysis.verdict, ax=below.subplots())
+    figure.suptitle(f"{analysis.network._size()}\n{analysis.verdict or ''}", fontsize=11)
+    content = io.BytesIO()
+    figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
+    replace_file(path, content.getvalue())

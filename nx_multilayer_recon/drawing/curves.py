@@ -1,0 +1,107 @@
+"""Curves: model selection, a test's null distribution, and ROC."""
+
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._engine import Model
+from ..dependence import DependenceTest, DependenceVerdict
+from ..evaluation import Comparison, Evaluation
+from ..selection import CrossValidation, ModelSelection
+from . import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
+
+
+def draw_model_selection(selection: ModelSelection, *, ax: "Axes | None" = None) -> "Figure":
+    """Draw each model's held-out AUC against K, with its standard error over the folds.
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
+    >>> figure = nxm.draw_model_selection(nxm.select_nntuck(M, [1, 2], seed=0))
+    """
+    style.require_result(selection, ModelSelection, "select_nntuck")
+    ax = style.canvas(ax, 6.5, 4)
+    curves: dict[Model, list[CrossValidation]] = {}
+    for found in selection.candidates:
+        curves.setdefault(Model(0, found.model, found.n_layer_groups), []).append(found)
+    models = sorted(curves, key=lambda model: (model.name != "redundant", model.name))
+    handles: list[Any] = []
+    for model, colour, marker in zip(models, cycle(style.COLOURS), cycle(style.MARKERS)):
+        K, aucs = zip(*((found.n_communities, found.auc) for found in curves[model]), strict=True)
+        errors = [np.std(found.fold_aucs) / len(found.fold_aucs) ** 0.5 for found in curves[model]]
+        handles.append(ax.errorbar(K, aucs, errors, color=colour, marker=marker, markersize=4))
+    best = selection.best
+    handles += ax.plot(best.n_communities, best.auc, "ko", markersize=12, fillstyle="none")
+    style.add_legend(ax, handles, [*map(str, models), "best"], **_BESIDE)
+    ax.set(title="Model selection", xlabel="communities K", ylabel="held-out AUC")
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    return style.figure_of(ax)
+
+
+def draw_null_distribution(
+    test: DependenceTest | DependenceVerdict, *, ax: "Axes | None" = None
+) -> "Figure":
+    """Draw what a test's statistic would be if the null were true, and what it is.
+
+    Of a verdict it draws the first test, which asks if the layers differ at all. The split test
+    has no null distribution, so its threshold at level 0.05 is drawn.
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
+    >>> figure = nxm.draw_null_distribution(nxm.layer_dependence_test(M, 2, method="chi2"))
+    """
+    style.require_result(test, (DependenceTest, DependenceVerdict), "layer_dependence_test")
+    test = test.tests[0] if isinstance(test, DependenceVerdict) else test
+    ax = style.canvas(ax, 6, 3.6)
+    null: Any
+    if test.null_distribution is not None:
+        null = ax.hist(test.null_distribution, bins=25, density=True, color=style.COLOURS[0])[2]
+        label = "resampled under the null"
+    elif test.method == "chi2":
+        from scipy.stats import chi2
+
+        x = np.linspace(*chi2.ppf([0.01 if test.df < 3 else 1e-4, 1 - 1e-4], test.df), 200)
+        null = ax.fill_between(x, chi2.pdf(x, test.df), color=style.COLOURS[0])
+        label = f"chi-square, {test.df:,} df"
+    else:
+        null = ax.axvline(2 * np.log(20), 0, 0.8, color=style.COLOURS[0], linestyle="--")
+        label = "threshold at level 0.05"
+    observed = ax.axvline(test.statistic, 0, 0.8, color=style.COLOURS[5], linewidth=2)
+    labels = [label, f"observed, p = {test.pvalue:.2g}"]
+    style.add_legend(ax, [null, observed], labels, loc="upper center", ncols=2)
+    ax.set_ylim(0, 1.25 * ax.get_ylim()[1])  # room for the legend
+    model = Model(0, test.null, test.n_layer_groups)
+    ax.set(title=f"Test of the {model} model", xlabel=f"{test.method} statistic", yticks=[])
+    return style.figure_of(ax)
+
+
+def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "Figure":
+    """Draw the mean ROC curve of each predictor that `evaluate_link_prediction` judged.
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
+    >>> figure = nxm.draw_roc(nxm.evaluate_link_prediction(M, nx.jaccard_coefficient, layer=0))
+    """
+    style.require_result(result, (Evaluation, Comparison), "evaluate_link_prediction")
+    evaluations = list(result.evaluations.values()) if isinstance(result, Comparison) else [result]
+    ax = style.canvas(ax, 7.2, 4.2)
+    evaluations.sort(key=lambda evaluation: -evaluation.auc)
+    handles = []
+    for evaluation, colour, line in zip(
+        evaluations, cycle(style.COLOURS), cycle(style.LINE_STYLES)
+    ):
+        handles += ax.plot(*evaluation.roc_curve, color=colour, linestyle=line)
+    handles += ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
+    labels = [f"{e.auc:.3f}  {style.shortened(e.name, 32)}" for e in evaluations]
+    style.add_legend(ax, handles, [*labels, "0.500  chance"], title="AUC", **_BESIDE)
+    ax.set(title="ROC curves", xlabel="false positive rate", ylabel="true positive rate")
+    return style.figure_of(ax)

@@ -1,0 +1,200 @@
+"""The layers of a network on one shared layout, side by side or as a stack."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._checks import one_of
+from .._random import Seed, root_seed
+from .._tensor import Tensor, to_tensor
+from ..exceptions import InputError
+from ..graph import Network
+from . import style
+from .layout import community_numbers, force_layout, given_layout
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_LAYERS = {"panels": 12, "stack": 9}
+_MOST_NODES = 5000
+_MOST_EDGES = 50_000  # in a layer: more would only paint it solid
+_MOST_ARROWS = 200
+_FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * 1.1 - 0.05
+
+
+@dataclass(frozen=True)
+class _Plane:
+    """Where the unit square of one layer lies on the page, and where its name goes."""
+
+    shape: np.ndarray
+    corner: np.ndarray
+    name_at: tuple[float, float]
+    alignment: dict[str, str]
+    points: float  # the side of a square of the same area
+    name_points: float  # the room for its name
+
+    def place(self, xy: np.ndarray) -> np.ndarray:
+        return xy @ self.shape + self.corner
+
+
+def draw_layers(
+    M: Network,
+    *,
+    kind: str = "panels",
+    layers: Iterable[Hashable] | None = None,
+    pos: Mapping[Hashable, Any] | None = None,
+    communities: Any = None,
+    links: Mapping[Hashable, Iterable[Sequence[Any]]] | None = None,
+    with_labels: bool = False,
+    seed: Seed = 0,
+    ax: "Axes | None" = None,
+) -> "Figure":
+    """Draw layers with each node in the same place. A node without edges in a layer is a speck.
+
+    Parameters
+    ----------
+    M : multilayer network
+        Of more than 5,000 nodes, those with the most edges are drawn, and the title says so.
+    kind : {"panels", "stack"}
+    layers : iterable of layer names, optional
+        By default all, or the 12 with the most edges (9 in a stack) and those in `links`.
+    pos : dict of node to (x, y), optional
+        By default a force-directed layout of the merged layers.
+    communities : NNTuckFit, iterable of sets of nodes, or dict of node to group, optional
+        What colours the nodes. By default the Louvain communities of the merged layers.
+    links : dict of layer name to links, optional
+        Pairs to draw dashed, such as the result of `top_links`.
+    with_labels : bool
+    seed : int
+    ax : matplotlib Axes, optional
+
+    Examples
+    --------
+    >>> M = {"seen": nx.path_graph(4), "other": nx.cycle_graph(4)}
+    >>> figure = nxm.draw_layers(M, links={"seen": nxm.top_links(M, 1, layer="seen")})
+    """
+    one_of("kind", kind, _MOST_LAYERS)
+    tensor, root = to_tensor(M).unweighted(), root_seed(seed)
+    dashed = _dashed_links(tensor, links)
+    shown = _shown_layers(tensor, layers, list(dashed), _MOST_LAYERS[kind])
+    if not tensor.n_nodes or not shown:
+        raise InputError("there is nothing to draw: it takes a node and a layer")
+    merged = tensor.weighted_sum(np.ones(tensor.n_layers))
+    degree = (merged + merged.T).sum(axis=0)
+    for ends in dashed.values():
+        degree[ends] = np.inf
+    nodes = np.sort(np.argsort(-degree, kind="stable")[:_MOST_NODES])
+    xy = np.full((tensor.n_nodes, 2), np.nan)
+    if pos is None:
+        xy[nodes] = force_layout(merged[nodes][:, nodes], root)
+    else:
+        xy[nodes] = given_layout(pos, (tensor.nodes[i] for i in nodes))
+    community = community_numbers(communities, tensor, merged, root)
+
+    n = len(shown)
+    ax = style.canvas(ax, *(style.grid_inches(n, 3) if kind == "panels" else (7, 1.35 * n + 0.5)))
+    planes = (_panels if kind == "panels" else _stack)(ax, n)
+    for layer, plane in zip(shown, planes, strict=True):
+        at, ends = plane.place(xy), np.column_stack(tensor.edges(layer))
+        _draw_frame(ax, plane, tensor.layers[layer])
+        _draw_edges(ax, plane, at[ends], tensor.layer_is_directed[layer])
+        _draw_nodes(ax, plane, at[nodes], community[nodes], np.isin(nodes, ends))
+        if layer in dashed:
+            _add_lines(ax, at[dashed[layer]], color="black", linestyle="--", linewidth=1, zorder=3)
+        for i in nodes if with_labels else ():
+            text = style.shortened(tensor.nodes[i], 16)
+            ax.annotate(text, at[i], (0, 4), textcoords="offset points", ha="center",
+                        fontsize=style.SMALL - 1, **style.AS_TYPED)  # fmt: skip
+    notes = [
+        f"{n} of {tensor.n_layers:,} layers" * (n < tensor.n_layers),
+        f"the {len(nodes):,} best linked of {tensor.n_nodes:,} nodes" * (len(nodes) < len(xy)),
+        "predicted links are dashed" * bool(dashed),
+    ]
+    ax.set_title("; ".join(filter(None, notes)), fontsize=style.SMALL + 1, color=style.GREY)
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+    return style.figure_of(ax)
+
+
+def _dashed_links(tensor: Tensor, links: Any) -> dict[int, np.ndarray]:
+    if not isinstance(links, Mapping | None):
+        raise InputError("links must say which layer they are in, as in links={layer: links}")
+    return {
+        tensor.layer_position(name): tensor.node_positions(
+            node for link in pairs for node in link[:2]
+        ).reshape(-1, 2)
+        for name, pairs in (links or {}).items()
+    }
+
+
+def _shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> list[int]:
+    if names is not None:
+        return list(map(tensor.layer_position, [names] if isinstance(names, str) else names))
+    by_size = np.argsort(-np.bincount(tensor.layer, minlength=tensor.n_layers), kind="stable")
+    return sorted(list(dict.fromkeys([*needed, *by_size.tolist()]))[: max(most, len(needed))])
+
+
+def _panels(ax: "Axes", n: int) -> list[_Plane]:
+    (width, height), across, down = style.size_in_points(ax), 1.15, 1.27
+    n_columns = style.tile_columns(n, width / across, height / down)
+    n_rows = -(-n // n_columns)
+    ax.set(xlim=(-0.08, n_columns * across - 0.07), ylim=(-0.08 - (n_rows - 1) * down, 1.2))
+    points = min(width / across / n_columns, height / down / n_rows)
+    corners = [np.array([i % n_columns * across, -(i // n_columns) * down]) for i in range(n)]
+    above = {"ha": "center", "va": "bottom"}
+    return [_Plane(np.eye(2), c, (c[0] + 0.5, c[1] + 1.06), above, points, points) for c in corners]
+
+
+def _stack(ax: "Axes", n: int) -> list[_Plane]:
+    (width, height), shape, down = style.size_in_points(ax), np.array([[1, 0], [0.4, 0.36]]), 0.43
+    ax.set(xlim=(-0.75, 1.5), ylim=(-0.04 - (n - 1) * down, 0.4))
+    unit = min(width / 2.25, height / (n * down))
+    beside = {"ha": "right", "va": "center"}
+    return [
+        _Plane(shape, np.array([0, y]), (-0.03, y + 0.18), beside, 0.6 * unit, 0.7 * unit)
+        for y in -down * np.arange(n)
+    ]
+
+
+def _draw_frame(ax: "Axes", plane: _Plane, name: Hashable) -> None:
+    ax.fill(*plane.place(_FRAME).T, facecolor="#F7F7F7", edgecolor="#CCCCCC", linewidth=0.6)
+    size = float(np.clip(plane.points / 14, 5, 10))
+    text = style.shortened(name, max(6, int(plane.name_points / (0.58 * size))))
+    ax.text(*plane.name_at, text, fontsize=size, **plane.alignment, **style.AS_TYPED)
+
+
+def _draw_edges(ax: "Axes", plane: _Plane, segments: np.ndarray, directed: bool) -> None:
+    segments = segments[~np.isnan(segments).any(axis=(1, 2))]
+    segments = segments[:: 1 + len(segments) // _MOST_EDGES]
+    crowding = np.sqrt(len(segments) + 1) / plane.points
+    ink = {"color": "#444444", "alpha": float(np.clip(0.05 / crowding, 0.04, 0.7)), "zorder": 1.5}
+    _add_lines(ax, segments, linewidth=float(np.clip(0.06 / crowding, 0.3, 1)), **ink)
+    if directed and 0 < len(segments) <= _MOST_ARROWS:
+        way = segments[:, 1] - segments[:, 0]
+        heading = way / (np.hypot(*way.T)[:, None] + 1e-12)
+        ax.quiver(*(segments[:, 0] + 0.7 * way).T, *heading.T, pivot="tip", units="inches",
+                  width=plane.points / 20_000, scale=4000 / plane.points,
+                  headwidth=4, headlength=5, **ink)  # fmt: skip
+
+
+def _add_lines(ax: "Axes", segments: np.ndarray, **look: Any) -> None:
+    from matplotlib.collections import LineCollection
+
+    ax.add_collection(LineCollection(list(segments), **look), autolim=False)
+
+
+def _draw_nodes(
+    ax: "Axes", plane: _Plane, at: np.ndarray, community: np.ndarray, is_linked: np.ndarray
+) -> None:
+    area = min(0.07 * plane.points**2 / len(at), 60) * np.where(is_linked, 1, 0.15) + 0.3
+    shape, colour = np.divmod(community, len(style.COLOURS))
+    is_plain = (community < 0) | (shape >= len(style.MARKERS))
+    colours = np.where(is_plain, style.GREY, np.array(style.COLOURS)[colour])
+    shape[is_plain] = 0
+    for number in np.unique(shape):
+        chosen = shape == number
+        ax.scatter(*at[chosen].T, s=area[chosen], c=colours[chosen], linewidths=0,
+                   marker=style.MARKERS[number], zorder=2)  # fmt: skip
