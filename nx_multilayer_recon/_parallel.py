@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache, partial
 from numbers import Integral
 from typing import Any, Generic, TypeVar
@@ -19,9 +20,15 @@ _SECONDS_BEFORE_BAR = 3
 _this_thread = threading.local()
 
 
-class _Cancellation(threading.Event):
+@dataclass
+class _Caller:
+    """What a task can see of its caller, if both are in one process."""
+
+    shared: Any = None
+    has_gone: bool = False
+
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        return type(self), ()  # another process cannot see this flag, so it gets its own
+        return type(self), ()
 
 
 class Workers(Generic[Shared]):
@@ -33,8 +40,9 @@ class Workers(Generic[Shared]):
     def __init__(self, shared: Shared, n_jobs: int | None, progress: bool | None) -> None:
         check_n_jobs(n_jobs)
         self._n_jobs, self._progress = n_jobs, progress
-        self._nested = getattr(_this_thread, "cancellation", None) is not None
-        self._shared = shared if self._nested or n_jobs == 1 else _send_to_cluster(shared)
+        self._nested = getattr(_this_thread, "caller", None) is not None
+        self._shared = shared
+        self._sent = shared if self._nested or n_jobs == 1 else _send_to_cluster(shared)
 
     def map(
         self, function: Callable[[Shared, Item], Result], items: Sequence[Item], label: str
@@ -48,9 +56,9 @@ class Workers(Generic[Shared]):
 
         from joblib import Parallel, delayed
 
-        cancellation = _Cancellation()
+        caller = _Caller(self._shared)
         # An item hides in a partial, or joblib would scatter it to one worker, which may die.
-        tasks = (delayed(partial(_run, function, i, cancellation))(self._shared) for i in items)
+        tasks = (delayed(partial(_run, function, item, caller))(self._sent) for item in items)
         parallel = Parallel(self._n_jobs, prefer="threads", return_as="generator", batch_size=1)
         try:
             with single_threaded_blas(), _progress_bar(len(items), label, self._progress) as bar:
@@ -58,13 +66,13 @@ class Workers(Generic[Shared]):
                     bar.update()
                     yield result
         finally:
-            cancellation.set()  # threads cannot be killed, so after Ctrl-C they must notice
+            caller.has_gone = True  # threads cannot be killed, so after Ctrl-C they must notice
 
 
 def stop_if_cancelled() -> None:
     """End this task if its caller has gone. Long loops call this a few times a second."""
-    cancellation = getattr(_this_thread, "cancellation", None)
-    if cancellation and cancellation.is_set():
+    caller = getattr(_this_thread, "caller", None)
+    if caller and caller.has_gone:
         raise CancelledError
 
 
@@ -89,16 +97,14 @@ def _thread_pools(openmp_is_loaded: bool) -> Any:
 
 
 def _run(
-    function: Callable[[Shared, Item], Result],
-    item: Item,
-    cancellation: _Cancellation,
-    shared: Shared,
+    function: Callable[[Shared, Item], Result], item: Item, caller: _Caller, sent: Shared
 ) -> Result:
-    _this_thread.cancellation = cancellation
+    _this_thread.caller = caller
     try:
-        return function(shared, item)
+        # If a cluster is down to one worker, joblib runs the task here, and `sent` is a handle.
+        return function(sent if caller.shared is None else caller.shared, item)
     finally:
-        _this_thread.cancellation = None
+        _this_thread.caller = None
 
 
 def _send_to_cluster(shared: Any) -> Any:

@@ -173,13 +173,14 @@ def to_scipy_sparse_arrays(
     >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
     (3, 3)
     """
+    given = M.layers if isinstance(M, MultilayerGraph) else (M := named_layers(M))
     network, matrices = MultilayerGraph(M), {}
     require_weight_attribute(network.layers.values(), weight)
     position = {node: i for i, node in enumerate(network.nodes)}
     for name, G in network.layers.items():
         edges = list(G.to_directed(as_view=True).edges(data=True))
         ends = [position[u] for u, _, _ in edges], [position[v] for _, v, _ in edges]
-        values = edge_weights(edges, weight, name)
+        values = edge_weights(edges, weight if given[name] is G else "weight", name)  # an array
         matrices[name] = sparse.csr_array((values, ends), shape=(len(position),) * 2)
     return matrices
 
@@ -190,13 +191,11 @@ def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
         M = named_layers(M)
         sizes = [G.shape[0] for G in M.values() if not isinstance(G, nx.Graph)]
         _require_room_for_all_pairs(len(M), max(sizes, default=0))
-    network = MultilayerGraph(M)
-    L, N = network.number_of_layers(), network.number_of_nodes()
+    matrices = list(to_scipy_sparse_arrays(M, weight=weight).values())
+    L, N = len(matrices), matrices[0].shape[0] if matrices else 0
     _require_room_for_all_pairs(L, N)
     array = np.zeros((L, N, N))
-    for out, matrix in zip(
-        array, to_scipy_sparse_arrays(network, weight=weight).values(), strict=True
-    ):
+    for out, matrix in zip(array, matrices, strict=True):
         matrix.toarray(out=out)
     return array
 

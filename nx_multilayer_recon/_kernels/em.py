@@ -41,7 +41,7 @@ def iterate(
         if is_check or step == max_iter:
             earlier, likelihood = likelihood, _log_likelihood(problem, state)
             # With weights the likelihood can pass through 0, where no relative gain is small.
-            if is_check and likelihood - earlier < tol * max(abs(likelihood), total_count):
+            if is_check and likelihood - earlier <= tol * max(abs(likelihood), total_count):
                 return step, likelihood, True
     return step, likelihood, False
 

@@ -71,12 +71,15 @@ class DependenceTest(ShownAsTable):
         caution = " On real networks this test rejects too often." if self.method == "chi2" else ""
         return (
             f"The {self._title()}, with K={null.n_communities}, gives "
-            f"p = {self.pvalue:.2g}. At level {self._level:g}, {finding} that {_denial(null)}."
+            f"{self._p_text()}. At level {self._level:g}, {finding} that {_denial(null)}."
             f"{caution}"
         )
 
     def __repr__(self) -> str:
-        return f"<DependenceTest: {self._title()}, p = {self.pvalue:.2g}>"
+        return f"<DependenceTest: {self._title()}, {self._p_text()}>"
+
+    def _p_text(self) -> str:
+        return f"p = {self.pvalue:.2g}" if self.pvalue else "p < 1e-300"
 
     def _title(self) -> str:
         null, alternative = self._models.null, self._models.alternative

@@ -75,7 +75,7 @@ def draw_null_distribution(
         null = ax.axvline(2 * np.log(20), 0, 0.8, color=style.COLOURS[0], linestyle="--")
         label = "threshold at level 0.05"
     observed = ax.axvline(test.statistic, 0, 0.8, color=style.COLOURS[5], linewidth=2)
-    labels = [label, f"observed, p = {test.pvalue:.2g}"]
+    labels = [label, f"observed, {test._p_text()}"]
     style.add_legend(ax, [null, observed], labels, loc="upper center", ncols=2)
     ax.set_ylim(0, 1.25 * ax.get_ylim()[1])  # room for the legend
     model = Model(0, test.null, test.n_layer_groups)

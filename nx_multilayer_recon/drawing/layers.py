@@ -95,7 +95,7 @@ def draw_layers(
     community = community_numbers(communities, tensor, merged, root)
 
     n = len(shown)
-    ax = style.canvas(ax, *(style.grid_inches(n, 3) if kind == "panels" else (7, 1.35 * n + 0.5)))
+    ax = style.canvas(ax, *(style.grid_inches(n, 3) if kind == "panels" else (6.5, 1.25 * n + 0.3)))
     planes = (_panels if kind == "panels" else _stack)(ax, n)
     for layer, plane in zip(shown, planes, strict=True):
         at, ends = plane.place(xy), np.column_stack(tensor.edges(layer))
@@ -150,11 +150,11 @@ def _panels(ax: "Axes", n: int) -> list[_Plane]:
 
 def _stack(ax: "Axes", n: int) -> list[_Plane]:
     (width, height), shape, down = style.size_in_points(ax), np.array([[1, 0], [0.4, 0.36]]), 0.43
-    ax.set(xlim=(-0.75, 1.5), ylim=(-0.04 - (n - 1) * down, 0.4))
-    unit = min(width / 2.25, height / (n * down))
+    ax.set(xlim=(-0.6, 1.5), ylim=(-0.04 - (n - 1) * down, 0.4))
+    unit = min(width / 2.1, height / (n * down))
     beside = {"ha": "right", "va": "center"}
     return [
-        _Plane(shape, np.array([0, y]), (-0.03, y + 0.18), beside, 0.6 * unit, 0.7 * unit)
+        _Plane(shape, np.array([0, y]), (-0.03, y + 0.18), beside, 0.6 * unit, 0.55 * unit)
         for y in -down * np.arange(n)
     ]
 
@@ -170,7 +170,7 @@ def _draw_edges(ax: "Axes", plane: _Plane, segments: np.ndarray, directed: bool)
     segments = segments[~np.isnan(segments).any(axis=(1, 2))]
     segments = segments[:: 1 + len(segments) // _MOST_EDGES]
     crowding = np.sqrt(len(segments) + 1) / plane.points
-    ink = {"color": "#444444", "alpha": float(np.clip(0.05 / crowding, 0.04, 0.7)), "zorder": 1.5}
+    ink = {"color": "#666666", "alpha": float(np.clip(0.04 / crowding, 0.04, 0.8)), "zorder": 1.5}
     _add_lines(ax, segments, linewidth=float(np.clip(0.06 / crowding, 0.3, 1)), **ink)
     if directed and 0 < len(segments) <= _MOST_ARROWS:
         way = segments[:, 1] - segments[:, 0]
@@ -189,7 +189,7 @@ def _add_lines(ax: "Axes", segments: np.ndarray, **look: Any) -> None:
 def _draw_nodes(
     ax: "Axes", plane: _Plane, at: np.ndarray, community: np.ndarray, is_linked: np.ndarray
 ) -> None:
-    area = min(0.07 * plane.points**2 / len(at), 60) * np.where(is_linked, 1, 0.15) + 0.3
+    area = min(0.09 * plane.points**2 / len(at), 60) * np.where(is_linked, 1, 0.15) + 0.3
     shape, colour = np.divmod(community, len(style.COLOURS))
     is_plain = (community < 0) | (shape >= len(style.MARKERS))
     colours = np.where(is_plain, style.GREY, np.array(style.COLOURS)[colour])

@@ -14,11 +14,11 @@ from ..nntuck import NNTuckFit
 
 def force_layout(merged: sparse.csr_array, seed: int) -> np.ndarray:
     """Return positions in the unit square."""
-    graph, weights = as_igraph(merged, directed=False)
+    scale = sparse.diags_array(np.maximum((merged + merged.T).sum(axis=0), 1) ** -0.5)
+    graph, weights = as_igraph(scale @ merged @ scale, directed=False)  # or hubs would clump
     with seeded_igraph(seed):
-        layout = graph.layout_fruchterman_reingold(
-            niter=300, weights=weights / weights.mean() if len(weights) else None
-        )
+        pull = weights / weights.mean() if len(weights) else None
+        layout = graph.layout_fruchterman_reingold(niter=300, weights=pull)
     xy = np.array(layout.coords) - np.median(layout.coords, axis=0)
     # Loose nodes fly far out. They are drawn in, or the rest would shrink to a dot.
     radius = np.hypot(*xy.T)[:, None] + 1e-12

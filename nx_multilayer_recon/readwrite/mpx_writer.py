@@ -13,7 +13,7 @@ from .mpx import MISSING
 from .values import typed_labels
 from .writable import attribute_kinds, number_text, require_writable
 
-_WRITABLE = re.compile(r'(?!#|--)(?:(?![,"])[!-~]){1,100000}')
+_WRITABLE = re.compile(r'(?!#|--| )(?:(?![,"]| --)[ -~]){1,100000}(?<! )')
 Table = list[list[Any]]
 
 
@@ -92,6 +92,11 @@ def _require_names(network: MultilayerGraph) -> None:
     for labels in (network.nodes, network.layers):
         read_back = typed_labels([_field(label) for label in labels])
         for label in labels:
+            if " " in str(label):
+                raise InputError(
+                    f"an .mpx file cannot hold the name {label!r}: multinet drops its spaces. "
+                    "Relabel it, or use write_edgelist"
+                )
             if read_back[_field(label)] != label:
                 raise InputError(
                     f"the label {label!r} would read back from an .mpx file as "
@@ -144,6 +149,6 @@ def _field(value: Any) -> str:
     if not _WRITABLE.fullmatch(value):
         raise InputError(
             f"an .mpx file cannot hold the text {value[:60]!r}: multinet takes only ASCII without "
-            "spaces, commas or quotes, and not starting with # or --. Use write_edgelist"
+            "commas, quotes, comment marks (# or --) or spaces at an end. Use write_edgelist"
         )
     return value

@@ -59,7 +59,7 @@ def _degree(matrix: sparse.csr_array) -> np.ndarray:
 
 def _pagerank(matrix: sparse.csr_array) -> np.ndarray:
     graph, weights = as_igraph(matrix, directed=True)
-    return np.array(graph.pagerank(weights=weights))
+    return np.array(graph.pagerank(weights=weights.tolist()))
 
 
 def _betweenness(matrix: sparse.csr_array) -> np.ndarray:

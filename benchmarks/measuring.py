@@ -1,0 +1,31 @@
+"""Time and memory, each taken in a way that other work disturbs little."""
+
+import multiprocessing
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """Return the shortest of several runs."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """Return what a function returns, and the peak memory of its whole process in GiB (Linux)."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_with_peak, function, *arguments).result()
+
+
+def _with_peak(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    result = function(*arguments)
+    # getrusage would also count the peak of the parent process.
+    status = Path("/proc/self/status").read_text()
+    return result, int(status.partition("VmHWM:")[2].split()[0]) / 2**20

@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import nx_multilayer_recon as nxm
+from nx_multilayer_recon.cli import main
+from nx_multilayer_recon.cli.loading import load_network
+from nx_multilayer_recon.cli.options import parse_options
+
+TABLE = "from,to,type\na,b,work\nb,c,work\nc,d,work\na,b,home\na,d,home\n"
+FILES = {
+    "t.csv": TABLE,
+    "t.mpx": TABLE.partition("\n")[2],
+    "renamed.txt": TABLE.partition("\n")[2],
+    "t_multiplex.edges": "1 1 2 1\n1 2 3 1\n1 3 4 1\n2 1 2 1\n2 1 4 1\n",
+    "t.dat": "E 1 2 1 1\nE 2 3 1 0\nE 3 4 1 0\nE 1 4 0 1\n",
+    "t_config.txt": "l1.txt;work;\nl2.txt;home;\n",
+    "l1.txt": "1 2\n2 3\n3 4\n",
+    "l2.txt": "1 2\n1 4\n",
+    "m1.csv": "0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n",
+    "m2.csv": "0,1,0,1\n1,0,0,0\n0,0,0,0\n1,0,0,0\n",
+    "unclear.csv": TABLE + "b,a,work\n",
+}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "wide.csv").write_text(TABLE, encoding="utf-16")
+    M = nxm.read_edgelist("t.csv")
+    np.save("t.npy", nxm.to_numpy_array(M))
+    nx.write_graphml(nxm.to_networkx(M), "t.graphml")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "t.csv", "t.mpx", "t_multiplex.edges", "t.dat", "t_config.txt", "t.npy", "t.graphml",
+        "l1.txt l2.txt", "l?.txt", "m1.csv m2.csv --format matrices", "renamed.txt --format MPX",
+        "renamed.txt --columns 0,1,2", "wide.csv --encoding utf-16", "unclear.csv --undirected",
+    ],
+)  # fmt: skip
+def test_every_format_is_read(arguments):
+    M = load_network(parse_options(arguments.split()))
+    assert repr(M) == "<MultilayerGraph: 4 nodes, 2 layers, 5 edges, undirected>"
+
+
+def test_json_holds_the_answers_of_the_library(capsys):
+    assert main(["t.csv", "--json", "--layer", "home", "--top", "2", "--seed", "4"]) == 0
+    report, M = json.loads(capsys.readouterr().out), nxm.read_edgelist("t.csv")
+    links = [tuple(link.values()) for link in report["missing_links"]]
+    assert links == nxm.top_links(M, 2, layer="home", seed=4)
+    assert report["dependence"]["summary"] == str(nxm.layer_dependence(M, seed=4))
+    assert report["similar_layers"][0]["jaccard"] == 1 / 4
+
+
+def test_without_a_file_it_analyses_a_generated_network_and_draws_it(tmp_path):
+    command = [sys.executable, "-m", "nx_multilayer_recon", "--figure", "overview.png"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "at least 2 patterns" in done.stdout
+    assert (tmp_path / "overview.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_one_layer_gets_only_its_links(capsys):
+    assert main(["l1.txt", "--format", "layers", "--figure", "one.svg"]) == 0
+    assert [line for line in capsys.readouterr().out.splitlines() if "?" in line] == [
+        "Which links is layer 'l1' missing?"
+    ]
+
+
+def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text(TABLE.replace("a,", "\x1b[2Ja,"))
+    assert main(["t.csv"]) == 0
+    assert "\x1b" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent.csv", "absent.csv: No such file"),
+        ("t.csv --layer wrok", "did you mean 'work'"),
+        ("t.csv --top 0", "at least 1"),
+        ("t.csv --communities 9", "--communities 9 is more than"),
+        ("unclear.csv", "--directed or --undirected"),
+        ("wide.csv", "--encoding"),
+        ("m1.csv m2.csv", "--format matrices"),
+        ("renamed.txt", "--columns"),
+        ("t.mpx --decimal ,", "does not apply"),
+        ("t.mpx t.csv", "give it alone"),
+        ("t.csv --format npy", "no NumPy array"),
+        ("t.csv --format graphml", "no valid GraphML"),
+        ("t.csv --figure t.csv", "must end in"),
+        ("t.csv --figure nowhere/a.png", "no folder"),
+        ("t.csv --weighted", "no edge has the weight"),
+    ],
+)
+def test_bad_input_gives_one_line_and_status_2(capsys, arguments, cause):
+    assert main(arguments.split()) == 2
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert cause in error
+
+
+def test_malaria_runs_through(data, capsys):
+    assert (
+        main([str(data / "malaria" / "HVR_?.txt"), "--layer", "HVR_2", "--communities", "4"]) == 0
+    )
+    assert "HVR_7  HVR_9" in capsys.readouterr().out

@@ -1,0 +1,110 @@
+import csv
+import io
+import pathlib
+
+import networkx as nx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nx_multilayer_recon as nxm
+
+from .networks import contents, networks, size
+
+AWKWARD = st.sampled_from(["=1+1", "007", "1", "'a'", "'=x", "# a", "source", 'a" ,b', "1,5", "NA"])
+ANY_TEXT = st.text(st.characters(exclude_categories=["C"]), min_size=1, max_size=5).filter(
+    lambda text: text == text.strip()
+)
+PLAIN_TEXT = st.from_regex(r"[A-Za-z_][A-Za-z0-9_.]{0,4}", fullmatch=True)
+WRITERS = [nxm.write_edgelist, nxm.write_mpx]
+
+
+def written(M, write):
+    file = io.BytesIO()
+    write(M, file)
+    return io.BytesIO(file.getvalue())
+
+
+@given(networks(AWKWARD | ANY_TEXT | st.text("'\" ,;=#1a", min_size=1).map("x{}x".format)))
+def test_edge_tables_read_back(M):
+    assert contents(nxm.read_edgelist(written(M, nxm.write_edgelist))) == contents(M)
+
+
+@given(networks(PLAIN_TEXT))
+def test_mpx_files_read_back(M):
+    assert contents(nxm.read_mpx(written(M, nxm.write_mpx))) == contents(M)
+
+
+@given(networks(AWKWARD | ANY_TEXT))
+def test_mpx_refuses_what_would_not_read_back(M):
+    try:
+        file = written(M, nxm.write_mpx)
+    except nxm.InputError as error:
+        assert ".mpx file" in str(error)
+    else:
+        assert contents(nxm.read_mpx(file)) == contents(M)
+
+
+def test_attributes_and_nodes_in_no_layer_read_back():
+    G = nx.Graph([("a", "b", {"year": 1999, "note": "=x"})])
+    G.nodes["a"]["role"] = "chair"
+    M = nxm.read_edgelist(written(nxm.MultilayerGraph([G], nodes=["z"]), nxm.write_edgelist))
+    assert (M.nodes, M.layers[0]["a"]["b"]) == (("a", "b", "z"), G["a"]["b"])
+    M = nxm.read_mpx(written([G], nxm.write_mpx))
+    assert (M.layers[0].nodes["a"], M.layers[0]["a"]["b"]) == (G.nodes["a"], G["a"]["b"])
+
+
+def test_no_cell_is_a_formula():
+    M = {"=A1": nx.Graph([("=1+1", "@x", {"+k": "-2+3"}), ("a;=1", "+1")])}
+    cells = [c for row in csv.reader(io.TextIOWrapper(written(M, nxm.write_edgelist))) for c in row]
+    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+
+
+def uunet_size(M, path):
+    multinet = pytest.importorskip("uunet.multinet")
+    nxm.write_mpx(M, path)
+    network = multinet.read(str(path))
+    return multinet.num_actors(network), multinet.num_layers(network), multinet.num_edges(network)
+
+
+@given(M=networks(PLAIN_TEXT))
+def test_uunet_reads_what_is_written(tmp_path, M):
+    assert uunet_size(M, tmp_path / "random.mpx") == size(M)
+
+
+@pytest.mark.parametrize("name", ["aucs", "bankwiring", "monastery", "florentine", "book"])
+def test_uunet_reads_real_networks_that_were_written_again(data, tmp_path, name):
+    M = nxm.read_mpx(data / "mpx" / f"{name}.mpx")
+    assert uunet_size(M, tmp_path / "again.mpx") == size(M)
+
+
+@pytest.mark.parametrize("write", WRITERS)
+@pytest.mark.parametrize(
+    ("G", "cause"),
+    [
+        (nx.Graph([((0, 1), "a")]), "no int or string"),
+        (nx.Graph([(1, "1")]), "all ints or all strings"),
+        (nx.MultiGraph([(0, 1), (0, 1)]), "parallel edges"),
+        (nx.Graph([(0, 1, {"weight": 0})]), "weight 0"),
+        (nx.Graph([("a\nb", "c")]), "cannot hold"),
+        (nx.Graph([(0, 1, {"path": [1]})]), "attributes=False"),
+    ],
+)
+def test_a_refusal_leaves_the_old_file(tmp_path, write, G, cause):
+    (tmp_path / "old").write_text("precious")
+    with pytest.raises(nxm.InputError, match=cause):
+        write([G], tmp_path / "old")
+    assert (tmp_path / "old").read_text() == "precious"
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch, toy, write):
+    def run_out_of_room(path, content):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "old").write_text("precious")
+    monkeypatch.setattr(pathlib.Path, "write_bytes", run_out_of_room)
+    with pytest.raises(OSError, match=r"No space.*old"):
+        write(toy, tmp_path / "old")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]

@@ -1,0 +1,102 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import nx_multilayer_recon as nxm
+from nx_multilayer_recon._engine import Model
+from nx_multilayer_recon._engine.model import random_start
+from nx_multilayer_recon._engine.problem import Prepared
+from nx_multilayer_recon._random import child_seeds
+from nx_multilayer_recon._tensor import to_tensor
+
+from .. import dense
+
+N, K = 14, 3
+OFF_DIAGONAL = 1 - np.eye(N)
+
+
+def prior_of(A, result):
+    """Return the dense X and B of the formulas in docs/reconstruction.md."""
+    x = sum((mu * A[r] for r, mu in result.support.items()), np.zeros((N, N)))
+    if result.prior is None:
+        return A[0], OFF_DIAGONAL
+    if result.prior_strength is not None:
+        votes = sum(omega * A[r] / A[r][A[r] > 0].mean() for r, omega in result.support.items())
+        pseudo_counts = votes * result.prior_strength * A[0].sum() / votes.sum()
+        return A[0] + pseudo_counts, (1 + result.prior_strength) * OFF_DIAGONAL
+    m = sum(result.support.values())
+    alpha = np.maximum(x, 1)
+    beta = np.where(x >= 1, m, np.where(x > 0, dense.ratio(np.float64(m), x), 1e4))
+    data = A[0] if A[0].any() else np.where(x > 0, alpha / beta, 0)
+    return data + alpha - 1, (beta + 1) * OFF_DIAGONAL
+
+
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize(
+    ("prior", "is_known"),
+    [(None, True), ("published", True), ("adaptive", True), ("published", False)],
+)
+def test_reconstruction_follows_the_dense_formulas(prior, is_known, directed):
+    A = dense.random_counts(4, N, directed, seed=4)
+    A[1:] += A[0] > 0
+    A[0] *= is_known
+    result = nxm.reconstruct_layer(
+        A, 0, n_communities=K, prior=prior, n_init=1, max_iter=30, tol=0, seed=0
+    )
+    assert result.prior_strength != 0
+    X, B = prior_of(A, result)
+    model, seed = Model(K, diagonal=True), child_seeds(child_seeds(0, 3)[2], 1)[0]
+    directed_X = to_tensor([nx.DiGraph(X)], "weight")
+    prepared = Prepared.of(directed_X, model, None)
+    start = random_start(model, prepared.observed, seed)
+    s, t, w = start.U, start.V, start.G[0].diagonal()
+    for _ in range(30):
+        s, t, w = dense.map_step(X, B, s, t, w)
+    E = s * w @ t.T
+    objective = (X * np.log(np.where(X > 0, E, 1)) - B * E).sum() / (1 if directed else 2)
+    assert result.log_posterior == pytest.approx(objective, rel=1e-9)
+    found = np.reshape([rate for *_, rate in result.predict(np.ndindex(N, N))], (N, N))
+    expected = (E if directed else (E + E.T) / 2) * OFF_DIAGONAL
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-14)
+
+
+def test_published_weights_are_simhash_similarities(planted):
+    support = nxm.reconstruct_layer(planted, 0, prior="published", n_support=2, n_init=1).support
+    assert list(support.items()) == nxm.layer_similarity(planted).most_similar(0, 2)
+
+
+def test_adaptive_prior_follows_a_copy_and_ignores_noise():
+    G = nx.planted_partition_graph(8, 12, 0.6, 0.01, seed=0)
+    noise = nx.gnm_random_graph(96, 60, seed=1)
+    copy, unrelated = (nxm.reconstruct_layer([G, H], 0, seed=0, n_init=2) for H in (G, noise))
+    assert copy.prior_strength >= 1.5
+    assert unrelated.prior_strength <= 0.1
+
+
+@pytest.mark.parametrize("prior", ["adaptive", "published"])
+def test_an_unknown_layer_is_built_from_its_support(prior):
+    cliques = nx.disjoint_union(nx.complete_graph(4), nx.complete_graph(4))
+    M = {"unknown": nx.Graph(), "like": cliques, "unlike": nx.complement(cliques)}
+    result = nxm.reconstruct_layer(M, "unknown", prior=prior, support=["like"], seed=0)
+    assert result.support == {"like": 1}
+    assert set(result.to_graph().edges) == set(cliques.edges)
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_to_graph_holds_the_highest_rates(directed):
+    result = nxm.reconstruct_layer(dense.random_counts(2, N, directed, 0), 0, n_init=2, seed=0)
+    pairs = [(u, v) for u, v in np.ndindex(N, N) if (u != v if directed else u < v)]
+    best = sorted(rate for *_, rate in result.predict(pairs))[-20:]
+    assert sorted(rate for *_, rate in result.to_graph(20).edges(data="rate")) == best
+
+
+def test_default_k_is_the_louvain_count_within_bounds(toy):
+    def chosen(G):
+        return nxm.reconstruct_layer([G], 0, n_init=1, max_iter=1, tol=0).n_communities
+
+    assert [chosen(nx.caveman_graph(n, 4)) for n in (1, 3, 13, 30)] == [4, 10, 13, 19]
+
+
+def test_a_layer_cannot_support_itself(toy):
+    with pytest.raises(nxm.InputError, match="own support"):
+        nxm.reconstruct_layer(toy, "path", support=["path"])

@@ -1,0 +1,52 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+import nx_multilayer_recon as nxm
+
+METHODS = ["simhash", "jaccard", "cosine", "coverage", "degree", "nntuck"]
+
+
+@pytest.mark.parametrize(
+    ("method", "pair", "expected"),
+    [
+        ("jaccard", ("path", "star"), 1 / 5),
+        ("cosine", ("path", "cycle"), 3 / 12**0.5),
+        ("coverage", ("path", "cycle"), 1),
+        ("coverage", ("cycle", "path"), 3 / 4),
+        ("degree", ("path", "star"), -(3**-0.5)),
+    ],
+)
+def test_values_worked_out_on_paper(toy, method, pair, expected):
+    assert nxm.layer_similarity(toy, method=method)[pair] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_planted_twins_are_closest_and_above_chance(planted, method):
+    similarity = nxm.layer_similarity(planted, method=method)
+    assert [similarity.most_similar(k, 1)[0][0] for k in range(4)] == [2, 3, 0, 1]
+    assert similarity[0, 2] > similarity.chance(3)[0, 2] + 0.05
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_edgeless_layer_is_left_out_of_rankings(toy, method):
+    similarity = nxm.layer_similarity(toy | {"empty": nx.Graph()}, method=method)
+    assert similarity.most_similar("empty") == [] or method == "jaccard"
+    assert not np.isnan([value for *_, value in similarity.closest_pairs()]).any()
+
+
+def test_chance_coverage_is_the_density():
+    M = [nx.gnm_random_graph(60, m, seed=m) for m in (200, 354)]
+    chance = nxm.layer_similarity(M, method="coverage").chance(50)
+    assert chance[0, 1] == pytest.approx(354 / 1770, abs=0.015)
+
+
+def test_dataframe_is_labelled(toy):
+    assert nxm.layer_similarity(toy, method="jaccard").to_pandas().loc["path", "cycle"] == 0.75
+
+
+def test_malaria_layers_7_and_9_are_closest(malaria):
+    similarity = nxm.layer_similarity(malaria)
+    assert similarity.closest_pairs(1) == [("HVR_7", "HVR_9", pytest.approx(0.79, abs=0.02))]
+    late, early = similarity.matrix[4:, 4:], similarity.matrix[:4, :4]
+    assert late[np.triu_indices(5, 1)].min() > early[np.triu_indices(4, 1)].max()

@@ -1,0 +1,71 @@
+import networkx as nx
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import nx_multilayer_recon as nxm
+
+
+def test_measures_are_those_of_scikit_learn(planted):
+    seen = []
+
+    def spy(M, ebunch, *, layer):
+        seen.extend(nxm.multiplex_adamic_adar_index(M, ebunch, layer=layer))
+        assert not any(M.layers[layer].has_edge(*pair) for pair in ebunch)
+        return seen
+
+    found = nxm.evaluate_link_prediction(planted, spy, layer=0, n_repeats=1, seed=0)
+    G = planted.layers[0]
+    truth, scores = np.array([(G.has_edge(u, v), score) for u, v, score in seen]).T
+    assert truth.sum() == found.n == round(0.2 * G.number_of_edges())
+    assert len(truth) - truth.sum() == len(list(nx.non_edges(G)))
+    assert found.auc == pytest.approx(roc_auc_score(truth, scores))
+    assert found.average_precision == pytest.approx(average_precision_score(truth, scores))
+    assert found.precision_at_n == pytest.approx(truth[np.argsort(-scores)[: found.n]].mean())
+    assert np.trapezoid(*found.roc_curve[::-1]) == pytest.approx(found.auc, abs=0.002)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.to_scipy_sparse_array])
+def test_hidden_edges_are_gone_from_every_kind_of_layer(kind):
+    layer = kind(nx.karate_club_graph())
+    if kind is nx.MultiGraph:
+        layer.add_edges_from(list(layer.edges()))
+
+    def cheat(M, ebunch, *, layer):
+        G = nxm.MultilayerGraph(M).layers[layer]
+        return [(u, v, G.has_edge(u, v) - i * 1e-9) for i, (u, v) in enumerate(ebunch)]
+
+    def by_position(M, ebunch, *, layer):
+        return [(u, v, -i) for i, (u, v) in enumerate(ebunch)]
+
+    table = nxm.evaluate_link_prediction([layer], [cheat, by_position], layer=0, seed=0)
+    assert table["cheat"].auc == table["by_position"].auc < 0.9
+
+
+def test_several_predictors_give_a_table(planted):
+    predictors = [nx.adamic_adar_index, nxm.layer_overlap_index]
+    found = nxm.evaluate_link_prediction(planted, predictors, layer=0, seed=0)
+    assert list(found.table.to_pandas().predictor) == ["adamic_adar_index", "layer_overlap_index"]
+    alone = nxm.evaluate_link_prediction(planted, nx.adamic_adar_index, layer=0, seed=0)
+    assert found["adamic_adar_index"].auc == alone.auc
+    assert alone.auc_std > 0
+
+
+def test_sampled_non_edges_give_the_full_figures():
+    M = [nx.powerlaw_cluster_graph(600, 4, 0.7, seed=0)]
+    full, sampled = (
+        nxm.evaluate_link_prediction(
+            M, nxm.multiplex_adamic_adar_index, layer=0, n_repeats=1, max_non_edges=most, seed=0
+        )
+        for most in (10**6, 30_000)
+    )
+    assert sampled.auc == pytest.approx(full.auc, abs=0.003)
+    assert sampled.average_precision == pytest.approx(full.average_precision, rel=0.1)
+
+
+def test_a_predictor_that_breaks_the_contract_is_named(toy):
+    def forgetful(M, ebunch, *, layer):
+        return []
+
+    with pytest.raises(nxm.InputError, match="forgetful must yield"):
+        nxm.evaluate_link_prediction(toy, forgetful, layer="path")

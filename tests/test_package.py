@@ -1,0 +1,56 @@
+"""What needs a fresh interpreter."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import nx_multilayer_recon as nxm
+
+REPEATABLE = """
+import networkx as nx, nx_multilayer_recon as nxm
+M = nxm.planted_multilayer_graph(30, 3, 2, seed=0)
+M = {f"layer {k}": nx.relabel_nodes(G, "n{}".format) for k, G in M.layers.items()}
+print(nxm.simhash(M["layer 0"]).digest, nxm.layer_dependence(M, seed=1).tests[0].statistic)
+for f in nxm.predict_links, nxm.map_link_prediction, nxm.nntuck_link_prediction:
+    print(list(f(M, layer="layer 1", seed=1)))
+print(nxm.evaluate_link_prediction(M, nxm.layer_overlap_index, layer="layer 1", seed=1).auc)
+"""
+
+
+def run(code, **environment):
+    command = [sys.executable, "-W", "error", "-c", code]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    "order", ["networkx, nx_multilayer_recon", "nx_multilayer_recon, networkx"]
+)
+def test_import_is_silent_and_light(order):
+    loaded = run(f"import sys, {order}; print(*sys.modules)").split()
+    heavy = {"numba", "igraph", "sklearn", "matplotlib", "scipy.stats", "pandas", "joblib"}
+    assert not heavy.intersection(loaded)
+
+
+def test_results_do_not_depend_on_string_hashing():
+    assert run(REPEATABLE, PYTHONHASHSEED="1") == run(REPEATABLE, PYTHONHASHSEED="2")
+
+
+def test_fits_run_where_no_cache_can_be_written():
+    code = """
+import numba.core.caching, networkx as nx, nx_multilayer_recon as nxm
+def refuse(self):
+    raise PermissionError
+numba.core.caching._CacheLocator.ensure_cache_path = refuse
+print(nxm.fit_nntuck([nx.path_graph(4)], 1).converged)
+from nx_multilayer_recon._kernels.em import iterate
+print(iterate.stats.cache_path)
+"""
+    assert run(code).split() == ["True", "None"]
+
+
+def test_every_public_name_is_documented():
+    assert all(getattr(nxm, name).__doc__ for name in nxm.__all__)
