@@ -101,6 +101,7 @@ NULL_CASES = {
     "overdispersed weights": Case(edges="overdispersed", degree=5),
     "triadic closure": Case(closed=0.3, directed=False),
     "triadic closure, sparse": Case(closed=0.4, directed=False, degree=4, n=120),
+    "triadic closure, K from the data": Case(closed=0.3, directed=False, fitted_k=None),
 }
 
 # name -> (recipe, the true number of patterns). The null that is tested has one pattern fewer.

@@ -59,7 +59,7 @@ def dense_reference(layers: list[sparse.csr_array]) -> float:
     A = np.array([layer.toarray() for layer in layers])
     (L, N, _), rng = A.shape, np.random.default_rng(0)
     U, G, seen = rng.random((N, K)), np.ones((L, K, K)), np.ones_like(A) - np.eye(N)
-    options = {"directed": bool((A != A.mT).any()), "update_Y": False}
+    options = {"directed": bool((A.mT != A).any()), "update_Y": False}
     return seconds(lambda: dense.nntuck_step(A, seen, U, U, None, G, **options))
 
 
@@ -135,8 +135,7 @@ def reading() -> None:
             Path(folder, name).write_text("\n".join(lines))
             return Path(folder, name)
 
-        # Each row must be an edge of its own for NetworkX too, so its nodes carry their layer.
-        plain = saved("plain", [f"{k}_{u} {k}_{v} {w}" for k, u, v, w in rows])
+        plain = saved("plain", [" ".join(fields[1:]) for fields in rows])
         lines = ["layer,source,target,weight", *map(",".join, rows)]
         table, tenth = saved("table", lines), saved("tenth", lines[: len(lines) // 10])
         weights = [("weight", float)]

@@ -46,6 +46,7 @@ from .link_prediction import (
     predict_links,
     top_links,
 )
+from .loading import read_network
 from .nntuck import NNTuckFit, fit_nntuck, nntuck_link_prediction
 from .readwrite import (
     read_comune,
@@ -115,6 +116,7 @@ __all__ = [
     "read_mpx",
     "read_multitensor",
     "read_muxviz",
+    "read_network",
     "reconstruct_layer",
     "select_nntuck",
     "simhash",

@@ -7,6 +7,7 @@ come from column sums and never touch an edge.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -236,7 +237,7 @@ def _log_likelihood(problem: Problem, state: State) -> float:
 
 
 @helper
-def _prefetch_ahead(rows: np.ndarray, target: np.ndarray, edge: np.uint64) -> None:
+def _prefetch_ahead(rows: np.ndarray, target: np.ndarray, edge: Any) -> None:
     ahead = edge + _LOOK_AHEAD
     if rows.size > _FITS_IN_CACHE and ahead < np.uint64(len(target)):
         prefetch(rows[target[ahead]])

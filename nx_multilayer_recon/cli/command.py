@@ -2,18 +2,22 @@
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
 import networkx as nx
 
 from .._display import printable
+from ..generators import planted_multilayer_graph
+from ..graph import MultilayerGraph
+from ..loading import read_network
 from .analysis import analyse
-from .loading import load_network
 from .options import in_command_terms, parse_options
 from .report import as_json, as_text, check_figure_path, write_figure
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_READER_OPTIONS = ("format", "directed", "encoding", "delimiter", "decimal")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,6 +36,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
+
+
+def load_network(options: Namespace) -> MultilayerGraph:
+    if not options.files:
+        directed = bool(options.directed)
+        return planted_multilayer_graph(90, 4, 3, model="dependent", directed=directed, seed=1)
+    given = {name: getattr(options, name) for name in _READER_OPTIONS} | (options.columns or {})
+    return read_network(options.files, **{k: v for k, v in given.items() if v is not None})
 
 
 def _run(arguments: Sequence[str] | None) -> None:

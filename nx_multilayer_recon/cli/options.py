@@ -7,14 +7,14 @@ from typing import NoReturn
 
 from .. import __version__
 from ..exceptions import InputError
-from .loading import FORMATS
+from ..loading import FORMATS
 
 # The library's errors name Python keywords, and the command's users need the options.
 _OPTION_OF = {
     r"directed=True or directed=False": "--directed or --undirected",
     r"pass matrix=True": "pass --format matrices",
     r"source=, target= and layer=|\b(source|target|layer|weight)=": "--columns",
-    r"\b(encoding|decimal|delimiter)=": r"--\1 ",
+    r"\b(directed|encoding|decimal|delimiter|format)= ?": r"--\1 ",
     r"\bn_communities=": "--communities ",
     r"\bn_communities\b": "--communities",
 }

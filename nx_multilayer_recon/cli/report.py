@@ -4,6 +4,7 @@ import io
 import json
 import textwrap
 from pathlib import Path
+from typing import Any
 
 from .. import drawing
 from .._checks import require_extra
@@ -95,13 +96,16 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(14, 8), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(4, 3))
-    links = {analysis.layer: analysis.links}
-    drawing.draw_layers(analysis.network, links=links, seed=seed, ax=left.subplots())
-    above, below = right.subfigures(2, 1, height_ratios=(5, 2))
+    grid = figure.add_gridspec(2, 2, width_ratios=(4, 3), height_ratios=(5, 2))
+
+    def axes(place: Any) -> Any:
+        return figure.add_subfigure(place).subplots()
+
+    links, place = {analysis.layer: analysis.links}, grid[:, 0] if analysis.verdict else grid[:, :]
+    drawing.draw_layers(analysis.network, links=links, seed=seed, ax=axes(place))
     if analysis.verdict:
-        drawing.draw_similarity(analysis.similarity, ax=above.subplots())
-        drawing.draw_null_distribution(analysis.verdict, ax=below.subplots())
+        drawing.draw_similarity(analysis.similarity, ax=axes(grid[0, 1]))
+        drawing.draw_null_distribution(analysis.verdict, ax=axes(grid[1, 1]))
     figure.suptitle(f"{analysis.network._size()}\n{analysis.verdict or ''}", fontsize=11)
     content = io.BytesIO()
     figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)

@@ -1,4 +1,4 @@
-"""The statistic of the cross-fitted test on one half: how large is the part of S that a null bans?
+"""The statistic of the cross-fitted test on one fold: how large is the part of S that a null bans?
 
 In the notation of docs/dependence.md, x holds a pair's counts by layer, f its features, and z the
 contrasts between layers. ``S = sum z f'``.
@@ -28,7 +28,7 @@ class Observations:
     counts: sparse.csr_array
     flips: np.ndarray  # packed bits for each pair: one for each resample, after a 0 for the data
     n_resamples: int
-    seed: int = 0  # for the draws that differ from half to half
+    seed: int = 0  # for the draws that differ from fold to fold
 
     @classmethod
     def of(
@@ -50,7 +50,7 @@ class Observations:
         flips[:, 0] &= 0b01111111
         return cls(tensor.source[first], tensor.target[first], pair, counts, flips, n_resamples)
 
-    def half(self, rows: np.ndarray, seed: int) -> "Observations":
+    def fold(self, rows: np.ndarray, seed: int) -> "Observations":
         arrays = ("source", "target", "pair", "counts")
         return replace(self, seed=seed, **{name: getattr(self, name)[rows] for name in arrays})
 
@@ -86,8 +86,11 @@ def dependent_evidence(
     """The null with C patterns bans all of S that lies beyond its first C singular vectors."""
     if not ranks:
         return {}
-    z = _whitened(pairs.counts.toarray())
-    f = _whitened(features * weights[:, None], (z**2).sum(axis=1))
+    x = pairs.counts.toarray()
+    z, squares = _whitened(x), x**2
+    # Weights of |z|^2 would depend on which layer an edge is in, and so favour the dense ones.
+    typical = squares.sum(axis=0) / np.maximum(np.count_nonzero(x, axis=0), 1)
+    f = _whitened(features * weights[:, None], squares @ (1 / np.where(typical > 0, typical, 1)))
     left, _, right = np.linalg.svd(z.T @ f)
     return _evidence(pairs, z @ left, f @ right.T, features, ranks)
 

@@ -1,4 +1,4 @@
-"""The default test: learn communities on half of the node pairs, and test on the other half.
+"""The default test: learn communities without a fold of the node pairs, and test on that fold.
 
 Whatever the communities are, the expected table S of edges by layer and by pair of communities has
 equal rows if the layers are redundant, and rank at most C if they mix C patterns. So a poor fit
@@ -19,14 +19,15 @@ from .contrasts import Evidence, Observations, dependent_evidence, redundant_evi
 
 REDUNDANT = 0  # in a list of nulls; C > 0 stands for the dependent model with C patterns
 
-_N_SPLITS = 8
-_FEATURE_STEPS = 100
+_N_FITS = 16
+_THIN = 12  # edges per node, over all layers: half of fewer would not show the communities
+_FEATURE_STEPS = 200
 _MOST_PAIRS = 200_000
 _MOST_NUMBERS = 2e7
-# Each half helps to choose the other's features. Resampling cannot mimic that, so it is widened.
-_WIDENING = 1.3
-# Edges that meet at a node may be correlated. A half shows only part of that, so it counts more.
-_CLUSTERING_MARGIN = 1.5
+# Each fold helps to choose the others' features. Resampling cannot mimic that, so it is widened.
+_WIDENING_PER_FOLD = 0.15
+# Edges that meet at a node may be correlated. A fold shows only part of that, so it counts more.
+_CLUSTERING_PER_FOLD = 0.75
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class _Study:
     n_communities: int
     options: FitOptions
     nulls: Sequence[int]
+    n_folds: int
     pairs: Observations
 
 
@@ -54,27 +56,27 @@ def crossfit_tests(
     seed: int,
 ) -> list[Outcome]:
     """Test several nulls against the independent model, on the same fits."""
-    pair_seed, *split_seeds = child_seeds(seed, 1 + _N_SPLITS)
+    n_folds = 4 if len(tensor.counts) < _THIN * tensor.n_nodes else 2
+    pair_seed, *split_seeds = child_seeds(seed, 1 + _N_FITS // n_folds)
     width = tensor.n_layers + core_size(n_communities, tensor.directed)
     most_pairs = int(min(_MOST_PAIRS, _MOST_NUMBERS / width))
     pairs = Observations.of(tensor, most_pairs, n_resamples, np.random.default_rng(pair_seed))
     quick = replace(options, max_iter=min(options.max_iter, _FEATURE_STEPS))
-    workers = Workers(
-        _Study(tensor, n_communities, quick, nulls, pairs), options.n_jobs, options.progress
-    )
-    halves = [(split_seed, half) for split_seed in split_seeds for half in (0, 1)]
-    by_half = list(workers.map(_test_half, halves, "halves"))
-    return [_combined([found[null] for found in by_half]) for null in nulls]
+    study = _Study(tensor, n_communities, quick, nulls, n_folds, pairs)
+    workers = Workers(study, options.n_jobs, options.progress)
+    folds = [(split_seed, fold) for split_seed in split_seeds for fold in range(n_folds)]
+    by_fold = list(workers.map(_test_fold, folds, "folds"))
+    return [_combined([found[null] for found in by_fold], n_folds) for null in nulls]
 
 
-def _test_half(study: _Study, which: tuple[int, int]) -> dict[int, Evidence]:
-    tensor, (split_seed, half) = study.tensor, which
-    halves = Folds.of_pairs(tensor, 2, np.random.default_rng(split_seed))
-    mask, fit_seed = halves.hiding(half), child_seeds(split_seed, 2)[half]
+def _test_fold(study: _Study, which: tuple[int, int]) -> dict[int, Evidence]:
+    tensor, (split_seed, fold) = study.tensor, which
+    folds = Folds.of_pairs(tensor, study.n_folds, np.random.default_rng(split_seed))
+    mask, fit_seed = folds.hiding(fold), child_seeds(split_seed, study.n_folds)[fold]
     fit = solve(tensor, Model(study.n_communities), study.options, fit_seed, mask=mask)
 
     pairs = study.pairs
-    pairs = pairs.half(halves.of(np.zeros(1, int), pairs.source, pairs.target) == half, fit_seed)
+    pairs = pairs.fold(folds.of(np.zeros(1, int), pairs.source, pairs.target) == fold, fit_seed)
     features = _community_pairs(fit.factors, pairs, tensor.directed)
     weights = _closure_weights(mask.applied_to(tensor), pairs)
     found = dependent_evidence(pairs, features, weights, [C for C in study.nulls if C])
@@ -102,11 +104,11 @@ def _closure_weights(training: Tensor, pairs: Observations) -> np.ndarray:
     return (1 + most) ** -2.0
 
 
-def _combined(halves: list[Evidence]) -> Outcome:
-    """Average the halves. A resample flips a pair alike in all of them, so their overlap counts."""
-    observed, *resamples = np.mean([half.sizes for half in halves], axis=0)
-    clustering = max(0.0, float(np.mean([half.clustering for half in halves])))
-    statistic = float(observed / (1 + _CLUSTERING_MARGIN * clustering))
-    resampled = 1 + _WIDENING * (np.array(resamples) - 1)
+def _combined(folds: list[Evidence], n_folds: int) -> Outcome:
+    """Average the folds. A resample flips a pair alike in all of them, so their overlap counts."""
+    observed, *resamples = np.mean([fold.sizes for fold in folds], axis=0)
+    clustering = max(0.0, float(np.mean([fold.clustering for fold in folds])))
+    statistic = float(observed / (1 + _CLUSTERING_PER_FOLD * n_folds * clustering))
+    resampled = 1 + (1 + _WIDENING_PER_FOLD * n_folds) * (np.array(resamples) - 1)
     as_large = int(np.count_nonzero(resampled >= statistic - 1e-6))
     return Outcome(statistic, (1 + as_large) / (1 + len(resampled)), resampled)

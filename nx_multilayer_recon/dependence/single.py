@@ -52,7 +52,7 @@ def layer_dependence_test(
         For "crossfit", whose p-value is at least ``1 / (n_resamples + 1)``. By default 999, or
         199 on large networks.
     weight, n_init, max_iter, tol, seed, n_jobs, progress
-        As in `fit_nntuck`. The fits on halves in "crossfit" stop after at most 100 steps.
+        As in `fit_nntuck`. The fits on folds in "crossfit" stop after at most 200 steps.
 
     Raises
     ------

@@ -68,7 +68,8 @@ def draw_null_distribution(
     elif test.method == "chi2":
         from scipy.stats import chi2
 
-        x = np.linspace(*chi2.ppf([0.01 if test.df < 3 else 1e-4, 1 - 1e-4], test.df), 200)
+        low, high = chi2.ppf([0.1 if test.df < 3 else 1e-4, 1 - 1e-4], test.df)
+        x = np.linspace(low, high, 200)
         null = ax.fill_between(x, chi2.pdf(x, test.df), color=style.COLOURS[0])
         label = f"chi-square, {test.df:,} df"
     else:

@@ -131,7 +131,7 @@ def _heat_map(
     meaning: str,
     **options: Any,
 ) -> None:
-    image = ax.imshow(values, cmap="viridis", interpolation="nearest", **options)
+    image: Any = ax.imshow(values, cmap="viridis", interpolation="nearest", **options)
     # The labels and the colour bar will take their room from the map.
     margin = 0.6 * style.SMALL * max(len(style.shortened(name)) for name in rows)
     width, height = style.size_in_points(ax)

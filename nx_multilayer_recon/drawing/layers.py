@@ -32,7 +32,7 @@ class _Plane:
     shape: np.ndarray
     corner: np.ndarray
     name_at: tuple[float, float]
-    alignment: dict[str, str]
+    alignment: dict[str, Any]
     points: float  # the side of a square of the same area
     name_points: float  # the room for its name
 
@@ -163,14 +163,15 @@ def _draw_frame(ax: "Axes", plane: _Plane, name: Hashable) -> None:
     ax.fill(*plane.place(_FRAME).T, facecolor="#F7F7F7", edgecolor="#CCCCCC", linewidth=0.6)
     size = float(np.clip(plane.points / 14, 5, 10))
     text = style.shortened(name, max(6, int(plane.name_points / (0.58 * size))))
-    ax.text(*plane.name_at, text, fontsize=size, **plane.alignment, **style.AS_TYPED)
+    ax.annotate(text, plane.name_at, fontsize=size, **plane.alignment, **style.AS_TYPED)
 
 
 def _draw_edges(ax: "Axes", plane: _Plane, segments: np.ndarray, directed: bool) -> None:
     segments = segments[~np.isnan(segments).any(axis=(1, 2))]
     segments = segments[:: 1 + len(segments) // _MOST_EDGES]
     crowding = np.sqrt(len(segments) + 1) / plane.points
-    ink = {"color": "#666666", "alpha": float(np.clip(0.04 / crowding, 0.04, 0.8)), "zorder": 1.5}
+    opacity = float(np.clip(0.04 / crowding, 0.04, 0.8))
+    ink: dict[str, Any] = {"color": "#666666", "alpha": opacity, "zorder": 1.5}
     _add_lines(ax, segments, linewidth=float(np.clip(0.06 / crowding, 0.3, 1)), **ink)
     if directed and 0 < len(segments) <= _MOST_ARROWS:
         way = segments[:, 1] - segments[:, 0]
@@ -196,5 +197,5 @@ def _draw_nodes(
     shape[is_plain] = 0
     for number in np.unique(shape):
         chosen = shape == number
-        ax.scatter(*at[chosen].T, s=area[chosen], c=colours[chosen], linewidths=0,
+        ax.scatter(at[chosen, 0], at[chosen, 1], area[chosen], colours[chosen], linewidths=0,
                    marker=style.MARKERS[number], zorder=2)  # fmt: skip

@@ -32,8 +32,7 @@ def figure_of(ax: "Axes") -> "Figure":
 
 
 def size_in_points(ax: "Axes") -> tuple[float, float]:
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
-    return width, height
+    return ax.bbox.width * 72 / ax.figure.dpi, ax.bbox.height * 72 / ax.figure.dpi
 
 
 def require_result(given: object, kind: type | tuple[type, ...], maker: str) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon.cli import main
-from nx_multilayer_recon.cli.loading import load_network
+from nx_multilayer_recon.cli.command import load_network
 from nx_multilayer_recon.cli.options import parse_options
 
 TABLE = "from,to,type\na,b,work\nb,c,work\nc,d,work\na,b,home\na,d,home\n"

@@ -2,22 +2,23 @@
 
 import glob
 import inspect
-from argparse import Namespace
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
 import numpy as np
 
-from .. import readwrite
-from ..convert import from_arrays, from_networkx
-from ..exceptions import FileFormatError, InputError
-from ..generators import planted_multilayer_graph
-from ..graph import MultilayerGraph
-from ..readwrite.files import plain_name
+from . import readwrite
+from ._checks import one_of
+from .convert import from_arrays, from_networkx
+from .exceptions import FileFormatError, InputError
+from .graph import MultilayerGraph
+from .readwrite.files import plain_name
 
 
 def _read_npy(path: str, directed: bool | None = None) -> MultilayerGraph:
@@ -60,24 +61,34 @@ _BY_NAME = {
 }
 
 
-def load_network(options: Namespace) -> MultilayerGraph:
-    if not options.files:
-        return planted_multilayer_graph(
-            90, 4, 3, model="dependent", directed=bool(options.directed), seed=1
-        )
-    # Windows leaves patterns to the program.
-    files = [file for name in options.files for file in _matches(name)]
-    name = options.format or _format_of(files)
-    if len(files) > 1 and name not in _OF_SEVERAL_FILES:
+def read_network(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    format: str | None = None,
+    **options: Any,
+) -> MultilayerGraph:
+    """Read a network in any format, choosing the reader as the command does.
+
+    Parameters
+    ----------
+    paths : path, pattern such as "data/*.txt", or a list of them
+    format : str, optional
+        "edgelist", "layers", "matrices", "comune", "mpx", "muxviz", "multitensor", "npy" or
+        "graphml". By default several files are "layers". One file goes by its name (``*.edges``,
+        ``*.mpx``, ``*config*.txt``, ``*.dat``, ``*.npy``, ``*.graphml``), or is an "edgelist".
+    **options
+        Passed to the reader, such as `directed` and `encoding`.
+    """
+    one_of("format", format, (None, *FORMATS))
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = [file for path in given for file in _matches(os.fspath(path))]
+    name = format or _format_of(files)
+    if len(files) != 1 and name not in _OF_SEVERAL_FILES:
         raise InputError(f"the {name} format takes one file, not {len(files)}")
-    reader, keywords = FORMATS[name], dict(options.columns or {})
-    for option in ("directed", "encoding", "delimiter", "decimal"):
-        if getattr(options, option) is not None:
-            keywords[option] = getattr(options, option)
-    for keyword in keywords.keys() - inspect.signature(reader).parameters:
-        option = "columns" if keyword in (options.columns or ()) else keyword
-        raise InputError(f"--{option} does not apply to the {name} format")
-    return reader(files if name in _OF_SEVERAL_FILES else files[0], **keywords)
+    for keyword in options:
+        if keyword not in inspect.signature(FORMATS[name]).parameters:
+            raise InputError(f"{keyword}= does not apply to the {name} format")
+    return FORMATS[name](files if name in _OF_SEVERAL_FILES else files[0], **options)
 
 
 def _matches(name: str) -> list[str]:

@@ -1,0 +1,42 @@
+"""First steps: a multilayer network is a dict of NetworkX graphs.
+
+python examples/1_first_steps.py [FILE ...]
+"""
+
+import sys
+
+import networkx as nx
+
+import nx_multilayer_recon as nxm
+
+if sys.argv[1:]:
+    M = nxm.read_network(sys.argv[1:])
+else:
+    # Each layer is an ordinary graph. The layers need not have the same nodes.
+    work = nx.connected_caveman_graph(4, 6)
+    lunch = nx.Graph(list(work.edges)[::2])
+    M = nxm.MultilayerGraph(
+        {"lunch": lunch, "work": work, "chess": nx.cycle_graph(range(0, 28, 4))}
+    )
+print(M)
+layer = next(iter(M.layers))
+
+# NetworkX's own functions run on the layer that you name.
+centrality = nx.degree_centrality(M, layer=layer)
+print(f"\nThe best linked node of {layer!r} is {max(centrality, key=centrality.get)!r}.")
+
+# Our predictors have the form of nx.link_prediction: they yield (u, v, score).
+# NetworkX sees one layer, and these see all of them.
+links = nxm.top_links(M, 5, layer=layer, seed=0)
+pairs = [(u, v) for u, v, _ in links]
+votes = nxm.layer_overlap_index(M, pairs, layer=layer)
+print(f"\nThe likeliest missing links of {layer!r}:")
+for (u, v, score), (_, _, vote) in zip(links, votes, strict=True):
+    print(f"  {u} - {v}: score {score:.2f}, vote of the other layers {vote:.2f}")
+
+print("\nThe layers that share the most edges with it:")
+for other, jaccard in nxm.layer_similarity(M, method="jaccard").most_similar(layer, 3):
+    print(f"  {other}: Jaccard index {jaccard:.2f}")
+
+nxm.draw_layers(M, links={layer: links}).savefig("first_steps.png")
+print("\nWrote first_steps.png.")

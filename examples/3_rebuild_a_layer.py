@@ -1,0 +1,50 @@
+"""Rebuilding a layer, and choosing the next experiments.
+
+python examples/3_rebuild_a_layer.py [FILE ...]
+"""
+
+import random
+import sys
+from functools import partial
+
+import networkx as nx
+
+import nx_multilayer_recon as nxm
+
+if sys.argv[1:]:
+    M = nxm.read_network(sys.argv[1:])
+else:
+    M = nxm.planted_multilayer_graph(120, 4, 6, model="dependent", mean_degree=14, seed=1)
+layer = next(iter(M.layers))
+truth = M.layers[layer]
+
+# Pretend that experiments have found only half of the layer so far.
+survey = M.copy()
+unseen = random.Random(0).sample(list(truth.edges), truth.number_of_edges() // 2)
+survey.layers[layer].remove_edges_from(unseen)
+
+# MAP fits communities to the layer, with similar layers as its prior.
+rebuilt = nxm.reconstruct_layer(survey, layer, seed=0, n_jobs=-1)
+print(rebuilt)
+print("It leans most on the layers", list(rebuilt.support)[:3])
+
+# Which pairs should be tested next? Here we can look up the answers.
+links = nxm.top_links(survey, 20, layer=layer, seed=0, n_jobs=-1)
+hits = sum(truth.has_edge(u, v) for u, v, _ in links)
+blind = len(unseen) / len(list(nx.non_edges(survey.layers[layer])))
+print(f"\nOf the next 20 experiments, {hits} would succeed; of 20 blind ones, {20 * blind:.1f}.")
+
+# In real work there are no answers to look up, so hide known edges and see who finds them.
+predictors = {
+    "predict_links": nxm.predict_links,
+    "MAP": partial(nxm.map_link_prediction, n_init=5),
+    "MAP, published prior": partial(nxm.map_link_prediction, prior="published", n_init=5),
+    "resource allocation": nx.resource_allocation_index,
+}
+comparison = nxm.evaluate_link_prediction(
+    survey, predictors, layer=layer, n_repeats=2, seed=0, n_jobs=-1
+)
+print(f"\n{comparison}")
+
+nxm.draw_roc(comparison).savefig("rebuild_a_layer.png")
+print("\nWrote rebuild_a_layer.png.")

@@ -1,0 +1,139 @@
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import nx_multilayer_recon as nxm
+from benchmarks.calibration import rejections
+from benchmarks.null_networks import NULL_CASES, POWER_CASES, paper_network
+from nx_multilayer_recon._tensor import to_tensor
+from nx_multilayer_recon.dependence.contrasts import Observations, redundant_evidence
+
+from .. import dense
+
+NESTED = {
+    "redundant": ({}, 3 * 6),
+    "dependent": ({"null": "dependent", "n_layer_groups": 2}, 2 * 4),
+    "redundant in dependent": ({"alternative": "dependent", "n_layer_groups": 2}, 18 - 8),
+    "two dependent": (
+        {"null": "dependent", "alternative": "dependent", "n_layer_groups": (1, 2)}, 15 - 8
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("models", "df"), NESTED.values(), ids=NESTED)
+def test_chi_square_is_twice_the_gain_against_its_distribution(planted, models, df):
+    test = nxm.layer_dependence_test(planted, 3, method="chi2", seed=0, **models)
+    gain = test.alternative_fit.log_likelihood - test.null_fit.log_likelihood
+    assert test.df == df
+    assert test.statistic == test.likelihood_ratio == 2 * gain
+    assert test.pvalue == pytest.approx(stats.chi2.sf(2 * gain, df))
+    assert "rejects too often" in str(test)
+
+
+def test_one_community_gives_the_g_test_of_the_layer_totals():
+    G = nx.complete_graph(6)
+    test = nxm.layer_dependence_test([G, nx.cycle_graph(6)], 1, method="chi2", tol=1e-12, seed=0)
+    expected = stats.power_divergence([15, 6], lambda_="log-likelihood")
+    assert (test.statistic, test.pvalue) == pytest.approx(expected)
+
+
+@given(st.sampled_from(list(NESTED)), st.booleans(), st.integers(0, 10**6))
+def test_no_likelihood_ratio_is_negative(name, directed, seed):
+    A = dense.random_counts(4, 12, directed, seed, mean=0.05)
+    quick = {"n_init": 1, "max_iter": 20, "tol": 0, "seed": seed}
+    test = nxm.layer_dependence_test(A, 3, method="chi2", **quick, **NESTED[name][0])
+    assert test.likelihood_ratio >= 0
+
+
+@pytest.mark.parametrize("name", ["redundant", "redundant in dependent", "two dependent"])
+def test_split_rejects_only_strong_differences(name):
+    def pvalue(model):
+        M = nxm.planted_matrices(60, 4, 3, model=model, mean_degree=60, seed=0)
+        return nxm.layer_dependence_test(M, 3, method="split", seed=0, **NESTED[name][0]).pvalue
+
+    assert pvalue("dependent") < 1e-6
+    assert pvalue("redundant") == 1
+
+
+def test_crossfit_statistic_is_that_of_the_plain_formula():
+    tensor, rng = to_tensor(dense.random_counts(3, 12, True, seed=0)), np.random.default_rng(0)
+    pairs = Observations.of(tensor, 10**6, 19, rng)
+    features, x = rng.random((len(pairs.pair), 4)), pairs.counts.toarray()
+    z = x - x.mean(axis=1, keepdims=True)
+    between_layers = np.linalg.pinv(z.T @ z, rcond=1e-9)
+    leverage = np.einsum("pl,lm,pm->p", z, between_layers, z)
+    between_features = np.linalg.inv(features.T * leverage @ features)
+    sizes = []
+    for signs in pairs.signs(slice(None), 20).T:
+        S = z.T * signs @ features
+        square = between_layers @ S @ between_features @ S.T
+        sizes.append(np.trace(square @ square) ** 0.5)
+    found = redundant_evidence(pairs, features, np.ones(len(x))).sizes
+    np.testing.assert_allclose(found, sizes / np.mean(sizes[1:]), rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["reciprocal", "overdispersed weights", "triadic closure"])
+@pytest.mark.parametrize("C", [None, 2])
+def test_the_default_seldom_rejects_a_true_null(name, C):
+    assert rejections(NULL_CASES[name], C or 1, C, range(8), ["crossfit"]) <= 1 / 8
+
+
+@pytest.mark.parametrize("name", ["patterns that cancel, N=90", "three patterns, N=90"])
+def test_the_default_finds_clear_differences(name):
+    case, n_patterns = POWER_CASES[name]
+    assert rejections(case, n_patterns, n_patterns - 1, range(3), ["crossfit"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"null": "independent"}, "the same independent model"),
+        ({"null": "independent", "alternative": "redundant"}, "must be nested"),
+        ({"null": "dependent", "n_layer_groups": 4}, "not distinct"),
+        ({"null": "dependent", "n_layer_groups": 3, "n_communities": 2}, "at most 3 patterns"),
+        ({"null": "dependent", "alternative": "dependent", "n_layer_groups": 2}, "distinct only"),
+        ({"alternative": "dependent", "n_layer_groups": 2}, "only the independent alternative"),
+        ({"method": "bootstrap"}, "must be one of"),
+    ],
+)
+def test_impossible_tests_are_refused_with_the_reason(planted, options, cause):
+    with pytest.raises(nxm.InputError, match=cause):
+        nxm.layer_dependence_test(planted, **{"n_communities": 3} | options)
+
+
+@pytest.mark.parametrize("method", ["chi2", "split"])
+def test_the_published_tests_need_whole_counts(method):
+    with pytest.raises(nxm.InputError, match="whole numbers"):
+        nxm.layer_dependence_test(np.full((2, 3, 3), 0.5), 1, method=method)
+
+
+@pytest.mark.parametrize("G", [nx.path_graph(4), nx.empty_graph(4), nx.karate_club_graph()])
+def test_equal_layers_give_no_evidence(G):
+    verdict = nxm.layer_dependence([G, G, G], seed=0)
+    assert (verdict.model, verdict.tests[0].pvalue) == ("redundant", 1)
+    assert str(verdict).startswith("No evidence that the layers differ")
+
+
+def test_too_few_communities_are_named_as_the_limit():
+    M = nxm.planted_matrices(150, 5, 2, mean_degree=30, seed=0)
+    verdict = nxm.layer_dependence(M, 2, seed=0)
+    assert (verdict.model, verdict.n_layer_groups) == ("dependent", 3)
+    assert "raise n_communities" in str(verdict)
+
+
+def test_the_synthetic_network_of_the_paper_has_two_patterns():
+    verdict = nxm.layer_dependence(paper_network(np.random.default_rng(0)), 2, seed=0, n_jobs=2)
+    assert (verdict.model, verdict.n_layer_groups) == ("dependent", 2)
+    assert verdict.tests[0].likelihood_ratio > verdict.tests[-1].likelihood_ratio >= 0
+
+
+def test_krackhardt(krackhardt):
+    test = nxm.layer_dependence_test(krackhardt, 3, method="chi2", seed=0)
+    assert test.df == 180
+    assert test.statistic == pytest.approx(818, rel=0.1)  # the authors count the diagonal too
+    verdict = nxm.layer_dependence(krackhardt, 3, seed=0)
+    assert verdict.model == "dependent"
+    assert verdict.n_layer_groups >= 3

@@ -1,0 +1,23 @@
+import random
+
+import numpy as np
+import pytest
+
+import nx_multilayer_recon as nxm
+
+
+@pytest.mark.parametrize("make", [int, np.int64, np.random.default_rng, np.random.RandomState])
+def test_every_kind_of_seed_repeats(toy, make):
+    first, second = (nxm.fit_nntuck(toy, 2, n_init=1, seed=make(5)) for _ in range(2))
+    np.testing.assert_array_equal(first.core, second.core)
+
+
+def test_global_random_state_is_left_alone(planted):
+    def states():
+        return random.getstate(), str(np.random.get_state())  # noqa: NPY002
+
+    nxm.top_links(planted, layer=0)  # other packages draw numbers while they are imported
+    before = states()
+    nxm.fit_nntuck(planted, n_init=1)
+    nxm.top_links(planted, layer=0)
+    assert states() == before
