@@ -28,6 +28,18 @@ OTHERS = {
     "Star Wars": 6, "airlines": 7, "MULTITENSOR": 4, "Drosophila": 3,
 }  # fmt: skip
 
+# What Aguiar, Taylor and Ugander report.
+AUTHORS = [
+    ("malaria", 5, "entry", "independent", None, 0.874),
+    ("malaria", 5, "tube", "independent", None, 0.871),
+    ("malaria", 10, "entry", "independent", None, 0.908),
+    ("malaria", 10, "tube", "independent", None, 0.906),
+    ("Krackhardt", 3, "entry", "redundant", None, 0.775),
+    ("Krackhardt", 3, "entry", "dependent", 1, 0.833),
+    ("Krackhardt", 3, "entry", "dependent", 3, 0.839),
+    ("Krackhardt", 3, "entry", "independent", None, 0.825),
+]
+
 
 @cache
 def network(name: str) -> nxm.MultilayerGraph:
@@ -132,9 +144,17 @@ def simhash(n_jobs: int, n_repeats: int) -> None:
             row(f"{name}: {label}", *map(short, means))
 
 
+def nntuck(n_jobs: int, n_repeats: int) -> None:
+    header("Five-fold AUC of NNTuck", "Network", "Model", "K", "Folds", "Ours", "Authors'")
+    for name, K, scheme, model, C, authors in AUTHORS:
+        options = {"model": model, "n_layer_groups": C, "scheme": scheme, "n_jobs": n_jobs}
+        found = nxm.cross_validate_nntuck(network(name), K, seed=0, **options)
+        row(name, f"{model}, C={C}" if C else model, K, scheme, short(found.auc), short(authors))
+
+
 PARTS = {
     "main": main_networks, "others": other_networks, "leak": leak,
-    "removal": removal, "support": support, "simhash": simhash,
+    "removal": removal, "support": support, "simhash": simhash, "nntuck": nntuck,
 }  # fmt: skip
 
 if __name__ == "__main__":

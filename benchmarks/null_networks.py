@@ -93,6 +93,7 @@ NULL_CASES = {
     "copied by all layers": Case(copied=(0.7,) * 4, degree=5),
     "copied by two layers": Case(copied=(1, 0, 0.8, 0), degree=5),
     "K too large": Case(true_k=2, fitted_k=6, degree=5),
+    "K too large, sparse": Case(true_k=2, fitted_k=6, degree=2.5),
     "K too small": Case(true_k=5, fitted_k=2),
     "K from the data": Case(fitted_k=None, directed=False, degree=5),
     "twelve layers": Case(n=40, n_layers=12, degree=2),

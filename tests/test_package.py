@@ -1,12 +1,12 @@
-"""What needs a fresh interpreter."""
+"""The package as a whole, mostly in a fresh interpreter."""
 
 import os
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-
-import nx_multilayer_recon as nxm
 
 REPEATABLE = """
 import networkx as nx, nx_multilayer_recon as nxm
@@ -52,5 +52,7 @@ print(iterate.stats.cache_path)
     assert run(code).split() == ["True", "None"]
 
 
-def test_every_public_name_is_documented():
-    assert all(getattr(nxm, name).__doc__ for name in nxm.__all__)
+def test_the_api_reference_is_up_to_date():
+    docs = Path(__file__).parents[1] / "docs"
+    built = runpy.run_path(str(docs / "build_api.py"))["reference"]()
+    assert built == (docs / "api.md").read_text("utf-8"), "run python docs/build_api.py"

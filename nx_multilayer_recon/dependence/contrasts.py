@@ -92,14 +92,18 @@ def dependent_evidence(
     typical = squares.sum(axis=0) / np.maximum(np.count_nonzero(x, axis=0), 1)
     f = _whitened(features * weights[:, None], squares @ (1 / np.where(typical > 0, typical, 1)))
     left, _, right = np.linalg.svd(z.T @ f)
-    return _evidence(pairs, z @ left, f @ right.T, features, ranks)
+    found = _evidence(pairs, z @ left, f @ right.T, features, ranks)
+    # With few pairs per feature, simulated nulls lie above their resamples by about this share.
+    for evidence in found.values():
+        evidence.sizes[0] /= 1 + (f.shape[1] / max(len(f), 1)) ** 2
+    return found
 
 
 def _evidence(
     pairs: Observations, z: np.ndarray, f: np.ndarray, features: np.ndarray, cuts: Sequence[int]
 ) -> dict[int, Evidence]:
     """Measure ``S[cut:, cut:]`` for each cut, by the root of its singular values' fourth powers."""
-    found = dict.fromkeys(cuts, Evidence.none(pairs))
+    found = {cut: Evidence.none(pairs) for cut in cuts}
     possible = sorted((cut for cut in cuts if cut < min(z.shape[1], f.shape[1])), reverse=True)
     if not possible:
         return found
