@@ -22,6 +22,7 @@ PREDICTORS = {
 }
 PRIORS = {"no prior": None, "published": "published", "adaptive": "adaptive"}
 MAIN = ("malaria", "FAO, undirected", "gossip, undirected")
+LARGE = ("arXiv", "Drosophila")
 # name -> how many of its layers are targets
 OTHERS = {
     "gossip": 7, "AUCS": 5, "London": 3, "arXiv": 3, "FAO": 5,
@@ -73,8 +74,9 @@ def short(value: float) -> str:
 def _table(cases: Sequence[tuple[str, float]], **options) -> None:
     header("AUC / average precision", "Network", "Hidden", *PREDICTORS)
     for name, fraction in cases:
+        splits = {"n_repeats": 1} if name in LARGE else {}
         scores = [
-            judged(network(name), predictor, targets(name), fraction, **options)
+            judged(network(name), predictor, targets(name), fraction, **options | splits)
             for predictor in PREDICTORS.values()
         ]
         row(name, f"{fraction:.0%}", *(" / ".join(map(short, pair)) for pair in scores))

@@ -1,17 +1,15 @@
 """First steps: a multilayer network is a dict of NetworkX graphs.
 
-python examples/1_first_steps.py [FILE ...]
+python examples/1_first_steps.py [--directed] [FILE ...]
 """
 
-import sys
-
 import networkx as nx
+from _arguments import given_network
 
 import nx_multilayer_recon as nxm
 
-if sys.argv[1:]:
-    M = nxm.read_network(sys.argv[1:])
-else:
+M = given_network()
+if M is None:
     # Each layer is an ordinary graph. The layers need not have the same nodes.
     work = nx.connected_caveman_graph(4, 6)
     lunch = nx.Graph(list(work.edges)[::2])

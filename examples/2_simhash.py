@@ -1,18 +1,14 @@
 """How SimHash works, and when it misleads.
 
-python examples/2_simhash.py [FILE ...]
+python examples/2_simhash.py [--directed] [FILE ...]
 """
 
-import sys
-
 import networkx as nx
+from _arguments import given_network
 
 import nx_multilayer_recon as nxm
 
-if sys.argv[1:]:
-    M = nxm.read_network(sys.argv[1:])
-else:
-    M = nxm.planted_multilayer_graph(150, 6, 3, model="dependent", seed=1)
+M = given_network() or nxm.planted_multilayer_graph(150, 6, 3, model="dependent", seed=1)
 similarity = nxm.layer_similarity(M)
 a, b, _ = similarity.closest_pairs(1)[0]
 G, H = M.layers[a], M.layers[b]

@@ -1,20 +1,19 @@
 """Rebuilding a layer, and choosing the next experiments.
 
-python examples/3_rebuild_a_layer.py [FILE ...]
+python examples/3_rebuild_a_layer.py [--directed] [FILE ...]
 """
 
 import random
-import sys
 from functools import partial
 
 import networkx as nx
+from _arguments import given_network
 
 import nx_multilayer_recon as nxm
 
-if sys.argv[1:]:
-    M = nxm.read_network(sys.argv[1:])
-else:
-    M = nxm.planted_multilayer_graph(120, 4, 6, model="dependent", mean_degree=14, seed=1)
+M = given_network() or nxm.planted_multilayer_graph(
+    120, 4, 6, model="dependent", mean_degree=14, seed=1
+)
 layer = next(iter(M.layers))
 truth = M.layers[layer]
 

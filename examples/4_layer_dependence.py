@@ -1,9 +1,9 @@
 """Redundant, dependent or independent? And which layers could a survey drop?
 
-python examples/4_layer_dependence.py [FILE ...]
+python examples/4_layer_dependence.py [--directed] [FILE ...]
 """
 
-import sys
+from _arguments import given_network
 
 import nx_multilayer_recon as nxm
 
@@ -12,10 +12,9 @@ for model in ("redundant", "dependent", "independent"):
     planted = nxm.planted_multilayer_graph(120, 4, 3, model=model, directed=True, seed=1)
     print(f"Planted as {model}:\n  {nxm.layer_dependence(planted, 3, seed=0, n_jobs=-1)}")
 
-if sys.argv[1:]:
-    M = nxm.read_network(sys.argv[1:])
-else:
-    M = nxm.planted_multilayer_graph(120, 6, 3, model="dependent", n_layer_groups=3, seed=2)
+M = given_network() or nxm.planted_multilayer_graph(
+    120, 6, 3, model="dependent", n_layer_groups=3, seed=2
+)
 
 # The verdict is a lower bound. It tests ever larger models, and stops at the first that stands.
 verdict = nxm.layer_dependence(M, seed=0, n_jobs=-1)

@@ -1,21 +1,17 @@
 """Why the default test is not the chi-square.
 
-python examples/5_why_not_chi_square.py [FILE ...]
+python examples/5_why_not_chi_square.py [--directed] [FILE ...]
 """
 
-import sys
-
 import numpy as np
+from _arguments import given_network
 
 import nx_multilayer_recon as nxm
 
 N_RUNS = 30
 
-if sys.argv[1:]:
-    M = nxm.read_network(sys.argv[1:])
-    G = next(iter(M.layers.values())).to_undirected()
-else:
-    G = nxm.planted_multilayer_graph(60, 1, 3, seed=1).layers[0]
+M = given_network() or nxm.planted_multilayer_graph(60, 1, 3, seed=1)
+G = next(iter(M.layers.values())).to_undirected()
 ties = nxm.to_numpy_array([G])[0] > 0
 rng = np.random.default_rng(0)
 

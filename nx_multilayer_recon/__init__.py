@@ -35,6 +35,7 @@ from .exceptions import (
     InputError,
     LayerNotFound,
     MultilayerError,
+    SpellingWarning,
     TooLargeError,
 )
 from .generators import planted_matrices, planted_multilayer_graph
@@ -56,6 +57,7 @@ from .readwrite import (
     read_multitensor,
     read_muxviz,
     write_edgelist,
+    write_links,
     write_mpx,
 )
 from .reconstruction import LayerReconstruction, map_link_prediction, reconstruct_layer
@@ -83,6 +85,7 @@ __all__ = [
     "MultilayerError",
     "MultilayerGraph",
     "NNTuckFit",
+    "SpellingWarning",
     "Table",
     "TooLargeError",
     "cross_validate_nntuck",
@@ -128,5 +131,6 @@ __all__ = [
     "to_scipy_sparse_arrays",
     "top_links",
     "write_edgelist",
+    "write_links",
     "write_mpx",
 ]

@@ -16,26 +16,26 @@ _MOST_NAMES_LISTED = 12
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r:.80}")
     return int(value)
 
 
 def non_negative(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise InputError(f"{name} must be a finite number of at least 0, not {value!r}")
+        raise InputError(f"{name} must be a finite number of at least 0, not {value!r:.80}")
     return float(value)
 
 
 def proportion(name: str, value: object, *, allow_one: bool = False) -> float:
     if not isinstance(value, Real) or not (0 < float(value) < 1 or (allow_one and value == 1)):
         upper = "at most 1" if allow_one else "below 1"
-        raise InputError(f"{name} must be above 0 and {upper}, not {value!r}")
+        raise InputError(f"{name} must be above 0 and {upper}, not {value!r:.80}")
     return float(value)
 
 
 def one_of(name: str, value: object, choices: Collection[str | None]) -> None:
     if not isinstance(value, str | None) or value not in choices:
-        raise InputError(f"{name} must be one of {listing(choices)}, not {value!r}")
+        raise InputError(f"{name} must be one of {listing(choices)}, not {value!r:.80}")
 
 
 def listing(names: Iterable[object]) -> str:

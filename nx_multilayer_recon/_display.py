@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from .exceptions import InputError
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -16,7 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 @dataclass(frozen=True, repr=False)
 class Table:
-    """Rows under named columns. It prints as text, and shows as a table in a notebook.
+    """``Table(columns, rows)`` prints as text, and shows as a table in a notebook.
 
     Iterating or indexing gives each row as a dict.
     """
@@ -24,6 +26,10 @@ class Table:
     columns: Sequence[Any]
     rows: Sequence[Sequence[Any]]
     caption: str = ""
+
+    def __post_init__(self) -> None:
+        if any(len(row) != len(self.columns) for row in self.rows):
+            raise InputError("Table(columns, rows) needs a value for each column in each row")
 
     @classmethod
     def of_facts(cls, caption: str, facts: Mapping[str, Any]) -> "Table":
@@ -84,6 +90,10 @@ def counted(n: int, noun: str) -> str:
     """Return "1 layer" or "1,200 layers"."""
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
     return f"{n:,} {noun if n == 1 else plural}"
+
+
+def p_text(pvalue: float) -> str:
+    return f"p = {pvalue:.2g}" if pvalue else "p < 1e-300"
 
 
 def printable(text: str) -> str:

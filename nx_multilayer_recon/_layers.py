@@ -19,10 +19,12 @@ def named_layers(layers: Any) -> dict[Hashable, Any]:
             "expected several layers but got one graph: pass a list such as [G, H], or use "
             "nxm.from_networkx(G) if its edges carry a layer attribute"
         )
+    if hasattr(layers, "columns"):
+        raise InputError("a DataFrame is no network yet: convert it with nxm.from_pandas_edgelist")
     if isinstance(layers, str | bytes) or not isinstance(layers, Iterable):
         raise InputError(
             f"expected a list or dict of graphs, not {type(layers).__name__}; "
-            "to load a file, use a reader such as nxm.read_edgelist"
+            "to load a file, use a reader such as nxm.read_network"
         )
     pairs = layers.items() if isinstance(layers, Mapping) else enumerate(layers)
     return {name: checked_layer(name, layer) for name, layer in pairs}
@@ -50,7 +52,18 @@ def layer_position(layer: Any, names: Collection[Hashable]) -> int:
     if isinstance(layer, Hashable) and layer in names:
         return list(names).index(layer)
     known = f"The layers are {listing(names)}." if names else "The network has no layers."
-    raise LayerNotFound(f"there is no layer {layer!r}{suggestion(layer, names)} {known}")
+    raise LayerNotFound(
+        f"there is no layer {layer!r:.80}{suggestion(str(layer)[:80], names)} {known}"
+    )
+
+
+def one_or_many(given: Any) -> list[Any]:
+    """Return the labels in a collection, or the one label that was given in its place."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def layer_positions(layers: Any, names: Collection[Hashable]) -> list[int]:
+    return [layer_position(layer, names) for layer in one_or_many(layers)]
 
 
 def arrays_are_directed(layers: Iterable[Any]) -> bool:

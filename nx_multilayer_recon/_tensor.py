@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -129,8 +129,21 @@ class Tensor:
         return source.astype(np.int64) * self.n_nodes + target
 
 
+class Adjacency(NamedTuple):
+    """A network as N x N matrices, loops included, which are made one at a time."""
+
+    matrices: Iterable[sparse.csr_array]
+    nodes: Sequence[Hashable]
+    layers: tuple[Hashable, ...]
+    layer_is_directed: tuple[bool, ...]
+
+
 def to_tensor(M: Network, weight: Hashable = None) -> Tensor:
-    """Convert a network. Graphs count each edge as 1 or as its `weight`; arrays hold counts."""
+    return from_matrices(*adjacency_matrices(M, weight))
+
+
+def adjacency_matrices(M: Network, weight: Hashable) -> Adjacency:
+    """Check a network. Graphs count each edge as 1 or as its `weight`; arrays hold counts."""
     layers = M.layers if isinstance(M, MultilayerGraph) else named_layers(M)
     if not layers:
         raise InputError("the network has no layers")
@@ -152,10 +165,10 @@ def to_tensor(M: Network, weight: Hashable = None) -> Tensor:
     matrices = (
         _graph_matrix(layer, positions, weight, name)
         if isinstance(layer, nx.Graph)
-        else _array_matrix(layer, positions)
+        else _array_matrix(layer, positions, len(nodes))
         for name, layer in layers.items()
     )
-    return from_matrices(matrices, nodes, tuple(layers), tuple(is_directed))
+    return Adjacency(matrices, nodes, tuple(layers), tuple(is_directed))
 
 
 def from_matrices(
@@ -200,16 +213,17 @@ def _graph_matrix(
         return _square(np.ones(len(source)), source, target, len(positions))
     source, target = at(u for u, _ in G.edges()), at(v for _, v in G.edges())
     matrix = _square(edge_weights(G.edges(data=True), weight, name), source, target, len(positions))
-    return matrix if G.is_directed() else matrix + matrix.T
+    return matrix if G.is_directed() else matrix + matrix.T - sparse.diags_array(matrix.diagonal())
 
 
-def _array_matrix(array: Any, positions: Mapping[Hashable, int]) -> sparse.csr_array:
+def _array_matrix(array: Any, positions: Mapping[Hashable, int], n: int) -> sparse.csr_array:
     matrix = as_sparse(array)
     if not positions:
+        matrix.resize(n, n)
         return matrix
     at = np.array([positions[node] for node in range(matrix.shape[0])], np.int32)
     entries = matrix.tocoo()
-    return _square(entries.data, at[entries.row], at[entries.col], len(positions))
+    return _square(entries.data, at[entries.row], at[entries.col], n)
 
 
 def _square(values: np.ndarray, row: np.ndarray, column: np.ndarray, n: int) -> sparse.csr_array:

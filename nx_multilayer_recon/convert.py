@@ -17,7 +17,8 @@ from ._layers import (
     is_igraph,
     named_layers,
 )
-from ._weights import edge_weights, require_weight_attribute
+from ._tensor import adjacency_matrices
+from ._weights import edge_weights
 from .exceptions import InputError
 from .graph import MultilayerGraph, Network
 from .readwrite.builder import NetworkBuilder
@@ -26,7 +27,7 @@ from .readwrite.columns import REQUIRED, Column, add_row, find_columns
 if TYPE_CHECKING:
     import pandas as pd
 
-_LAYER_LIST = "multilayer_layers"
+_LAYER_LIST = "layers_by_{}"
 
 
 def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
@@ -50,7 +51,8 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
                 raise InputError(f"edges already have the attribute {layer!r}; choose another")
             G.add_edges_from([(u, v, data | {layer: name})])
     if all(isinstance(name, str | int) for name in network.layers):  # JSON, as GraphML holds text
-        G.graph[_LAYER_LIST] = json.dumps([(n, H.is_directed()) for n, H in network.layers.items()])
+        directions = [(name, H.is_directed()) for name, H in network.layers.items()]
+        G.graph[_LAYER_LIST.format(layer)] = json.dumps(directions)
     return G
 
 
@@ -58,7 +60,7 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
     """Split a graph into layers by the edge attribute `layer`, keeping all other attributes."""
     if not isinstance(G, nx.Graph):
         raise InputError(f"expected one NetworkX graph, not {type(G).__name__}")
-    is_directed = dict(json.loads(G.graph.get(_LAYER_LIST, "[]")))
+    is_directed = dict(json.loads(G.graph.get(_LAYER_LIST.format(layer), "[]")))
     edges: dict[Hashable, list[Any]] = {name: [] for name in is_directed}
     for u, v, data in G.edges(data=True):
         if layer not in data:
@@ -109,6 +111,8 @@ def from_pandas_edgelist(
     directed: bool | None = None,
 ) -> MultilayerGraph:
     """Make a network from a DataFrame by the rules of `read_edgelist`. Labels keep their types."""
+    if not hasattr(frame, "columns"):
+        raise InputError(f"expected a DataFrame, not {type(frame).__name__}; see nxm.read_network")
     names, origin, builder = list(frame.columns), _Frame(), NetworkBuilder()
     wanted = {"source": source, "target": target, "layer": layer, "weight": weight}
     columns = find_columns(names, wanted, origin, None)
@@ -118,10 +122,11 @@ def from_pandas_edgelist(
         further[columns["weight"]] = "weight"
     nodes: dict[Hashable, Hashable] = {}
     for row, values in enumerate(frame.astype(object).where(frame.notna(), "").to_numpy().tolist()):
+        values = [value.strip() if isinstance(value, str) else value for value in values]
         cells = [
             values[columns[role]] if role in columns else "" for role in (*REQUIRED, "directed")
         ]
-        data = {name: values[i] for i, name in further.items() if values[i] != ""}
+        data = {n: values[i] for i, n in further.items() if not _is_blank(values[i])}
         edge_weights([(cells[0], cells[1], data)], "weight", cells[2])
         add_row(builder, origin, row, cells, data)
         nodes.update({node: node for node in cells[:2] if node not in nodes})
@@ -173,27 +178,16 @@ def to_scipy_sparse_arrays(
     >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
     (3, 3)
     """
-    given = M.layers if isinstance(M, MultilayerGraph) else (M := named_layers(M))
-    network, matrices = MultilayerGraph(M), {}
-    require_weight_attribute(network.layers.values(), weight)
-    position = {node: i for i, node in enumerate(network.nodes)}
-    for name, G in network.layers.items():
-        edges = list(G.to_directed(as_view=True).edges(data=True))
-        ends = [position[u] for u, _, _ in edges], [position[v] for _, v, _ in edges]
-        values = edge_weights(edges, weight if given[name] is G else "weight", name)  # an array
-        matrices[name] = sparse.csr_array((values, ends), shape=(len(position),) * 2)
-    return matrices
+    adjacency = adjacency_matrices(M, weight)
+    return dict(zip(adjacency.layers, adjacency.matrices, strict=True))
 
 
 def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
     """Return the (L, N, N) array of `to_scipy_sparse_arrays`, if it fits in memory."""
-    if not isinstance(M, MultilayerGraph):  # refuse before large arrays are turned into graphs
-        M = named_layers(M)
-        sizes = [G.shape[0] for G in M.values() if not isinstance(G, nx.Graph)]
-        _require_room_for_all_pairs(len(M), max(sizes, default=0))
     matrices = list(to_scipy_sparse_arrays(M, weight=weight).values())
-    L, N = len(matrices), matrices[0].shape[0] if matrices else 0
-    _require_room_for_all_pairs(L, N)
+    L, N = len(matrices), matrices[0].shape[0]
+    request = f"An array of all pairs of {N:,} nodes"
+    require_memory(8 * L * N * N, request, "Use nxm.to_scipy_sparse_arrays.")
     array = np.zeros((L, N, N))
     for out, matrix in zip(array, matrices, strict=True):
         matrix.toarray(out=out)
@@ -234,11 +228,10 @@ class _Frame:
         return InputError(f"DataFrame{'' if line is None else f', row {line}'}: {cause}")
 
 
+def _is_blank(cell: Any) -> bool:
+    return isinstance(cell, str) and not cell
+
+
 def _by_name(records: list[dict[Any, Any]]) -> dict[str, list[Any]]:
     names = dict.fromkeys(name for record in records for name in record)
     return {str(name): [record.get(name) for record in records] for name in names}
-
-
-def _require_room_for_all_pairs(L: int, N: int) -> None:
-    request = f"An array of all pairs of {N:,} nodes"
-    require_memory(8 * L * N * N, request, "Use nxm.to_scipy_sparse_arrays.")

@@ -1,6 +1,6 @@
 """Judging link predictors on edges that they have not seen."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,7 +66,7 @@ class Evaluation(ShownAsTable):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(ShownAsTable):
+class Comparison(ShownAsTable, Mapping[str, Evaluation]):
     """Several predictors judged on the same hidden edges. ``comparison[name]`` gives one.
 
     Attributes
@@ -78,6 +78,12 @@ class Comparison(ShownAsTable):
 
     def __getitem__(self, name: str) -> Evaluation:
         return self.evaluations[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.evaluations)
+
+    def __len__(self) -> int:
+        return len(self.evaluations)
 
     @property
     def table(self) -> Table:
@@ -201,7 +207,7 @@ def _judge(study: _Study, task: tuple[Predictor, int]) -> Ranking:
         tensor,
         layer,
         (u[order], v[order]),
-        {"seed": predictor_seed % 2**32},
+        {"seed": predictor_seed},
     )
     return judge_ranking(scores[: study.n_hidden], scores[study.n_hidden :], stands_for, study.n)
 

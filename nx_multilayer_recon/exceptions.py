@@ -29,3 +29,7 @@ class DownloadError(MultilayerError, OSError):
 
 class ConvergenceWarning(UserWarning):
     """A fit stopped at `max_iter` while it was still improving."""
+
+
+class SpellingWarning(UserWarning):
+    """Two nodes of an edge table differ only in letter case or spacing."""

@@ -15,6 +15,7 @@ from ._layers import (
     empty_graph,
     layer_position,
     named_layers,
+    one_or_many,
 )
 from ._weights import edge_weights, require_weight_attribute
 from .exceptions import InputError
@@ -101,14 +102,14 @@ class MultilayerGraph(ShownAsTable):
 
     def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a network of the named layers, in that order, which shares their graphs."""
-        names = [names] if isinstance(names, str) else list(names)
+        names = one_or_many(names)
         for name in names:
             layer_position(name, self._layers)
         return self._like({name: self._layers[name] for name in names}, self._declared)
 
     def subgraph(self, nodes: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a copy that has only these nodes and the edges among them."""
-        keep, known = dict.fromkeys(nodes), set(self.nodes)
+        keep, known = dict.fromkeys(one_or_many(nodes)), set(self.nodes)
         for node in keep:
             if node not in known:
                 raise nx.NodeNotFound(f"Node {node!r} is not in the network.")
@@ -158,8 +159,16 @@ class MultilayerGraph(ShownAsTable):
         """Tell whether any layer is a multigraph."""
         return any(G.is_multigraph() for G in self._layers.values())
 
+    def describe(self) -> str:
+        """Return the size and direction in words."""
+        return (
+            f"{counted(self.number_of_nodes(), 'node')}, {counted(len(self._layers), 'layer')}, "
+            f"{counted(self.number_of_edges(), 'edge')}, "
+            f"{'directed' if self.is_directed() else 'undirected'}"
+        )
+
     def __repr__(self) -> str:
-        return f"<MultilayerGraph: {self._size()}>"
+        return f"<MultilayerGraph: {self.describe()}>"
 
     def _like(
         self, layers: Mapping[Hashable, nx.Graph], nodes: Mapping[Hashable, Any]
@@ -168,18 +177,11 @@ class MultilayerGraph(ShownAsTable):
         derived.citation = self.citation
         return derived
 
-    def _size(self) -> str:
-        return (
-            f"{counted(self.number_of_nodes(), 'node')}, {counted(len(self._layers), 'layer')}, "
-            f"{counted(self.number_of_edges(), 'edge')}, "
-            f"{'directed' if self.is_directed() else 'undirected'}"
-        )
-
     def _summary(self) -> Table:
         rows = [
             (name, len(G), G.number_of_edges(), G.is_directed()) for name, G in self._layers.items()
         ]
-        return Table(("layer", "nodes", "edges", "directed"), rows, self._size())
+        return Table(("layer", "nodes", "edges", "directed"), rows, self.describe())
 
 
 Network: TypeAlias = MultilayerGraph | Sequence[Any] | Mapping[Any, Any] | np.ndarray

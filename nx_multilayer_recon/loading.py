@@ -80,6 +80,8 @@ def read_network(
         Passed to the reader, such as `directed` and `encoding`.
     """
     one_of("format", format, (None, *FORMATS))
+    if hasattr(paths, "read") or hasattr(paths, "columns"):
+        raise InputError("this takes paths; see nxm.read_edgelist and nxm.from_pandas_edgelist")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     files = [file for path in given for file in _matches(os.fspath(path))]
     name = format or _format_of(files)

@@ -9,6 +9,7 @@ import numpy as np
 from ._checks import one_of, whole_number
 from ._display import ShownAsTable, Table
 from ._engine import FitOptions, Folds, Model, core_size, n_communities_for, solve
+from ._layers import one_or_many
 from ._pairs import sample_non_edges
 from ._parallel import Workers
 from ._random import Seed, child_seeds, root_seed
@@ -173,10 +174,10 @@ def select_nntuck(
     tensor, root = to_tensor(M, weight), root_seed(seed)
     if n_communities is None:
         n_communities = [K for K in _DEFAULT_COMMUNITIES if tensor.n_nodes >= K] or [1]
-    sizes = sorted({n_communities_for(tensor, K, root) for K in _listed(n_communities)})
+    sizes = sorted({n_communities_for(tensor, K, root) for K in one_or_many(n_communities)})
     if not sizes:
         raise InputError("n_communities lists no value to try")
-    given = None if n_layer_groups is None else sorted(set(_listed(n_layer_groups)))
+    given = None if n_layer_groups is None else sorted(set(one_or_many(n_layer_groups)))
     candidates = []
     for K in sizes:
         most = min(tensor.n_layers, core_size(K, tensor.directed))
@@ -184,10 +185,6 @@ def select_nntuck(
         dependent = [Model.checked(K, "dependent", C, tensor.n_layers) for C in groups]
         candidates += [Model(K, "redundant"), *dependent, Model(K)]
     return ModelSelection(_cross_validate(tensor, candidates, n_folds, scheme, options, root))
-
-
-def _listed(values: Any) -> list[Any]:
-    return list(values) if isinstance(values, Iterable) else [values]
 
 
 def _cross_validate(

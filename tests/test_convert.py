@@ -62,6 +62,17 @@ def test_a_bad_dataframe_names_the_row():
         nxm.from_pandas_edgelist(frame)
 
 
+def test_a_dataframe_is_read_like_a_file_and_left_unchanged():
+    frame = pd.DataFrame({"from": "a", " to": [" b", "b"], "type": "x", "tags": [["p"], ["q"]]})
+    assert nxm.from_pandas_edgelist(frame).layers["x"]["a"]["b"]["tags"] == [["p"], ["q"]]
+    assert list(frame.tags) == [["p"], ["q"]]
+
+
+def test_splitting_by_another_attribute_forgets_the_old_layers():
+    G = nxm.to_networkx({"work": nx.Graph([(0, 1, {"year": 1999})])})
+    assert list(nxm.from_networkx(G, layer="year").layers) == [1999]
+
+
 def test_all_pairs_of_a_million_nodes_are_refused():
     with pytest.raises(nxm.TooLargeError, match=r"7,451 GiB.*to_scipy_sparse_arrays"):
         nxm.to_numpy_array([sparse.csr_array((10**6, 10**6))])

@@ -27,10 +27,13 @@ def _scratch_folder(tmp_path, monkeypatch):
 
 def run(script, monkeypatch, *arguments):
     monkeypatch.setattr(sys, "argv", [script.name, *arguments])
+    monkeypatch.syspath_prepend(script.parent)
     runpy.run_path(str(script))
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "script", sorted(ROOT.glob("examples/[!_]*.py")), ids=lambda path: path.name
+)
 def test_each_lesson_shows_its_point(script, monkeypatch, capsys):
     run(script, monkeypatch)
     assert re.search(LESSONS[script.name], capsys.readouterr().out)

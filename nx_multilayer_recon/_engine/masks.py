@@ -39,10 +39,12 @@ class Mask:
             np.concatenate([given, mirrored[mirror]])
             for given, mirrored in ((layer, layer), (source, target), (target, source))
         )
-        N, L = tensor.n_nodes, tensor.n_layers
-        where = source.astype(np.int64) * L + layer, target
-        blocks = sparse.csr_array((np.ones(len(layer)), where), shape=(N * L, N))
-        return cls(np.arange(N), L, blocks.sign())
+        # Each node that an entry touches is a group, and the others share one.
+        touched, L = np.union1d(source, target), tensor.n_layers
+        group, n = np.full(tensor.n_nodes, len(touched)), len(touched) + 1
+        group[touched] = np.arange(len(touched))
+        where = group[source] * L + layer, group[target]
+        return cls(group, L, sparse.csr_array((np.ones(len(layer)), where), (n * L, n)).sign())
 
     def applied_to(self, tensor: Tensor) -> Tensor:
         """Return the tensor without the entries that are wholly hidden."""

@@ -22,7 +22,7 @@ class Analysis:
     network: MultilayerGraph
     is_generated: bool
     is_weighted: bool
-    similarity: LayerSimilarity
+    shared_edges: LayerSimilarity
     similar_pairs: list[dict[str, Any]]
     verdict: DependenceVerdict | None  # one layer has none
     layer: Hashable
@@ -55,7 +55,7 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         verdict = layer_dependence(network, options.communities, n_jobs=_ALL_CORES, **common)
     links = top_links(network, options.top, layer=layer, n_jobs=_ALL_CORES, **common)
     is_generated = not options.files
-    return Analysis(network, is_generated, options.weighted, simhash, pairs, verdict, layer, links)
+    return Analysis(network, is_generated, options.weighted, jaccard, pairs, verdict, layer, links)
 
 
 def _chosen_layer(network: MultilayerGraph, typed: str | None) -> Hashable:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,21 +10,25 @@ from pathlib import Path
 import networkx as nx
 
 from .._display import printable
+from ..exceptions import InputError
 from ..generators import planted_multilayer_graph
 from ..graph import MultilayerGraph
 from ..loading import read_network
+from ..readwrite import write_links
 from .analysis import analyse
 from .options import in_command_terms, parse_options
 from .report import as_json, as_text, check_figure_path, write_figure
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
-_READER_OPTIONS = ("format", "directed", "encoding", "delimiter", "decimal")
+_READER_OPTIONS = ("format", "directed", "encoding", "delimiter", "decimal", "ignore_case")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run ``nx-multilayer``, and return its exit status."""
     try:
-        _run(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: _complain(f"warning: {message}")  # type: ignore[assignment]
+            _run(arguments)
     except BrokenPipeError:  # as under `| head`; Python would complain again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
@@ -31,11 +36,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = str(error)
         if isinstance(error, OSError) and error.filename:
             cause = f"{error.filename}: {error.strerror}"
-        print(f"nx-multilayer: {printable(in_command_terms(cause))}", file=sys.stderr)
+        _complain(cause)
         return _BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
+
+
+def _complain(message: str) -> None:
+    print(f"nx-multilayer: {printable(in_command_terms(message))}", file=sys.stderr)
 
 
 def load_network(options: Namespace) -> MultilayerGraph:
@@ -48,6 +57,11 @@ def load_network(options: Namespace) -> MultilayerGraph:
 
 def _run(arguments: Sequence[str] | None) -> None:
     options = parse_options(arguments)
+    for output in map(Path, filter(None, (options.links, options.figure))):
+        if not output.parent.is_dir():
+            raise InputError(f"there is no folder {output.parent} to write {output.name} to")
+        if output.exists() and any(Path(f).exists() and output.samefile(f) for f in options.files):
+            raise InputError(f"{output} is an input, so it cannot be overwritten")
     if options.figure:
         check_figure_path(Path(options.figure))
     analysis = analyse(load_network(options), options)
@@ -56,5 +70,7 @@ def _run(arguments: Sequence[str] | None) -> None:
         sys.stdout.encoding or "utf-8",
     )
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    if options.links:
+        write_links(analysis.links, options.links)
     if options.figure:
         write_figure(analysis, Path(options.figure), options.seed)

@@ -12,7 +12,10 @@ from ..loading import FORMATS
 # The library's errors name Python keywords, and the command's users need the options.
 _OPTION_OF = {
     r"directed=True or directed=False": "--directed or --undirected",
-    r"pass matrix=True": "pass --format matrices",
+    r"matrix=True|format='matrices'": "--format matrices",
+    r"ignore_case=True": "--ignore-case",
+    r"ignore_case=False": "--no-ignore-case",
+    r"ignore_case=": "--ignore-case",
     r"source=, target= and layer=|\b(source|target|layer|weight)=": "--columns",
     r"\b(directed|encoding|decimal|delimiter|format)= ?": r"--\1 ",
     r"\bn_communities=": "--communities ",
@@ -60,12 +63,17 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--columns", type=_columns, metavar="SOURCE,TARGET,LAYER[,WEIGHT]",
         help="the names, or the positions from 0, of an edge table's columns",
     )  # fmt: skip
+    add(
+        "--ignore-case", action=argparse.BooleanOptionalAction,
+        help="whether Ann and ann are one in an edge table",
+    )  # fmt: skip
     add("--encoding", help="such as cp1252 or utf-16 (default: utf-8)")
     add("--delimiter", metavar="CHARACTER", help="default: found from the file")
     add("--decimal", metavar="MARK", help="'.' or ',' (default: found from the file)")
 
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON instead of text")
+    add("--links", metavar="PATH", help="also write the missing links as a CSV table")
     add("--figure", metavar="PATH", help="also write an overview as .png, .pdf or .svg")
     return parser.parse_intermixed_args(arguments)
 

@@ -8,12 +8,14 @@ from typing import Any
 
 from .. import drawing
 from .._checks import require_extra
-from .._display import Table
+from .._display import Table, p_text, printable
 from ..exceptions import InputError
+from ..graph import MultilayerGraph
 from ..readwrite.files import replace_file
 from .analysis import Analysis
 
 _FIGURE_FORMATS = (".png", ".pdf", ".svg")
+_MOST_LAYERS_LISTED = 15
 
 
 def as_text(analysis: Analysis) -> str:
@@ -21,10 +23,11 @@ def as_text(analysis: Analysis) -> str:
     subject = (
         "No file given, so this is a generated network" if analysis.is_generated else "Network"
     )
-    parts = [f"{subject}: {network._size()}."]
+    parts = [f"{subject}: {network.describe()}."]
+    parts[0] += "\n" + _wrapped(f"Edges by layer: {_sizes(network)}.")
     edges = (edge for G in network.layers.values() for edge in G.edges(data="weight", default=1))
     if not (analysis.is_weighted or analysis.is_generated) and any(w != 1 for *_, w in edges):
-        parts[0] += "\nEach edge counts once; pass --weighted to use the weights."
+        parts[0] += "\n  Each edge counts once; pass --weighted to use the weights."
     if analysis.similar_pairs:
         rows = [
             (*pair["layers"], *(f"{value:.2f}" for value in list(pair.values())[1:]))
@@ -37,7 +40,12 @@ def as_text(analysis: Analysis) -> str:
             Table(("layer", "layer", "SimHash", "by chance", "Jaccard", "by chance"), rows),
         )
     if analysis.verdict:
-        parts += _section("Are the layers redundant, dependent or independent?", analysis.verdict)
+        parts += _section(
+            "Are the layers redundant, dependent or independent?",
+            f"{analysis.verdict} K is the number of communities, and a pattern says which of them "
+            "link to which. The test of one pattern for all layers gives "
+            f"{p_text(analysis.verdict.tests[0].pvalue)}.",
+        )
     links = [(u, v, f"{score:.3f}") for u, v, score in analysis.links]
     ends = ("from", "to") if network.layers[analysis.layer].is_directed() else ("node", "node")
     parts += _section(
@@ -50,9 +58,19 @@ def as_text(analysis: Analysis) -> str:
     return "\n\n".join(parts)
 
 
-def _section(question: str, answer: object, table: Table | None = None) -> list[str]:
-    text = textwrap.fill(str(answer), 88, initial_indent="  ", subsequent_indent="  ")
-    return [f"{question}\n{text}", *([textwrap.indent(str(table), "  ")] if table else [])]
+def _sizes(network: MultilayerGraph) -> str:
+    sizes = [f"{name} ({G.number_of_edges():,})" for name, G in network.layers.items()]
+    more = len(sizes) - _MOST_LAYERS_LISTED
+    return ", ".join(sizes[:_MOST_LAYERS_LISTED]) + f" and {more} more" * (more > 0)
+
+
+def _section(question: str, answer: str, table: Table | None = None) -> list[str]:
+    below = [textwrap.indent(str(table), "  ")] if table else []
+    return [f"{question}\n{_wrapped(answer)}", *below]
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(printable(text), 88, initial_indent="  ", subsequent_indent="  ")
 
 
 def as_json(analysis: Analysis) -> str:
@@ -87,8 +105,6 @@ def check_figure_path(path: Path) -> None:
     """Fail before the analysis rather than after it."""
     if path.suffix.lower() not in _FIGURE_FORMATS:
         raise InputError(f"the figure's name must end in {', '.join(_FIGURE_FORMATS)}: {path}")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent} to write the figure to")
     require_extra("matplotlib", "plot")
 
 
@@ -104,9 +120,9 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
     links, place = {analysis.layer: analysis.links}, grid[:, 0] if analysis.verdict else grid[:, :]
     drawing.draw_layers(analysis.network, links=links, seed=seed, ax=axes(place))
     if analysis.verdict:
-        drawing.draw_similarity(analysis.similarity, ax=axes(grid[0, 1]))
+        drawing.draw_similarity(analysis.shared_edges, ax=axes(grid[0, 1]))
         drawing.draw_null_distribution(analysis.verdict, ax=axes(grid[1, 1]))
-    figure.suptitle(f"{analysis.network._size()}\n{analysis.verdict or ''}", fontsize=11)
+    figure.suptitle(f"{analysis.network.describe()}\n{analysis.verdict or ''}", fontsize=11)
     content = io.BytesIO()
     figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
     replace_file(path, content.getvalue())

@@ -19,7 +19,6 @@ from .._engine import (
 from .._random import child_seeds
 from .._tensor import Tensor
 from ..exceptions import InputError
-from ..nntuck import NNTuckFit
 
 _LARGEST_RAISED_K = 10
 _PROJECTION_STEPS = 200
@@ -38,7 +37,7 @@ def n_communities_for_test(tensor: Tensor, given: int | None, seed: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class NestedModels:
-    """A null model inside a larger one. They are fitted when `fits` is first read."""
+    """A null model inside a larger one. They are fitted when they are first needed."""
 
     tensor: Tensor
     null: Model
@@ -67,7 +66,7 @@ class NestedModels:
         return self._constraints(self.null) - self._constraints(self.alternative)
 
     @cached_property
-    def fits(self) -> tuple[NNTuckFit, NNTuckFit]:
+    def solutions(self) -> tuple[Solution, Solution]:
         """Fit both. Random starts alone often leave the larger model behind the smaller."""
         null_seed, larger_seed, restart_seed = child_seeds(self.seed, 3)
         rng = np.random.default_rng(restart_seed)
@@ -82,14 +81,11 @@ class NestedModels:
         larger = improved(larger, self.alternative, null)
         null = improved(null, self.null, larger)
         embedded = replace(null, factors=_embedded_in(self.alternative, null.factors))
-        return (
-            NNTuckFit._of(self.tensor, self.null, null),
-            NNTuckFit._of(self.tensor, self.alternative, best_of([larger, embedded])),
-        )
+        return null, best_of([larger, embedded])
 
     @property
     def likelihood_ratio(self) -> float:
-        null, alternative = self.fits
+        null, alternative = self.solutions
         return 2 * (alternative.log_likelihood - null.log_likelihood)
 
     @property

@@ -27,7 +27,7 @@ def split_test(models: NestedModels) -> tuple[float, float]:
     halves = Folds.of_entries(tensor, 2, np.random.default_rng(fold_seed))
     larger = solve(tensor, models.alternative, options, fit_seed, mask=halves.hiding(0))
     # The test is valid if the null reaches its maximum here, so it gets every good start.
-    known = models.fits[0]._factors.smoothed()
+    known = models.solutions[0].factors.normalised().smoothed()
     null = solve(tensor, models.null, options, fit_seed, mask=halves.showing(0), also_from=[known])
     gain = halves.held_out_likelihood(tensor, larger.factors, 0) - null.log_likelihood
     return 2 * gain, math.exp(-max(gain, 0))

@@ -1,12 +1,13 @@
 """The outcome of one test, and how it is put into words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from .._display import ShownAsTable, Table, counted
+from .._display import ShownAsTable, Table, counted, p_text
 from .._engine import Model
-from ..nntuck import NNTuckFit
+from ..nntuck.result import NNTuckFit, as_fit
 from .nested import NestedModels
 
 _LEVEL = 0.05
@@ -16,6 +17,8 @@ _METHOD_NAMES = {"crossfit": "cross-fitted", "chi2": "chi-square", "split": "spl
 @dataclass(frozen=True, eq=False, repr=False)
 class DependenceTest(ShownAsTable):
     """The result of `layer_dependence_test`. Printing it gives a sentence.
+
+    "crossfit" does not need the fits to all the data, so it makes them when they are first read.
 
     Attributes
     ----------
@@ -55,15 +58,15 @@ class DependenceTest(ShownAsTable):
         """Twice the alternative's gain in log-likelihood on all the data. It is never negative."""
         return self._models.likelihood_ratio
 
-    @property
+    @cached_property
     def null_fit(self) -> NNTuckFit:
         """The null model, fitted to all the data."""
-        return self._models.fits[0]
+        return as_fit(self._models.tensor, self._models.null, self._models.solutions[0])
 
-    @property
+    @cached_property
     def alternative_fit(self) -> NNTuckFit:
         """The larger model, fitted to all the data."""
-        return self._models.fits[1]
+        return as_fit(self._models.tensor, self._models.alternative, self._models.solutions[1])
 
     def __str__(self) -> str:
         null = self._models.null
@@ -71,15 +74,12 @@ class DependenceTest(ShownAsTable):
         caution = " On real networks this test rejects too often." if self.method == "chi2" else ""
         return (
             f"The {self._title()}, with K={null.n_communities}, gives "
-            f"{self._p_text()}. At level {self._level:g}, {finding} that {_denial(null)}."
+            f"{p_text(self.pvalue)}. At level {self._level:g}, {finding} that {_denial(null)}."
             f"{caution}"
         )
 
     def __repr__(self) -> str:
-        return f"<DependenceTest: {self._title()}, {self._p_text()}>"
-
-    def _p_text(self) -> str:
-        return f"p = {self.pvalue:.2g}" if self.pvalue else "p < 1e-300"
+        return f"<DependenceTest: {self._title()}, {p_text(self.pvalue)}>"
 
     def _title(self) -> str:
         null, alternative = self._models.null, self._models.alternative

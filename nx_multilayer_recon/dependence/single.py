@@ -74,18 +74,16 @@ def layer_dependence_test(
     models = NestedModels(tensor, null_model, larger, options, root)
     if method != "crossfit":
         statistic, pvalue = (chi2_test if method == "chi2" else split_test)(models)
-        result = DependenceTest(method, statistic, pvalue, None, models)
-    elif larger.name == "independent":
-        nulls, B = [null_model.n_layer_groups or REDUNDANT], resamples_for(tensor, K, n_resamples)
-        (found,) = crossfit_tests(tensor, K, nulls, B, options, root)
-        result = DependenceTest(method, found.statistic, found.pvalue, found.resampled, models)
-    else:
+        warn_if_unconverged(all(fit.converged for fit in models.solutions), options)
+        return DependenceTest(method, statistic, pvalue, None, models)
+    if larger.name != "independent":
         raise InputError(
             'the cross-fitted test has only the independent alternative; use method="chi2" or '
             '"split" for a dependent one'
         )
-    warn_if_unconverged(all(fit.converged for fit in models.fits), options)
-    return result
+    nulls, B = [null_model.n_layer_groups or REDUNDANT], resamples_for(tensor, K, n_resamples)
+    (found,) = crossfit_tests(tensor, K, nulls, B, options, root)
+    return DependenceTest(method, found.statistic, found.pvalue, found.resampled, models)
 
 
 def resamples_for(tensor: Tensor, K: int, given: int | None, least: int = 199) -> int:

@@ -30,8 +30,7 @@ class DependenceVerdict(ShownAsTable):
     n_communities : int
     alpha : float
     tests : tuple of DependenceTest
-        In order, up to the first null that stands. Each makes its fits to all the data when they,
-        or its likelihood ratio, are first read.
+        In order, up to the first null that stands.
     """
 
     model: str

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._display import p_text
 from .._engine import Model
 from ..dependence import DependenceTest, DependenceVerdict
 from ..evaluation import Comparison, Evaluation
@@ -14,8 +15,6 @@ from . import style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
 
 
 def draw_model_selection(selection: ModelSelection, *, ax: "Axes | None" = None) -> "Figure":
@@ -39,7 +38,7 @@ def draw_model_selection(selection: ModelSelection, *, ax: "Axes | None" = None)
         handles.append(ax.errorbar(K, aucs, errors, color=colour, marker=marker, markersize=4))
     best = selection.best
     handles += ax.plot(best.n_communities, best.auc, "ko", markersize=12, fillstyle="none")
-    style.add_legend(ax, handles, [*map(str, models), "best"], **_BESIDE)
+    style.add_legend(ax, handles, [*map(str, models), "best"], **style.BESIDE)
     ax.set(title="Model selection", xlabel="communities K", ylabel="held-out AUC")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     return style.figure_of(ax)
@@ -76,7 +75,7 @@ def draw_null_distribution(
         null = ax.axvline(2 * np.log(20), 0, 0.8, color=style.COLOURS[0], linestyle="--")
         label = "threshold at level 0.05"
     observed = ax.axvline(test.statistic, 0, 0.8, color=style.COLOURS[5], linewidth=2)
-    labels = [label, f"observed, {test._p_text()}"]
+    labels = [label, f"observed, {p_text(test.pvalue)}"]
     style.add_legend(ax, [null, observed], labels, loc="upper center", ncols=2)
     ax.set_ylim(0, 1.25 * ax.get_ylim()[1])  # room for the legend
     model = Model(0, test.null, test.n_layer_groups)
@@ -103,6 +102,6 @@ def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "F
         handles += ax.plot(*evaluation.roc_curve, color=colour, linestyle=line)
     handles += ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
     labels = [f"{e.auc:.3f}  {style.shortened(e.name, 32)}" for e in evaluations]
-    style.add_legend(ax, handles, [*labels, "0.500  chance"], title="AUC", **_BESIDE)
+    style.add_legend(ax, handles, [*labels, "0.500  chance"], title="AUC", **style.BESIDE)
     ax.set(title="ROC curves", xlabel="false positive rate", ylabel="true positive rate")
     return style.figure_of(ax)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._layers import layer_position
+from .._layers import layer_positions, one_or_many
+from .._ratios import shares
 from ..exceptions import InputError
 from ..nntuck import NNTuckFit
 from ..similarity import LayerSimilarity
@@ -53,12 +54,12 @@ def draw_layer_membership(fit: NNTuckFit, *, ax: "Axes | None" = None) -> "Figur
     >>> figure = nxm.draw_layer_membership(fit)
     """
     style.require_result(fit, NNTuckFit, "fit_nntuck")
-    shares = np.array([row[1:] for row in fit.layer_shares().rows])
-    L, C = shares.shape
+    Y = shares(fit.layer_membership)
+    L, C = Y.shape
     ax = style.canvas(ax, min(3.8 + 0.5 * C, 10), float(np.clip(1.2 + 0.3 * L, 3, 10)))
-    order = np.lexsort((-shares.max(axis=1), shares.argmax(axis=1)))
+    order = np.lexsort((-Y.max(axis=1), Y.argmax(axis=1)))
     names = [fit.layers[i] for i in order]
-    _heat_map(ax, shares[order], names, range(1, C + 1), "share", aspect="auto", vmin=0, vmax=1)
+    _heat_map(ax, Y[order], names, range(1, C + 1), "share", aspect="auto", vmin=0, vmax=1)
     ax.set(title="Layer factor Y", xlabel="pattern")
     return style.figure_of(ax)
 
@@ -77,19 +78,18 @@ def draw_cores(
     """
     style.require_result(fit, NNTuckFit, "fit_nntuck")
     names, cores = _named_cores(fit, layers)
-    totals = cores.sum(axis=(1, 2), keepdims=True)
-    shares, K = cores / np.where(totals > 0, totals, 1), fit.n_communities
+    cores, K = shares(cores, axis=(1, 2)), fit.n_communities
     width, height = style.grid_inches(len(cores), 2.3)
     ax = style.canvas(ax, width + 1.2, height + 0.4)
     width, height = style.size_in_points(ax)
     n_columns = style.tile_columns(len(cores), width, height / 1.1)
     n_rows = -(-len(cores) // n_columns)
     points = 0.7 * min(width / n_columns, height / n_rows)
-    for i, (name, core) in enumerate(zip(names, shares, strict=True)):
+    for i, (name, core) in enumerate(zip(names, cores, strict=True)):
         row, column = divmod(i, n_columns)
         box = (column + 0.14) / n_columns, 1 - (row + 0.86) / n_rows, 0.8 / n_columns, 0.72 / n_rows
         tile = ax.inset_axes(box)
-        image = tile.imshow(core, cmap="viridis", vmin=0, vmax=shares.max() or 1)
+        image = tile.imshow(core, cmap="viridis", vmin=0, vmax=cores.max() or 1)
         ticks = range(0, K, int(np.ceil(K * 2 * style.SMALL / points)))
         for axis in (tile.xaxis, tile.yaxis):
             axis.set_ticks(ticks, [str(k) for k in ticks], fontsize=style.SMALL - 1)
@@ -104,10 +104,10 @@ def draw_cores(
 
 def _named_cores(fit: NNTuckFit, layers: Any) -> tuple[Sequence[Hashable], np.ndarray]:
     if layers is not None:
-        names = [layers] if isinstance(layers, str) else list(layers)
+        names = one_or_many(layers)
         if not names:
             raise InputError("layers names no layer to draw")
-        rows = fit.layer_membership[[layer_position(name, fit.layers) for name in names]]
+        rows = fit.layer_membership[layer_positions(names, fit.layers)]
         return names, np.einsum("lc,ckm->lkm", rows, fit.core)
     sizes = fit.layer_membership.sum(axis=0) * fit.core.sum(axis=(1, 2))
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_CORES])

@@ -2,17 +2,19 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._checks import one_of
+from .._layers import layer_positions
 from .._random import Seed, root_seed
 from .._tensor import Tensor, to_tensor
 from ..exceptions import InputError
 from ..graph import Network
 from . import style
-from .layout import community_numbers, force_layout, given_layout
+from .layout import community_numbers, force_layout, given_layout, named_groups
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
 _MOST_LAYERS = {"panels": 12, "stack": 9}
 _MOST_NODES = 5000
 _MOST_EDGES = 50_000  # in a layer: more would only paint it solid
-_MOST_ARROWS = 200
+_MOST_ARROWS = 300
+_MOST_IN_KEY = 14
 _FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * 1.1 - 0.05
 
 
@@ -63,13 +66,16 @@ def draw_layers(
         By default all, or the 12 with the most edges (9 in a stack) and those in `links`.
     pos : dict of node to (x, y), optional
         By default a force-directed layout of the merged layers.
-    communities : NNTuckFit, iterable of sets of nodes, or dict of node to group, optional
-        What colours the nodes. By default the Louvain communities of the merged layers.
+    communities : NNTuckFit, iterable of sets, dict of node to group, or str, optional
+        What colours the nodes. A str names a node attribute. By default the Louvain communities
+        of the merged layers.
     links : dict of layer name to links, optional
         Pairs to draw dashed, such as the result of `top_links`.
     with_labels : bool
+        Names are legible up to a few dozen nodes.
     seed : int
     ax : matplotlib Axes, optional
+        Its size sets that of the drawing.
 
     Examples
     --------
@@ -92,10 +98,12 @@ def draw_layers(
         xy[nodes] = force_layout(merged[nodes][:, nodes], root)
     else:
         xy[nodes] = given_layout(pos, (tensor.nodes[i] for i in nodes))
-    community = community_numbers(communities, tensor, merged, root)
+    groups = named_groups(communities, M)
+    community = community_numbers(groups.values() or communities, tensor, merged, root)
 
     n = len(shown)
-    ax = style.canvas(ax, *(style.grid_inches(n, 3) if kind == "panels" else (6.5, 1.25 * n + 0.3)))
+    size = style.grid_inches(n, max(3, 6 / n**0.5)) if kind == "panels" else (6.5, 1.25 * n + 0.3)
+    ax = style.canvas(ax, *np.multiply(size, 1.7 if with_labels else 1))
     planes = (_panels if kind == "panels" else _stack)(ax, n)
     for layer, plane in zip(shown, planes, strict=True):
         at, ends = plane.place(xy), np.column_stack(tensor.edges(layer))
@@ -104,6 +112,8 @@ def draw_layers(
         _draw_nodes(ax, plane, at[nodes], community[nodes], np.isin(nodes, ends))
         if layer in dashed:
             _add_lines(ax, at[dashed[layer]], color="black", linestyle="--", linewidth=1, zorder=3)
+            if tensor.layer_is_directed[layer]:
+                _add_arrowheads(ax, plane, at[dashed[layer]], color="black", zorder=3)
         for i in nodes if with_labels else ():
             text = style.shortened(tensor.nodes[i], 16)
             ax.annotate(text, at[i], (0, 4), textcoords="offset points", ha="center",
@@ -111,8 +121,11 @@ def draw_layers(
     notes = [
         f"{n} of {tensor.n_layers:,} layers" * (n < tensor.n_layers),
         f"the {len(nodes):,} best linked of {tensor.n_nodes:,} nodes" * (len(nodes) < len(xy)),
+        "colours are communities" * (not groups),
         "predicted links are dashed" * bool(dashed),
     ]
+    if groups:
+        _add_key(ax, list(groups))
     ax.set_title("; ".join(filter(None, notes)), fontsize=style.SMALL + 1, color=style.GREY)
     ax.set_aspect("equal")
     ax.set_axis_off()
@@ -132,7 +145,7 @@ def _dashed_links(tensor: Tensor, links: Any) -> dict[int, np.ndarray]:
 
 def _shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> list[int]:
     if names is not None:
-        return list(map(tensor.layer_position, [names] if isinstance(names, str) else names))
+        return layer_positions(names, tensor.layers)
     by_size = np.argsort(-np.bincount(tensor.layer, minlength=tensor.n_layers), kind="stable")
     return sorted(list(dict.fromkeys([*needed, *by_size.tolist()]))[: max(most, len(needed))])
 
@@ -173,12 +186,23 @@ def _draw_edges(ax: "Axes", plane: _Plane, segments: np.ndarray, directed: bool)
     opacity = float(np.clip(0.04 / crowding, 0.04, 0.8))
     ink: dict[str, Any] = {"color": "#666666", "alpha": opacity, "zorder": 1.5}
     _add_lines(ax, segments, linewidth=float(np.clip(0.06 / crowding, 0.3, 1)), **ink)
-    if directed and 0 < len(segments) <= _MOST_ARROWS:
-        way = segments[:, 1] - segments[:, 0]
+    if directed:
+        _add_arrowheads(ax, plane, segments, **ink | {"alpha": max(opacity, 0.7)})
+
+
+def _add_arrowheads(ax: "Axes", plane: _Plane, segments: np.ndarray, **look: Any) -> None:
+    if 0 < len(segments) <= _MOST_ARROWS:
+        way, inches = segments[:, 1] - segments[:, 0], min(plane.points / 2400, 0.12)
         heading = way / (np.hypot(*way.T)[:, None] + 1e-12)
-        ax.quiver(*(segments[:, 0] + 0.7 * way).T, *heading.T, pivot="tip", units="inches",
-                  width=plane.points / 20_000, scale=4000 / plane.points,
-                  headwidth=4, headlength=5, **ink)  # fmt: skip
+        ax.quiver(*(segments[:, 0] + 0.75 * way).T, *heading.T, pivot="tip", units="inches",
+                  width=inches / 5, scale=1 / inches, **look)  # fmt: skip
+
+
+def _add_key(ax: "Axes", names: list[Hashable]) -> None:
+    looks = product(style.MARKERS, style.COLOURS)
+    handles = [ax.scatter([], [], 30, c, marker=m) for m, c in islice(looks, len(names))]
+    labels = [style.shortened(name) for name in names[:_MOST_IN_KEY]]
+    style.add_legend(ax, handles[:_MOST_IN_KEY], labels, **style.BESIDE)
 
 
 def _add_lines(ax: "Axes", segments: np.ndarray, **look: Any) -> None:

@@ -9,6 +9,7 @@ from scipy import sparse
 from .._igraph import as_igraph, louvain_membership, seeded_igraph
 from .._tensor import Tensor
 from ..exceptions import InputError
+from ..graph import MultilayerGraph, Network
 from ..nntuck import NNTuckFit
 
 
@@ -32,6 +33,19 @@ def given_layout(pos: Mapping[Hashable, Any], nodes: Iterable[Hashable]) -> np.n
         raise InputError(f"pos has no position for the node {error}") from None
 
 
+def named_groups(communities: Any, M: Network) -> dict[Hashable, list[Hashable]]:
+    """Return the nodes of each group, if a dict or a node attribute names the groups."""
+    if isinstance(communities, str):
+        name, nodes = communities, MultilayerGraph(M).node_attributes()
+        communities = {node: data[name] for node, data in nodes.items() if name in data}
+        if not communities:
+            raise InputError(f"no node has the attribute {name!r}")
+    groups: dict[Hashable, list[Hashable]] = {}
+    for node, group in communities.items() if isinstance(communities, Mapping) else ():
+        groups.setdefault(group, []).append(node)
+    return groups
+
+
 def community_numbers(communities: Any, tensor: Tensor, merged: Any, seed: int) -> np.ndarray:
     """Number each node's community, or give it -1 if it has none."""
     if communities is None:
@@ -39,15 +53,9 @@ def community_numbers(communities: Any, tensor: Tensor, merged: Any, seed: int) 
         sizes = np.bincount(found)
         rank = np.argsort(np.argsort(-sizes, kind="stable"))
         return np.where(sizes[found] > 1, rank[found], -1)
-    if isinstance(communities, NNTuckFit):
-        communities = communities.communities()
-    elif isinstance(communities, Mapping):
-        groups: dict[Hashable, list[Hashable]] = {}
-        for node, name in communities.items():
-            groups.setdefault(name, []).append(node)
-        communities = groups.values()
+    sets = communities.communities() if isinstance(communities, NNTuckFit) else communities
     numbers = np.full(tensor.n_nodes, -1)
-    for number, members in enumerate(communities):
+    for number, members in enumerate(sets):
         numbers[tensor.node_positions(members)] = number
     return numbers
 

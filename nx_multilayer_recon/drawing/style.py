@@ -17,6 +17,7 @@ MARKERS = ("o", "s", "^", "D", "v")
 LINE_STYLES = ("-", "--", "-.", ":")
 GREY = "#777777"
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
 SMALL = 8  # points
 
 

@@ -1,13 +1,14 @@
 """Calls any predictor, ours or NetworkX's, on given pairs."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
 
+from .._layers import array_to_networkx, named_layers
 from .._pairs import Link, labelled
 from .._tensor import Tensor
 from ..exceptions import InputError
@@ -38,13 +39,15 @@ def scores_of(
     parameters = inspect.signature(predictor).parameters
     fixed = getattr(predictor, "keywords", {})
     keywords = {k: v for k, v in if_accepted.items() if k in parameters and k not in fixed}
+    if "seed" in keywords:
+        keywords["seed"] %= 2**32  # the most that a RandomState takes
     passes_on = any(
         p.kind is p.VAR_KEYWORD and n != "backend_kwargs" for n, p in parameters.items()
     )
     if "layer" in parameters or passes_on:
         links = list(predictor(M, ebunch, layer=tensor.layers[layer], **keywords))
     else:
-        G = _single_graph(M, tensor.layers[layer])
+        G = _single_graph(M, tensor, layer)
         try:
             links = list(predictor(G, ebunch, **keywords))
         except nx.NetworkXNotImplemented:  # NetworkX's own take only simple undirected graphs
@@ -58,9 +61,13 @@ def scores_of(
     return np.nan_to_num(scores)
 
 
-def _single_graph(M: Network, layer: Hashable) -> nx.Graph:
+def _single_graph(M: Network, tensor: Tensor, layer: int) -> nx.Graph:
     """Return a copy of the layer with every node of the network."""
-    network = MultilayerGraph(M)
-    G = network.layers[layer].copy()
-    G.add_nodes_from([(n, a) for n, a in network.node_attributes().items() if n not in G])
+    layers = M.layers if isinstance(M, MultilayerGraph) else named_layers(M)
+    given = layers[tensor.layers[layer]]
+    is_graph = isinstance(given, nx.Graph)
+    G = given.copy() if is_graph else array_to_networkx(given, tensor.layer_is_directed[layer])
+    if isinstance(M, MultilayerGraph):
+        G.add_nodes_from([(n, a) for n, a in M.node_attributes().items() if n not in G])
+    G.add_nodes_from(tensor.nodes)
     return G

@@ -11,10 +11,11 @@ from .._engine import FitOptions, Model, solve_each
 from .._pairs import entries_at
 from .._paths import common_neighbours, divided_rows, path_sums
 from .._random import child_seeds
+from .._ratios import divided, shares
 from .._tensor import Tensor
 from ..reconstruction.adaptive import adaptive_posterior
 from ..similarity.overlap import inner_products
-from .views import LayerViews, shares, walk_steps
+from .views import LayerViews, walk_steps
 
 _QUICK_FIT = FitOptions(n_init=3, max_iter=60, tol=1e-4, n_jobs=1, progress=False)
 _PRIOR_STRENGTHS = {"weak": 0.1, "strong": 3.0}
@@ -23,13 +24,13 @@ _MOST_REGRESSED_LAYERS = 200
 _RESTART = 0.2
 
 
-class Feature(NamedTuple):
+class PairFeature(NamedTuple):
     family: str
     values: np.ndarray
     only_helps: bool = True  # whether more of it can never make a link less likely
 
 
-class PairFeatures:
+class FeatureMaker:
     """The features of one layer's pairs. Making it fits the models; `of` is then cheap."""
 
     def __init__(self, weighted: Tensor, layer: int, closest: Sequence[int], seed: int) -> None:
@@ -48,19 +49,19 @@ class PairFeatures:
         starts = child_seeds(seed, _QUICK_FIT.n_init)
         self._nntuck = list(solve_each(tensor.keep(near[tensor.layer]), model, _QUICK_FIT, starts))
 
-    def of(self, u: np.ndarray, v: np.ndarray) -> list[Feature]:
+    def of(self, u: np.ndarray, v: np.ndarray) -> list[PairFeature]:
         parts = self._edges, self._nodes, self._neighbours, self._walks, self._mixed, self._models
         return [feature for part in parts for feature in part(u, v)]
 
-    def _edges(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+    def _edges(self, u: np.ndarray, v: np.ndarray) -> Iterator[PairFeature]:
         for family, matrix in self._votes:
-            yield Feature(family, entries_at(matrix, u, v))
+            yield PairFeature(family, entries_at(matrix, u, v))
             if self._directed:
-                yield Feature("reverse edge in other layers", entries_at(matrix, v, u), False)
+                yield PairFeature("reverse edge in other layers", entries_at(matrix, v, u), False)
         if self._directed:
-            yield Feature("reverse edge", entries_at(self._views.adjacency, v, u), False)
+            yield PairFeature("reverse edge", entries_at(self._views.adjacency, v, u), False)
 
-    def _nodes(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+    def _nodes(self, u: np.ndarray, v: np.ndarray) -> Iterator[PairFeature]:
         A, votes = self._views.adjacency, self._views.votes
         both, step = A * votes, walk_steps(self._views.blend(), 2)[1]
         usual_cover = both.sum() / (votes.sum() or 1)
@@ -82,21 +83,21 @@ class PairFeatures:
                 ends = [out[u], into[v], into[u], out[v]]
             else:
                 ends = [np.minimum(out[u], out[v]), np.maximum(out[u], out[v])]
-            yield from (Feature(family, values, False) for values in ends)
+            yield from (PairFeature(family, values, False) for values in ends)
 
-    def _neighbours(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+    def _neighbours(self, u: np.ndarray, v: np.ndarray) -> Iterator[PairFeature]:
         linked = self._views.own.sign()
         degree, common = linked.sum(axis=1), common_neighbours(linked, linked, u, v)
         for scale in (1, degree[u] + degree[v] - common, np.minimum(degree[u], degree[v])):
-            yield Feature("common neighbours", common / np.maximum(scale, 1))
+            yield PairFeature("common neighbours", common / np.maximum(scale, 1))
         if self._directed:
             A = self._views.adjacency
             forth, back = walk_steps(A, 2), walk_steps(sparse.csr_array(A.T), 2)
             for steps in (forth, back, [back[0], forth[1]], [forth[0], back[1], forth[1]]):
                 for values in path_sums(steps, u, v)[1:]:
-                    yield Feature("directed paths", values)
+                    yield PairFeature("directed paths", values)
 
-    def _walks(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+    def _walks(self, u: np.ndarray, v: np.ndarray) -> Iterator[PairFeature]:
         views, ends = self._views, np.union1d(u, v)
         for family, graph, n_steps in (
             ("walks in the layer", views.own, 6),
@@ -108,28 +109,28 @@ class PairFeatures:
             between, returning = sums[:, : len(u)], sums[:, len(u) :]
             strength, restarted = graph.sum(axis=1), _with_restart(between)
             columns = [*between[1:4], restarted]
-            columns += [_over(x, np.sqrt(strength[u] * strength[v])) for x in between[1:3]]
-            columns += [_over(x, strength[u] * strength[v]) for x in (restarted, between[-1])]
+            columns += [divided(x, np.sqrt(strength[u] * strength[v])) for x in between[1:3]]
+            columns += [divided(x, strength[u] * strength[v]) for x in (restarted, between[-1])]
             for steps in (slice(1, 3), slice(3, 5)):  # like a cosine between the nodes' walks
                 own = np.sqrt(returning[steps].sum(axis=0))
                 lengths = own[np.searchsorted(ends, u)] * own[np.searchsorted(ends, v)]
-                columns.append(_over(between[steps].sum(axis=0), lengths))
-            yield from (Feature(family, values) for values in columns)
+                columns.append(divided(between[steps].sum(axis=0), lengths))
+            yield from (PairFeature(family, values) for values in columns)
 
-    def _mixed(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+    def _mixed(self, u: np.ndarray, v: np.ndarray) -> Iterator[PairFeature]:
         own, others = self._views.own, self._views.others
         strength = own.sum(axis=1) + others.sum(axis=1)
         own_step, other_step = divided_rows(own, strength), divided_rows(others, strength)
         out_and_back = path_sums([own, other_step, own_step], u, v)
         in_and_out = path_sums([others, own_step, other_step], u, v)
         for values in (out_and_back[1] + in_and_out[1], out_and_back[2], in_and_out[2]):
-            yield Feature("paths that change layer", values)
+            yield PairFeature("paths that change layer", values)
 
-    def _models(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+    def _models(self, u: np.ndarray, v: np.ndarray) -> Iterator[PairFeature]:
         for name, estimate in self._map.items():
-            yield Feature(f"MAP with a {name} prior", estimate.rates(u, v))
+            yield PairFeature(f"MAP with a {name} prior", estimate.rates(u, v))
         rates = [fit.factors.layer_rates(self._tensor, self._layer, u, v) for fit in self._nntuck]
-        yield Feature("NNTuck", np.mean(rates, axis=0))
+        yield PairFeature("NNTuck", np.mean(rates, axis=0))
 
 
 def untrained_scores(views: LayerViews, u: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -144,10 +145,6 @@ def untrained_scores(views: LayerViews, u: np.ndarray, v: np.ndarray) -> np.ndar
 
 def _with_restart(by_step: np.ndarray) -> np.ndarray:
     return np.einsum("k,kp->p", (1 - _RESTART) ** np.arange(len(by_step)), by_step)
-
-
-def _over(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
 
 
 def _votes(
@@ -203,5 +200,5 @@ def _local_vote(tensor: Tensor, layer: int) -> sparse.csr_array:
         cosine_squared = np.bincount(row, in_target)[row] ** 2 / (size[row] * np.maximum(degree, 1))
         alike = cosine_squared**2 * is_other
         total = np.bincount(end, alike / size[row], tensor.n_nodes)[end]
-        weight += _over(alike, total)
+        weight += divided(alike, total)
     return sparse.csr_array((weight, (u, v)), shape=(tensor.n_nodes,) * 2)

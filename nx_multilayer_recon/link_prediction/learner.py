@@ -6,7 +6,8 @@ from .._parallel import single_threaded_blas
 from .._ranking import examples
 
 _RIDGE = 20.0
-_NON_EDGES_PER_EDGE = 4.0
+_NON_EDGES_PER_EDGE = 8.0
+_TREES_SHARE = 1 / 3  # on thin layers they are the noisier of the two
 
 
 class Learner:
@@ -50,7 +51,8 @@ class Learner:
         scaled = self._scaled(rows)
         linear = np.einsum("pf,f->p", scaled, self.coefficients) + self._intercept
         with single_threaded_blas():
-            return expit((linear + self._trees.decision_function(scaled)) / 2)
+            trees = self._trees.decision_function(scaled)
+        return expit((1 - _TREES_SHARE) * linear + _TREES_SHARE * trees)
 
     def _scaled(self, rows: np.ndarray) -> np.ndarray:
         return (np.log1p(rows / self._unit) - self._centre) / self._spread

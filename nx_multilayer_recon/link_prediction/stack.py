@@ -9,12 +9,13 @@ from .._display import ShownAsTable, Table
 from .._pairs import EdgeBunch, Link, Pairs, Query, count_pairs
 from .._parallel import Workers, check_n_jobs, single_threaded_blas
 from .._random import Seed, child_seeds, root_seed
+from .._ratios import shares
 from .._tensor import Tensor, to_tensor
 from ..graph import Network
-from .features import Feature, PairFeatures, untrained_scores
+from .features import FeatureMaker, PairFeature, untrained_scores
 from .learner import Learner
 from .rivals import sample_rivals
-from .views import LayerViews, shares
+from .views import LayerViews
 
 _FEWEST_TO_LEARN = 10  # edges, and non-edges
 _THIN_LAYER = 1500  # edges: with fewer, hiding a fifth changes the features too much
@@ -111,7 +112,7 @@ def predict_links(
     workers = Workers((tensor, position, closest), n_jobs, progress)
     learner, families = _train(workers, tensor.edges(position), training_seed)
     with single_threaded_blas():
-        features = PairFeatures(tensor, position, closest, final_seed)
+        features = FeatureMaker(tensor, position, closest, final_seed)
     links = query.links(lambda u, v: learner.scores(_as_rows(features.of(u, v))))
     return LinkScores(links, layers, _family_shares(families, learner.coefficients))
 
@@ -142,15 +143,15 @@ def _train(workers: Workers, edges: Pairs, seed: int) -> tuple[Learner, list[str
 
 def _examples(
     study: tuple[Tensor, int, Sequence[int]], task: tuple[Pairs, int, int]
-) -> tuple[list[Feature], np.ndarray]:
+) -> tuple[list[PairFeature], np.ndarray]:
     """Return the features of hidden edges and then of non-edges, and the non-edges' weights."""
     (tensor, layer, closest), (hidden, n_rivals, seed) = study, task
     *rivals, weights = sample_rivals(tensor, layer, n_rivals, np.random.default_rng(seed))
-    features = PairFeatures(tensor.without(layer, *hidden), layer, closest, seed)
+    features = FeatureMaker(tensor.without(layer, *hidden), layer, closest, seed)
     return features.of(*map(np.append, hidden, rivals)), weights
 
 
-def _as_rows(features: list[Feature]) -> np.ndarray:
+def _as_rows(features: list[PairFeature]) -> np.ndarray:
     return np.column_stack([feature.values for feature in features])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._checks import require_memory, whole_number
+from .._layers import one_or_many
 from .._pairs import Link, Pairs, count_pairs, labelled
 from .._paths import walks
 from .._random import Seed, root_seed
@@ -60,7 +61,9 @@ def top_links(
     position = tensor.layer_position(layer)
     n = min(whole_number("n", n, least=0), count_pairs(tensor, position))
     require_memory(n * _BYTES_PER_LINK, f"Ranking {n:,} links", "Lower n.")
-    ends = np.arange(tensor.n_nodes) if nodes is None else np.unique(tensor.node_positions(nodes))
+    ends = np.arange(tensor.n_nodes)
+    if nodes is not None:
+        ends = np.unique(tensor.node_positions(one_or_many(nodes)))
     root = root_seed(seed)
     source, target = _candidates(tensor.unweighted(), position, ends, n, root)
     options = {"weight": weight, "seed": root, "n_jobs": n_jobs, "progress": progress}

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .._paths import divided_rows
+from .._ratios import shares
 from .._tensor import Tensor
 from ..similarity.overlap import overlap_weights
 
@@ -43,7 +44,3 @@ def walk_steps(graph: sparse.csr_array, n_steps: int) -> list[sparse.csr_array]:
     On one layer, two steps give the resource allocation index.
     """
     return [graph] + [divided_rows(graph, graph.sum(axis=1))] * (n_steps - 1)
-
-
-def shares(weights: np.ndarray) -> np.ndarray:
-    return weights / (weights.sum() or 1)

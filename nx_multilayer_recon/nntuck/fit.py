@@ -11,7 +11,7 @@ from .._random import Seed, root_seed
 from .._tensor import Tensor, to_tensor
 from ..exceptions import InputError
 from ..graph import Network
-from .result import NNTuckFit
+from .result import NNTuckFit, as_fit
 
 Missing: TypeAlias = Iterable[tuple[Hashable, Hashable, Hashable]] | np.ndarray | None
 
@@ -131,7 +131,7 @@ def _fit(
     mask = None if missing is None else Mask.of_entries(tensor, *_positions(tensor, missing))
     K = n_communities_for(mask.applied_to(tensor) if mask else tensor, n_communities, seed)
     model = Model.checked(K, name, n_layer_groups, tensor.n_layers)
-    return NNTuckFit._of(tensor, model, solve(tensor, model, options, seed, mask=mask))
+    return as_fit(tensor, model, solve(tensor, model, options, seed, mask=mask))
 
 
 def _positions(tensor: Tensor, missing: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

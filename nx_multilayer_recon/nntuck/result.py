@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .._engine import Factors, Model, Solution, sample_layers
 from .._layers import array_to_networkx
 from .._pairs import EdgeBunch, Link, Query
 from .._random import Seed, root_seed
+from .._ratios import shares
 from .._tensor import Tensor
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
@@ -27,8 +28,6 @@ class NNTuckFit(ShownAsTable):
     ----------
     out_membership, in_membership : (N, K) arrays
         U and V, with columns that sum to 1. They are equal if the network is undirected.
-    layer_membership : (L, C) array
-        Y: the identity if independent, and a column of ones if redundant.
     core : (C, K, K) array
         G. The cores of a dependent model sum to 1, so that Y holds the layers' sizes.
     nodes, layers : tuple
@@ -44,7 +43,6 @@ class NNTuckFit(ShownAsTable):
 
     out_membership: np.ndarray
     in_membership: np.ndarray
-    layer_membership: np.ndarray
     core: np.ndarray
     nodes: tuple[Hashable, ...]
     layers: tuple[Hashable, ...]
@@ -53,27 +51,12 @@ class NNTuckFit(ShownAsTable):
     converged: bool
     n_iter: int
     _tensor: Tensor
+    _factors: Factors
 
-    @classmethod
-    def _of(cls, tensor: Tensor, model: Model, solution: Solution) -> "NNTuckFit":
-        factors = solution.factors.normalised()
-        if tensor.directed:
-            factors = _aligned(factors)
-        if model.name == "dependent":
-            factors = factors.with_unit_cores()
-        return cls(
-            out_membership=factors.U,
-            in_membership=factors.V,
-            layer_membership=np.eye(tensor.n_layers) if factors.Y is None else factors.Y,
-            core=factors.G,
-            nodes=tuple(tensor.nodes),
-            layers=tensor.layers,
-            model=model.name,
-            log_likelihood=solution.log_likelihood,
-            converged=solution.converged,
-            n_iter=solution.n_iter,
-            _tensor=tensor,
-        )
+    @cached_property
+    def layer_membership(self) -> np.ndarray:
+        """Y, of shape (L, C): the identity if independent, and a column of ones if redundant."""
+        return np.eye(len(self.layers)) if self._factors.Y is None else self._factors.Y
 
     @property
     def n_communities(self) -> int:
@@ -94,7 +77,7 @@ class NNTuckFit(ShownAsTable):
 
         `direction` is "out", "in" or "both". A node without such edges gets zeros.
         """
-        return dict(zip(self.nodes, _shares(self._expected_edges(direction)), strict=True))
+        return dict(zip(self.nodes, shares(self._expected_edges(direction)), strict=True))
 
     def communities(self, direction: str = "both") -> list[set[Hashable]]:
         """Return a partition of the nodes, as `nx.community` takes it, by largest membership.
@@ -108,7 +91,7 @@ class NNTuckFit(ShownAsTable):
     def layer_shares(self) -> Table:
         """Return Y with rows that sum to 1: the share of each layer that follows each pattern."""
         patterns = [f"pattern {c + 1}" for c in range(self.n_layer_groups)]
-        return self._by_layer(patterns, _shares(self.layer_membership))
+        return self._by_layer(patterns, shares(self.layer_membership))
 
     def layer_cosines(self) -> Table:
         """Return the cosines between the rows of Y: 1 where two layers mix the patterns alike."""
@@ -137,7 +120,7 @@ class NNTuckFit(ShownAsTable):
         n = self.n_layer_groups if n is None else whole_number("n", n)
         rows = self.core if self.model == "independent" else self.layer_membership
         # Scaled to sum 1, a mixture is shorter than its parts, so the purest layers come first.
-        _, order = qr(_shares(rows.reshape(len(self.layers), -1)).T, mode="r", pivoting=True)
+        _, order = qr(shares(rows.reshape(len(self.layers), -1)).T, mode="r", pivoting=True)
         return [self.layers[layer] for layer in order[:n]]
 
     def sample(self, seed: Seed = None) -> MultilayerGraph:
@@ -158,11 +141,6 @@ class NNTuckFit(ShownAsTable):
         shown = "model", "n_communities", "n_layer_groups", "log_likelihood", "converged", "n_iter"
         return Table.of_facts("NNTuck fit", {name: getattr(self, name) for name in shown})
 
-    @property
-    def _factors(self) -> Factors:
-        Y = None if self.model == "independent" else self.layer_membership
-        return Factors(self.out_membership, self.in_membership, Y, self.core)
-
     def _links(self, query: Query) -> Iterator[Link]:
         return query.links(partial(self._factors.layer_rates, self._tensor, query.layer))
 
@@ -178,9 +156,25 @@ class NNTuckFit(ShownAsTable):
         return Table(("layer", *columns), rows)
 
 
-def _shares(rows: np.ndarray) -> np.ndarray:
-    totals = rows.sum(axis=1, keepdims=True)
-    return rows / np.where(totals > 0, totals, 1)
+def as_fit(tensor: Tensor, model: Model, solution: Solution) -> NNTuckFit:
+    factors = solution.factors.normalised()
+    if tensor.directed:
+        factors = _aligned(factors)
+    if model.name == "dependent":
+        factors = factors.with_unit_cores()
+    return NNTuckFit(
+        out_membership=factors.U,
+        in_membership=factors.V,
+        core=factors.G,
+        nodes=tuple(tensor.nodes),
+        layers=tensor.layers,
+        model=model.name,
+        log_likelihood=solution.log_likelihood,
+        converged=solution.converged,
+        n_iter=solution.n_iter,
+        _tensor=tensor,
+        _factors=factors,
+    )
 
 
 def _aligned(factors: Factors) -> Factors:

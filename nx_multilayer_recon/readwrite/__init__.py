@@ -2,7 +2,7 @@
 
 from .comune import read_comune
 from .edgelist import read_edgelist
-from .edgelist_writer import write_edgelist
+from .edgelist_writer import write_edgelist, write_links
 from .layer_files import read_layer_files
 from .mpx import read_mpx
 from .mpx_writer import write_mpx
@@ -17,5 +17,6 @@ __all__ = [
     "read_multitensor",
     "read_muxviz",
     "write_edgelist",
+    "write_links",
     "write_mpx",
 ]

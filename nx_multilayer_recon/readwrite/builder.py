@@ -43,6 +43,10 @@ class LayerRows:
         else:
             _merge(earlier, attributes, add_weights=True)
 
+    def line_of(self, node: Any) -> int | None:
+        lines = (line for line, pair in zip(self.lines, self.edges, strict=True) if node in pair)
+        return next(lines, None)
+
     def relabelled(self, label: Mapping[Any, Hashable]) -> "LayerRows":
         """Merge the texts that stand for one node."""
         layer = LayerRows(self.origin, self.directed, {label[n]: a for n, a in self.nodes.items()})
@@ -110,14 +114,21 @@ class NetworkBuilder:
                 "The network is no multiplex: between layers, a node may only link to itself",
             )
 
+    def node_keys(self) -> dict[Any, None]:
+        keys = dict.fromkeys(self.nodes)
+        for layer in self.layers.values():
+            keys.update(dict.fromkeys(chain(layer.nodes, chain.from_iterable(layer.edges))))
+        return keys
+
+    def line_of(self, node: Any) -> int | None:
+        """Return a line on which a node has an edge."""
+        return next(filter(None, (layer.line_of(node) for layer in self.layers.values())), None)
+
     def build(
         self, directed: bool | None, nodetype: Callable[[str], Hashable] | None = None
     ) -> MultilayerGraph:
         """Make the network from keys that are texts."""
-        keys = dict.fromkeys(self.nodes)
-        for layer in self.layers.values():
-            keys.update(dict.fromkeys(chain(layer.nodes, chain.from_iterable(layer.edges))))
-        nodes = _labels(keys, self.node_names)
+        nodes = _labels(self.node_keys(), self.node_names)
         if nodetype is not None:
             texts = {key: str(label) for key, label in nodes.items()}
             nodes = {key: self._converted(key, text, nodetype) for key, text in texts.items()}
@@ -154,9 +165,8 @@ class NetworkBuilder:
         except (ValueError, TypeError):
             cause = f"nodetype cannot convert the node {text!r}"
         for layer in self.layers.values():
-            for line, pair in zip(layer.lines, layer.edges, strict=True):
-                if key in pair:
-                    raise layer.origin.error(line, cause)
+            if line := layer.line_of(key):
+                raise layer.origin.error(line, cause)
         raise InputError(cause)
 
 
@@ -165,15 +175,19 @@ def _labels(keys: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Hash
     return {key: typed[names.get(key, key)] for key in keys}
 
 
+class _Values(list):
+    """What repeated rows hold, as distinct from a list in a user's own cell."""
+
+
 def _merge(edge: Attributes, repeat: Attributes, add_weights: bool) -> None:
     """Fold a repeated row into its edge. Attributes that differ become a list of the values."""
     if add_weights:
         edge["weight"] = edge.get("weight", 1) + repeat.get("weight", 1)
     for name, value in repeat.items():
         if name != "weight" and edge.setdefault(name, value) != value:
-            if not isinstance(edge[name], list):
-                edge[name] = [edge[name]]
-            edge[name].extend(value if isinstance(value, list) else [value])
+            if not isinstance(edge[name], _Values):
+                edge[name] = _Values([edge[name]])
+            edge[name].extend(value if isinstance(value, _Values) else [value])
 
 
 def _require_one_listing(layers: list[LayerRows]) -> None:

@@ -49,8 +49,8 @@ def read_comune(
         name_nodes(builder)
 
     n_layers_listed, weights = len(builder.layers), Weights(file, decimal)
-    for number, fields in numeric_rows(file, range(3, 5), "layer from to [weight]"):
-        attributes = {"weight": weights.read(number, fields[3])} if len(fields) == 4 else {}
+    for number, fields in numeric_rows(file, range(4, 5), "layer from to weight"):
+        attributes = {"weight": weights.read(number, fields[3])}
         builder.layer(fields[0], file).add_edge(number, fields[1], fields[2], attributes)
     weights.finish()
     require_listed(builder, n_layers_listed)

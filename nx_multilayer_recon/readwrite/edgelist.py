@@ -1,12 +1,14 @@
 """Reads an edge table: one row per edge, with its layer."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
-from .columns import REQUIRED, Column, add_row, find_columns, matching_columns, role_of
+from .columns import REQUIRED, Column, add_row, find_columns, matching_columns, plain, role_of
+from .doubts import check_spellings, folded, refuse_header_as_layer
 from .fields import (
     SAMPLE_LINES,
     SPACES,
@@ -41,6 +43,7 @@ def read_edgelist(
     encoding: str = "utf-8",
     delimiter: str | None = None,
     decimal: str | None = None,
+    ignore_case: bool | None = None,
 ) -> MultilayerGraph:
     """Read a table with a source, a target, a layer and perhaps a weight in each row.
 
@@ -62,6 +65,9 @@ def read_edgelist(
     encoding : str
     delimiter, decimal : str, optional
         The field separator and the decimal mark. By default they are found from the file.
+    ignore_case : bool, optional
+        Whether labels that differ only in letter case or spacing are one. By default such layers
+        are refused, and such nodes stay apart with a `SpellingWarning`.
 
     Raises
     ------
@@ -79,16 +85,23 @@ def read_edgelist(
     wanted = {"source": source, "target": target, "layer": layer, "weight": weight}
     lines = file.lines()
     sample = list(islice(lines, SAMPLE_LINES))
-    layout = _find_layout(file, sample, wanted, delimiter)
+    layout = _with_gephi_direction(_find_layout(file, sample, wanted, delimiter), sample)
     columns = find_columns(layout.names, wanted, file, layout.header_line or sample[0][0])
     body = (line for line in chain(sample, lines) if line[0] > layout.header_line)
-    builder = _read_rows(file, _table_rows(file, body, layout), layout, columns, decimal)
+    table = _table_rows(file, body, layout)
+    if ignore_case:
+        table = _in_first_spellings(table, columns)
+    builder = _read_rows(file, table, layout, columns, decimal)
 
     for number, line in sample:
         if number < layout.header_line and not is_comment(line):
             fields = split(line, layout.separator) or []
             if len(fields) == len(layout.names) and fields[columns["layer"]] in builder.layers:
                 raise file.error(number, "this looks like an edge, but it is above the header")
+    if not layout.header_line:
+        refuse_header_as_layer(builder, file)
+    if ignore_case is None and "directed" not in columns:  # with it, a program wrote the file
+        check_spellings(builder, file)
     return builder.build(directed, nodetype)
 
 
@@ -121,14 +134,40 @@ def _find_layout(
         if not (has_positions and is_partial and data and layout.header_line > data[0][0]):
             return layout
     if not has_positions or not data:
+        number, line = next(
+            (row for row in sample if len(re.findall(r"\w+", row[1])) > 2), sample[0]
+        )
         raise file.error(
-            sample[0][0],
-            "no header names the source, target and layer columns. Give their names, or their "
-            "positions from 0, with source=, target= and layer=",
+            number,
+            f"no header names the source, target and layer columns in {line[:60]!r}. Give their "
+            "names with source=, target= and layer=, or without a header their positions from 0. "
+            "For an adjacency matrix, use format='matrices'",
         )
     separator = best_separator(file, data, lambda fields: len(fields) > max(by_position), delimiter)
     first = split(data[0][1], separator) or []
     return _Layout(separator, 0, [f"column {i}" for i in range(len(first))])
+
+
+def _with_gephi_direction(layout: _Layout, sample: list[Line]) -> _Layout:
+    """Gephi's column "Type" holds no layers, but Directed or Undirected."""
+    names = list(map(plain, layout.names))
+    if "type" in names and "directed" not in names:
+        at = names.index("type")
+        body = (split(line, layout.separator) for n, line in sample if n > layout.header_line)
+        values = {plain(fields[at]) for fields in body if fields and any(fields[at : at + 1])}
+        if values and values <= {"directed", "undirected"}:
+            return replace(layout, names=[*layout.names[:at], "directed", *layout.names[at + 1 :]])
+    return layout
+
+
+def _in_first_spellings(table: Iterable[Row], columns: dict[str, int]) -> Iterator[Row]:
+    nodes: dict[str, str] = {}
+    layers: dict[str, str] = {}
+    for number, fields in table:
+        for role, first in zip(REQUIRED, (nodes, nodes, layers), strict=True):
+            text = fields[columns[role]]
+            fields[columns[role]] = first.setdefault(folded(text), text)
+        yield number, fields
 
 
 def _table_rows(file: TextFile, lines: Iterable[Line], layout: _Layout) -> Iterator[Row]:
@@ -160,7 +199,7 @@ def _read_rows(
     columns: dict[str, int],
     decimal: str | None,
 ) -> NetworkBuilder:
-    builder, weights = NetworkBuilder(), Weights(file, decimal, layout.separator)
+    builder, weights = NetworkBuilder(), Weights(file, decimal)
     further = {i: name for i, name in enumerate(layout.names) if i not in columns.values()}
     further = {
         i: name if name and name != "weight" else f"column {i}" for i, name in further.items()
@@ -170,7 +209,8 @@ def _read_rows(
     typed = {}
     if further:  # a column's type depends on all of its rows
         table = list(table)
-        typed = {i: typed_values(fields[i] for _, fields in table if fields[i]) for i in further}
+        mark = decimal or file.usual_decimal
+        typed = {i: typed_values((row[i] for _, row in table if row[i]), mark) for i in further}
         further = {i: str(typed_values([name, "text"])[name]) for i, name in further.items()}
     u, v, layer = (columns[role] for role in REQUIRED)
     weight, direction = columns.get("weight"), columns.get("directed")

@@ -1,7 +1,8 @@
 """Writes an edge table that `read_edgelist` and spreadsheets read unchanged."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from numbers import Integral
 from typing import Any
 
 import networkx as nx
@@ -56,7 +57,29 @@ def write_edgelist(M: Network, path: File, *, attributes: bool = True) -> None:
                 f"the edge attribute {name!r} would be taken for the {plain(name)} column; "
                 "rename it, or pass attributes=False"
             )
-    table = [[*WORDINGS, *further], *_rows(network, further)]
+    _write_table([[*WORDINGS, *further], *_rows(network, further)], path)
+
+
+def write_links(links: Iterable[tuple[Hashable, Hashable, float]], path: File) -> None:
+    """Write scored pairs, such as those of `top_links`, as a CSV table for a spreadsheet.
+
+    Labels stay text, and a failed write leaves the old file whole, as in `write_edgelist`.
+
+    Examples
+    --------
+    >>> import sys
+    >>> nxm.write_links([("Ann", "Bo", 0.75)], sys.stdout)
+    source,target,score
+    Ann,Bo,0.75
+    """
+    rows = [
+        [*(end if isinstance(end, Integral) else str(end) for end in (u, v)), score]
+        for u, v, score in links
+    ]
+    _write_table([["source", "target", "score"], *rows], path)
+
+
+def _write_table(table: Iterable[Iterable[Any]], path: File) -> None:
     text = "".join(",".join(map(_cell, row)) + "\n" for row in table)
     write_text(path, text if text.isascii() else "\ufeff" + text)  # Excel needs the mark
 

@@ -46,6 +46,7 @@ def split(line: str, separator: str) -> list[str] | None:
 
 def rows(file: TextFile, lines: Iterable[Line], separator: str) -> Iterator[Row]:
     """Yield the rows that are not empty."""
+    file.usual_decimal = "," if separator == ";" else "."
     for number, line in lines:
         fields = split(line, separator)
         if fields is None:
@@ -59,13 +60,14 @@ def headerless_rows(
     lines: Iterable[Line],
     fits: Callable[[list[str]], bool],
     delimiter: str | None = None,
+    trim: bool = True,
 ) -> Iterator[Row]:
     """Split by the separator under which most lines fit. Drop comments and trailing blanks."""
     lines = (line for line in lines if not is_comment(line[1]))
     sample = list(islice(lines, SAMPLE_LINES))
     separator = best_separator(file, sample, fits, delimiter)
     for row in rows(file, chain(sample, lines), separator):
-        yield row if row[1][-1] else (row[0], trimmed(row[1]))
+        yield row if row[1][-1] or not trim else (row[0], trimmed(row[1]))
 
 
 def best_separator(
@@ -92,9 +94,12 @@ def numeric_rows(file: TextFile, widths: range, form: str) -> Iterator[Row]:
 
     First rows without any number are a title or a header.
     """
-    width = 0
+    width = header_width = 0
     for number, fields in headerless_rows(file, file.lines(), lambda row: len(row) in widths):
         if not width and not any(map(is_number, fields)):
+            if len(fields) == header_width:  # two like rows are data, not a title and a header
+                raise file.error(number, f"expected '{form}', with numbers")
+            header_width = len(fields) * (len(fields) in widths)
             continue
         width = width or len(fields)
         if len(fields) != width or width not in widths or not all(fields):

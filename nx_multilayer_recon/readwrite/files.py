@@ -38,6 +38,7 @@ class TextFile:
         name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
         self.path = Path(name) if name and isinstance(name, str | os.PathLike) else None
         self.name = str(self.path or "<open file>")
+        self.usual_decimal = "."  # a comma, once semicolons turn out to separate the fields
 
     def error(self, line: int | None, cause: str) -> FileFormatError:
         return FileFormatError(f"{self.name}{f', line {line}' if line else ''}: {cause}")
@@ -99,6 +100,8 @@ def beside(path: Path, name: str) -> Path | None:
 
 def write_text(file: File, text: str) -> None:
     if isinstance(file, str | os.PathLike):
+        if Path(file).suffix.lower() in (".xlsx", ".xls", ".ods"):
+            raise InputError(f"{file} would be a workbook, but this writes text; name it .csv")
         compressor = _COMPRESSORS.get(Path(file).suffix.lower())
         replace_file(file, compressor.compress(text.encode()) if compressor else text.encode())
     else:

@@ -1,5 +1,6 @@
 """The side files of CoMuNe and muxViz, which give each id a label and attributes."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -7,7 +8,9 @@ from .builder import Attributes, NetworkBuilder
 from .columns import plain
 from .fields import SPACES, Row, is_comment, rows
 from .files import TextFile
-from .values import is_plain_int, typed_values
+from .values import typed_values
+
+_ID = re.compile(r' *"?[^\W\d]*+\d\w*+"?(.?)')  # such as 7, 07 or n7, and what follows it
 
 
 def read_node_table(file: TextFile, builder: NetworkBuilder) -> None:
@@ -39,11 +42,8 @@ def require_listed(builder: NetworkBuilder, n_layers_listed: int) -> None:
         used = dict.fromkeys(chain(layer.nodes, chain.from_iterable(layer.edges)))
         for node in used if builder.nodes else ():
             if node not in builder.nodes:
-                lines = (
-                    n for n, pair in zip(layer.lines, layer.edges, strict=True) if node in pair
-                )
                 cause = f"the node {node} is not in the list of nodes"
-                raise layer.origin.error(next(lines, None), cause)
+                raise layer.origin.error(layer.line_of(node), cause)
 
 
 def _unique_labels(table: dict[str, Attributes]) -> dict[str, str]:
@@ -57,7 +57,9 @@ def _read_table(file: TextFile) -> dict[str, Attributes]:
     header: list[str] = []
     table: dict[str, list[str]] = {}
     for number, fields in _rows(file):
-        if not table and not is_plain_int(fields[0]):
+        if not table and not _ID.match(fields[0]):
+            if len(fields) == len(header) and plain(header[0]).endswith("id"):
+                raise file.error(number, f"the id {fields[0][:40]!r} holds no number")
             header = fields  # the last line above the data
             continue
         names = ["label" if plain(n).endswith("label") else n for n in header[1:]] or ["label"]
@@ -82,10 +84,9 @@ def _read_table(file: TextFile) -> dict[str, Attributes]:
 def _rows(file: TextFile) -> Iterator[Row]:
     """Split at whatever follows the first id. Labels may hold commas, as FAO's do."""
     lines = [line for line in file.lines() if not is_comment(line[1])]
-    after_ids = (
-        line.strip().lstrip('"0123456789') for _, line in lines if line.lstrip(' "')[:1].isdigit()
-    )
-    mark = next(after_ids, "")[:1]
+    mark = next((found[1] for _, line in lines if (found := _ID.match(line))), "")
+    if mark == "\t" and len({line.strip().count("\t") for _, line in lines}) > 1:
+        mark = SPACES  # tabs and spaces are mixed
     # CoMuNe's Drosophila table has labels that were cut short, and lost their closing quote.
     lines = [(n, line.replace('"', "") if line.count('"') == 1 else line) for n, line in lines]
-    return rows(file, lines, mark if mark and mark in ",;" else SPACES)
+    return rows(file, lines, mark if mark in (",", ";", "\t") else SPACES)

@@ -14,10 +14,11 @@ from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from .builder import LayerRows, NetworkBuilder
 from .columns import role_of
+from .doubts import refuse_header_as_edge
 from .fields import SAMPLE_LINES, Row, headerless_rows
 from .files import File, Line, TextFile, plain_name
 from .matrix import read_matrix
-from .values import Weights, is_number, is_plain_int
+from .values import Weights, is_number
 
 _ATTRIBUTE_DICT = re.compile(r"\{('.*)?\}\s*$")
 _IS_MATRIX = "if this is an adjacency matrix, pass matrix=True"
@@ -55,6 +56,8 @@ def read_layer_files(
     for position, file in enumerate(files.values()):
         read = read_matrix if matrix else read_edges
         read(file, builder.layer(str(position), file), delimiter, decimal)
+    if not matrix:
+        refuse_header_as_edge(builder.layers.values())
     network = builder.build(directed, nodetype)
     return MultilayerGraph(dict(zip(files, network.layers.values(), strict=True)))
 
@@ -66,10 +69,12 @@ def read_edges(
     dicts: dict[int, dict[Any, Any]] = {}
     found = headerless_rows(file, _without_dicts(file, dicts), _is_edge, delimiter)
     sample = list(islice(found, SAMPLE_LINES))
-    sample, order = _below_header(sample)
-    _refuse_lookalikes(file, sample)
+    sample, header, order = _below_header(file, sample)
+    _refuse_small_matrix(file, sample)
     weights = Weights(file, decimal)
     for number, fields in chain(sample, found):
+        if fields == header:  # joined files repeat it
+            continue
         if len(fields) not in (2, 3) or (order and len(fields) != len(order)):
             hint = _IS_MATRIX if len(fields) > 3 else "to skip a line, start it with '# '"
             raise file.error(
@@ -91,8 +96,11 @@ def _named_files(paths: Any, encoding: str) -> dict[Hashable, TextFile]:
     if isinstance(paths, str | os.PathLike) or hasattr(paths, "read"):
         paths = [paths]
     files: dict[Hashable, TextFile] = {}
-    for position, file in enumerate(TextFile(path, encoding) for path in paths):
+    for position, path in enumerate(paths):
+        file = TextFile(path, encoding)
         name = plain_name(file.path).stem if file.path else position
+        if file.path and isinstance(path, str | os.PathLike):
+            file.path.stat()  # a mistyped argument is named before any file is blamed
         if files.setdefault(name, file) is not file:
             raise InputError(
                 f"{files[name].name} and {file.name} would both be the layer {name!r}; "
@@ -128,26 +136,24 @@ def _without_dicts(file: TextFile, dicts: dict[int, dict[Any, Any]]) -> Iterator
         yield number, line
 
 
-def _below_header(sample: list[Row]) -> tuple[list[Row], list[int]]:
-    """Return the rows below a header, and where it has the source, the target and any weight."""
+def _below_header(file: TextFile, sample: list[Row]) -> tuple[list[Row], list[str], list[int]]:
+    """Return the rows below a header, itself, and where it has source, target and weight."""
     for position, (_, fields) in enumerate(sample):
         if position and _is_edge(sample[position - 1][1]) and is_number(sample[position - 1][1][0]):
             break  # the data have begun
         roles = [role_of(name, numbered=len(fields) == 3) for name in fields]
         if sorted(map(str, roles)) in (["source", "target"], ["source", "target", "weight"]):
             order = [roles.index(role) for role in ("source", "target", "weight")[: len(roles)]]
-            return sample[position + 1 :], order
-    return sample, []
+            labels = {label for _, below in sample[position + 1 :] for label in below[:2]}
+            for number, above in sample[:position]:
+                if _is_edge(above) and labels.intersection(above[:2]):
+                    raise file.error(number, "this looks like an edge, but it is above the header")
+            return sample[position + 1 :], fields, order
+    return sample, [], []
 
 
-def _refuse_lookalikes(file: TextFile, sample: list[Row]) -> None:
-    """Refuse what would pass for edges: a title above numbered nodes, or a 3 x 3 matrix."""
-    numbered = [all(map(is_plain_int, fields[:2])) for _, fields in sample]
-    if len(sample) > 2 and all(numbered[1:]) and not any(map(is_plain_int, sample[0][1][:2])):
-        raise file.error(
-            sample[0][0],
-            "is this a header or an edge? Name the columns source and target, or put '# ' first",
-        )
+def _refuse_small_matrix(file: TextFile, sample: list[Row]) -> None:
+    """A 3 x 3 matrix would pass for three weighted edges."""
     cells = [fields for _, fields in sample]
     is_square = len(cells) == 3 and all(len(row) == 3 and all(map(is_number, row)) for row in cells)
     if is_square and not any(cells[i][i].strip("0.,") for i in range(3)):

@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
+from .doubts import refuse_header_as_edge
 from .fields import is_comment, numeric_rows, rows, split
 from .files import File, TextFile, beside
 from .id_tables import name_nodes, read_layer_table, read_node_table, require_listed
@@ -62,6 +63,7 @@ def read_muxviz(
             raise config.error(number, f"the layer {label!r} is listed twice")
         else:
             read_edges(edges, builder.layer(label, edges), decimal=decimal)
+    refuse_header_as_edge(builder.layers.values())
     for name, number in layouts.items():
         read_node_table(named(number, name), builder)
     name_nodes(builder)

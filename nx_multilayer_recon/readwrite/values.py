@@ -30,12 +30,10 @@ def number(text: str) -> int | float:
 class Weights:
     """Reads the weights of one file, which must agree on one decimal mark."""
 
-    def __init__(self, file: TextFile, decimal: str | None = None, separator: str = "") -> None:
+    def __init__(self, file: TextFile, decimal: str | None = None) -> None:
         if decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
-        self._file, self._mark = file, decimal
-        # Where semicolons separate fields, a comma is the decimal mark and a point is suspect.
-        self._suspect = "" if decimal else "." if separator == ";" else ","
+        self._file, self._mark, self._mark_is_sure = file, decimal, decimal is not None
         self._doubt: tuple[int, str] | None = None
         self._known: dict[str, int | float] = {}
 
@@ -47,7 +45,7 @@ class Weights:
 
     def finish(self) -> None:
         """Refuse a file whose marks could all be thousands separators."""
-        if self._doubt and self._suspect:
+        if self._doubt and not self._mark_is_sure:
             line, text = self._doubt
             raise self._file.error(
                 line,
@@ -65,10 +63,10 @@ class Weights:
                     line, f"the weight {text!r} does not use the decimal mark {self._mark!r}"
                 )
             self._mark = mark
-            if mark == self._suspect and _MAYBE_THOUSANDS.fullmatch(text):
+            if mark != self._file.usual_decimal and _MAYBE_THOUSANDS.fullmatch(text):
                 self._doubt = self._doubt or (line, text)
             else:
-                self._suspect = ""
+                self._mark_is_sure = True
         value = number(text)
         if not 0 <= value <= LARGEST_WEIGHT:
             cause = "negative" if value < 0 else "too large"
@@ -84,10 +82,11 @@ def typed_labels(texts: Collection[str]) -> dict[str, Hashable]:
     return {text: text[1:] if _is_guarded(text) else label for text, label in bare.items()}
 
 
-def typed_values(texts: Iterable[str]) -> dict[str, Any]:
+def typed_values(texts: Iterable[str], decimal: str = ".") -> dict[str, Any]:
     """Map the texts of one attribute to numbers if all are numbers, else to strings."""
     distinct = set(texts)
-    if all(is_number(text) and not re.match(r"0[0-9]", text) for text in distinct):
+    is_code = re.compile(r"^0[0-9]" + "|," * (decimal != ",")).search  # as in 007, or 1,234
+    if all(is_number(text) and not is_code(text) for text in distinct):
         return {text: number(text) for text in distinct}
     return {text: text[1:] if _is_guarded(text) else text for text in distinct}
 

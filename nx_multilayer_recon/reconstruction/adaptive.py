@@ -22,9 +22,9 @@ _TRIAL_STARTS, _TRIAL_STEPS = 4, 100
 def adaptive_posterior(tensor: Tensor, layer: int, omega: np.ndarray, strength: float) -> Posterior:
     """Add ``lambda sum_r omega_r A^r`` to the layer, with the beta that keeps its total."""
     A, directed = tensor.matrix(layer), tensor.layer_is_directed[layer]
-    if not (strength and omega.any()):
-        return Posterior(A, directed)
     n_entries = np.bincount(tensor.layer, minlength=tensor.n_layers)
+    if not (strength and omega @ n_entries):
+        return Posterior(A, directed)
     totals = np.bincount(tensor.layer, tensor.counts, minlength=tensor.n_layers)
     # Each layer's weights have a unit of their own, so they enter relative to their mean.
     votes = tensor.supporting_sum(omega * n_entries / np.where(totals > 0, totals, 1), layer)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._checks import non_negative, one_of, require_memory, whole_number
 from .._engine import FitOptions, checked_n_communities, louvain_count, warn_if_unconverged
+from .._layers import layer_positions
 from .._pairs import EdgeBunch, Link, Query
 from .._random import Seed, child_seeds, root_seed
 from .._tensor import Tensor, to_tensor
@@ -189,8 +190,7 @@ def _support_weights(
     has_edges = np.bincount(tensor.layer, minlength=tensor.n_layers) > 0
     allowed = np.arange(tensor.n_layers) != layer
     if support is not None:
-        names = [support] if isinstance(support, str) else support
-        allowed = np.isin(np.arange(tensor.n_layers), list(map(tensor.layer_position, names)))
+        allowed = np.isin(np.arange(tensor.n_layers), layer_positions(support, tensor.layers))
         if allowed[layer]:
             raise InputError(f"layer {tensor.layers[layer]!r} cannot be its own support")
     equal = (allowed & has_edges).astype(float)

@@ -15,6 +15,7 @@ from .._engine import FitOptions, Model, n_communities_for, solve
 from .._layers import layer_position
 from .._random import Seed, root_seed
 from .._tensor import Tensor, from_matrices, to_tensor
+from ..exceptions import InputError
 from ..graph import Network
 from .features import Feature, named_features, node_features
 from .fingerprints import simhash_matrix
@@ -47,6 +48,8 @@ class LayerSimilarity(ShownAsTable):
     _data: Tensor | np.ndarray
 
     def __getitem__(self, pair: tuple[Hashable, Hashable]) -> float:
+        if not isinstance(pair, tuple) or len(pair) != 2:
+            raise InputError("look up two layers, as in [a, b], or use most_similar(a)")
         row, column = (layer_position(name, self.layers) for name in pair)
         return float(self.matrix[row, column])
 

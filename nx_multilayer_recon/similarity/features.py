@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from .._checks import one_of
+from .._checks import one_of, require_memory
 from .._igraph import as_igraph
 from .._tensor import Tensor
 from ..exceptions import InputError
@@ -33,6 +33,8 @@ def node_features(M: Network, tensor: Tensor, feature: Feature) -> np.ndarray:
 
 def named_features(tensor: Tensor, name: str) -> np.ndarray:
     one_of("feature", name, _FEATURES)
+    request = f"A feature of {tensor.n_nodes:,} nodes in {tensor.n_layers:,} layers"
+    require_memory(24 * tensor.n_layers * tensor.n_nodes, request, 'Use method="jaccard".')
     rows = np.zeros((tensor.n_layers, tensor.n_nodes))
     for layer, row in enumerate(rows):
         matrix = tensor.matrix(layer)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from .._ratios import divided
 from .._tensor import Tensor
 from .features import unit_rows
 
@@ -10,25 +11,25 @@ from .features import unit_rows
 def edge_cosine(tensor: Tensor) -> np.ndarray:
     products = inner_products(tensor)
     lengths = np.sqrt(products.diagonal())
-    return np.minimum(_ratio(products, np.outer(lengths, lengths)), 1)
+    return np.minimum(divided(products, np.outer(lengths, lengths), np.nan), 1)
 
 
 def edge_jaccard(tensor: Tensor) -> np.ndarray:
     shared = inner_products(tensor.unweighted())
     sizes = shared.diagonal()
-    return _ratio(shared, sizes[:, None] + sizes - shared)
+    return divided(shared, sizes[:, None] + sizes - shared, np.nan)
 
 
 def coverage(tensor: Tensor) -> np.ndarray:
     """Return the share of the row layer's edges that the column layer has too."""
     shared = inner_products(tensor.unweighted())
-    return _ratio(shared, shared.diagonal()[:, None])
+    return divided(shared, shared.diagonal()[:, None], np.nan)
 
 
 def row_cosines(rows: np.ndarray) -> np.ndarray:
     units = unit_rows(rows)
     defined = units.any(axis=1)
-    return _ratio(np.clip(units @ units.T, -1, 1), np.outer(defined, defined))
+    return np.where(np.outer(defined, defined), np.clip(units @ units.T, -1, 1), np.nan)
 
 
 def overlap_weights(tensor: Tensor, layer: int) -> np.ndarray:
@@ -47,7 +48,3 @@ def inner_products(tensor: Tensor) -> np.ndarray:
     counts = tensor.counts / tensor.counts.max(initial=1e-300)
     rows = sparse.csr_array((counts, (tensor.layer, column)), shape=(tensor.n_layers, len(pairs)))
     return (rows @ rows.T).toarray()
-
-
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0)

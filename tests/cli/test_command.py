@@ -75,6 +75,11 @@ def test_one_layer_gets_only_its_links(capsys):
     ]
 
 
+def test_links_are_written_as_a_table(tmp_path):
+    assert main(["t.csv", "--top", "1", "--links", "links.csv"]) == 0
+    assert (tmp_path / "links.csv").read_text().startswith("source,target,score\na,d,0.")
+
+
 def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
     (tmp_path / "t.csv").write_text(TABLE.replace("a,", "\x1b[2Ja,"))
     assert main(["t.csv"]) == 0
@@ -96,8 +101,10 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
         ("t.mpx t.csv", "give it alone"),
         ("t.csv --format npy", "no NumPy array"),
         ("t.csv --format graphml", "no valid GraphML"),
-        ("t.csv --figure t.csv", "must end in"),
+        ("t.csv --figure t.txt", "must end in"),
         ("t.csv --figure nowhere/a.png", "no folder"),
+        ("t.csv --links t.csv", "is an input"),
+        ("t.csv work", "work: No such file"),
         ("t.csv --weighted", "no edge has the weight"),
     ],
 )

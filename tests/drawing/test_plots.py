@@ -97,6 +97,13 @@ def test_tiny_networks_are_drawn(monkeypatch, M):
     assert "0" in assert_legible(nxm.draw_layers(M, with_labels=True), monkeypatch)
 
 
+def test_groups_of_a_node_attribute_get_a_key(monkeypatch):
+    texts = assert_legible(
+        nxm.draw_layers([nx.karate_club_graph()], communities="club"), monkeypatch
+    )
+    assert {"Mr. Hi", "Officer"} <= set(texts)
+
+
 def test_similar_layers_are_put_together(planted):
     ax = nxm.draw_similarity(nxm.layer_similarity(planted)).axes[0]
     assert [int(t.get_text()) % 2 for t in ax.get_yticklabels()] in ([0, 0, 1, 1], [1, 1, 0, 0])

@@ -34,6 +34,7 @@ NETWORKS = {
     "odd labels": [nx.Graph([("a", (1, 2)), ("a", 3.5)]), nx.Graph([(frozenset("x"), "a")])],
     "edgeless target": [nx.Graph(), nx.path_graph(5)],
     "no edges at all": [nx.empty_graph(3), nx.empty_graph(3)],
+    "edgeless support": [graph(nx.Graph, 0), nx.Graph()],
     "one layer": [graph(nx.Graph, 0)],
     "complete target": [nx.complete_graph(6), nx.path_graph(6)],
 }

@@ -5,7 +5,7 @@ import pytest
 
 import nx_multilayer_recon as nxm
 
-from .networks import contents, read_text
+from .networks import contents, read_text, size
 
 CLEAN = "source,target,layer,weight\nZoë,李,work,1.5\n李,Bo,home,2\n"
 SAME_TABLE = {
@@ -83,6 +83,7 @@ def test_columns_by_name_and_by_position():
         ("a,b,x,-1", "line 2.*negative"),
         ('a,b,x,"1,234"', "line 2.*thousands"),
         ('a,b,x,1.5\nb,c,x,"2,5"', "line 3.*decimal mark"),
+        ("a,#N/A,x,1", "line 2.*spreadsheet's error"),
         ("a,b,,1", "line 2.*no layer"),
         (",b,x,1", "line 2.*no source"),
         ('"a,b,x,1', "line 2.*quote"),
@@ -126,3 +127,38 @@ def test_an_endless_line_is_refused_after_the_limit():
     with pytest.raises(nxm.FileFormatError, match="longer than 1,000,000"):
         nxm.read_edgelist(stream)
     assert stream.served < 3_000_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Survey,,\nWho,Whom,Kind\n" + "a,b,x\nb,c,x\nc,d,x\nd,e,x\ne,f,x",
+        "a,b,kind\n1,2,1\n2,3,1",
+    ],
+)
+def test_positions_do_not_turn_a_header_into_an_edge(text):
+    with pytest.raises(nxm.FileFormatError, match="is this the header"):
+        read_text(text, source=0, target=1, layer=2)
+
+
+def test_labels_that_differ_only_in_case():
+    text = "from,to,type\nAnn,Bo,work\nBo,Cy,Work\nann,Cy,work"
+    with pytest.raises(nxm.FileFormatError, match="line 3: are 'work' and 'Work' one layer"):
+        read_text(text)
+    assert size(read_text(text, ignore_case=True)) == (3, 1, 3)
+    assert size(read_text(text, ignore_case=False)) == (4, 2, 3)
+    with pytest.warns(nxm.SpellingWarning, match="line 4: 'Ann' and 'ann'"):
+        assert size(read_text(text.replace("Work", "work"))) == (4, 1, 3)
+
+
+def test_gephi_gives_the_direction_in_its_type_column():
+    text = "Source,Target,Type,Label\na,b,Directed,work"
+    assert read_text(text, layer="Label").layers["work"].is_directed()
+    with pytest.raises(nxm.FileFormatError, match="is the layer"):
+        read_text(text)
+
+
+def test_a_comma_in_an_attribute_is_a_decimal_mark_only_beside_semicolons():
+    text = 'from,to,type,price\na,b,x,"1,234"'
+    assert read_text(text).layers["x"]["a"]["b"] == {"price": "1,234"}
+    assert read_text(text.replace(",", ";", 6)).layers["x"]["a"]["b"] == {"price": 1.234}

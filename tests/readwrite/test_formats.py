@@ -78,6 +78,8 @@ def test_layer_files_that_networkx_wrote(write):
     [
         ("0 2 0\n2 0 0\n0 0 0", [(0, 1, 2)]),
         ("0,1\n0,0", [(0, 1, 1)]),
+        (",a,b,c\na,,1,\nb,1,-,\nc,,,", [("a", "b", 1)]),
+        ("-;1;0\n1;-;0\n0;0;-", [(0, 1, 1)]),
         ("Advice\n;a;b\nb;0;0\na;0;1,5", [("a", "b", 1.5)]),
     ],
 )
@@ -142,3 +144,32 @@ def test_mpx_sections_and_the_order_of_values():
     assert M.layers["advice"]["Ann"]["Bo"] == {"topic": "tax", "weight": 2}
     assert [G.is_directed() for G in M.layers.values()] == [True, False]
     assert M.node_attributes()["Cy"] == {"age": 40}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Person A,Person B\nAnn,Bo\nBo,Cy", "is this a header"),
+        ("who whom\n1 2\n2 3", "is this a header"),
+        ("the cat\ncat sat\nfrom to\nsat on", "above the header"),
+        ("a;b;1.234", "thousands"),
+    ],
+)
+def test_unclear_layer_files_are_never_guessed(text, cause):
+    with pytest.raises(nxm.FileFormatError, match=cause):
+        one_layer(text)
+
+
+def test_numbered_nodes_are_no_header():
+    assert one_layer("node1 node2\nnode3 node4").number_of_edges() == 2
+
+
+def test_comune_does_not_take_weighted_edges_for_layers():
+    with pytest.raises(nxm.FileFormatError, match="layer from to weight"):
+        read_text("1 2 5\n2 3 7", nxm.read_comune)
+
+
+def test_node_tables_with_tabs_and_lettered_ids():
+    nodes = io.StringIO("nodeID\tnodeLabel\tcity\nn1\tAnn Lee\tNew York\nn2\tBo\tOslo")
+    M = read_text("1 n1 n2 1", nxm.read_comune, nodes=nodes)
+    assert M.node_attributes() == {"Ann Lee": {"city": "New York"}, "Bo": {"city": "Oslo"}}
