@@ -72,7 +72,8 @@ class Case:
         """Link the ends of open two-step paths, each chosen alike."""
         layer = layer.astype(float)
         paths = layer @ layer * (layer == 0) * ~np.eye(self.n, dtype=bool)
-        added = rng.random(paths.shape) < paths * self.closed * self.degree * self.n / paths.sum()
+        n_added = layer.sum() * self.closed / (1 - self.closed)
+        added = rng.random(paths.shape) < paths * n_added / paths.sum()
         return layer + (added if self.directed else np.triu(added) + np.triu(added).T)
 
 

@@ -65,7 +65,7 @@ def check_spellings(builder: NetworkBuilder, origin: Origin) -> None:
 
 
 def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _near_twins(texts: Iterable[str]) -> Iterator[tuple[str, str]]:

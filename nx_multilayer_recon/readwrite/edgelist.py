@@ -134,9 +134,7 @@ def _find_layout(
         if not (has_positions and is_partial and data and layout.header_line > data[0][0]):
             return layout
     if not has_positions or not data:
-        number, line = next(
-            (row for row in sample if len(re.findall(r"\w+", row[1])) > 2), sample[0]
-        )
+        number, line = max(sample[:10], key=lambda row: len(re.findall(r"[^,;\t|]+", row[1])))
         raise file.error(
             number,
             f"no header names the source, target and layer columns in {line[:60]!r}. Give their "

@@ -3,6 +3,7 @@
 from itertools import dropwhile
 
 from .builder import LayerRows
+from .doubts import folded
 from .fields import Row, headerless_rows, trimmed
 from .files import TextFile
 from .values import Weights, is_number
@@ -29,6 +30,7 @@ def read_matrix(
     width = len(labels) + has_row_labels
     layer.nodes.update({label: {} for label in labels})
     weights, unseen = Weights(file, decimal), set(labels)
+    by_spelling = {folded(label): label for label in labels}
     for label, (number, fields) in zip(labels, body, strict=True):
         if len(fields) < width or any(fields[width:]):
             raise file.error(
@@ -37,6 +39,7 @@ def read_matrix(
                 f"{len(labels)} rows and must be square",
             )
         u = fields[0] if has_row_labels else label
+        u = u if u in unseen else by_spelling.get(folded(u), u)
         if u not in unseen:
             raise file.error(number, f"the row label {u!r} is repeated, or labels no column")
         unseen.remove(u)
