@@ -4,6 +4,7 @@
 our independent model. Start-up is cancelled by taking the difference between two fits.
 """
 
+import logging
 import sys
 import time
 
@@ -12,6 +13,7 @@ from probinet.models.classes import GraphData
 from probinet.models.mtcov import MTCOV
 from sparse import COO
 
+logging.disable()  # it warns of every fit that stops early
 saved = np.load(sys.argv[1])
 n_nodes = int(saved["shape"][1])
 data = GraphData(

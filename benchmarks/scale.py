@@ -23,7 +23,7 @@ def growth() -> None:
         return per_iteration(partial(nxm.reconstruct_layer, matrices(n), 0, **options), 100)
 
     def conversion(n: int) -> float:
-        graphs = [nx.from_scipy_sparse_array(matrices(n)[0], create_using=nx.DiGraph)]
+        graphs = [nx.from_scipy_sparse_array(A, create_using=nx.DiGraph) for A in matrices(n)]
         return seconds(lambda: to_tensor(graphs))
 
     measures = {

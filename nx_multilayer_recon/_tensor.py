@@ -1,6 +1,6 @@
 """The one conversion: any form of a network to a validated sparse tensor."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -14,6 +14,8 @@ from ._layers import arrays_are_directed, as_sparse, layer_position, named_layer
 from ._weights import LARGEST_WEIGHT, edge_weights, refuse_weight, require_weight_attribute
 from .exceptions import InputError
 from .graph import MultilayerGraph, Network
+
+Locator = Callable[[Iterable[Any]], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,16 +158,16 @@ def adjacency_matrices(M: Network, weight: Hashable) -> Adjacency:
             _check_entries(name, layer)
 
     nodes = M.nodes if isinstance(M, MultilayerGraph) else _all_nodes(layers.values())
-    positions = {node: position for position, node in enumerate(nodes)} if graphs else {}
+    at = _locator(nodes) if graphs else None
     arrays_directed = arrays_are_directed(layers.values())
     is_directed = [
         layer.is_directed() if isinstance(layer, nx.Graph) else arrays_directed
         for layer in layers.values()
     ]
     matrices = (
-        _graph_matrix(layer, positions, weight, name)
-        if isinstance(layer, nx.Graph)
-        else _array_matrix(layer, positions, len(nodes))
+        _graph_matrix(layer, at, len(nodes), weight, name)
+        if at and isinstance(layer, nx.Graph)
+        else _array_matrix(layer, at, len(nodes))
         for name, layer in layers.items()
     )
     return Adjacency(matrices, nodes, tuple(layers), tuple(is_directed))
@@ -200,30 +202,36 @@ def _all_nodes(layers: Iterable[Any]) -> Sequence[Hashable]:
     return tuple(dict.fromkeys(chain(*node_sets)))
 
 
-def _graph_matrix(
-    G: nx.Graph, positions: Mapping[Hashable, int], weight: Hashable, name: Hashable
-) -> sparse.csr_array:
-    def at(nodes: Iterable[Hashable]) -> np.ndarray:
-        return np.fromiter(map(positions.__getitem__, nodes), np.int32)
+def _locator(nodes: Sequence[Any]) -> Locator:
+    """Return a function from labels to their positions."""
+    if all(type(node) is int and 0 <= node < 2 * len(nodes) for node in nodes):
+        table = np.zeros(2 * len(nodes), np.int32)  # a large dict would miss the cache at each edge
+        table[list(nodes)] = np.arange(len(nodes))
+        return lambda labels: table[np.fromiter(labels, np.int64)]
+    positions = {node: position for position, node in enumerate(nodes)}
+    return lambda labels: np.fromiter(map(positions.__getitem__, labels), np.int32)
 
+
+def _graph_matrix(
+    G: nx.Graph, at: Locator, n: int, weight: Hashable, name: Hashable
+) -> sparse.csr_array:
     if weight is None and not G.is_multigraph():  # the common case needs no loop in Python
         neighbours = dict(G.adjacency())
         source = np.repeat(at(neighbours), [len(row) for row in neighbours.values()])
         target = at(chain.from_iterable(neighbours.values()))
-        return _square(np.ones(len(source)), source, target, len(positions))
+        return _square(np.ones(len(source)), source, target, n)
     source, target = at(u for u, _ in G.edges()), at(v for _, v in G.edges())
-    matrix = _square(edge_weights(G.edges(data=True), weight, name), source, target, len(positions))
+    matrix = _square(edge_weights(G.edges(data=True), weight, name), source, target, n)
     return matrix if G.is_directed() else matrix + matrix.T - sparse.diags_array(matrix.diagonal())
 
 
-def _array_matrix(array: Any, positions: Mapping[Hashable, int], n: int) -> sparse.csr_array:
+def _array_matrix(array: Any, at: Locator | None, n: int) -> sparse.csr_array:
     matrix = as_sparse(array)
-    if not positions:
+    if at is None:  # without graphs, a row's number is its position
         matrix.resize(n, n)
         return matrix
-    at = np.array([positions[node] for node in range(matrix.shape[0])], np.int32)
-    entries = matrix.tocoo()
-    return _square(entries.data, at[entries.row], at[entries.col], n)
+    entries, position = matrix.tocoo(), at(range(matrix.shape[0]))
+    return _square(entries.data, position[entries.row], position[entries.col], n)
 
 
 def _square(values: np.ndarray, row: np.ndarray, column: np.ndarray, n: int) -> sparse.csr_array:

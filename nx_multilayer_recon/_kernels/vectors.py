@@ -150,7 +150,9 @@ def prefetch(typing_context: Any, x: Any) -> Any:
         int32 = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
         hint = cgutils.get_or_insert_function(emit.builder.module, kind, "llvm.prefetch.p0")
-        address = emit.builder.bitcast(emit.arguments[0].data, cgutils.voidptr_t)
-        emit.builder.call(hint, [address, int32(0), int32(3), int32(1)])
+        (x,) = emit.arguments
+        with emit.blocks(x) as at:
+            address = emit.builder.bitcast(emit.builder.gep(x.data, [at]), cgutils.voidptr_t)
+            emit.builder.call(hint, [address, int32(0), int32(3), int32(1)])
 
     return types.void(x), generate
