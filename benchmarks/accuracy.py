@@ -110,7 +110,7 @@ def removal(n_jobs: int, n_repeats: int) -> None:
     header("MAP: AUC by share removed", "Network", "Prior", *(f"{f:.0%}" for f in fractions))
     for name in MAIN[:2]:
         for label, prior in PRIORS.items():
-            aucs = [_map_auc(name, targets(name), f, n_jobs, prior=prior) for f in fractions]
+            aucs = [_map_auc(name, targets(name)[::2], f, n_jobs, prior=prior) for f in fractions]
             row(name, label, *map(short, aucs))
 
 

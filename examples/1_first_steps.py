@@ -4,18 +4,18 @@ python examples/1_first_steps.py [--directed] [FILE ...]
 """
 
 import networkx as nx
-from _arguments import given_network
 
 import nx_multilayer_recon as nxm
+
+from _arguments import given_network
 
 M = given_network()
 if M is None:
     # Each layer is an ordinary graph. The layers need not have the same nodes.
     work = nx.connected_caveman_graph(4, 6)
     lunch = nx.Graph(list(work.edges)[::2])
-    M = nxm.MultilayerGraph(
-        {"lunch": lunch, "work": work, "chess": nx.cycle_graph(range(0, 28, 4))}
-    )
+    chess = nx.cycle_graph(range(0, 28, 4))
+    M = nxm.MultilayerGraph({"lunch": lunch, "work": work, "chess": chess})
 print(M)
 layer = next(iter(M.layers))
 

@@ -4,9 +4,10 @@ python examples/2_simhash.py [--directed] [FILE ...]
 """
 
 import networkx as nx
-from _arguments import given_network
 
 import nx_multilayer_recon as nxm
+
+from _arguments import given_network
 
 M = given_network() or nxm.planted_multilayer_graph(150, 6, 3, model="dependent", seed=1)
 similarity = nxm.layer_similarity(M)

@@ -7,13 +7,12 @@ import random
 from functools import partial
 
 import networkx as nx
-from _arguments import given_network
 
 import nx_multilayer_recon as nxm
 
-M = given_network() or nxm.planted_multilayer_graph(
-    120, 4, 6, model="dependent", mean_degree=14, seed=1
-)
+from _arguments import given_network
+
+M = given_network() or nxm.planted_multilayer_graph(120, 4, 10, model="dependent", seed=1)
 layer = next(iter(M.layers))
 truth = M.layers[layer]
 

@@ -3,9 +3,9 @@
 python examples/4_layer_dependence.py [--directed] [FILE ...]
 """
 
-from _arguments import given_network
-
 import nx_multilayer_recon as nxm
+
+from _arguments import given_network
 
 # First three networks whose answer we know. Their four layers follow 1, 2 and 4 patterns.
 for model in ("redundant", "dependent", "independent"):

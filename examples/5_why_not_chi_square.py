@@ -4,9 +4,10 @@ python examples/5_why_not_chi_square.py [--directed] [FILE ...]
 """
 
 import numpy as np
-from _arguments import given_network
 
 import nx_multilayer_recon as nxm
+
+from _arguments import given_network
 
 N_RUNS = 20
 
