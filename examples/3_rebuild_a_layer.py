@@ -12,13 +12,21 @@ import nx_multilayer_recon as nxm
 
 from _arguments import given_network
 
-M = given_network() or nxm.planted_multilayer_graph(120, 4, 10, model="dependent", seed=1)
+rng = random.Random(0)
+M = given_network()
+if M is None:
+    # Proteins that are close can interact, and each kind of experiment detects some of that.
+    close = nx.random_geometric_graph(120, 0.17, seed=1)
+    detected = {"binding": 0.7, "co-expression": 0.5, "genetic": 0.3}
+    M = nxm.MultilayerGraph(
+        {k: nx.Graph(e for e in close.edges if rng.random() < p) for k, p in detected.items()}
+    )
 layer = next(iter(M.layers))
 truth = M.layers[layer]
 
 # Pretend that experiments have found only half of the layer so far.
 survey = M.copy()
-unseen = random.Random(0).sample(list(truth.edges), truth.number_of_edges() // 2)
+unseen = rng.sample(list(truth.edges), truth.number_of_edges() // 2)
 survey.layers[layer].remove_edges_from(unseen)
 
 # MAP fits communities to the layer, with similar layers as its prior.

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 LESSONS = {
     "1_first_steps.py": r"work: Jaccard index 0\.50",
     "2_simhash.py": r"mean degree 20: 0\.9",
-    "3_rebuild_a_layer.py": r"experiments, ([3-9]|\d\d) would succeed",
+    "3_rebuild_a_layer.py": r"experiments, \d\d would succeed",
     "4_layer_dependence.py": r"(?s)No evidence that.*at least 2.*are independent.*at least 3",
     "5_why_not_chi_square.py": r"chi2: \d\d\s+crossfit: [0-4]\n",
 }

@@ -19,8 +19,8 @@ print(nxm.evaluate_link_prediction(M, nxm.layer_overlap_index, layer="layer 1", 
 """
 
 
-def run(code, **environment):
-    command = [sys.executable, "-W", "error", "-c", code]
+def run(code, *flags, **environment):
+    command = [sys.executable, *flags, "-c", code]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
@@ -30,7 +30,7 @@ def run(code, **environment):
     "order", ["networkx, nx_multilayer_recon", "nx_multilayer_recon, networkx"]
 )
 def test_import_is_silent_and_light(order):
-    loaded = run(f"import sys, {order}; print(*sys.modules)").split()
+    loaded = run(f"import sys, {order}; print(*sys.modules)", "-Werror").split()
     heavy = {"numba", "igraph", "sklearn", "matplotlib", "scipy.stats", "pandas", "joblib"}
     assert not heavy.intersection(loaded)
 
