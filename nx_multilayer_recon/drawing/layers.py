@@ -1,7 +1,6 @@
 """The layers of a network on one shared layout, side by side or as a stack."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from ..exceptions import InputError
 from ..graph import Network
 from . import style
 from .layout import community_numbers, force_layout, given_layout, named_groups
+from .planes import Plane, draw_frame, panel_planes, stack_planes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,22 +25,6 @@ _MOST_NODES = 5000
 _MOST_EDGES = 50_000  # in a layer: more would only paint it solid
 _MOST_ARROWS = 300
 _MOST_IN_KEY = 14
-_FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * 1.1 - 0.05
-
-
-@dataclass(frozen=True)
-class _Plane:
-    """Where the unit square of one layer lies on the page, and where its name goes."""
-
-    shape: np.ndarray
-    corner: np.ndarray
-    name_at: tuple[float, float]
-    alignment: dict[str, Any]
-    points: float  # the side of a square of the same area
-    name_points: float  # the room for its name
-
-    def place(self, xy: np.ndarray) -> np.ndarray:
-        return xy @ self.shape + self.corner
 
 
 def draw_layers(
@@ -104,10 +88,10 @@ def draw_layers(
     n = len(shown)
     size = style.grid_inches(n, max(3, 6 / n**0.5)) if kind == "panels" else (6.5, 1.25 * n + 0.3)
     ax = style.canvas(ax, *np.multiply(size, 1.7 if with_labels else 1))
-    planes = (_panels if kind == "panels" else _stack)(ax, n)
+    planes = (panel_planes if kind == "panels" else stack_planes)(ax, n)
     for layer, plane in zip(shown, planes, strict=True):
         at, ends = plane.place(xy), np.column_stack(tensor.edges(layer))
-        _draw_frame(ax, plane, tensor.layers[layer])
+        draw_frame(ax, plane, tensor.layers[layer])
         _draw_edges(ax, plane, at[ends], tensor.layer_is_directed[layer])
         _draw_nodes(ax, plane, at[nodes], community[nodes], np.isin(nodes, ends))
         if layer in dashed:
@@ -150,36 +134,7 @@ def _shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> l
     return sorted(list(dict.fromkeys([*needed, *by_size.tolist()]))[: max(most, len(needed))])
 
 
-def _panels(ax: "Axes", n: int) -> list[_Plane]:
-    (width, height), across, down = style.size_in_points(ax), 1.15, 1.27
-    n_columns = style.tile_columns(n, width / across, height / down)
-    n_rows = -(-n // n_columns)
-    ax.set(xlim=(-0.08, n_columns * across - 0.07), ylim=(-0.08 - (n_rows - 1) * down, 1.2))
-    points = min(width / across / n_columns, height / down / n_rows)
-    corners = [np.array([i % n_columns * across, -(i // n_columns) * down]) for i in range(n)]
-    above = {"ha": "center", "va": "bottom"}
-    return [_Plane(np.eye(2), c, (c[0] + 0.5, c[1] + 1.06), above, points, points) for c in corners]
-
-
-def _stack(ax: "Axes", n: int) -> list[_Plane]:
-    (width, height), shape, down = style.size_in_points(ax), np.array([[1, 0], [0.4, 0.36]]), 0.43
-    ax.set(xlim=(-0.6, 1.5), ylim=(-0.04 - (n - 1) * down, 0.4))
-    unit = min(width / 2.1, height / (n * down))
-    beside = {"ha": "right", "va": "center"}
-    return [
-        _Plane(shape, np.array([0, y]), (-0.03, y + 0.18), beside, 0.6 * unit, 0.55 * unit)
-        for y in -down * np.arange(n)
-    ]
-
-
-def _draw_frame(ax: "Axes", plane: _Plane, name: Hashable) -> None:
-    ax.fill(*plane.place(_FRAME).T, facecolor="#F7F7F7", edgecolor="#CCCCCC", linewidth=0.6)
-    size = float(np.clip(plane.points / 14, 5, 10))
-    text = style.shortened(name, max(6, int(plane.name_points / (0.58 * size))))
-    ax.annotate(text, plane.name_at, fontsize=size, **plane.alignment, **style.AS_TYPED)
-
-
-def _draw_edges(ax: "Axes", plane: _Plane, segments: np.ndarray, directed: bool) -> None:
+def _draw_edges(ax: "Axes", plane: Plane, segments: np.ndarray, directed: bool) -> None:
     segments = segments[~np.isnan(segments).any(axis=(1, 2))]
     segments = segments[:: 1 + len(segments) // _MOST_EDGES]
     crowding = np.sqrt(len(segments) + 1) / plane.points
@@ -190,7 +145,7 @@ def _draw_edges(ax: "Axes", plane: _Plane, segments: np.ndarray, directed: bool)
         _add_arrowheads(ax, plane, segments, **ink | {"alpha": max(opacity, 0.7)})
 
 
-def _add_arrowheads(ax: "Axes", plane: _Plane, segments: np.ndarray, **look: Any) -> None:
+def _add_arrowheads(ax: "Axes", plane: Plane, segments: np.ndarray, **look: Any) -> None:
     if 0 < len(segments) <= _MOST_ARROWS:
         way, inches = segments[:, 1] - segments[:, 0], min(plane.points / 2400, 0.12)
         heading = way / (np.hypot(*way.T)[:, None] + 1e-12)
@@ -212,7 +167,7 @@ def _add_lines(ax: "Axes", segments: np.ndarray, **look: Any) -> None:
 
 
 def _draw_nodes(
-    ax: "Axes", plane: _Plane, at: np.ndarray, community: np.ndarray, is_linked: np.ndarray
+    ax: "Axes", plane: Plane, at: np.ndarray, community: np.ndarray, is_linked: np.ndarray
 ) -> None:
     area = min(0.09 * plane.points**2 / len(at), 60) * np.where(is_linked, 1, 0.15) + 0.3
     shape, colour = np.divmod(community, len(style.COLOURS))
