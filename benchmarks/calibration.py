@@ -1,6 +1,7 @@
 """How often each dependence test rejects a true null, and how often a false one."""
 
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from joblib import Parallel, delayed
 
 import nx_multilayer_recon as nxm
 
+from .networks import READERS
 from .null_networks import NULL_CASES, POWER_CASES, Case, paper_network
 from .report import header, parser, row
 
@@ -69,7 +71,16 @@ def paper(n_runs: int, n_jobs: int) -> None:
         row(K or "chosen", len(draws), sum(verdict.n_layer_groups == 2 for verdict in verdicts))
 
 
-PARTS = {"level": level, "power": power, "paper": paper}
+def real(n_runs: int, n_jobs: int) -> None:
+    header("Verdicts on real networks", "Network", "K", "Least number of patterns (seeds)")
+    for name, K, n_seeds in (("Krackhardt", 3, 20), ("gossip", 4, 10), ("malaria", 8, 3)):
+        M = READERS[name]()
+        verdicts = [nxm.layer_dependence(M, K, seed=s, n_jobs=n_jobs) for s in range(n_seeds)]
+        found = Counter(verdict.n_layer_groups or verdict.model for verdict in verdicts)
+        row(name, K, ", ".join(f"{patterns} ({count})" for patterns, count in found.most_common()))
+
+
+PARTS = {"level": level, "power": power, "paper": paper, "real": real}
 
 if __name__ == "__main__":
     options = parser(__doc__, PARTS)

@@ -20,6 +20,7 @@ from .contrasts import Evidence, Observations, dependent_evidence, redundant_evi
 REDUNDANT = 0  # in a list of nulls; C > 0 stands for the dependent model with C patterns
 
 _N_FITS = 16
+_FEW_NODES = 32  # splits of so few differ the most, and cost the least: they get thrice the fits
 _THIN = 12  # edges per node, over all layers: half of fewer would not show the communities
 _FEATURE_STEPS = 200
 _MOST_PAIRS = 200_000
@@ -57,7 +58,8 @@ def crossfit_tests(
 ) -> list[Outcome]:
     """Test several nulls against the independent model, on the same fits."""
     n_folds = 4 if len(tensor.counts) < _THIN * tensor.n_nodes else 2
-    pair_seed, *split_seeds = child_seeds(seed, 1 + _N_FITS // n_folds)
+    n_fits = _N_FITS * (3 if tensor.n_nodes <= _FEW_NODES else 1)
+    pair_seed, *split_seeds = child_seeds(seed, 1 + n_fits // n_folds)
     width = tensor.n_layers + core_size(n_communities, tensor.directed)
     most_pairs = int(min(_MOST_PAIRS, _MOST_NUMBERS / width))
     pairs = Observations.of(tensor, most_pairs, n_resamples, np.random.default_rng(pair_seed))

@@ -1,6 +1,6 @@
 """The objective that every prior leads to, and its maximum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,10 @@ from scipy import sparse
 from .._engine import FitOptions, Mask, Model, Solution, best_of, solve, solve_each
 from .._pairs import row_products
 from .._random import child_seeds
+from .._ratios import shares
 from .._tensor import Tensor, from_matrices
+
+_FAINT = 1e-170  # below any product of two parameters that are not 0
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,11 @@ class Posterior:
     def maximise(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the best start."""
         model = Model(n_communities, diagonal=True)
-        return self._estimate([solve(self._tensor(), model, options, seed, mask=self._mask())])
+        best = self._estimate([solve(self._tensor(), model, options, seed, mask=self._mask())])
+        # One start leaves many rates at 0. A faint further community ranks those by activity.
+        out, into = best.left @ best.right.sum(axis=0), best.right @ best.left.sum(axis=0)
+        left, right = np.c_[best.left, _FAINT * out], np.c_[best.right, shares(into)]
+        return replace(best, left=left, right=right)
 
     def average(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the mean of E over all starts, which predicts better than the best of them."""

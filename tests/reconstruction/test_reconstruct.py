@@ -97,6 +97,15 @@ def test_default_k_is_the_louvain_count_within_bounds(toy):
     assert [chosen(nx.caveman_graph(n, 4)) for n in (1, 3, 13, 30)] == [4, 10, 13, 19]
 
 
+def test_pairs_without_a_common_community_rank_by_activity():
+    G = nx.disjoint_union_all([nx.complete_graph(5), nx.complete_graph(5), nx.empty_graph(1)])
+    links = nxm.map_link_prediction(
+        [G], [(0, 5), (0, 10)], layer=0, n_communities=2, prior=None, tol=0, seed=0
+    )
+    across, to_isolated = (rate for *_, rate in links)
+    assert 1e-9 > across > to_isolated == 0
+
+
 def test_a_layer_cannot_support_itself(toy):
     with pytest.raises(nxm.InputError, match="own support"):
         nxm.reconstruct_layer(toy, "path", support=["path"])
