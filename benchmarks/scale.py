@@ -77,7 +77,7 @@ def large() -> None:
 
 
 def million() -> None:
-    label = "Fit, a million nodes, 20 million edges"
+    label = "Fit, a million nodes, 20 million edges, `n_init=2`"
     _table("Two starts", {label: (_fit_planted, 10**6, 4, 2)})
 
 
