@@ -37,7 +37,7 @@ for method, found in pvalues.items():
     print(f"  {method:>8}: {sum(p <= 0.05 for p in found)}")
 print(
     "\nThe chi-square takes every call as an independent piece of evidence, so bursts fool it."
-    "\nTriangles and mutual ties do the same. The default resamples whole pairs, and tests on"
+    "\nClosed triangles do the same. The default resamples whole pairs, and tests on"
     f"\npairs that its fit has not seen. On the last network it says:\n\n{test}"
 )
 nxm.draw_null_distribution(test).savefig("null_distribution.png")
