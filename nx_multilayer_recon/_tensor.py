@@ -10,10 +10,10 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from ._layers import arrays_are_directed, as_sparse, layer_position, named_layers
+from ._layers import arrays_are_directed, as_sparse, layer_position
 from ._weights import LARGEST_WEIGHT, edge_weights, refuse_weight, require_weight_attribute
 from .exceptions import InputError
-from .graph import MultilayerGraph, Network
+from .graph import MultilayerGraph, Network, layers_of
 
 Locator = Callable[[Iterable[Any]], np.ndarray]
 
@@ -146,7 +146,7 @@ def to_tensor(M: Network, weight: Hashable = None) -> Tensor:
 
 def adjacency_matrices(M: Network, weight: Hashable) -> Adjacency:
     """Check a network. Graphs count each edge as 1 or as its `weight`; arrays hold counts."""
-    layers = M.layers if isinstance(M, MultilayerGraph) else named_layers(M)
+    layers = layers_of(M)
     if not layers:
         raise InputError("the network has no layers")
     graphs = [layer for layer in layers.values() if isinstance(layer, nx.Graph)]

@@ -17,7 +17,7 @@ from ._random import Seed, child_seeds, root_seed
 from ._ranking import Ranking, judge_ranking
 from ._tensor import Tensor, to_tensor
 from .exceptions import InputError
-from .graph import MultilayerGraph, Network
+from .graph import MultilayerGraph, Network, layers_of
 from .link_prediction.calling import Predictor, predictor_name, scores_of
 from .link_prediction.rivals import sample_rivals
 
@@ -216,7 +216,7 @@ def _without(study: _Study, hidden: Pairs) -> Network:
     """Return the network with a copy of the layer that lacks the hidden edges."""
     network, tensor = study.network, study.tensor
     name, edges = tensor.layers[study.layer], list(labelled(tensor, *hidden))
-    layers = dict(network.layers if isinstance(network, MultilayerGraph) else named_layers(network))
+    layers = dict(layers_of(network))
     if isinstance(layers[name], nx.Graph):
         layers[name] = G = layers[name].copy()
         if G.is_multigraph():

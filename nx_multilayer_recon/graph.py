@@ -14,6 +14,7 @@ from ._layers import (
     arrays_are_directed,
     empty_graph,
     layer_position,
+    layer_positions,
     named_layers,
     one_or_many,
 )
@@ -103,8 +104,7 @@ class MultilayerGraph(ShownAsTable):
     def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a network of the named layers, in that order, which shares their graphs."""
         names = one_or_many(names)
-        for name in names:
-            layer_position(name, self._layers)
+        layer_positions(names, self._layers)
         return self._like({name: self._layers[name] for name in names}, self._declared)
 
     def subgraph(self, nodes: Iterable[Hashable]) -> "MultilayerGraph":
@@ -185,3 +185,8 @@ class MultilayerGraph(ShownAsTable):
 
 
 Network: TypeAlias = MultilayerGraph | Sequence[Any] | Mapping[Any, Any] | np.ndarray
+
+
+def layers_of(M: Network) -> Mapping[Hashable, Any]:
+    """Return the layers by name, leaving arrays as they are."""
+    return M.layers if isinstance(M, MultilayerGraph) else named_layers(M)

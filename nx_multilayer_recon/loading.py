@@ -1,6 +1,5 @@
 """Chooses a reader by the names of the files."""
 
-import glob
 import inspect
 import os
 from collections.abc import Callable, Iterable
@@ -18,7 +17,7 @@ from ._checks import one_of
 from .convert import from_arrays, from_networkx
 from .exceptions import FileFormatError, InputError
 from .graph import MultilayerGraph
-from .readwrite.files import plain_name
+from .readwrite.files import matching_paths, plain_name
 
 
 def _read_npy(path: str, directed: bool | None = None) -> MultilayerGraph:
@@ -83,7 +82,7 @@ def read_network(
     if hasattr(paths, "read") or hasattr(paths, "columns"):
         raise InputError("this takes paths; see nxm.read_edgelist and nxm.from_pandas_edgelist")
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    files = [file for path in given for file in _matches(os.fspath(path))]
+    files = [file for path in given for file in matching_paths(path)]
     name = format or _format_of(files)
     if len(files) != 1 and name not in _OF_SEVERAL_FILES:
         raise InputError(f"the {name} format takes one file, not {len(files)}")
@@ -91,10 +90,6 @@ def read_network(
         if keyword not in inspect.signature(FORMATS[name]).parameters:
             raise InputError(f"{keyword}= does not apply to the {name} format")
     return FORMATS[name](files if name in _OF_SEVERAL_FILES else files[0], **options)
-
-
-def _matches(name: str) -> list[str]:
-    return [name] if Path(name).exists() else glob.glob(name) or [name]  # noqa: PTH207
 
 
 def _format_of(files: list[str]) -> str:

@@ -55,20 +55,24 @@ def load_network(options: Namespace) -> MultilayerGraph:
     return read_network(options.files, **{k: v for k, v in given.items() if v is not None})
 
 
-def _run(arguments: Sequence[str] | None) -> None:
-    options = parse_options(arguments)
+def _check_outputs(options: Namespace) -> None:
+    """Fail before the analysis rather than after it."""
+    inputs = [Path(name) for name in options.files]
     for output in map(Path, filter(None, (options.links, options.figure))):
         if not output.parent.is_dir():
             raise InputError(f"there is no folder {output.parent} to write {output.name} to")
-        if output.exists() and any(Path(f).exists() and output.samefile(f) for f in options.files):
+        if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
             raise InputError(f"{output} is an input, so it cannot be overwritten")
     if options.figure:
         check_figure_path(Path(options.figure))
+
+
+def _run(arguments: Sequence[str] | None) -> None:
+    options = parse_options(arguments)
+    _check_outputs(options)
     analysis = analyse(load_network(options), options)
-    text, encoding = (
-        (as_json if options.json else as_text)(analysis),
-        sys.stdout.encoding or "utf-8",
-    )
+    text = as_json(analysis) if options.json else as_text(analysis)
+    encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     if options.links:
         write_links(analysis.links, options.links)

@@ -102,7 +102,6 @@ def as_json(analysis: Analysis) -> str:
 
 
 def check_figure_path(path: Path) -> None:
-    """Fail before the analysis rather than after it."""
     if path.suffix.lower() not in _FIGURE_FORMATS:
         raise InputError(f"the figure's name must end in {', '.join(_FIGURE_FORMATS)}: {path}")
     require_extra("matplotlib", "plot")

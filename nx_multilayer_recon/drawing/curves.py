@@ -92,7 +92,7 @@ def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "F
     >>> figure = nxm.draw_roc(nxm.evaluate_link_prediction(M, nx.jaccard_coefficient, layer=0))
     """
     style.require_result(result, (Evaluation, Comparison), "evaluate_link_prediction")
-    evaluations = list(result.evaluations.values()) if isinstance(result, Comparison) else [result]
+    evaluations = list(result.values()) if isinstance(result, Comparison) else [result]
     ax = style.canvas(ax, 7.2, 4.2)
     evaluations.sort(key=lambda evaluation: -evaluation.auc)
     handles = []

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import networkx as nx
 import numpy as np
 
-from .._layers import array_to_networkx, named_layers
+from .._layers import array_to_networkx
 from .._pairs import Link, labelled
 from .._tensor import Tensor
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network
+from ..graph import MultilayerGraph, Network, layers_of
 
 Predictor: TypeAlias = Callable[..., Iterable[Link]]
 
@@ -63,8 +63,7 @@ def scores_of(
 
 def _single_graph(M: Network, tensor: Tensor, layer: int) -> nx.Graph:
     """Return a copy of the layer with every node of the network."""
-    layers = M.layers if isinstance(M, MultilayerGraph) else named_layers(M)
-    given = layers[tensor.layers[layer]]
+    given = layers_of(M)[tensor.layers[layer]]
     is_graph = isinstance(given, nx.Graph)
     G = given.copy() if is_graph else array_to_networkx(given, tensor.layer_is_directed[layer])
     if isinstance(M, MultilayerGraph):

@@ -1,6 +1,7 @@
 """Numbered lines from a path or an open file, and writes that cannot leave half a file."""
 
 import bz2
+import glob
 import gzip
 import io
 import os
@@ -85,6 +86,12 @@ class TextFile:
             f"this is not {self.encoding} text. Save a workbook as CSV first; for text in "
             "another encoding, pass it as in encoding='cp1252' or encoding='utf-16'",
         )
+
+
+def matching_paths(path: str | os.PathLike[str]) -> list[str]:
+    """Return the files that a pattern matches, or the path itself if it exists or matches none."""
+    name = os.fspath(path)
+    return [name] if Path(name).exists() else glob.glob(name) or [name]  # noqa: PTH207
 
 
 def plain_name(path: Path) -> Path:

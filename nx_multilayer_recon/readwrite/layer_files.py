@@ -1,12 +1,10 @@
 """Reads one file per layer, of edges or of an adjacency matrix."""
 
 import ast
-import glob
 import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from .._weights import LARGEST_WEIGHT
@@ -16,7 +14,7 @@ from .builder import LayerRows, NetworkBuilder
 from .columns import role_of
 from .doubts import refuse_header_as_edge
 from .fields import SAMPLE_LINES, Row, headerless_rows
-from .files import File, Line, TextFile, plain_name
+from .files import File, Line, TextFile, matching_paths, plain_name
 from .matrix import read_matrix
 from .values import Weights, is_number
 
@@ -91,9 +89,9 @@ def read_edges(
 def _named_files(paths: Any, encoding: str) -> dict[Hashable, TextFile]:
     if isinstance(paths, Mapping):
         return {name: TextFile(path, encoding) for name, path in paths.items()}
-    if isinstance(paths, str | os.PathLike) and not Path(paths).exists():
-        paths = glob.glob(os.fspath(paths)) or paths  # noqa: PTH207 - the pattern may be absolute
-    if isinstance(paths, str | os.PathLike) or hasattr(paths, "read"):
+    if isinstance(paths, str | os.PathLike):
+        paths = matching_paths(paths)
+    elif hasattr(paths, "read"):
         paths = [paths]
     files: dict[Hashable, TextFile] = {}
     for position, path in enumerate(paths):

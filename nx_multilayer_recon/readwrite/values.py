@@ -85,8 +85,12 @@ def typed_labels(texts: Collection[str]) -> dict[str, Hashable]:
 def typed_values(texts: Iterable[str], decimal: str = ".") -> dict[str, Any]:
     """Map the texts of one attribute to numbers if all are numbers, else to strings."""
     distinct = set(texts)
-    is_code = re.compile(r"^0[0-9]" + "|," * (decimal != ",")).search  # as in 007, or 1,234
-    if all(is_number(text) and not is_code(text) for text in distinct):
+
+    def is_quantity(text: str) -> bool:
+        is_grouped = "," in text and decimal != ","
+        return is_number(text) and not is_grouped and not re.match(r"0[0-9]", text)
+
+    if all(map(is_quantity, distinct)):
         return {text: number(text) for text in distinct}
     return {text: text[1:] if _is_guarded(text) else text for text in distinct}
 
