@@ -15,6 +15,7 @@ from ..generators import planted_multilayer_graph
 from ..graph import MultilayerGraph
 from ..loading import read_network
 from ..readwrite import write_links
+from ..readwrite.files import matching_paths
 from .analysis import analyse
 from .options import in_command_terms, parse_options
 from .report import as_json, as_text, check_figure_path, write_figure
@@ -57,7 +58,7 @@ def load_network(options: Namespace) -> MultilayerGraph:
 
 def _check_outputs(options: Namespace) -> None:
     """Fail before the analysis rather than after it."""
-    inputs = [Path(name) for name in options.files]
+    inputs = [Path(file) for name in options.files for file in matching_paths(name)]
     for output in map(Path, filter(None, (options.links, options.figure))):
         if not output.parent.is_dir():
             raise InputError(f"there is no folder {output.parent} to write {output.name} to")

@@ -48,16 +48,21 @@ def refuse_header_as_edge(layers: Iterable[LayerRows]) -> None:
             )
 
 
-def check_spellings(builder: NetworkBuilder, origin: Origin) -> None:
-    """Refuse layers that differ only in letter case. Nodes may, as genes do, so those only warn."""
+def check_labels(builder: NetworkBuilder, origin: Origin, ignore_case: bool | None) -> None:
+    """Refuse a spreadsheet's errors, and layers that differ only in letter case.
+
+    Nodes may differ so, as genes do, and only get a warning.
+    """
+    nodes = builder.node_keys()
+    for text in filter(_SPREADSHEET_ERROR.fullmatch, chain(nodes, builder.layers)):
+        raise origin.error(builder.line_of(text), f"{text} is a spreadsheet's error, not a name")
+    if ignore_case is not None:
+        return
     for usual, other in _near_twins(builder.layers):
         raise origin.error(
             next(iter(builder.layers[other].lines), None),
             f"are {usual!r} and {other!r} one layer? Pass ignore_case=True or ignore_case=False",
         )
-    nodes = builder.node_keys()
-    for text in filter(_SPREADSHEET_ERROR.fullmatch, chain(nodes, builder.layers)):
-        raise origin.error(builder.line_of(text), f"{text} is a spreadsheet's error, not a name")
     for usual, other in _near_twins(nodes):
         cause = f"{usual!r} and {other!r} are read as two nodes; if one, pass ignore_case=True"
         warnings.warn(str(origin.error(builder.line_of(other), cause)), SpellingWarning, 3)

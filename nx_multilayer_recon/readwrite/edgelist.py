@@ -6,7 +6,7 @@ from itertools import chain, islice
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
 from .columns import REQUIRED, Column, add_row, find_columns
-from .doubts import check_spellings, folded, refuse_header_as_layer
+from .doubts import check_labels, folded, refuse_header_as_layer
 from .fields import (
     SAMPLE_LINES,
     Row,
@@ -87,8 +87,8 @@ def read_edgelist(
                 raise file.error(number, "this looks like an edge, but it is above the header")
     if not layout.header_line:
         refuse_header_as_layer(builder, file)
-    if ignore_case is None and "directed" not in columns:  # with it, a program wrote the file
-        check_spellings(builder, file)
+    if "directed" not in columns:  # with it, a program wrote the file
+        check_labels(builder, file, ignore_case)
     return builder.build(directed, nodetype)
 
 

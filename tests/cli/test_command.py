@@ -104,6 +104,7 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
         ("t.csv --figure t.txt", "must end in"),
         ("t.csv --figure nowhere/a.png", "no folder"),
         ("t.csv --links t.csv", "is an input"),
+        ("l?.txt --links l1.txt", "is an input"),
         ("t.csv work", "work: No such file"),
         ("t.csv --weighted", "no edge has the weight"),
     ],

@@ -151,6 +151,12 @@ def test_labels_that_differ_only_in_case():
         assert size(read_text(text.replace("Work", "work"))) == (4, 1, 3)
 
 
+@pytest.mark.parametrize("ignore_case", [True, False])
+def test_settling_letter_case_does_not_let_spreadsheet_errors_in(ignore_case):
+    with pytest.raises(nxm.FileFormatError, match="spreadsheet's error"):
+        read_text("from,to,type\na,#N/A,x", ignore_case=ignore_case)
+
+
 def test_gephi_gives_the_direction_in_its_type_column():
     text = "Source,Target,Type,Label\na,b,Directed,work"
     assert read_text(text, layer="Label").layers["work"].is_directed()
