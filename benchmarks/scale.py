@@ -7,12 +7,12 @@ import networkx as nx
 import numpy as np
 
 import nx_multilayer_recon as nxm
-from nx_multilayer_recon._tensor import to_tensor
+from nx_multilayer_recon._data.conversion import to_tensor
 
+from .iterations import K, matrices, ours, per_iteration
 from .measuring import in_fresh_process, seconds
 from .networks import READERS
 from .report import header, machine, parser, row
-from .speed import K, matrices, ours, per_iteration
 
 
 def growth() -> None:
@@ -81,6 +81,20 @@ def million() -> None:
     _table("Two starts", {label: (_fit_planted, 10**6, 4, 2)})
 
 
+def _iteration_with_sources(share: float) -> float:
+    layers = matrices(200_000)
+    sources = np.random.default_rng(0).permutation(200_000)[: int(share * 200_000)]
+    missing = nxm.unobserved(sources=sources) if share else None
+    return per_iteration(partial(nxm.fit_nntuck, layers, K, missing=missing), 20)
+
+
+def unobserved() -> None:
+    header("A fit of 200,000 nodes", "Non-respondents", "One iteration", "Peak memory")
+    for share in (0, 0.01, 0.5):
+        taken, peak = in_fresh_process(_iteration_with_sources, share)
+        row(f"{share:.0%}", f"{1000 * taken:.0f} ms", f"{peak:.2f} GiB")
+
+
 def _largest_layer(M: nxm.MultilayerGraph):
     return max(M.layers, key=M.number_of_edges)
 
@@ -112,7 +126,7 @@ def top() -> None:
     row("planted, 25,000 nodes", f"{big:.0f} s, or {big / small:.1f} times that", "", "")
 
 
-PARTS = {"growth": growth, "large": large, "million": million, "top": top}
+PARTS = {"growth": growth, "large": large, "million": million, "top": top, "unobserved": unobserved}
 
 if __name__ == "__main__":
     parts = parser(__doc__, PARTS).parse_args().parts

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import warnings
 from functools import cache
 from pathlib import Path
 
@@ -17,36 +16,11 @@ from threadpoolctl import threadpool_limits
 import nx_multilayer_recon as nxm
 from tests import dense
 
+from .iterations import K, matrices, of_job, ours
 from .measuring import seconds
 from .networks import DATA, READERS
+from .released import side_by_side
 from .report import header, machine, parser, row
-
-K = 5
-
-
-@cache
-def matrices(name: str | int) -> list[sparse.csr_array]:
-    if name == "malaria":
-        return list(nxm.to_scipy_sparse_arrays(READERS[name]()).values())
-    return nxm.planted_matrices(name, 5, K, directed=True, seed=0)
-
-
-def per_iteration(fit, n_steps: int) -> float:
-    """Time ``fit(**keywords)``. The difference of two lengths cancels the set-up.
-
-    A tolerance above 0 keeps the likelihood of every tenth step in the count.
-    """
-
-    def run(n: int) -> float:
-        with warnings.catch_warnings(action="ignore", category=nxm.ConvergenceWarning):
-            assert not fit(n_init=1, max_iter=n, tol=1e-300, seed=0).converged
-            return seconds(lambda: fit(n_init=1, max_iter=n, tol=1e-300, seed=0))
-
-    return (run(10 + n_steps) - run(10)) / n_steps
-
-
-def ours(layers: list[sparse.csr_array]) -> float:
-    return per_iteration(lambda **fit: nxm.fit_nntuck(layers, K, **fit), 100)
 
 
 def sparse_product(layers: list[sparse.csr_array]) -> float:
@@ -90,6 +64,17 @@ def iteration() -> None:
         label = name if name == "malaria" else f"planted, {name:,} nodes"
         ratios = [f"{peer / own:.0f}" for peer in peers] or ["", ""]
         row(label, f"{1000 * own:.2f} ms", *ratios, f"{own / floor:.1f}")
+
+
+def released() -> None:
+    jobs = "a fit", "five folds", "missing pairs", "MAP, published prior"
+    header("One iteration: 0.1.0's time / today's, the best of two turns each", "Network", *jobs)
+    for name in ("malaria", "arXiv", 2500, 25_000):
+        times = [
+            np.min([side_by_side(of_job, name, job) for _ in range(2)], axis=0) for job in jobs
+        ]
+        label = name if isinstance(name, str) else f"planted, {name:,} nodes"
+        row(label, *(f"{then / now:.2f}" for then, now in times))
 
 
 def whole_fit() -> None:
@@ -168,7 +153,8 @@ def drawing() -> None:
 
 
 PARTS = {
-    "iteration": iteration, "fit": whole_fit, "start-up": start_up,
+    "iteration": iteration, "released": released, "fit": whole_fit,
+    "start-up": start_up,
     "reading": reading, "drawing": drawing,
 }  # fmt: skip
 

@@ -12,13 +12,12 @@ import nx_multilayer_recon as nxm
 
 # A chapter holds the public names that these modules define.
 CHAPTERS = {
-    "Networks": ("graph", "generators"),
+    "Networks": ("graph", "_data"),
     "Similarity": ("similarity",),
-    "Missing links": ("link_prediction", "reconstruction", "evaluation"),
-    "NNTuck and dependence": ("nntuck", "dependence", "selection"),
-    "Files and data sets": ("loading", "readwrite", "datasets"),
-    "Conversions": ("convert",),
-    "Plots and tables": ("drawing", "_display"),
+    "Missing links": ("link_prediction", "reconstruction"),
+    "NNTuck and dependence": ("nntuck", "dependence"),
+    "Files, conversions and data sets": ("readwrite", "datasets"),
+    "Plots and tables": ("drawing", "_utils"),
     "Errors": ("exceptions",),
 }
 _SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)

@@ -5,18 +5,8 @@ NetworkX graphs, igraph graphs or SciPy sparse arrays; or an (L, N, N) NumPy arr
 """
 
 from . import datasets
-from ._display import Table
-from .convert import (
-    from_arrays,
-    from_igraph,
-    from_networkx,
-    from_pandas_edgelist,
-    to_igraph,
-    to_networkx,
-    to_numpy_array,
-    to_pandas_edgelist,
-    to_scipy_sparse_arrays,
-)
+from ._data.unobserved import Unobserved, unobserved
+from ._utils.display import Table
 from .dependence import DependenceTest, DependenceVerdict, layer_dependence, layer_dependence_test
 from .drawing import (
     draw_cores,
@@ -27,7 +17,6 @@ from .drawing import (
     draw_roc,
     draw_similarity,
 )
-from .evaluation import Comparison, Evaluation, evaluate_link_prediction
 from .exceptions import (
     ConvergenceWarning,
     DownloadError,
@@ -35,33 +24,54 @@ from .exceptions import (
     InputError,
     LayerNotFound,
     MultilayerError,
+    NotAGraphError,
     SpellingWarning,
     TooLargeError,
 )
-from .generators import planted_matrices, planted_multilayer_graph
 from .graph import MultilayerGraph
 from .link_prediction import (
+    Comparison,
+    Evaluation,
     LinkScores,
+    evaluate_link_prediction,
     layer_overlap_index,
     multiplex_adamic_adar_index,
     predict_links,
     top_links,
 )
-from .loading import read_network
-from .nntuck import NNTuckFit, fit_nntuck, nntuck_link_prediction
+from .nntuck import (
+    CrossValidation,
+    ModelSelection,
+    NNTuckFit,
+    cross_validate_nntuck,
+    fit_nntuck,
+    nntuck_link_prediction,
+    select_nntuck,
+)
 from .readwrite import (
+    from_arrays,
+    from_igraph,
+    from_networkx,
+    from_pandas_edgelist,
+    planted_matrices,
+    planted_multilayer_graph,
     read_comune,
     read_edgelist,
     read_layer_files,
     read_mpx,
     read_multitensor,
     read_muxviz,
+    read_network,
+    to_igraph,
+    to_networkx,
+    to_numpy_array,
+    to_pandas_edgelist,
+    to_scipy_sparse_arrays,
     write_edgelist,
     write_links,
     write_mpx,
 )
 from .reconstruction import LayerReconstruction, map_link_prediction, reconstruct_layer
-from .selection import CrossValidation, ModelSelection, cross_validate_nntuck, select_nntuck
 from .similarity import Fingerprint, LayerSimilarity, layer_similarity, simhash, simhash_similarity
 
 __version__ = "0.1.0"
@@ -85,9 +95,11 @@ __all__ = [
     "MultilayerError",
     "MultilayerGraph",
     "NNTuckFit",
+    "NotAGraphError",
     "SpellingWarning",
     "Table",
     "TooLargeError",
+    "Unobserved",
     "cross_validate_nntuck",
     "datasets",
     "draw_cores",
@@ -130,6 +142,7 @@ __all__ = [
     "to_pandas_edgelist",
     "to_scipy_sparse_arrays",
     "top_links",
+    "unobserved",
     "write_edgelist",
     "write_links",
     "write_mpx",

@@ -6,6 +6,7 @@ from typing import Any
 
 from networkx.utils.backends import _registered_algorithms
 
+from ._data.layers import with_attributes
 from .exceptions import InputError
 from .graph import MultilayerGraph
 
@@ -31,9 +32,13 @@ def _run_on_layer(name: str, /, *args: Any, **kwargs: Any) -> Any:
             "or merge the layers with M.aggregate()"
         )
     layer = kwargs.pop("layer")
+    in_place = function.__wrapped__._will_call_mutate_input(args, kwargs)
 
     def unwrapped(value: Any) -> Any:
-        return value.select([layer]).layers[layer] if isinstance(value, MultilayerGraph) else value
+        if not isinstance(value, MultilayerGraph):
+            return value
+        G = value.select([layer]).layers[layer]
+        return G if in_place else with_attributes(G, value.node_attributes())
 
     keywords = {key: unwrapped(value) for key, value in kwargs.items()}
     return function(*map(unwrapped, args), **keywords)

@@ -20,7 +20,11 @@ class FileFormatError(InputError):
 
 
 class TooLargeError(InputError):
-    """A request is past a stated limit, or cannot fit in this machine's memory."""
+    """A request is past a stated limit, or cannot fit in the memory that this process may use."""
+
+
+class NotAGraphError(MultilayerError, TypeError, AttributeError):
+    """A `MultilayerGraph` was used as if it were one graph, or a list of them."""
 
 
 class DownloadError(MultilayerError, OSError):

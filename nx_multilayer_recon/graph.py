@@ -1,25 +1,56 @@
 """The container for a multilayer network."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
-from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import networkx as nx
 import numpy as np
 
-from ._display import ShownAsTable, Table, counted
-from ._layers import (
+from ._data.direction import DirectedLayers, layer_directions
+from ._data.layers import (
     array_to_networkx,
-    arrays_are_directed,
     empty_graph,
     layer_position,
     layer_positions,
     named_layers,
-    one_or_many,
 )
-from ._weights import edge_weights, require_weight_attribute
-from .exceptions import InputError
+from ._data.tensor import Tensor
+from ._data.weights import edge_weights, require_weight_attribute
+from ._utils.checks import one_or_many
+from ._utils.display import ShownAsTable, Table, counted
+from .exceptions import InputError, NotAGraphError
+
+
+class _Layers(Mapping[Hashable, nx.Graph]):
+    """A read-only view of a dict, like `types.MappingProxyType`, which does not pickle."""
+
+    def __init__(self, layers: dict[Hashable, nx.Graph]) -> None:
+        self._layers = layers
+
+    def __getitem__(self, name: Hashable) -> nx.Graph:
+        return self._layers[name]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._layers)
+
+    def __reversed__(self) -> Iterator[Hashable]:
+        return reversed(self._layers)
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+    def __or__(self, other: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        return {**self, **other}
+
+    def __ror__(self, other: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        return {**other, **self}
+
+    def copy(self) -> dict[Hashable, nx.Graph]:
+        return dict(self)
+
+    def __repr__(self) -> str:
+        return repr(self._layers)
 
 
 class MultilayerGraph(ShownAsTable):
@@ -62,18 +93,23 @@ class MultilayerGraph(ShownAsTable):
             self._declared.update(layers._declared)
             layers = layers._layers
         given = named_layers(layers)
-        directed = arrays_are_directed(given.values())
+        directions = (
+            layers.is_directed
+            if isinstance(layers, DirectedLayers)
+            else layer_directions(given.values())
+        )
         self._layers: dict[Hashable, nx.Graph] = {
             name: layer if isinstance(layer, nx.Graph) else array_to_networkx(layer, directed)
-            for name, layer in given.items()
+            for (name, layer), directed in zip(given.items(), directions, strict=True)
         }
         for node in () if nodes is None else nodes:
-            self._declared[node] = dict(nodes[node]) if isinstance(nodes, Mapping) else {}
+            attributes = dict(nodes[node]) if isinstance(nodes, Mapping) else {}
+            self._declared[node] = self._declared.get(node, {}) | attributes
 
     @property
     def layers(self) -> Mapping[Hashable, nx.Graph]:
         """The layers by name, in order."""
-        return MappingProxyType(self._layers)
+        return _Layers(self._layers)
 
     @property
     def nodes(self) -> tuple[Hashable, ...]:
@@ -94,7 +130,7 @@ class MultilayerGraph(ShownAsTable):
             name = next(n for n in count(len(self._layers)) if n not in self._layers)
         if name in self._layers:
             raise InputError(f"there is already a layer {name!r}; remove it first")
-        self._layers.update(MultilayerGraph({name: G})._layers)
+        self._layers.update(MultilayerGraph(self._layers | {name: G})._layers)
 
     def remove_layer(self, name: Hashable) -> None:
         """Remove a layer. The others keep their names."""
@@ -103,13 +139,14 @@ class MultilayerGraph(ShownAsTable):
 
     def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a network of the named layers, in that order, which shares their graphs."""
-        names = one_or_many(names)
+        names = one_or_many(names, self._layers)
         layer_positions(names, self._layers)
         return self._like({name: self._layers[name] for name in names}, self._declared)
 
     def subgraph(self, nodes: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a copy that has only these nodes and the edges among them."""
-        keep, known = dict.fromkeys(one_or_many(nodes)), set(self.nodes)
+        known = set(self.nodes)
+        keep = dict.fromkeys(one_or_many(nodes, known))
         for node in keep:
             if node not in known:
                 raise nx.NodeNotFound(f"Node {node!r} is not in the network.")
@@ -170,6 +207,31 @@ class MultilayerGraph(ShownAsTable):
     def __repr__(self) -> str:
         return f"<MultilayerGraph: {self.describe()}>"
 
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> NoReturn:
+        raise NotAGraphError(
+            "len(M) could mean two things: use M.number_of_nodes() or M.number_of_layers()"
+        )
+
+    def __getitem__(self, key: object) -> NoReturn:
+        """Loops and ``in`` end here too."""
+        raise NotAGraphError(
+            "a MultilayerGraph cannot be indexed or iterated: use M.layers[name] for a layer, "
+            "M.layers.values() for all of them, and M.nodes for the nodes"
+        )
+
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
+
+        def __getattr__(self, name):
+            if name.startswith("_") or not hasattr(nx.DiGraph, name):
+                return object.__getattribute__(self, name)
+            raise NotAGraphError(
+                f"a MultilayerGraph is no single graph: use M.layers[name].{name} for one layer, "
+                f"or M.aggregate().{name} for the merged layers"
+            )
+
     def _like(
         self, layers: Mapping[Hashable, nx.Graph], nodes: Mapping[Hashable, Any]
     ) -> "MultilayerGraph":
@@ -184,7 +246,7 @@ class MultilayerGraph(ShownAsTable):
         return Table(("layer", "nodes", "edges", "directed"), rows, self.describe())
 
 
-Network: TypeAlias = MultilayerGraph | Sequence[Any] | Mapping[Any, Any] | np.ndarray
+Network: TypeAlias = MultilayerGraph | Sequence[Any] | Mapping[Any, Any] | np.ndarray | Tensor
 
 
 def layers_of(M: Network) -> Mapping[Hashable, Any]:

@@ -41,3 +41,13 @@ def test_nothing_is_flattened_and_plain_graphs_are_declined(M, priority, fallbac
 def test_an_unknown_layer_is_named(M):
     with pytest.raises(nxm.LayerNotFound, match="did you mean 'club'"):
         nx.pagerank(M, layer="clubs")
+
+
+def test_declared_attributes_reach_the_layer_without_changing_it():
+    club = nx.karate_club_graph()
+    M = nxm.MultilayerGraph([nx.Graph(club.edges)], nodes=dict(club.nodes(data=True)))
+    expected = nx.attribute_assortativity_coefficient(club, "club")
+    assert nx.attribute_assortativity_coefficient(M, "club", layer=0) == pytest.approx(expected)
+    assert M.layers[0].nodes[0] == {}
+    nx.set_node_attributes(M, 1, "seen", layer=0)
+    assert M.layers[0].nodes[0] == {"seen": 1}

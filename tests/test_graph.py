@@ -1,4 +1,5 @@
 import pickle
+from collections.abc import Iterable
 
 import igraph
 import networkx as nx
@@ -52,7 +53,40 @@ def test_aggregate_runs_undirected_edges_both_ways():
 def test_the_container_cannot_pass_for_a_graph(toy):
     M = nxm.MultilayerGraph(toy)
     assert not isinstance(M, nx.Graph)
-    assert not any(hasattr(M, name) for name in ("__iter__", "__len__", "__getitem__"))
+    assert not isinstance(M, Iterable)
+    assert not hasattr(M, "edges")
+    assert M
+
+
+@pytest.mark.parametrize(
+    ("use", "way"),
+    [
+        (lambda M: M["path"], r"M\.layers\[name\]"),
+        (list, r"M\.layers\.values\(\)"),
+        (lambda M: 0 in M, r"M\.nodes"),
+        (len, r"M\.number_of_nodes\(\)"),
+        (lambda M: M.edges, r"M\.layers\[name\]\.edges.*M\.aggregate\(\)\.edges"),
+    ],
+)
+def test_using_the_container_as_a_graph_shows_the_way(toy, use, way):
+    with pytest.raises(nxm.NotAGraphError, match=way) as caught:
+        use(nxm.MultilayerGraph(toy))
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_layers_are_a_read_only_view_that_pickles(toy):
+    M = nxm.MultilayerGraph(toy)
+    assert list(pickle.loads(pickle.dumps(M.layers))) == list(toy)
+    assert M.layers | {"x": 1} == toy | {"x": 1}
+    with pytest.raises(TypeError):
+        M.layers["x"] = nx.Graph()
+
+
+def test_declaring_a_node_again_keeps_its_attributes(toy):
+    M = nxm.MultilayerGraph(toy, nodes={0: {"age": 3}})
+    assert nxm.MultilayerGraph(M, nodes=[0]).node_attributes()[0] == {"age": 3}
+    assert nxm.MultilayerGraph(M, nodes={0: {"x": 1}}).node_attributes()[0] == {"age": 3, "x": 1}
+    assert M.node_attributes()[0] == {"age": 3}
 
 
 def test_a_misspelt_layer_suggests_the_nearest(toy):
@@ -97,6 +131,7 @@ def test_parallel_edges_are_counts_and_loops_are_ignored():
         ("edges.csv", "use a reader"),
         ([[(0, 1)]], "must be a NetworkX graph"),
         (np.ones((2, 3, 4)), "not square"),
+        (np.ones((5, 5, 2)), r"np\.moveaxis\(A, -1, 0\)"),
         (-np.ones((1, 2, 2)), "not negative"),
         (np.full((1, 2, 2), np.nan), "finite"),
     ],

@@ -47,7 +47,7 @@ def refuse(self):
 numba.core.caching._CacheLocator.ensure_cache_path = refuse
 print(nxm.fit_nntuck([nx.path_graph(4)], 1).converged)
 from nx_multilayer_recon._kernels.em import iterate
-print(iterate.stats.cache_path)
+print(iterate.__wrapped__.stats.cache_path)
 """
     assert run(code).split() == ["True", "None"]
 

@@ -1,13 +1,13 @@
 """The number of communities: its limits, and its choice from the data."""
 
 import numpy as np
-from scipy import sparse
 
-from .._checks import require_memory, whole_number
-from .._igraph import louvain_membership
+from .._data.tensor import Tensor
 from .._kernels.layout import padded_width
-from .._tensor import Tensor
+from .._utils.checks import whole_number
+from .._utils.memory import require_memory
 from ..exceptions import InputError, TooLargeError
+from .louvain import louvain_count
 
 _MOST_COMMUNITIES = 1000
 
@@ -33,8 +33,3 @@ def n_communities_for(tensor: Tensor, given: object, seed: int) -> int:
         merged = tensor.unweighted().weighted_sum(np.ones(tensor.n_layers))
         given = min(max(louvain_count(merged, seed), 2), 10, tensor.n_nodes)
     return checked_n_communities(given, tensor)
-
-
-def louvain_count(matrix: sparse.csr_array, seed: int) -> int:
-    """Return the number of Louvain communities, leaving out isolated nodes."""
-    return int(np.count_nonzero(np.bincount(louvain_membership(matrix, seed)) > 1))

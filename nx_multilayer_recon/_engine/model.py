@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._checks import one_of, whole_number
-from .._pairs import row_products
-from .._tensor import Tensor
+from .._data.tensor import Tensor
+from .._utils.arrays import row_products
+from .._utils.checks import one_of, whole_number
 from ..exceptions import InputError
 
 

@@ -1,13 +1,14 @@
-"""From a tensor, a mask and factors to the flat arrays of the kernels, and back."""
+"""From a tensor and factors to the flat arrays of the kernels, and back."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._kernels.layout import Edges, Hidden, Problem, State, padded, padded_zeros
-from .._tensor import Tensor, from_matrices
-from .masks import Mask
+from .._data.tensor import Tensor, from_matrices
+from .._kernels.layout import Parameters, Problem, State, Sums, Terms, as_rows, padded, padded_zeros
+from .exposure import ExposureTerm, exposure_arrays
 from .model import Factors, Model
 
 
@@ -27,22 +28,22 @@ class Prepared:
     total_count: float
 
     @classmethod
-    def of(cls, tensor: Tensor, model: Model, mask: Mask | None) -> "Prepared":
-        if mask is None:
-            mask = Mask.nothing(tensor.n_nodes)
-        else:
-            tensor = mask.applied_to(tensor)
+    def of(
+        cls, tensor: Tensor, model: Model, exposure: Sequence[ExposureTerm] | None = None
+    ) -> "Prepared":
+        """Lay out a tensor. By default each pair outside its masks counts once."""
+        exposure = exposure or [ExposureTerm(*term) for term in enumerate(tensor.masks)]
         n_pooled = 1
         if model.name == "redundant":
-            n_pooled, mask = tensor.n_layers, mask.pooled()
+            n_pooled = tensor.n_layers
+            exposure = [term._replace(layer=0, weight=term.weight / n_pooled) for term in exposure]
             summed = tensor.weighted_sum(np.ones(n_pooled))
             tensor = from_matrices([summed], tensor.nodes, (0,), (tensor.directed,))
         unit = 2.0 ** (math.frexp(tensor.counts.mean())[1] - 1) if len(tensor.counts) else 1.0
         if unit != 1:
             tensor = replace(tensor, counts=tensor.counts / unit)
-        hidden = _hidden(mask)
-        hidden_sources = _hidden(mask.transposed()) if mask.blocks.nnz else hidden
-        problem = Problem(_edges(tensor), hidden, hidden_sources, tensor.directed)
+        edges = as_rows(tensor.layer, tensor.source, tensor.target, tensor.counts)
+        problem = Problem(edges, *exposure_arrays(exposure, tensor.directed), tensor.directed)
         return cls(model, tensor, problem, unit, n_pooled, float(tensor.counts.sum()))
 
     def in_kernel_units(self, factors: Factors) -> Factors:
@@ -53,61 +54,39 @@ class Prepared:
         """Lay out a start that is in kernel units."""
         directed, hidden = self.problem.directed, self.problem.hidden_targets
         (N, K), L = start.U.shape, self.observed.n_layers
-        U, W, data_U = padded(start.U), padded(start.W), padded_zeros(N, K)
-        return State(
+        (n_groups, n_masks), n_classes = hidden.class_of.shape, len(hidden.first_block) - 1
+        U, W, numerator_U = padded(start.U), padded(start.W), padded_zeros(N, K)
+        parameters = Parameters(
             U=U,
             V=padded(start.V) if directed else U,
             Y=np.zeros((L, 0)) if start.Y is None else np.array(start.Y, order="C"),
             G=W if start.Y is None else padded(start.G),
             W=W,
-            W_transposed=padded_zeros(L, K, K),
-            data_U=data_U,
-            data_V=padded_zeros(N, K) if directed else data_U,
-            data_W=padded_zeros(L, K, K),
-            model_W=padded_zeros(hidden.n_planes, K, K),
-            group_sums=padded_zeros(len(hidden.first_member) - 1, K),
-            vectors=padded_zeros(5, K),
-            matrices=padded_zeros(2, K, K),
         )
+        terms = Terms(
+            numerator_U,
+            padded_zeros(N, K) if directed else numerator_U,
+            *padded_zeros(3, L, K, K),
+            *padded_zeros(2, K, K),
+            *padded_zeros(3, K),
+        )
+        sums = Sums(
+            padded_zeros(n_groups, K),
+            padded_zeros(n_classes, K),
+            padded_zeros(n_masks, K, K),
+            *padded_zeros(2, K, K),
+            *padded_zeros(7, K),
+        )
+        return State(parameters, terms, sums)
 
-    def factors(self, state: State) -> Factors:
+    def factors(self, found: Parameters) -> Factors:
         """Read the parameters back, in the user's units."""
         K = self.model.n_communities
-        U = state.U[:, :K].copy()
-        Y = {"dependent": state.Y, "redundant": np.ones((self.n_pooled, 1))}.get(self.model.name)
-        V = state.V[:, :K].copy() if self.problem.directed else U
-        return Factors(U, V, Y, state.G[:, :, :K] * self.unit / self.n_pooled)
+        U = found.U[:, :K].copy()
+        Y = {"dependent": found.Y, "redundant": np.ones((self.n_pooled, 1))}.get(self.model.name)
+        V = found.V[:, :K].copy() if self.problem.directed else U
+        return Factors(U, V, Y, found.G[:, :, :K] * self.unit / self.n_pooled)
 
     def log_likelihood(self, in_kernel_units: float) -> float:
         shift = self.total_count * (math.log(self.unit) - math.log(self.n_pooled))
         return self.unit * (in_kernel_units + shift)
-
-
-def _edges(tensor: Tensor) -> Edges:
-    opens_row = np.ones(len(tensor.counts), bool)
-    opens_row[1:] = (np.diff(tensor.source) != 0) | (np.diff(tensor.layer) != 0)
-    first = np.flatnonzero(opens_row)
-    return Edges(
-        layer=_unsigned(tensor.layer[first]),
-        source=_unsigned(tensor.source[first]),
-        start=np.append(first, len(opens_row)).astype(np.uint64),
-        target=_unsigned(tensor.target),
-        counts=tensor.counts,
-    )
-
-
-def _hidden(mask: Mask) -> Hidden:
-    sizes = np.bincount(mask.group, minlength=mask.blocks.shape[1])
-    return Hidden(
-        n_planes=mask.n_planes,
-        members=_unsigned(np.argsort(mask.group, kind="stable")),
-        first_member=_unsigned(np.append(0, np.cumsum(sizes))),
-        start=mask.blocks.indptr.astype(np.uint64),
-        other=_unsigned(mask.blocks.indices),
-        share=mask.blocks.data,
-    )
-
-
-def _unsigned(indices: np.ndarray) -> np.ndarray:
-    """Unsigned indices spare the kernels a test for negative ones at every access."""
-    return indices.astype(np.int32, copy=False).view(np.uint32)

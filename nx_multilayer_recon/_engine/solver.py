@@ -7,18 +7,31 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from .._checks import non_negative, whole_number
+import numpy as np
+
+from .._data.tensor import Tensor
 from .._kernels.layout import LANES, padded_width
-from .._parallel import Workers, check_n_jobs, stop_if_cancelled
-from .._random import child_seeds
-from .._tensor import Tensor
+from .._utils.checks import non_negative, whole_number
+from .._utils.parallel import Workers, check_n_jobs, stop_if_cancelled
+from .._utils.seeds import child_seeds
 from ..exceptions import ConvergenceWarning
-from .masks import Mask
+from .exposure import ExposureTerm
 from .model import Factors, Model, random_start
 from .problem import Prepared
 
-_HEAT_STEPS = 100
 _WORK_PER_CALL = 3e7  # vector operations, about a tenth of a second: Ctrl-C is seen between calls
+
+
+@dataclass(frozen=True)
+class Restarts:
+    """All restarts take a few steps, and only the best of them run on."""
+
+    first_steps: int = 100
+    one_in: int = 5
+    least_kept: int = 2
+
+
+RESTARTS = Restarts()
 
 
 @dataclass(frozen=True)
@@ -54,18 +67,16 @@ def solve(
     options: FitOptions,
     seed: int,
     *,
-    mask: Mask | None = None,
+    exposure: Sequence[ExposureTerm] | None = None,
     also_from: Sequence[Factors] = (),
 ) -> Solution:
-    """Return the best fit from `options.n_init` random starts and those in `also_from`.
-
-    All starts run a short heat, and only the best fifth go on to converge.
-    """
+    """Return the best fit from `options.n_init` random starts and those in `also_from`."""
     starts = [*child_seeds(seed, options.n_init), *map(_unstarted, also_from)]
-    workers = _workers(tensor, model, options, mask)
-    heats = workers.map(partial(_climb, most_steps=_HEAT_STEPS), starts, "starts")
-    leaders = heapq.nlargest(max(2, len(starts) // 5), heats, key=_likelihood)
-    return best_of(workers.map(_climb, leaders, "best starts"))
+    workers = _workers(tensor, model, options, exposure)
+    begun = workers.map(partial(_run_em, most_steps=RESTARTS.first_steps), starts, "starts")
+    n_kept = max(RESTARTS.least_kept, len(starts) // RESTARTS.one_in)
+    best = heapq.nlargest(n_kept, begun, key=_likelihood)
+    return best_of(workers.map(_run_em, best, "best starts"))
 
 
 def solve_each(
@@ -74,11 +85,11 @@ def solve_each(
     options: FitOptions,
     starts: Sequence[int | Factors],
     *,
-    mask: Mask | None = None,
+    exposure: Sequence[ExposureTerm] | None = None,
 ) -> Iterator[Solution]:
     """Yield the converged fit from each start, which is a seed or given factors."""
     items = [_unstarted(start) if isinstance(start, Factors) else start for start in starts]
-    return _workers(tensor, model, options, mask).map(_climb, items, "starts")
+    return _workers(tensor, model, options, exposure).map(_run_em, items, "starts")
 
 
 def best_of(solutions: Iterable[Solution]) -> Solution:
@@ -102,11 +113,15 @@ def _unstarted(factors: Factors) -> Solution:
     return Solution(factors, -math.inf, converged=False, n_iter=0)
 
 
-def _workers(tensor: Tensor, model: Model, options: FitOptions, mask: Mask | None) -> Workers:
-    return Workers((Prepared.of(tensor, model, mask), options), options.n_jobs, options.progress)
+def _workers(
+    tensor: Tensor, model: Model, options: FitOptions, exposure: Sequence[ExposureTerm] | None
+) -> Workers:
+    return Workers(
+        (Prepared.of(tensor, model, exposure), options), options.n_jobs, options.progress
+    )
 
 
-def _climb(
+def _run_em(
     shared: tuple[Prepared, FitOptions], start: int | Solution, most_steps: int | None = None
 ) -> Solution:
     """Run EM from a seed, or on from where a solution stopped."""
@@ -129,12 +144,25 @@ def _climb(
             prepared.problem, state, step, pause_at, last_step,
             likelihood, float(options.tol), prepared.total_count,
         )  # fmt: skip
-    return Solution(prepared.factors(state), prepared.log_likelihood(likelihood), converged, step)
+    return Solution(
+        prepared.factors(state.parameters), prepared.log_likelihood(likelihood), converged, step
+    )
 
 
 def _work_per_step(prepared: Prepared) -> float:
     edges, hidden = prepared.problem.edges, prepared.problem.hidden_targets
     K, observed = prepared.model.n_communities, prepared.observed
     cores = observed.n_layers * K * (prepared.model.n_layer_groups or 1)
-    n_products = len(edges.source) + observed.n_nodes + len(hidden.start) + cores
-    return (len(edges.target) + len(hidden.other) + K * n_products) * padded_width(K) / LANES
+    n_products = (
+        len(edges.source)
+        + observed.n_nodes
+        + hidden.class_of.size
+        + len(hidden.pairs.source)
+        + cores
+    )
+    n_blocks = np.diff(hidden.first_block)[hidden.class_of].sum()
+    return (
+        (len(edges.target) + len(hidden.pairs.target) + n_blocks + K * n_products)
+        * padded_width(K)
+        / LANES
+    )

@@ -19,45 +19,83 @@ class Edges(NamedTuple):
 
 
 class Hidden(NamedTuple):
-    """How much of each pair is unobserved, in blocks between groups of nodes.
+    """The masks of a fit. Nodes that every mask puts into the same class form a group."""
 
-    A plane is one layer or, when there is a single plane, all layers alike. Row
-    ``group * n_planes + plane`` lists the groups that are hidden from `group`.
-    """
-
-    n_planes: int
     members: np.ndarray  # the nodes, group by group
     first_member: np.ndarray
-    start: np.ndarray
-    other: np.ndarray
-    share: np.ndarray  # 1 hides a block wholly
+    class_of: np.ndarray  # (groups, masks); the classes of all masks are numbered through
+    first_block: np.ndarray  # class c is hidden from block_class[first_block[c]:first_block[c + 1]]
+    block_class: np.ndarray
+    first_row: np.ndarray  # node i has the rows first_row[i]:first_row[i + 1] of single pairs
+    pairs: Edges  # with the mask as `layer`, and the hidden share of the pair as its count
+
+
+class Exposure(NamedTuple):
+    """How far each layer is observed: a weighted sum of masks, with a term in each position."""
+
+    layer: np.ndarray
+    mask: np.ndarray
+    weight: np.ndarray
 
 
 class Problem(NamedTuple):
     """All that a fit sees of the data. An undirected pair is in `edges` once."""
 
     edges: Edges
+    exposure: Exposure
     hidden_targets: Hidden
-    hidden_sources: Hidden
+    hidden_sources: Hidden  # the same masks, transposed
     directed: bool
 
 
-class State(NamedTuple):
-    """The parameters of one start, and its scratch space. Rows are padded to `LANES`."""
+class Parameters(NamedTuple):
+    """The factors of one start. Here and below, rows are padded to `LANES`."""
 
     U: np.ndarray  # (N, K)
     V: np.ndarray  # is U when undirected
     Y: np.ndarray  # (L, C); (L, 0) when each layer has its own core
     G: np.ndarray  # (C, K, K); is W when each layer has its own core
     W: np.ndarray  # (L, K, K)
+
+
+class Terms(NamedTuple):
+    """Scratch space for the numerators and denominators of the updates."""
+
+    numerator_U: np.ndarray  # (N, K)
+    numerator_V: np.ndarray  # is numerator_U when undirected
+    numerator_W: np.ndarray  # (L, K, K)
+    denominator_W: np.ndarray
     W_transposed: np.ndarray
-    data_U: np.ndarray
-    data_V: np.ndarray  # is data_U when undirected
-    data_W: np.ndarray
-    model_W: np.ndarray  # (planes, K, K)
-    group_sums: np.ndarray
-    vectors: np.ndarray
-    matrices: np.ndarray
+    numerator_G: np.ndarray  # (K, K), for one core at a time
+    denominator_G: np.ndarray
+    denominator_u: np.ndarray  # (K,), for one node at a time
+    u_W: np.ndarray  # u_i' W_l
+    R_v: np.ndarray  # sum_j R_ijl v_j
+
+
+class Sums(NamedTuple):
+    """Scratch space for the sums over observed pairs."""
+
+    v_by_group: np.ndarray  # (groups, K)
+    v_by_class: np.ndarray  # (classes, K)
+    by_mask: np.ndarray  # (masks, K, K): the cores under each mask, or its sum of u_i v_j'
+    all_pairs: np.ndarray  # (K, K): the same without any mask
+    inside: np.ndarray  # (K, K): the same for the pairs within one group
+    v_all: np.ndarray  # (K,)
+    v_others: np.ndarray
+    v_hidden: np.ndarray
+    u_all: np.ndarray
+    u_group: np.ndarray
+    outside: np.ndarray  # the part of a denominator that comes from other groups
+    floor: np.ndarray
+
+
+class State(NamedTuple):
+    """All that one start writes to."""
+
+    parameters: Parameters
+    terms: Terms
+    sums: Sums
 
 
 def padded_width(n_columns: int) -> int:
@@ -77,3 +115,17 @@ def padded(values: np.ndarray) -> np.ndarray:
     copy = padded_zeros(*values.shape)
     copy[..., : values.shape[-1]] = values
     return copy
+
+
+def as_rows(layer: np.ndarray, source: np.ndarray, target: np.ndarray, counts: np.ndarray) -> Edges:
+    """Lay out entries in which those of one layer and source are next to each other."""
+    opens_row = np.ones(len(counts), bool)
+    opens_row[1:] = (np.diff(source) != 0) | (np.diff(layer) != 0)
+    first = np.flatnonzero(opens_row)
+    start = np.append(first, len(counts)).astype(np.uint64)
+    return Edges(unsigned(layer[first]), unsigned(source[first]), start, unsigned(target), counts)
+
+
+def unsigned(indices: np.ndarray) -> np.ndarray:
+    """Unsigned indices spare the kernels a test for negative ones at every access."""
+    return np.ascontiguousarray(indices, np.int32).view(np.uint32)

@@ -3,16 +3,17 @@
 A loop over K communities is too short for the compiler to vectorise well, and compiling once for
 each K would make a sweep slow. So rows are padded with zeros to a multiple of `LANES`, and these
 operations are written directly as LLVM vector code, which LLVM maps to any processor.
-Every vector here must be contiguous, float64, and padded.
+An array of another type, layout or rank is refused when the caller is compiled.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
 from .layout import LANES
@@ -20,6 +21,15 @@ from .layout import LANES
 _BLOCK = ir.VectorType(ir.DoubleType(), LANES)
 _ZEROS = ir.Constant(_BLOCK, [0.0] * LANES)
 _FUSED = ["contract"]
+NEGLIGIBLE = 1e-80  # smaller parameters become 0, so that no product of three is denormal
+
+
+def _require(*arrays: Any, ndim: int = 1, writable: bool = False) -> None:
+    for array in arrays:
+        is_right = isinstance(array, types.Array) and (array.mutable or not writable)
+        if not is_right or (array.dtype, array.ndim, array.layout) != (types.float64, ndim, "C"):
+            kind = f"{'writable, ' * writable}contiguous {ndim}-D array of float64"
+            raise TypingError(f"expected a {kind}, not {array}")
 
 
 def _lanes(indices: Any) -> Any:
@@ -72,6 +82,9 @@ class _Emitter:
     def multiply_add(self, x: Any, y: Any, z: Any) -> Any:
         return self.builder.fadd(self.builder.fmul(x, y, flags=_FUSED), z, flags=_FUSED)
 
+    def where_above(self, x: Any, y: Any, then: Any, otherwise: Any) -> Any:
+        return self.builder.select(self.builder.fcmp_ordered(">", x, y), then, otherwise)
+
     def total(self, block: Any) -> Any:
         for half in (4, 2, 1):
             folded = _lanes((lane + half) % LANES for lane in range(LANES))
@@ -82,6 +95,7 @@ class _Emitter:
 @intrinsic
 def dot(typing_context: Any, x: Any, y: Any) -> Any:
     """Return ``x @ y``."""
+    _require(x, y)
 
     def generate(*call: Any) -> Any:
         emit = _Emitter(*call)
@@ -96,21 +110,10 @@ def dot(typing_context: Any, x: Any, y: Any) -> Any:
 
 
 @intrinsic
-def clear(typing_context: Any, out: Any) -> Any:
-    """Set ``out[:] = 0``."""
-
-    def generate(*call: Any) -> None:
-        emit = _Emitter(*call)
-        (out,) = emit.arguments
-        with emit.blocks(out) as at:
-            emit.store(out, at, _ZEROS)
-
-    return types.void(out), generate
-
-
-@intrinsic
 def add_scaled(typing_context: Any, out: Any, scale: Any, x: Any) -> Any:
     """Set ``out += scale * x``."""
+    _require(out, writable=True)
+    _require(x)
 
     def generate(*call: Any) -> None:
         emit = _Emitter(*call)
@@ -125,6 +128,9 @@ def add_scaled(typing_context: Any, out: Any, scale: Any, x: Any) -> Any:
 @intrinsic
 def add_product(typing_context: Any, out: Any, x: Any, matrix: Any) -> Any:
     """Set ``out += x @ matrix``, for a matrix of K padded rows."""
+    _require(out, writable=True)
+    _require(x)
+    _require(matrix, ndim=2)
 
     def generate(*call: Any) -> None:
         emit = _Emitter(*call)
@@ -142,8 +148,78 @@ def add_product(typing_context: Any, out: Any, x: Any, matrix: Any) -> Any:
 
 
 @intrinsic
+def add_outer(typing_context: Any, out: Any, x: Any, y: Any) -> Any:
+    """Set ``out += x y'``, for a matrix of K padded rows."""
+    _require(out, ndim=2, writable=True)
+    _require(x, y)
+
+    def generate(*call: Any) -> None:
+        emit = _Emitter(*call)
+        builder, (out, x, y) = emit.builder, emit.arguments
+        with emit.blocks(y) as at:
+            block = emit.load(y, at)
+            with cgutils.for_range(builder, emit.length(out)) as row:
+                x_k = emit.repeat(builder.load(builder.gep(x.data, [row.index])))
+                where = builder.add(builder.mul(row.index, emit.length(y)), at)
+                emit.store(out, where, emit.multiply_add(x_k, block, emit.load(out, where)))
+
+    return types.void(out, x, y), generate
+
+
+def _elementwise(compute: Callable[..., Any], out: Any, *inputs: Any) -> Any:
+    """Make the operation ``out = compute(emitter, *inputs)``, block by block."""
+    _require(out, writable=True)
+    _require(*inputs)
+
+    def generate(*call: Any) -> None:
+        emit = _Emitter(*call)
+        out, *inputs = emit.arguments
+        with emit.blocks(out) as at:
+            emit.store(out, at, compute(emit, *(emit.load(x, at) for x in inputs)))
+
+    return types.void(out, *inputs), generate
+
+
+@intrinsic
+def clear(typing_context: Any, out: Any) -> Any:
+    """Set ``out[:] = 0``."""
+    return _elementwise(lambda emit: _ZEROS, out)
+
+
+@intrinsic
+def assign(typing_context: Any, out: Any, x: Any) -> Any:
+    """Set ``out[:] = x``."""
+    return _elementwise(lambda emit, x: x, out, x)
+
+
+@intrinsic
+def subtract(typing_context: Any, out: Any, x: Any, y: Any) -> Any:
+    """Set ``out[:] = x - y``."""
+    return _elementwise(lambda emit, x, y: emit.builder.fsub(x, y), out, x, y)
+
+
+@intrinsic
+def maximum(typing_context: Any, out: Any, x: Any, y: Any) -> Any:
+    """Set ``out[:] = np.maximum(x, y)``."""
+    return _elementwise(lambda emit, x, y: emit.where_above(x, y, x, y), out, x, y)
+
+
+@intrinsic
+def times_ratio(typing_context: Any, out: Any, x: Any, above: Any, below: Any) -> Any:
+    """Set ``out[:] = x * above / below``, or 0 where `below` is 0 or the result is negligible."""
+
+    def compute(emit: _Emitter, x: Any, above: Any, below: Any) -> Any:
+        value = emit.builder.fdiv(emit.builder.fmul(x, above), below)
+        value = emit.where_above(below, _ZEROS, value, _ZEROS)
+        return emit.where_above(value, ir.Constant(_BLOCK, [NEGLIGIBLE] * LANES), value, _ZEROS)
+
+    return _elementwise(compute, out, x, above, below)
+
+
+@intrinsic
 def prefetch(typing_context: Any, x: Any) -> Any:
     """Start to load a vector into the cache."""
+    _require(x)
 
     def generate(*call: Any) -> None:
         emit = _Emitter(*call)

@@ -5,8 +5,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from .._layers import layer_position
-from .._pairs import Link
+from .._data.conversion import to_tensor
+from .._data.layers import layer_position
+from .._data.nodes import Link
+from .._data.tensor import Tensor
 from ..dependence import DependenceVerdict, layer_dependence
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
@@ -20,6 +22,7 @@ _ALL_CORES = -1
 @dataclass(frozen=True)
 class Analysis:
     network: MultilayerGraph
+    tensor: Tensor
     is_generated: bool
     is_weighted: bool
     shared_edges: LayerSimilarity
@@ -33,12 +36,10 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     if not network.number_of_edges():
         raise InputError("the network has no edges")
     layer = _chosen_layer(network, options.layer)
-    common: dict[str, Any] = {
-        "weight": "weight" if options.weighted else None,
-        "seed": options.seed,
-    }
+    tensor = to_tensor(network, "weight" if options.weighted else None)
+    common: dict[str, Any] = {"seed": options.seed}
     simhash, jaccard = (
-        layer_similarity(network, method=m, **common) for m in ("simhash", "jaccard")
+        layer_similarity(tensor, method=m, **common) for m in ("simhash", "jaccard")
     )
     measures = {
         "simhash": simhash,
@@ -52,10 +53,12 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     ]
     verdict = None
     if network.number_of_layers() > 1:
-        verdict = layer_dependence(network, options.communities, n_jobs=_ALL_CORES, **common)
-    links = top_links(network, options.top, layer=layer, n_jobs=_ALL_CORES, **common)
+        verdict = layer_dependence(tensor, options.communities, n_jobs=_ALL_CORES, **common)
+    links = top_links(tensor, options.top, layer=layer, n_jobs=_ALL_CORES, **common)
     is_generated = not options.files
-    return Analysis(network, is_generated, options.weighted, jaccard, pairs, verdict, layer, links)
+    return Analysis(
+        network, tensor, is_generated, options.weighted, jaccard, pairs, verdict, layer, links
+    )
 
 
 def _chosen_layer(network: MultilayerGraph, typed: str | None) -> Hashable:

@@ -9,12 +9,10 @@ from pathlib import Path
 
 import networkx as nx
 
-from .._display import printable
+from .._utils.display import printable
 from ..exceptions import InputError
-from ..generators import planted_multilayer_graph
 from ..graph import MultilayerGraph
-from ..loading import read_network
-from ..readwrite import write_links
+from ..readwrite import planted_multilayer_graph, read_network, write_links
 from ..readwrite.files import matching_paths
 from .analysis import analyse
 from .options import in_command_terms, parse_options

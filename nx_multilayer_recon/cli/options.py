@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..exceptions import InputError
-from ..loading import FORMATS
+from ..readwrite.loading import FORMATS
 
 # The library's errors name Python keywords, and the command's users need the options.
 _OPTION_OF = {

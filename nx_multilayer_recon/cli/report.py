@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import drawing
-from .._checks import require_extra
-from .._display import Table, p_text, printable
+from .._utils.checks import require_extra
+from .._utils.display import Table, p_text, printable
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..readwrite.files import replace_file
@@ -117,7 +117,7 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
         return figure.add_subfigure(place).subplots()
 
     links, place = {analysis.layer: analysis.links}, grid[:, 0] if analysis.verdict else grid[:, :]
-    drawing.draw_layers(analysis.network, links=links, seed=seed, ax=axes(place))
+    drawing.draw_layers(analysis.tensor, links=links, seed=seed, ax=axes(place))
     if analysis.verdict:
         drawing.draw_similarity(analysis.shared_edges, ax=axes(grid[0, 1]))
         drawing.draw_null_distribution(analysis.verdict, ax=axes(grid[1, 1]))

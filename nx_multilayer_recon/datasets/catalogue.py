@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from ..convert import from_arrays
 from ..graph import MultilayerGraph
-from ..readwrite import read_layer_files, read_mpx, read_muxviz
+from ..readwrite import from_arrays, read_layer_files, read_mpx, read_muxviz
 
 _MULTINET = "uuinfolab/r_multinet/2cc535030cc30010a2bea8b582a3e4f40a2134a6/inst/extdata/"
 

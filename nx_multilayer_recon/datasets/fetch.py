@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from .._checks import listing, require_extra, suggestion
+from .._utils.checks import listing, require_extra, suggestion
 from ..exceptions import DownloadError, InputError
 from ..graph import MultilayerGraph
 from .catalogue import CATALOGUE

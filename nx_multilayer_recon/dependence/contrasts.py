@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from .._parallel import stop_if_cancelled
-from .._tensor import Tensor
+from .._data.tensor import Tensor
+from .._utils.parallel import stop_if_cancelled
 
 _RANK_CUTOFF = 1e-9
 _CHUNK = 1 << 22

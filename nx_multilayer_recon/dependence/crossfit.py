@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._engine import Factors, FitOptions, Folds, Model, core_size, solve
-from .._parallel import Workers
-from .._paths import common_neighbours
-from .._random import child_seeds
-from .._tensor import Tensor
+from .._data.folds import Folds
+from .._data.tensor import Tensor
+from .._engine import Factors, FitOptions, Model, core_size, solve
+from .._utils.parallel import Workers
+from .._utils.paths import common_neighbours
+from .._utils.seeds import child_seeds
 from .contrasts import Evidence, Observations, dependent_evidence, redundant_evidence
 
 REDUNDANT = 0  # in a list of nulls; C > 0 stands for the dependent model with C patterns
@@ -74,13 +75,13 @@ def crossfit_tests(
 def _test_fold(study: _Study, which: tuple[int, int]) -> dict[int, Evidence]:
     tensor, (split_seed, fold) = study.tensor, which
     folds = Folds.of_pairs(tensor, study.n_folds, np.random.default_rng(split_seed))
-    mask, fit_seed = folds.hiding(fold), child_seeds(split_seed, study.n_folds)[fold]
-    fit = solve(tensor, Model(study.n_communities), study.options, fit_seed, mask=mask)
+    training, fit_seed = folds.hiding(tensor, fold), child_seeds(split_seed, study.n_folds)[fold]
+    fit = solve(training, Model(study.n_communities), study.options, fit_seed)
 
     pairs = study.pairs
     pairs = pairs.fold(folds.of(np.zeros(1, int), pairs.source, pairs.target) == fold, fit_seed)
     features = _community_pairs(fit.factors, pairs, tensor.directed)
-    weights = _closure_weights(mask.applied_to(tensor), pairs)
+    weights = _closure_weights(training, pairs)
     found = dependent_evidence(pairs, features, weights, [C for C in study.nulls if C])
     if REDUNDANT in study.nulls:
         found[REDUNDANT] = redundant_evidence(pairs, features, weights)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._data.tensor import Tensor
 from .._engine import (
     Factors,
     FitOptions,
@@ -16,8 +17,7 @@ from .._engine import (
     solve,
     solve_each,
 )
-from .._random import child_seeds
-from .._tensor import Tensor
+from .._utils.seeds import child_seeds
 from ..exceptions import InputError
 
 _LARGEST_RAISED_K = 10

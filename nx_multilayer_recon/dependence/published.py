@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from .._engine import Folds, solve
-from .._random import child_seeds
-from .._tensor import Tensor
+from .._data.folds import Folds
+from .._data.tensor import Tensor
+from .._engine import held_out_likelihood, solve
+from .._utils.seeds import child_seeds
 from ..exceptions import InputError
 from .nested import NestedModels
 
@@ -25,11 +26,12 @@ def split_test(models: NestedModels) -> tuple[float, float]:
     _require_counts(tensor, "split")
     fold_seed, fit_seed = child_seeds(models.seed, 5)[3:]
     halves = Folds.of_entries(tensor, 2, np.random.default_rng(fold_seed))
-    larger = solve(tensor, models.alternative, options, fit_seed, mask=halves.hiding(0))
+    training, held_out = halves.hiding(tensor, 0), halves.showing(tensor, 0)
+    larger = solve(training, models.alternative, options, fit_seed)
     # The test is valid if the null reaches its maximum here, so it gets every good start.
     known = models.solutions[0].factors.normalised().smoothed()
-    null = solve(tensor, models.null, options, fit_seed, mask=halves.showing(0), also_from=[known])
-    gain = halves.held_out_likelihood(tensor, larger.factors, 0) - null.log_likelihood
+    null = solve(held_out, models.null, options, fit_seed, also_from=[known])
+    gain = held_out_likelihood(larger.factors, training, held_out) - null.log_likelihood
     return 2 * gain, math.exp(-max(gain, 0))
 
 

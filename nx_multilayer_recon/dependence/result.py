@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._display import ShownAsTable, Table, counted, p_text
 from .._engine import Model
-from ..nntuck.result import NNTuckFit, as_fit
+from .._utils.display import ShownAsTable, Table, counted, p_text
+from ..nntuck import NNTuckFit
+from ..nntuck.result import as_fit
 from .nested import NestedModels
 
 _LEVEL = 0.05

@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable
 
-from .._checks import one_of, require_memory, whole_number
+from .._data.conversion import to_tensor
+from .._data.tensor import Tensor
 from .._engine import FitOptions, Model, core_size, warn_if_unconverged
-from .._random import Seed, root_seed
-from .._tensor import Tensor, to_tensor
+from .._utils.checks import one_of, whole_number
+from .._utils.memory import require_memory
+from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from .crossfit import REDUNDANT, crossfit_tests

@@ -4,11 +4,11 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from .._checks import proportion
-from .._display import ShownAsTable, Table, counted
+from .._data.conversion import to_tensor
 from .._engine import FitOptions, Model, core_size
-from .._random import Seed, root_seed
-from .._tensor import to_tensor
+from .._utils.checks import proportion
+from .._utils.display import ShownAsTable, Table, counted
+from .._utils.seeds import Seed, root_seed
 from ..graph import Network
 from .crossfit import REDUNDANT, crossfit_tests
 from .nested import NestedModels, n_communities_for_test

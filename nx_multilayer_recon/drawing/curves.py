@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._display import p_text
 from .._engine import Model
+from .._utils.display import p_text
 from ..dependence import DependenceTest, DependenceVerdict
-from ..evaluation import Comparison, Evaluation
-from ..selection import CrossValidation, ModelSelection
+from ..link_prediction import Comparison, Evaluation
+from ..nntuck import CrossValidation, ModelSelection
 from . import style
 
 if TYPE_CHECKING:

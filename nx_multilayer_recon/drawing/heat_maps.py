@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._layers import layer_positions, one_or_many
-from .._ratios import shares
+from .._data.layers import layer_positions
+from .._utils.arrays import shares
+from .._utils.checks import one_or_many
 from ..exceptions import InputError
 from ..nntuck import NNTuckFit
 from ..similarity import LayerSimilarity
@@ -104,7 +105,7 @@ def draw_cores(
 
 def _named_cores(fit: NNTuckFit, layers: Any) -> tuple[Sequence[Hashable], np.ndarray]:
     if layers is not None:
-        names = one_or_many(layers)
+        names = one_or_many(layers, fit.layers)
         if not names:
             raise InputError("layers names no layer to draw")
         rows = fit.layer_membership[layer_positions(names, fit.layers)]

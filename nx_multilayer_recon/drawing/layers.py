@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._checks import one_of
-from .._layers import layer_positions
-from .._random import Seed, root_seed
-from .._tensor import Tensor, to_tensor
+from .._data.conversion import to_tensor
+from .._data.layers import layer_positions
+from .._data.pairs import LayerPairs
+from .._data.tensor import Tensor
+from .._utils.checks import one_of
+from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from . import style
@@ -67,7 +69,8 @@ def draw_layers(
     >>> figure = nxm.draw_layers(M, links={"seen": nxm.top_links(M, 1, layer="seen")})
     """
     one_of("kind", kind, _MOST_LAYERS)
-    tensor, root = to_tensor(M).unweighted(), root_seed(seed)
+    attribute = communities if isinstance(communities, str) else None
+    tensor, root = to_tensor(M, attributes=attribute).unweighted(), root_seed(seed)
     dashed = _dashed_links(tensor, links)
     shown = _shown_layers(tensor, layers, list(dashed), _MOST_LAYERS[kind])
     if not tensor.n_nodes or not shown:
@@ -81,8 +84,8 @@ def draw_layers(
     if pos is None:
         xy[nodes] = force_layout(merged[nodes][:, nodes], root)
     else:
-        xy[nodes] = given_layout(pos, (tensor.nodes[i] for i in nodes))
-    groups = named_groups(communities, M)
+        xy[nodes] = given_layout(pos, (tensor.nodes.labels[i] for i in nodes))
+    groups = named_groups(communities, tensor.nodes)
     community = community_numbers(groups.values() or communities, tensor, merged, root)
 
     n = len(shown)
@@ -90,7 +93,7 @@ def draw_layers(
     ax = style.canvas(ax, *np.multiply(size, 1.7 if with_labels else 1))
     planes = (panel_planes if kind == "panels" else stack_planes)(ax, n)
     for layer, plane in zip(shown, planes, strict=True):
-        at, ends = plane.place(xy), np.column_stack(tensor.edges(layer))
+        at, ends = plane.place(xy), np.column_stack(LayerPairs(tensor, layer).edges)
         draw_frame(ax, plane, tensor.layers[layer])
         _draw_edges(ax, plane, at[ends], tensor.layer_is_directed[layer])
         _draw_nodes(ax, plane, at[nodes], community[nodes], np.isin(nodes, ends))
@@ -99,7 +102,7 @@ def draw_layers(
             if tensor.layer_is_directed[layer]:
                 _add_arrowheads(ax, plane, at[dashed[layer]], color="black", zorder=3)
         for i in nodes if with_labels else ():
-            text = style.shortened(tensor.nodes[i], 16)
+            text = style.shortened(tensor.nodes.labels[i], 16)
             ax.annotate(text, at[i], (0, 4), textcoords="offset points", ha="center",
                         fontsize=style.SMALL - 1, **style.AS_TYPED)  # fmt: skip
     notes = [
@@ -120,7 +123,7 @@ def _dashed_links(tensor: Tensor, links: Any) -> dict[int, np.ndarray]:
     if not isinstance(links, Mapping | None):
         raise InputError("links must say which layer they are in, as in links={layer: links}")
     return {
-        tensor.layer_position(name): tensor.node_positions(
+        tensor.layer_position(name): tensor.nodes.positions(
             node for link in pairs for node in link[:2]
         ).reshape(-1, 2)
         for name, pairs in (links or {}).items()
@@ -130,7 +133,7 @@ def _dashed_links(tensor: Tensor, links: Any) -> dict[int, np.ndarray]:
 def _shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> list[int]:
     if names is not None:
         return layer_positions(names, tensor.layers)
-    by_size = np.argsort(-np.bincount(tensor.layer, minlength=tensor.n_layers), kind="stable")
+    by_size = np.argsort(-tensor.layer_sizes(), kind="stable")
     return sorted(list(dict.fromkeys([*needed, *by_size.tolist()]))[: max(most, len(needed))])
 
 

@@ -6,21 +6,35 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._igraph import as_igraph, louvain_membership, seeded_igraph
-from .._tensor import Tensor
+from .._data.nodes import NodeTable
+from .._data.tensor import Tensor
+from .._engine import louvain_membership
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network
 from ..nntuck import NNTuckFit
+
+_N_STEPS = 300
+_MOST_REPELLING = 320  # nodes in one step: a sample of them stands for all
 
 
 def force_layout(merged: sparse.csr_array, seed: int) -> np.ndarray:
-    """Return positions in the unit square."""
-    scale = sparse.diags_array(np.maximum((merged + merged.T).sum(axis=0), 1) ** -0.5)
-    graph, weights = as_igraph(scale @ merged @ scale, directed=False)  # or hubs would clump
-    with seeded_igraph(seed):
-        pull = weights / weights.mean() if len(weights) else None
-        layout = graph.layout_fruchterman_reingold(niter=300, weights=pull)
-    xy = np.array(layout.coords) - np.median(layout.coords, axis=0)
+    """Return positions in the unit square, by the forces of Fruchterman and Reingold.
+
+    igraph's would replace the user's generator, and NetworkX's is too slow for thousands of nodes.
+    """
+    N, rng = merged.shape[0], np.random.default_rng(seed)
+    graph = merged + merged.T
+    scale = sparse.diags_array(np.maximum(graph.sum(axis=0), 1) ** -0.5)  # or hubs would clump
+    edges = sparse.coo_array(scale @ graph @ scale)
+    pull = (edges.data / (edges.data.mean() if edges.nnz else 1)).astype(np.float32)
+    at_node = sparse.csr_array((pull, (edges.row, np.arange(edges.nnz))), shape=(N, edges.nnz))
+    z = (rng.normal(size=(N, 2)) @ [1, 1j] * N**0.5 / 2).astype(np.complex64)  # x + iy
+    for temperature in np.linspace(N**0.5 / 4, 0, _N_STEPS, endpoint=False, dtype=np.float32):
+        away, along = z[:, None] - rng.permutation(z)[:_MOST_REPELLING], z[edges.col] - z[edges.row]
+        push = np.einsum("ij,ij->i", away, 1 / (away.real**2 + away.imag**2 + 1e-6))
+        force = push * (N / away.shape[1]) + at_node @ (along * abs(along)) - z * abs(z) / N**0.5
+        z += force * np.minimum(1, temperature / (abs(force) + 1e-9))
+    xy = np.column_stack([z.real, z.imag]).astype(float)
+    xy -= np.median(xy, axis=0)
     # Loose nodes fly far out. They are drawn in, or the rest would shrink to a dot.
     radius = np.hypot(*xy.T)[:, None] + 1e-12
     return _in_unit_square(xy / radius * np.tanh(radius / (1.2 * np.quantile(radius, 0.75))))
@@ -33,13 +47,11 @@ def given_layout(pos: Mapping[Hashable, Any], nodes: Iterable[Hashable]) -> np.n
         raise InputError(f"pos has no position for the node {error}") from None
 
 
-def named_groups(communities: Any, M: Network) -> dict[Hashable, list[Hashable]]:
+def named_groups(communities: Any, nodes: NodeTable) -> dict[Hashable, list[Hashable]]:
     """Return the nodes of each group, if a dict or a node attribute names the groups."""
     if isinstance(communities, str):
-        name, nodes = communities, MultilayerGraph(M).node_attributes()
-        communities = {node: data[name] for node, data in nodes.items() if name in data}
-        if not communities:
-            raise InputError(f"no node has the attribute {name!r}")
+        values = zip(nodes.labels, nodes.attributes[communities], strict=True)
+        communities = {node: value for node, value in values if value is not None}
     groups: dict[Hashable, list[Hashable]] = {}
     for node, group in communities.items() if isinstance(communities, Mapping) else ():
         groups.setdefault(group, []).append(node)
@@ -56,7 +68,7 @@ def community_numbers(communities: Any, tensor: Tensor, merged: Any, seed: int) 
     sets = communities.communities() if isinstance(communities, NNTuckFit) else communities
     numbers = np.full(tensor.n_nodes, -1)
     for number, members in enumerate(sets):
-        numbers[tensor.node_positions(members)] = number
+        numbers[tensor.nodes.positions(members)] = number
     return numbers
 
 

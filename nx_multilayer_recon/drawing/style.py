@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from .._checks import require_extra
+from .._utils.checks import require_extra
 from ..exceptions import InputError
 
 if TYPE_CHECKING:

@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from .._checks import non_negative
-from .._pairs import EdgeBunch, Link, Query, entries_at
-from .._paths import common_neighbours
-from .._tensor import to_tensor
+from .._data.conversion import to_tensor
+from .._data.nodes import Link
+from .._data.query import EdgeBunch, Links, Query
+from .._utils.arrays import entries_at
+from .._utils.checks import non_negative
+from .._utils.paths import common_neighbours
 from ..graph import Network
 from ..similarity.overlap import overlap_weights
 
@@ -29,7 +31,7 @@ def layer_overlap_index(M: Network, ebunch: EdgeBunch = None, *, layer: Hashable
     weights = overlap_weights(query.tensor, query.layer)
     if not weights.any():
         weights = 1.0 * (np.arange(len(weights)) != query.layer)
-    return query.links(partial(entries_at, query.tensor.supporting_sum(weights, query.layer)))
+    return Links(query, partial(entries_at, query.tensor.supporting_sum(weights, query.layer)))
 
 
 def multiplex_adamic_adar_index(
@@ -72,4 +74,4 @@ def multiplex_adamic_adar_index(
     _, at, degree = np.unique(tensor.pair_keys(layers, w), return_inverse=True, return_counts=True)
     values = eta[layers] / np.sqrt(mean_degree[layers] * np.log(np.maximum(degree[at], 2)))
     halves = sparse.csr_array((values, (u, w)), shape=(tensor.n_nodes,) * 2)
-    return query.links(partial(common_neighbours, halves, halves))
+    return Links(query, partial(common_neighbours, halves, halves))

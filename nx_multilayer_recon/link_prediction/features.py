@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .._data.tensor import Tensor
 from .._engine import FitOptions, Model, solve_each
-from .._pairs import entries_at
-from .._paths import common_neighbours, divided_rows, path_sums
-from .._random import child_seeds
-from .._ratios import divided, shares
-from .._tensor import Tensor
+from .._utils.arrays import divided, divided_rows, entries_at, shares
+from .._utils.paths import common_neighbours, path_sums
+from .._utils.seeds import child_seeds
 from ..reconstruction.adaptive import adaptive_posterior
 from ..similarity.overlap import inner_products
 from .views import LayerViews, walk_steps
@@ -175,11 +174,7 @@ def _regression_weights(tensor: Tensor, layer: int, omega: np.ndarray) -> np.nda
     weights = np.zeros(len(omega))
     if len(used):
         chosen = np.sort(np.append(used, layer))
-        part = tensor.keep(np.isin(tensor.layer, chosen))
-        names = tuple(chosen.tolist())
-        gram = inner_products(
-            replace(part, layers=names, layer=np.searchsorted(chosen, part.layer))
-        )
+        gram = inner_products(tensor.select(chosen))
         others = chosen != layer
         among = gram[others][:, others]
         root = np.linalg.cholesky(among + np.diag(0.5 * among.diagonal() + 1))  # with a ridge

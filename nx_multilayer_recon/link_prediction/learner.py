@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._parallel import single_threaded_blas
-from .._ranking import examples
+from .._utils.parallel import single_threaded_blas
+from .._utils.ranking import examples
 
 _RIDGE = 20.0
 _NON_EDGES_PER_EDGE = 8.0

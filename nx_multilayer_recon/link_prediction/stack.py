@@ -1,30 +1,42 @@
 """The recommended predictor, which learns from the network in hand what predicts its links."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from .._display import ShownAsTable, Table
-from .._pairs import EdgeBunch, Link, Pairs, Query, count_pairs
-from .._parallel import Workers, check_n_jobs, single_threaded_blas
-from .._random import Seed, child_seeds, root_seed
-from .._ratios import shares
-from .._tensor import Tensor, to_tensor
+from .._data.conversion import to_tensor
+from .._data.pairs import LayerPairs, Pairs
+from .._data.query import EdgeBunch, Links, Query, Scorer
+from .._data.tensor import Tensor
+from .._utils.arrays import shares
+from .._utils.display import ShownAsTable, Table
+from .._utils.parallel import Workers, check_n_jobs, single_threaded_blas
+from .._utils.seeds import Seed, child_seeds, root_seed
 from ..graph import Network
 from .features import FeatureMaker, PairFeature, untrained_scores
 from .learner import Learner
-from .rivals import sample_rivals
+from .negatives import sample_negatives
 from .views import LayerViews
 
-_FEWEST_TO_LEARN = 10  # edges, and non-edges
-_THIN_LAYER = 1500  # edges: with fewer, hiding a fifth changes the features too much
-_MOST_EDGES = 30_000
-_LEAST_NON_EDGES, _NON_EDGES_PER_EDGE = 15_000, 3
-_N_CLOSEST = 10
+
+@dataclass(frozen=True)
+class Training:
+    """How the examples to learn from are made."""
+
+    fewest: int = 10  # edges, and non-edges
+    thin_layer: int = 1500  # edges: with fewer, hiding a fifth changes the features too much
+    most_edges: int = 30_000
+    least_negatives: int = 15_000
+    negatives_per_edge: int = 3
+    n_closest_layers: int = 10
 
 
-class LinkScores(ShownAsTable, Iterator[Link]):
+TRAINING = Training()
+
+
+class LinkScores(ShownAsTable, Links):
     """The iterator of (u, v, score) that `predict_links` returns. It also says what it leaned on.
 
     Attributes
@@ -37,12 +49,14 @@ class LinkScores(ShownAsTable, Iterator[Link]):
     """
 
     def __init__(
-        self, links: Iterator[Link], layers: dict[Hashable, float], features: dict[str, float]
+        self,
+        query: Query,
+        scorer: Scorer,
+        layers: dict[Hashable, float],
+        features: dict[str, float],
     ) -> None:
-        self._links, self.layers, self.features = links, layers, features
-
-    def __next__(self) -> Link:
-        return next(self._links)
+        super().__init__(query, scorer)
+        self.layers, self.features = layers, features
 
     def __repr__(self) -> str:
         basis = f"led by {next(iter(self.features))}" if self.features else "from a fixed rule"
@@ -103,30 +117,34 @@ def predict_links(
     views = LayerViews.of(tensor.unweighted(), position)
     by_weight = np.argsort(-views.layer_weights, kind="stable")[: tensor.n_layers - 1].tolist()
     layers = {tensor.layers[r]: float(views.layer_weights[r]) for r in by_weight}
-    n_edges = len(tensor.edges(position)[0])
-    if min(n_edges, count_pairs(tensor, position) - n_edges) < _FEWEST_TO_LEARN:
-        return LinkScores(query.links(partial(untrained_scores, views)), layers, {})
+    if min(query.pairs.n_edges, query.pairs.n_non_edges) < TRAINING.fewest:
+        return LinkScores(query, partial(untrained_scores, views), layers, {})
 
-    closest = by_weight[:_N_CLOSEST]
+    closest = by_weight[: TRAINING.n_closest_layers]
     training_seed, final_seed = child_seeds(root, 2)
     workers = Workers((tensor, position, closest), n_jobs, progress)
-    learner, families = _train(workers, tensor.edges(position), training_seed)
+    learner, families = _train(workers, query.pairs.edges, training_seed)
     with single_threaded_blas():
         features = FeatureMaker(tensor, position, closest, final_seed)
-    links = query.links(lambda u, v: learner.scores(_as_rows(features.of(u, v))))
-    return LinkScores(links, layers, _family_shares(families, learner.coefficients))
+    used = _family_shares(families, learner.coefficients)
+    return LinkScores(query, lambda u, v: learner.scores(_as_rows(features.of(u, v))), layers, used)
 
 
 def _train(workers: Workers, edges: Pairs, seed: int) -> tuple[Learner, list[str]]:
     source, target = edges
-    n_folds = 10 if len(source) < _THIN_LAYER else 5
+    n_folds = 10 if len(source) < TRAINING.thin_layer else 5
     order_seed, learner_seed, *fold_seeds = child_seeds(seed, 2 + n_folds)
     folds = np.array_split(np.random.default_rng(order_seed).permutation(len(source)), n_folds)
     # In a large layer the first folds are enough to learn from.
-    folds = [fold[:_MOST_EDGES] for fold in folds[: max(1, _MOST_EDGES // len(folds[0]))]]
-    n_rivals = max(_LEAST_NON_EDGES, _NON_EDGES_PER_EDGE * sum(map(len, folds))) // len(folds)
+    folds = [
+        fold[: TRAINING.most_edges]
+        for fold in folds[: max(1, TRAINING.most_edges // len(folds[0]))]
+    ]
+    n_negatives = max(
+        TRAINING.least_negatives, TRAINING.negatives_per_edge * sum(map(len, folds))
+    ) // len(folds)
     tasks = [
-        ((source[fold], target[fold]), n_rivals, fold_seed)
+        ((source[fold], target[fold]), n_negatives, fold_seed)
         for fold, fold_seed in zip(folds, fold_seeds, strict=False)
     ]
     found = list(workers.map(_examples, tasks, "folds"))
@@ -145,10 +163,11 @@ def _examples(
     study: tuple[Tensor, int, Sequence[int]], task: tuple[Pairs, int, int]
 ) -> tuple[list[PairFeature], np.ndarray]:
     """Return the features of hidden edges and then of non-edges, and the non-edges' weights."""
-    (tensor, layer, closest), (hidden, n_rivals, seed) = study, task
-    *rivals, weights = sample_rivals(tensor, layer, n_rivals, np.random.default_rng(seed))
-    features = FeatureMaker(tensor.without(layer, *hidden), layer, closest, seed)
-    return features.of(*map(np.append, hidden, rivals)), weights
+    (tensor, layer, closest), (hidden, n_negatives, seed) = study, task
+    pairs = LayerPairs(tensor, layer)
+    *negatives, weights = sample_negatives(pairs, n_negatives, np.random.default_rng(seed))
+    features = FeatureMaker(pairs.without(*hidden), layer, closest, seed)
+    return features.of(*map(np.append, hidden, negatives)), weights
 
 
 def _as_rows(features: list[PairFeature]) -> np.ndarray:

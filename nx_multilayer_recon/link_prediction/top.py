@@ -6,19 +6,19 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from .._checks import require_memory, whole_number
-from .._layers import one_or_many
-from .._pairs import Link, Pairs, count_pairs, labelled
-from .._paths import walks
-from .._random import Seed, root_seed
-from .._tensor import Tensor, to_tensor
+from .._data.nodes import Link
+from .._data.pairs import LayerPairs, Pairs
+from .._utils.checks import whole_number
+from .._utils.memory import require_memory
+from .._utils.paths import walks
+from .._utils.seeds import Seed, root_seed
 from ..graph import Network
-from .calling import Predictor, scores_of
+from .adapter import Predictor, Subject, scores_of
 from .stack import predict_links
 from .views import LayerViews, walk_steps
 
 _MOST_PAIRS_TO_SCAN = 500_000
-_LEAST_NOMINEES, _NOMINEES_PER_LINK = 40_000, 10
+_LEAST_CANDIDATES, _CANDIDATES_PER_LINK = 40_000, 10
 _BYTES_PER_LINK = 5000
 
 
@@ -57,46 +57,43 @@ def top_links(
     >>> nxm.top_links(M, 1, layer="seen", predictor=nxm.layer_overlap_index)
     [(0, 3, 0.75)]
     """
-    tensor = to_tensor(M, weight)
-    position = tensor.layer_position(layer)
-    n = min(whole_number("n", n, least=0), count_pairs(tensor, position))
+    subject = Subject.of(M, weight)
+    tensor, position = subject.tensor, subject.tensor.layer_position(layer)
+    pairs = LayerPairs(tensor.unweighted(), position)
+    n = min(whole_number("n", n, least=0), pairs.n_pairs)
     require_memory(n * _BYTES_PER_LINK, f"Ranking {n:,} links", "Lower n.")
-    ends = np.arange(tensor.n_nodes)
-    if nodes is not None:
-        ends = np.unique(tensor.node_positions(one_or_many(nodes)))
+    ends = np.arange(tensor.n_nodes) if nodes is None else tensor.nodes.select(nodes)
     root = root_seed(seed)
-    source, target = _candidates(tensor.unweighted(), position, ends, n, root)
+    source, target = _candidates(pairs, ends, n, root)
     options = {"weight": weight, "seed": root, "n_jobs": n_jobs, "progress": progress}
     given = {key: value for key, value in options.items() if value is not None}
-    scores = scores_of(predictor, M, tensor, position, (source, target), given)
+    scores = scores_of(predictor, subject, position, (source, target), given)
     best = np.argsort(-scores, kind="stable")[:n]
-    pairs = labelled(tensor, source[best], target[best])
-    return [(u, v, score) for (u, v), score in zip(pairs, scores[best].tolist(), strict=True)]
+    return list(tensor.nodes.links(source[best], target[best], scores[best]))
 
 
-def _candidates(tensor: Tensor, layer: int, ends: np.ndarray, n: int, seed: int) -> Pairs:
+def _candidates(pairs: LayerPairs, ends: np.ndarray, n: int, seed: int) -> Pairs:
     """Return non-edges that have an end in `ends`, in node order."""
-    N, directed = tensor.n_nodes, tensor.layer_is_directed[layer]
-    edges = tensor.pair_keys(*tensor.edges(layer))
+    tensor, N = pairs.tensor, pairs.tensor.n_nodes
 
     def as_non_edges(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        u, v = np.append(u, v), np.append(v, u)
-        return np.setdiff1d(tensor.pair_keys(u, v)[u != v if directed else u < v], edges)
+        u, v = pairs.distinct(np.append(u, v), np.append(v, u))
+        return tensor.pair_keys(u, v)[~pairs.is_edge(u, v)]
 
-    n_pairs = min(count_pairs(tensor, layer), len(ends) * N * (1 + directed))
-    if n_pairs <= max(_MOST_PAIRS_TO_SCAN, _NOMINEES_PER_LINK * n):
+    n_pairs = min(pairs.n_pairs, len(ends) * N * (1 + pairs.directed))
+    if n_pairs <= max(_MOST_PAIRS_TO_SCAN, _CANDIDATES_PER_LINK * n):
         keys = as_non_edges(np.repeat(ends, N), np.tile(np.arange(N), len(ends)))
     else:
-        views = LayerViews.of(tensor, layer)
-        most = max(_LEAST_NOMINEES, _NOMINEES_PER_LINK * n, len(edges) // 2)
-        keys = as_non_edges(*np.hstack(list(_nominees(views, ends, most))))
+        views = LayerViews.of(tensor, pairs.layer)
+        most = max(_LEAST_CANDIDATES, _CANDIDATES_PER_LINK * n, pairs.n_edges // 2)
+        keys = as_non_edges(*np.hstack(list(_strongest_pairs(views, ends, most))))
         if len(keys) < n:  # nearly every node is isolated, so any pair will do
             rng = np.random.default_rng(seed)
             keys = np.union1d(keys, as_non_edges(rng.choice(ends, 4 * n), rng.choice(N, 4 * n)))
     return np.divmod(keys, max(N, 1))
 
 
-def _nominees(views: LayerViews, ends: np.ndarray, most: int) -> Iterator[np.ndarray]:
+def _strongest_pairs(views: LayerViews, ends: np.ndarray, most: int) -> Iterator[np.ndarray]:
     """Yield, for each of several cheap rules, the ends of its `most` strongest pairs."""
     known = (views.adjacency * views.adjacency.T).sign()  # there is nothing left to find
     for graph, n_steps in ((views.blend(), 1), (views.blend(), 2), (views.own, 2), (views.own, 3)):

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .._paths import divided_rows
-from .._ratios import shares
-from .._tensor import Tensor
+from .._data.tensor import Tensor
+from .._utils.arrays import divided_rows, shares
 from ..similarity.overlap import overlap_weights
 
-_STRANGERS_SHARE = 0.2
+_SMOOTHING = 0.2
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class LayerViews:
     def of(cls, tensor: Tensor, layer: int) -> "LayerViews":
         weights = overlap_weights(tensor, layer)
         # A thin layer may share no edge with a relevant one, so each gets a little weight.
-        least = _STRANGERS_SHARE / max(tensor.n_layers, 10) * (weights.max() or 1)
+        least = _SMOOTHING / max(tensor.n_layers, 10) * (weights.max() or 1)
         weights = shares((weights + least) * (np.arange(tensor.n_layers) != layer))
         adjacency, votes = tensor.matrix(layer), tensor.supporting_sum(weights, layer)
         own, others = (sparse.csr_array(matrix + matrix.T) / 2 for matrix in (adjacency, votes))

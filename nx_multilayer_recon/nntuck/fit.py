@@ -1,19 +1,16 @@
 """The functions that fit NNTuck."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Iterator
 
-import numpy as np
-
-from .._engine import FitOptions, Mask, Model, n_communities_for, solve, warn_if_unconverged
-from .._pairs import EdgeBunch, Link, Query
-from .._random import Seed, root_seed
-from .._tensor import Tensor, to_tensor
-from ..exceptions import InputError
+from .._data.conversion import to_tensor
+from .._data.nodes import Link
+from .._data.query import EdgeBunch, Query
+from .._data.tensor import Tensor
+from .._data.unobserved import Missing
+from .._engine import FitOptions, Model, n_communities_for, solve, warn_if_unconverged
+from .._utils.seeds import Seed, root_seed
 from ..graph import Network
 from .result import NNTuckFit, as_fit
-
-Missing: TypeAlias = Iterable[tuple[Hashable, Hashable, Hashable]] | np.ndarray | None
 
 
 def fit_nntuck(
@@ -44,8 +41,9 @@ def fit_nntuck(
         patterns; or all layers have the same.
     n_layer_groups : int, optional
         C, for the dependent model.
-    missing : iterable of (u, v, layer), or boolean (L, N, N) array, optional
-        Entries that are unknown, which is not the same as having no edge.
+    missing : Unobserved, iterable of (u, v, layer), or boolean (L, N, N) array, optional
+        Pairs that are unknown, which is not the same as having no edge: see `unobserved`. Whatever
+        `M` holds there is ignored. The masked entries of a masked array are unknown too.
     weight : str, optional
         The edge attribute that holds counts. By default each edge counts 1.
     n_init : int
@@ -76,8 +74,8 @@ def fit_nntuck(
     [[0, 1, 2], [3, 4, 5]]
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor = to_tensor(M, weight)
-    fit = _fit(tensor, n_communities, model, n_layer_groups, missing, options, root_seed(seed))
+    tensor = to_tensor(M, weight, missing)
+    fit = _fit(tensor, n_communities, model, n_layer_groups, options, root_seed(seed))
     warn_if_unconverged(fit.converged, options)
     return fit
 
@@ -111,10 +109,8 @@ def nntuck_link_prediction(
     [(0, 2, 0.67), (1, 3, 0.67)]
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    query = Query.of(to_tensor(M, weight), layer, ebunch)
-    fit = _fit(
-        query.tensor, n_communities, model, n_layer_groups, missing, options, root_seed(seed)
-    )
+    query = Query.of(to_tensor(M, weight, missing), layer, ebunch)
+    fit = _fit(query.tensor, n_communities, model, n_layer_groups, options, root_seed(seed))
     warn_if_unconverged(fit.converged, options)
     return fit._links(query)
 
@@ -124,31 +120,9 @@ def _fit(
     n_communities: int | None,
     name: str,
     n_layer_groups: int | None,
-    missing: Missing,
     options: FitOptions,
     seed: int,
 ) -> NNTuckFit:
-    mask = None if missing is None else Mask.of_entries(tensor, *_positions(tensor, missing))
-    K = n_communities_for(mask.applied_to(tensor) if mask else tensor, n_communities, seed)
+    K = n_communities_for(tensor, n_communities, seed)
     model = Model.checked(K, name, n_layer_groups, tensor.n_layers)
-    return as_fit(tensor, model, solve(tensor, model, options, seed, mask=mask))
-
-
-def _positions(tensor: Tensor, missing: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the layer, source and target of each missing entry."""
-    if isinstance(missing, np.ndarray) and missing.ndim == 3:
-        shape = tensor.n_layers, tensor.n_nodes, tensor.n_nodes
-        if missing.shape != shape:
-            raise InputError(f"missing has the shape {missing.shape}, but the network has {shape}")
-        layer, source, target = np.nonzero(missing)
-        return layer, source, target
-    try:
-        triples = [(u, v, name) for u, v, name in missing]
-    except (TypeError, ValueError):
-        raise InputError("missing must list (u, v, layer) or be an (L, N, N) array") from None
-    positions = {name: tensor.layer_position(name) for name in {name for *_, name in triples}}
-    return (
-        np.array([positions[name] for *_, name in triples], int),
-        tensor.node_positions(u for u, _, _ in triples),
-        tensor.node_positions(v for _, v, _ in triples),
-    )
+    return as_fit(tensor, model, solve(tensor, model, options, seed))

@@ -2,18 +2,19 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
-from .._checks import one_of, whole_number
-from .._display import ShownAsTable, Table
-from .._engine import Factors, Model, Solution, sample_layers
-from .._layers import array_to_networkx
-from .._pairs import EdgeBunch, Link, Query
-from .._random import Seed, root_seed
-from .._ratios import shares
-from .._tensor import Tensor
+from .._data.layers import array_to_networkx
+from .._data.nodes import Link
+from .._data.query import EdgeBunch, Links, Query
+from .._data.tensor import Tensor
+from .._engine import Factors, Model, Solution, imputed, sample_layers
+from .._utils.arrays import shares
+from .._utils.checks import one_of, one_or_many, whole_number
+from .._utils.display import ShownAsTable, Table
+from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..similarity.features import unit_rows
@@ -52,8 +53,9 @@ class NNTuckFit(ShownAsTable):
     n_iter: int
     _tensor: Tensor
     _factors: Factors
+    _imputed: Factors  # for the unobserved pairs
 
-    @cached_property
+    @property
     def layer_membership(self) -> np.ndarray:
         """Y, of shape (L, C): the identity if independent, and a column of ones if redundant."""
         return np.eye(len(self.layers)) if self._factors.Y is None else self._factors.Y
@@ -69,7 +71,7 @@ class NNTuckFit(ShownAsTable):
         return len(self.core)
 
     def predict(self, ebunch: EdgeBunch = None, *, layer: Hashable) -> Iterator[Link]:
-        """Yield (u, v, Poisson rate) for `ebunch`, by default the non-edges of `layer`."""
+        """Yield (u, v, Poisson rate) for `ebunch`, by default all pairs but the known edges."""
         return self._links(Query.of(self._tensor, layer, ebunch))
 
     def memberships(self, direction: str = "both") -> dict[Hashable, np.ndarray]:
@@ -102,7 +104,11 @@ class NNTuckFit(ShownAsTable):
 
         The default reference is `representative_layers`.
         """
-        names = self.representative_layers() if reference is None else list(reference)
+        names = (
+            self.representative_layers()
+            if reference is None
+            else one_or_many(reference, self.layers)
+        )
         basis = self.layer_membership[[self._tensor.layer_position(name) for name in names]]
         C = self.n_layer_groups
         if len(names) != C or np.linalg.matrix_rank(unit_rows(basis)) < C:
@@ -142,7 +148,14 @@ class NNTuckFit(ShownAsTable):
         return Table.of_facts("NNTuck fit", {name: getattr(self, name) for name in shown})
 
     def _links(self, query: Query) -> Iterator[Link]:
-        return query.links(partial(self._factors.layer_rates, self._tensor, query.layer))
+        def rates(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+            found = self._factors.layer_rates(self._tensor, query.layer, source, target)
+            hidden = query.pairs.mask.hides(source, target)
+            ends = source[hidden], target[hidden]
+            found[hidden] = self._imputed.layer_rates(self._tensor, query.layer, *ends)
+            return found
+
+        return Links(query, rates)
 
     def _expected_edges(self, direction: str) -> np.ndarray:
         one_of("direction", direction, ("both", "out", "in"))
@@ -157,7 +170,7 @@ class NNTuckFit(ShownAsTable):
 
 
 def as_fit(tensor: Tensor, model: Model, solution: Solution) -> NNTuckFit:
-    factors = solution.factors.normalised()
+    factors = imputed(solution.factors, tensor.masks, keep_likelihood=True).normalised()
     if tensor.directed:
         factors = _aligned(factors)
     if model.name == "dependent":
@@ -166,7 +179,7 @@ def as_fit(tensor: Tensor, model: Model, solution: Solution) -> NNTuckFit:
         out_membership=factors.U,
         in_membership=factors.V,
         core=factors.G,
-        nodes=tuple(tensor.nodes),
+        nodes=tuple(tensor.nodes.labels),
         layers=tensor.layers,
         model=model.name,
         log_likelihood=solution.log_likelihood,
@@ -174,6 +187,7 @@ def as_fit(tensor: Tensor, model: Model, solution: Solution) -> NNTuckFit:
         n_iter=solution.n_iter,
         _tensor=tensor,
         _factors=factors,
+        _imputed=imputed(solution.factors, tensor.masks),
     )
 
 

@@ -1,5 +1,6 @@
 """The one way from rows to a network: labels, repeated rows and direction."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -7,7 +8,8 @@ from typing import Any, Protocol
 
 import networkx as nx
 
-from .._layers import empty_graph
+from .._data.direction import ROUNDING
+from .._data.layers import empty_graph
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from .values import typed_labels
@@ -62,7 +64,8 @@ class LayerRows:
                 if reverse is None:
                     yield "one way", line, (u, v)
                 else:
-                    is_equal = reverse.get("weight", 1) == attributes.get("weight", 1)
+                    weights = reverse.get("weight", 1), attributes.get("weight", 1)
+                    is_equal = math.isclose(*weights, rel_tol=ROUNDING)
                     yield "both ways" if is_equal else "unequal", line, (u, v)
 
     def is_symmetric(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from .._checks import listing, suggestion
+from .._utils.checks import listing, suggestion
 from .builder import Attributes, NetworkBuilder, Origin
 
 Column: TypeAlias = str | int | None

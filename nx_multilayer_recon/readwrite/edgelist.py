@@ -6,14 +6,9 @@ from itertools import chain, islice
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
 from .columns import REQUIRED, Column, add_row, find_columns
-from .doubts import check_labels, folded, refuse_header_as_layer
-from .fields import (
-    SAMPLE_LINES,
-    Row,
-    is_comment,
-    split,
-)
+from .fields import SAMPLE_LINES, Row, is_comment, split
 from .files import File, TextFile
+from .plausibility import check_labels, folded, refuse_header_as_layer
 from .table_layout import Layout, find_layout, table_rows
 from .values import Weights, typed_values
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
-from .._weights import LARGEST_WEIGHT
+from .._data.weights import LARGEST_WEIGHT
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from .builder import LayerRows, NetworkBuilder
 from .columns import role_of
-from .doubts import refuse_header_as_edge
 from .fields import SAMPLE_LINES, Row, headerless_rows
 from .files import File, Line, TextFile, matching_paths, plain_name
 from .matrix import read_matrix
+from .plausibility import refuse_header_as_edge
 from .values import Weights, is_number
 
 _ATTRIBUTE_DICT = re.compile(r"\{('.*)?\}\s*$")

@@ -3,9 +3,9 @@
 from itertools import dropwhile
 
 from .builder import LayerRows
-from .doubts import folded
 from .fields import Row, headerless_rows, trimmed
 from .files import TextFile
+from .plausibility import folded
 from .values import Weights, is_number
 
 _NO_LOOP = ("", "-", "x", "X", "NA")  # what people put on the diagonal

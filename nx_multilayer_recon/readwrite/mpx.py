@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from .._checks import suggestion
+from .._utils.checks import suggestion
 from ..graph import MultilayerGraph
 from .builder import Attributes, NetworkBuilder
 from .fields import Row, is_comment, rows, trimmed

@@ -6,11 +6,11 @@ from pathlib import Path, PureWindowsPath
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
-from .doubts import refuse_header_as_edge
 from .fields import is_comment, numeric_rows, rows, split
 from .files import File, TextFile, beside
 from .id_tables import name_nodes, read_layer_table, read_node_table, require_listed
 from .layer_files import read_edges
+from .plausibility import refuse_header_as_edge
 from .values import Weights
 
 

@@ -5,16 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from .columns import REQUIRED, Column, matching_columns, plain, role_of
-from .fields import (
-    SPACES,
-    Row,
-    best_separator,
-    is_comment,
-    rows,
-    separators_to_try,
-    split,
-    trimmed,
-)
+from .fields import SPACES, Row, best_separator, is_comment, rows, separators_to_try, split, trimmed
 from .files import Line, TextFile
 
 

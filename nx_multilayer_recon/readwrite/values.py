@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterable
 from numbers import Integral
 from typing import Any
 
-from .._weights import LARGEST_WEIGHT
+from .._data.weights import LARGEST_WEIGHT
 from ..exceptions import InputError
 from .files import TextFile
 
@@ -34,7 +34,7 @@ class Weights:
         if decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
         self._file, self._mark, self._mark_is_sure = file, decimal, decimal is not None
-        self._doubt: tuple[int, str] | None = None
+        self._ambiguous: tuple[int, str] | None = None
         self._known: dict[str, int | float] = {}
 
     def read(self, line: int, text: str) -> int | float:
@@ -45,8 +45,8 @@ class Weights:
 
     def finish(self) -> None:
         """Refuse a file whose marks could all be thousands separators."""
-        if self._doubt and not self._mark_is_sure:
-            line, text = self._doubt
+        if self._ambiguous and not self._mark_is_sure:
+            line, text = self._ambiguous
             raise self._file.error(
                 line,
                 f"the weight {text!r} could be a decimal or have a thousands separator; "
@@ -64,7 +64,7 @@ class Weights:
                 )
             self._mark = mark
             if mark != self._file.usual_decimal and _MAYBE_THOUSANDS.fullmatch(text):
-                self._doubt = self._doubt or (line, text)
+                self._ambiguous = self._ambiguous or (line, text)
             else:
                 self._mark_is_sure = True
         value = number(text)

@@ -7,7 +7,7 @@ from typing import Any
 
 import networkx as nx
 
-from .._weights import edge_weights
+from .._data.weights import edge_weights
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from .values import require_one_kind

@@ -1,34 +1,56 @@
 """The default prior: the other layers as pseudo-counts, at a strength that held-out edges pick."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._engine import FitOptions
-from .._pairs import Pairs, sample_non_edges
-from .._parallel import Workers
-from .._ranking import auc
-from .._tensor import Tensor
+from .._data.mask import Mask, per_layer
+from .._data.pairs import LayerPairs, Pairs
+from .._data.tensor import Tensor
+from .._engine import ExposureTerm, FitOptions
+from .._utils.arrays import divided, shares
+from .._utils.parallel import Workers
+from .._utils.ranking import auc
 from .posterior import Posterior
 
-# The total of the pseudo-counts, as a multiple of the layer's own total.
-_STRENGTHS = (0.0, 0.1, 0.4, 1.5, 6.0, 24.0)
-_UNTUNED_STRENGTH = 1.5
-_FEWEST_EDGES_TO_TUNE = 10
 _MOST_NON_EDGES = 50_000
-_TRIAL_STARTS, _TRIAL_STEPS = 4, 100
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A strength is the total of the pseudo-counts, as a multiple of the layer's own total."""
+
+    strengths: tuple[float, ...] = (0.0, 0.1, 0.4, 1.5, 6.0, 24.0)
+    untuned: float = 1.5
+    fewest_edges: int = 10
+    n_starts: int = 4
+    n_steps: int = 100
+
+
+TUNING = Tuning()
 
 
 def adaptive_posterior(tensor: Tensor, layer: int, omega: np.ndarray, strength: float) -> Posterior:
-    """Add ``lambda sum_r omega_r A^r`` to the layer, with the beta that keeps its total."""
-    A, directed = tensor.matrix(layer), tensor.layer_is_directed[layer]
-    n_entries = np.bincount(tensor.layer, minlength=tensor.n_layers)
-    if not (strength and omega @ n_entries):
-        return Posterior(A, directed)
+    """Add ``lambda sum_r omega_r A^r`` to the layer, with the beta that keeps its total.
+
+    A supporting layer adds to beta only on the pairs that it observes.
+    """
+    A, directed, mask = tensor.matrix(layer), tensor.layer_is_directed[layer], tensor.masks[layer]
+    n_entries = tensor.layer_sizes()
+    if not (strength and A.nnz and omega @ n_entries):
+        return Posterior(A, directed, mask)
     totals = np.bincount(tensor.layer, tensor.counts, minlength=tensor.n_layers)
     # Each layer's weights have a unit of their own, so they enter relative to their mean.
-    votes = tensor.supporting_sum(omega * n_entries / np.where(totals > 0, totals, 1), layer)
-    return Posterior(A + votes * (strength * A.sum() / votes.sum()), directed, 1 + strength)
+    votes = tensor.supporting_sum(divided(omega * n_entries, totals), layer)
+    observed = np.array([other.observed_share for other in tensor.masks])
+    parts = shares(divided(omega * n_entries, observed))
+    prior = [ExposureTerm(0, tensor.masks[r], strength * parts[r]) for r in np.flatnonzero(parts)]
+    if tensor.directed and not directed:  # the votes were averaged with their transpose
+        back = per_layer(Mask.transposed, [term.mask for term in prior])
+        prior += [term._replace(mask=other) for term, other in zip(prior, back, strict=True)]
+        prior = [term._replace(weight=term.weight / 2) for term in prior]
+    total = strength * A.sum() * (parts @ observed) / observed[layer]
+    return Posterior(A + votes * (total / votes.sum()), directed, mask, prior)
 
 
 def tuned_strength(
@@ -37,17 +59,19 @@ def tuned_strength(
     """Return the strength that best ranks a held-out fifth of the layer's edges."""
     if not omega.any():
         return 0.0
-    rng = np.random.default_rng(seed)
-    source, target = tensor.edges(layer)
-    non_edges = sample_non_edges(tensor, layer, _MOST_NON_EDGES, rng)[:2]
-    if len(source) < _FEWEST_EDGES_TO_TUNE or not len(non_edges[0]):
-        return _UNTUNED_STRENGTH
+    rng, pairs = np.random.default_rng(seed), LayerPairs(tensor, layer)
+    source, target = pairs.edges
+    non_edges = pairs.sample_non_edges(_MOST_NON_EDGES, rng)[:2]
+    if len(source) < TUNING.fewest_edges or not len(non_edges[0]):
+        return TUNING.untuned
     held = rng.permutation(len(source))[: len(source) // 5]
     held_out = source[held], target[held]
-    quick = replace(options, n_init=_TRIAL_STARTS, max_iter=min(options.max_iter, _TRIAL_STEPS))
-    trial = tensor.without(layer, *held_out), layer, omega, K, quick, seed, held_out, non_edges
-    scores = Workers(trial, options.n_jobs, options.progress).map(_score, _STRENGTHS, "priors")
-    return _STRENGTHS[int(np.argmax(list(scores)))]
+    quick = replace(options, n_init=TUNING.n_starts, max_iter=min(options.max_iter, TUNING.n_steps))
+    trial = pairs.without(*held_out), layer, omega, K, quick, seed, held_out, non_edges
+    # Without a prior, nothing would tell of nodes that only the other layers observe.
+    strengths = [strength for strength in TUNING.strengths if strength or not pairs.mask]
+    scores = Workers(trial, options.n_jobs, options.progress).map(_score, strengths, "priors")
+    return strengths[int(np.argmax(list(scores)))]
 
 
 def _score(

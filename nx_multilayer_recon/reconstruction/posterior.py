@@ -1,15 +1,17 @@
 """The objective that every prior leads to, and its maximum."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from .._engine import FitOptions, Mask, Model, Solution, best_of, solve, solve_each
-from .._pairs import row_products
-from .._random import child_seeds
-from .._ratios import shares
-from .._tensor import Tensor, from_matrices
+from .._data.mask import Mask
+from .._data.nodes import NodeTable
+from .._data.tensor import Tensor, from_matrices
+from .._engine import ExposureTerm, FitOptions, Model, Solution, best_of, imputed, solve, solve_each
+from .._utils.arrays import row_products, shares
+from .._utils.seeds import child_seeds
 
 _FAINT = 1e-170  # below any product of two parameters that are not 0
 
@@ -33,21 +35,23 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Posterior:
-    """The objective ``sum_ij X_ij log E_ij - B_ij E_ij``, with ``B = exposure * (1 - relief)``.
+    """The objective ``sum_ij X_ij log E_ij - B_ij E_ij``, with a sparse X.
 
-    X and `relief` are sparse. Up to the factor `exposure` this is the likelihood of one layer in
-    which a share `relief` of each pair is hidden, so the NNTuck kernels maximise it.
+    B is the layer's own exposure, which is 0 under `mask` and 1 elsewhere, plus that of the
+    `prior`. So this is a likelihood of one layer, and the NNTuck kernels maximise it.
     """
 
     X: sparse.csr_array
     directed: bool
-    exposure: float = 1.0
-    relief: sparse.csr_array | None = None
+    mask: Mask
+    prior: Sequence[ExposureTerm] = ()
 
     def maximise(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the best start."""
         model = Model(n_communities, diagonal=True)
-        best = self._estimate([solve(self._tensor(), model, options, seed, mask=self._mask())])
+        best = self._estimate(
+            [solve(self._tensor(), model, options, seed, exposure=self._exposure())]
+        )
         # One start leaves many rates at 0. A faint further community ranks those by activity.
         out, into = best.left @ best.right.sum(axis=0), best.right @ best.left.sum(axis=0)
         left, right = np.c_[best.left, _FAINT * out], np.c_[best.right, shares(into)]
@@ -56,20 +60,27 @@ class Posterior:
     def average(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the mean of E over all starts, which predicts better than the best of them."""
         model, seeds = Model(n_communities, diagonal=True), child_seeds(seed, options.n_init)
-        solutions = solve_each(self._tensor(), model, options, seeds, mask=self._mask())
+        solutions = solve_each(self._tensor(), model, options, seeds, exposure=self._exposure())
         return self._estimate(list(solutions))
 
     def _tensor(self) -> Tensor:
-        return from_matrices([self.X], range(self.X.shape[0]), ("X",), (True,))
+        return from_matrices([self.X], NodeTable(range(self.X.shape[0])), ("X",), (True,))
 
-    def _mask(self) -> Mask | None:
-        return None if self.relief is None else Mask(np.arange(self.X.shape[0]), 1, self.relief)
+    @property
+    def _scale(self) -> float:
+        """The usual value of B. The kernels see B over this, so that their rates are like X."""
+        return 1 + sum(term.weight for term in self.prior)
+
+    def _exposure(self) -> list[ExposureTerm]:
+        terms = [ExposureTerm(0, self.mask), *self.prior]
+        return [term._replace(weight=term.weight / self._scale) for term in terms]
 
     def _estimate(self, solutions: list[Solution]) -> Estimate:
-        scale = 1 / (self.exposure * len(solutions))
-        left = np.hstack([s.factors.U * (scale * s.factors.G[0].diagonal()) for s in solutions])
-        right = np.hstack([s.factors.V for s in solutions])
+        scale = 1 / (self._scale * len(solutions))
+        fits = [imputed(solution.factors, [self.mask]) for solution in solutions]
+        left = np.hstack([fit.U * (scale * fit.G[0].diagonal()) for fit in fits])
+        right = np.hstack([fit.V for fit in fits])
         best = best_of(solutions)
-        objective = best.log_likelihood - float(self.X.sum() * np.log(self.exposure))
+        objective = best.log_likelihood - float(self.X.sum() * np.log(self._scale))
         per_pair = 1 if self.directed else 0.5  # X lists an undirected pair twice
         return Estimate(left, right, self.directed, objective * per_pair, best.converged)

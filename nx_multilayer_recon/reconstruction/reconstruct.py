@@ -4,12 +4,16 @@ from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 
-from .._checks import non_negative, one_of, require_memory, whole_number
+from .._data.conversion import to_tensor
+from .._data.layers import layer_positions
+from .._data.nodes import Link
+from .._data.query import EdgeBunch, Links, Query
+from .._data.tensor import Tensor
+from .._data.unobserved import Missing
 from .._engine import FitOptions, checked_n_communities, louvain_count, warn_if_unconverged
-from .._layers import layer_positions
-from .._pairs import EdgeBunch, Link, Query
-from .._random import Seed, child_seeds, root_seed
-from .._tensor import Tensor, to_tensor
+from .._utils.checks import non_negative, one_of, whole_number
+from .._utils.memory import require_memory
+from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from ..similarity.overlap import overlap_weights
@@ -28,6 +32,7 @@ def reconstruct_layer(
     support: Iterable[Hashable] | None = None,
     n_support: int = 10,
     unsupported_beta: float = 1e4,
+    missing: Missing = None,
     weight: Hashable = None,
     n_init: int = 20,
     max_iter: int = 1000,
@@ -52,12 +57,13 @@ def reconstruct_layer(
         None: maximum likelihood on the layer alone.
     support : iterable of layer names, optional
         The layers that make the prior. By default the `n_support` most similar ones, or all
-        others for a wholly unknown layer.
+        others for a wholly unknown layer. A named layer that shares no edge with `layer` weighs
+        as much as the lightest that does.
     n_support : int
     unsupported_beta : float
         The published prior's beta for pairs that no supporting layer has. The paper only calls it
         large, so the default is our choice.
-    weight, n_init, max_iter, tol, seed, n_jobs, progress
+    missing, weight, n_init, max_iter, tol, seed, n_jobs, progress
         As in `fit_nntuck`.
 
     Raises
@@ -79,7 +85,7 @@ def reconstruct_layer(
     (0, 1)
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor = to_tensor(M, weight)
+    tensor = to_tensor(M, weight, missing)
     result = _reconstruct(
         tensor, tensor.layer_position(layer), n_communities,
         prior, support, n_support, unsupported_beta, options, root_seed(seed),
@@ -98,6 +104,7 @@ def map_link_prediction(
     support: Iterable[Hashable] | None = None,
     n_support: int = 10,
     unsupported_beta: float = 1e4,
+    missing: Missing = None,
     weight: Hashable = None,
     n_init: int = 20,
     max_iter: int = 1000,
@@ -117,13 +124,13 @@ def map_link_prediction(
     (0, 3)
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    query = Query.of(to_tensor(M, weight), layer, ebunch)
+    query = Query.of(to_tensor(M, weight, missing), layer, ebunch)
     result = _reconstruct(
         query.tensor, query.layer, n_communities,
         prior, support, n_support, unsupported_beta, options, root_seed(seed),
     )  # fmt: skip
     warn_if_unconverged(result.converged, options)
-    return query.links(result._estimate.rates)
+    return Links(query, result._estimate.rates)
 
 
 def _reconstruct(
@@ -145,7 +152,8 @@ def _reconstruct(
         raise InputError("the network has no nodes")
     louvain_seed, tuning_seed, fit_seed = child_seeds(seed, 3)
     A = tensor.matrix(layer)
-    weights = _support_weights(tensor, layer, prior, support, n_support)
+    named = None if support is None else layer_positions(support, tensor.layers)
+    weights = _support_weights(tensor, layer, prior, named, n_support)
     if n_communities is None:
         known = A if A.nnz else tensor.weighted_sum(weights)
         n_communities = min(max(louvain_count(known, louvain_seed), 10), 19, tensor.n_nodes)
@@ -153,7 +161,7 @@ def _reconstruct(
 
     strength = None
     if prior is None:
-        posterior = Posterior(A, tensor.layer_is_directed[layer])
+        posterior = Posterior(A, tensor.layer_is_directed[layer], tensor.masks[layer])
     elif prior == "published" or not A.nnz:
         posterior = published_posterior(tensor, layer, weights, unsupported_beta)
     else:
@@ -165,7 +173,8 @@ def _reconstruct(
     estimate = (posterior.average if prior == "adaptive" else posterior.maximise)(
         K, options, fit_seed
     )
-    strongest_first = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    listed = set(np.flatnonzero(weights).tolist()).union(named if named and prior else ())
+    strongest_first = sorted(listed, key=lambda r: (-weights[r], r))
     return LayerReconstruction(
         layer=tensor.layers[layer],
         prior=prior,
@@ -180,28 +189,20 @@ def _reconstruct(
 
 
 def _support_weights(
-    tensor: Tensor,
-    layer: int,
-    prior: str | None,
-    support: Iterable[Hashable] | None,
-    n_support: int,
+    tensor: Tensor, layer: int, prior: str | None, named: list[int] | None, n_support: int
 ) -> np.ndarray:
     """Return each layer's weight in the prior."""
-    has_edges = np.bincount(tensor.layer, minlength=tensor.n_layers) > 0
-    allowed = np.arange(tensor.n_layers) != layer
-    if support is not None:
-        allowed = np.isin(np.arange(tensor.n_layers), layer_positions(support, tensor.layers))
-        if allowed[layer]:
-            raise InputError(f"layer {tensor.layers[layer]!r} cannot be its own support")
-    equal = (allowed & has_edges).astype(float)
+    if named and layer in named:
+        raise InputError(f"layer {tensor.layers[layer]!r} cannot be its own support")
     if prior is None:
         return np.zeros(tensor.n_layers)
+    has_edges, positions = tensor.layer_sizes() > 0, np.arange(tensor.n_layers)
+    equal = 1.0 * has_edges * (positions != layer if named is None else np.isin(positions, named))
     if not has_edges[layer]:
         return equal
-    weights = allowed * (simhash_weights if prior == "published" else overlap_weights)(
-        tensor, layer
-    )
-    if support is None:
-        weights[np.argsort(-weights, kind="stable")[n_support:]] = 0
+    weights = equal * (simhash_weights if prior == "published" else overlap_weights)(tensor, layer)
     # A thin layer may share no edge with the others and still be like them.
+    if named is not None:
+        return np.maximum(weights, equal * weights[weights > 0].min(initial=1))
+    weights[np.argsort(-weights, kind="stable")[n_support:]] = 0
     return weights if weights.any() else equal * (np.cumsum(equal) <= n_support)

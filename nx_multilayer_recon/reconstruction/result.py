@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from .._checks import require_memory, whole_number
-from .._display import ShownAsTable, Table, counted
-from .._layers import empty_graph
-from .._pairs import EdgeBunch, Link, Query, count_pairs, labelled
-from .._tensor import Tensor
+from .._data.layers import empty_graph
+from .._data.nodes import Link
+from .._data.pairs import LayerPairs
+from .._data.query import EdgeBunch, Links, Query
+from .._data.tensor import Tensor
+from .._utils.checks import whole_number
+from .._utils.display import ShownAsTable, Table, counted
+from .._utils.memory import require_memory
 from ..exceptions import TooLargeError
 from .posterior import Estimate
 
@@ -49,8 +52,8 @@ class LayerReconstruction(ShownAsTable):
     _estimate: Estimate
 
     def predict(self, ebunch: EdgeBunch = None) -> Iterator[Link]:
-        """Yield (u, v, Poisson rate) for `ebunch`, by default the layer's non-edges."""
-        return Query.of(self._tensor, self.layer, ebunch).links(self._estimate.rates)
+        """Yield (u, v, Poisson rate) for `ebunch`, by default all pairs but the known edges."""
+        return Links(Query.of(self._tensor, self.layer, ebunch), self._estimate.rates)
 
     def to_graph(self, n_edges: int | None = None) -> nx.Graph:
         """Return a graph of the `n_edges` pairs with the highest rates, in the attribute "rate".
@@ -59,23 +62,24 @@ class LayerReconstruction(ShownAsTable):
         layer. Known edges compete like any pair; use `top_links` to list only missing ones.
         """
         tensor = self._tensor
-        layer = tensor.layer_position(self.layer)
+        pairs = LayerPairs(tensor, tensor.layer_position(self.layer))
         if n_edges is None:
-            sizes = [len(tensor.edges(tensor.layer_position(name))[0]) for name in self.support]
-            n_edges = len(tensor.edges(layer)[0]) or sum(sizes) // max(len(sizes), 1)
-        n_edges = min(whole_number("n_edges", n_edges, least=0), count_pairs(tensor, layer))
+            sizes = [
+                LayerPairs(tensor, tensor.layer_position(name)).n_edges for name in self.support
+            ]
+            n_edges = pairs.n_edges or sum(sizes) // max(len(sizes), 1)
+        n_edges = min(whole_number("n_edges", n_edges, least=0), pairs.n_pairs)
         require_memory(n_edges * _BYTES_PER_GRAPH_EDGE, "This graph", "Lower n_edges.")
         if tensor.n_nodes > _MOST_NODES_TO_SCAN:
             raise TooLargeError(
-                f"to_graph rates all {count_pairs(tensor, layer):,} pairs, and its limit is "
+                f"to_graph rates all {pairs.n_pairs:,} pairs, and its limit is "
                 f"{_MOST_NODES_TO_SCAN:,} nodes. Use nxm.top_links, or predict(ebunch)."
             )
         source, target = np.divmod(_likeliest_pairs(self._estimate, n_edges), tensor.n_nodes)
-        rates = self._estimate.rates(source, target).tolist()
+        rates = self._estimate.rates(source, target)
         G = empty_graph(self._estimate.directed)
-        G.add_nodes_from(tensor.nodes)
-        for (u, v), rate in zip(labelled(tensor, source, target), rates, strict=True):
-            G.add_edge(u, v, rate=rate)
+        G.add_nodes_from(tensor.nodes.labels)
+        G.add_weighted_edges_from(tensor.nodes.links(source, target, rates), "rate")
         return G
 
     def __repr__(self) -> str:

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from .._checks import one_of, require_memory, whole_number
-from .._display import ShownAsTable, Table, counted
+from .._data.conversion import to_tensor
+from .._data.layers import layer_position
+from .._data.tensor import Tensor, from_matrices
 from .._engine import FitOptions, Model, n_communities_for, solve
-from .._layers import layer_position
-from .._random import Seed, root_seed
-from .._tensor import Tensor, from_matrices, to_tensor
+from .._utils.checks import one_of, whole_number
+from .._utils.display import ShownAsTable, Table, counted
+from .._utils.memory import require_memory
+from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from .features import Feature, named_features, node_features
@@ -143,7 +145,7 @@ def layer_similarity(
     measure: Callable[[Any], np.ndarray]
     if method == "simhash":
         data = node_features(M, tensor, feature)
-        measure = partial(simhash_matrix, nodes=tensor.nodes, n_bits=n_bits, seed=root)
+        measure = partial(simhash_matrix, nodes=tensor.nodes.labels, n_bits=n_bits, seed=root)
     elif method == "degree":
         data, measure = named_features(tensor, "degree"), _correlations
     elif method == "nntuck":

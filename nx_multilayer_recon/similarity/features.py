@@ -1,15 +1,16 @@
 """The numbers per node that SimHash turns into a fingerprint."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from .._checks import one_of, require_memory
-from .._igraph import as_igraph
-from .._tensor import Tensor
+from .._data.pairs import LayerPairs
+from .._data.tensor import Tensor
+from .._utils.checks import one_of
+from .._utils.memory import require_memory
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network
 from .centrality import eigenvector_centrality
@@ -23,9 +24,9 @@ def node_features(M: Network, tensor: Tensor, feature: Feature) -> np.ndarray:
         return named_features(tensor, feature)
     rows = np.zeros((tensor.n_layers, tensor.n_nodes))
     for layer, G in enumerate(MultilayerGraph(M).layers.values()):
-        if len(tensor.edges(layer)[0]):
+        if LayerPairs(tensor, layer).n_edges:
             values = dict(feature(G))
-            rows[layer, tensor.node_positions(values)] = list(values.values())
+            rows[layer, tensor.nodes.positions(values)] = list(values.values())
     if not np.isfinite(rows).all():
         raise InputError("the feature function returned a value that is not finite")
     return unit_rows(rows)
@@ -59,13 +60,21 @@ def _degree(matrix: sparse.csr_array) -> np.ndarray:
     return matrix.sum(axis=0) + matrix.sum(axis=1)
 
 
+def _as_igraph(matrix: sparse.csr_array) -> tuple[Any, np.ndarray]:
+    import igraph
+
+    entries = matrix.tocoo()
+    edges = np.column_stack(entries.coords)
+    return igraph.Graph(n=matrix.shape[0], edges=edges, directed=True), entries.data
+
+
 def _pagerank(matrix: sparse.csr_array) -> np.ndarray:
-    graph, weights = as_igraph(matrix, directed=True)
+    graph, weights = _as_igraph(matrix)
     return np.array(graph.pagerank(weights=weights.tolist()))
 
 
 def _betweenness(matrix: sparse.csr_array) -> np.ndarray:
-    graph, weights = as_igraph(matrix, directed=True)
+    graph, weights = _as_igraph(matrix)
     lengths = weights.max() / weights if np.ptp(weights) else None  # a strong tie is a short one
     return np.array(graph.betweenness(weights=lengths))
 

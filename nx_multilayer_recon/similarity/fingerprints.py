@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import whole_number
-from .._random import Seed, root_seed
-from .._tensor import to_tensor
+from .._data.conversion import to_tensor
+from .._utils.checks import whole_number
+from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError, TooLargeError
 from .features import Feature, node_features
 
@@ -84,7 +84,7 @@ def simhash(
     """
     n_bits, root, tensor = checked_n_bits(n_bits), root_seed(seed), to_tensor([G], weight)
     features = node_features([G], tensor, feature)
-    bits = _hashed(features, tensor.nodes, n_bits, root)[0]
+    bits = _hashed(features, tensor.nodes.labels, n_bits, root)[0]
     return Fingerprint(np.packbits(bits).tobytes() if features.any() else b"", n_bits, root)
 
 
@@ -111,7 +111,7 @@ def simhash_similarity(
     """
     tensor = to_tensor([G, H], weight)
     features = node_features([G, H], tensor, feature)
-    return float(simhash_matrix(features, tensor.nodes, n_bits, root_seed(seed))[0, 1])
+    return float(simhash_matrix(features, tensor.nodes.labels, n_bits, root_seed(seed))[0, 1])
 
 
 def simhash_matrix(

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from .._ratios import divided
-from .._tensor import Tensor
+from .._data.mask import per_layer
+from .._data.tensor import Tensor
+from .._utils.arrays import divided, is_among
 from .features import unit_rows
 
 
@@ -33,12 +34,21 @@ def row_cosines(rows: np.ndarray) -> np.ndarray:
 
 
 def overlap_weights(tensor: Tensor, layer: int) -> np.ndarray:
-    """Return each other layer's squared cosine with the edge set of `layer`, and 0 for itself."""
-    keys = tensor.pair_keys(tensor.source, tensor.target)
-    in_target = np.isin(keys, keys[tensor.entries_of(layer)])
-    shared = np.bincount(tensor.layer[in_target], minlength=tensor.n_layers).astype(float)
-    sizes = np.bincount(tensor.layer, minlength=tensor.n_layers).astype(float)
-    weights = shared**2 / np.maximum(sizes * sizes[layer], 1)
+    """Return each other layer's squared cosine with the edge set of `layer`, and 0 for itself.
+
+    Two layers are compared on the pairs that both observe.
+    """
+    keys, own, L = (
+        tensor.pair_keys(tensor.source, tensor.target),
+        tensor.entries_of(layer),
+        tensor.n_layers,
+    )
+    shared = np.bincount(tensor.layer[is_among(keys, keys[own])], minlength=L).astype(float)
+    seen_here = ~tensor.masks[layer].hides(tensor.source, tensor.target)
+    sizes = np.bincount(tensor.layer[seen_here], minlength=L).astype(float)
+    ends = tensor.source[own], tensor.target[own]
+    own_sizes = per_layer(lambda mask: np.count_nonzero(~mask.hides(*ends)), tensor.masks)
+    weights = shared**2 / np.maximum(sizes * own_sizes, 1)
     weights[layer] = 0
     return weights
 

@@ -8,7 +8,7 @@ from scipy import stats
 import nx_multilayer_recon as nxm
 from benchmarks.calibration import rejections
 from benchmarks.null_networks import NULL_CASES, POWER_CASES, paper_network
-from nx_multilayer_recon._tensor import to_tensor
+from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.dependence.contrasts import Observations, redundant_evidence
 
 from .. import dense

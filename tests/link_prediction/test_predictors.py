@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import nx_multilayer_recon as nxm
-from nx_multilayer_recon._tensor import to_tensor
+from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon.link_prediction import top
-from nx_multilayer_recon.link_prediction.rivals import sample_rivals
+from nx_multilayer_recon.link_prediction.negatives import sample_negatives
 
 
 def auc(M, predictor, layer=0):
@@ -84,7 +85,7 @@ def test_candidates_hold_the_top_of_an_exact_scan(monkeypatch):
     options = {"layer": 0, "predictor": nxm.multiplex_adamic_adar_index}
     exact = nxm.top_links(M, 50, **options)
     monkeypatch.setattr(top, "_MOST_PAIRS_TO_SCAN", 0)
-    monkeypatch.setattr(top, "_LEAST_NOMINEES", 3000)
+    monkeypatch.setattr(top, "_LEAST_CANDIDATES", 3000)
     assert len({x[:2] for x in exact} & {x[:2] for x in nxm.top_links(M, 50, **options)}) >= 48
 
 
@@ -95,7 +96,9 @@ def test_top_links_takes_networkx_predictors(toy):
 @pytest.mark.parametrize("directed", [True, False])
 def test_sampled_non_edges_stand_for_all(directed):
     M = nxm.planted_multilayer_graph(400, 2, 4, mean_degree=4, directed=directed, seed=0)
-    source, target, weights = sample_rivals(to_tensor(M), 0, 20_000, np.random.default_rng(0))
+    source, target, weights = sample_negatives(
+        LayerPairs(to_tensor(M), 0), 20_000, np.random.default_rng(0)
+    )
     A = nxm.to_numpy_array(M)
     is_non_edge = (A[0] == 0) & (
         ~np.eye(400, dtype=bool) if directed else np.tri(400).T - np.eye(400) > 0

@@ -3,48 +3,55 @@ import numpy as np
 import pytest
 
 import nx_multilayer_recon as nxm
+from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._engine import Model
 from nx_multilayer_recon._engine.model import random_start
 from nx_multilayer_recon._engine.problem import Prepared
-from nx_multilayer_recon._random import child_seeds
-from nx_multilayer_recon._tensor import to_tensor
+from nx_multilayer_recon._utils.seeds import child_seeds
 
 from .. import dense
+from ..masks import unknown
 
 N, K = 14, 3
 OFF_DIAGONAL = 1 - np.eye(N)
 
 
-def prior_of(A, result):
+def prior_of(A, seen, result):
     """Return the dense X and B of the formulas in docs/reconstruction.md."""
-    x = sum((mu * A[r] for r, mu in result.support.items()), np.zeros((N, N)))
+    A, x = A * seen, sum((mu * (A * seen)[r] for r, mu in result.support.items()), np.zeros((N, N)))
     if result.prior is None:
-        return A[0], OFF_DIAGONAL
+        return A[0], seen[0]
     if result.prior_strength is not None:
-        votes = sum(omega * A[r] / A[r][A[r] > 0].mean() for r, omega in result.support.items())
-        pseudo_counts = votes * result.prior_strength * A[0].sum() / votes.sum()
-        return A[0] + pseudo_counts, (1 + result.prior_strength) * OFF_DIAGONAL
+        votes = {r: omega * A[r] / A[r][A[r] > 0].mean() for r, omega in result.support.items()}
+        rate = {r: votes[r].sum() / seen[r].sum() for r in votes}
+        scale = result.prior_strength / sum(rate.values())
+        beta = scale * sum(rate[r] * seen[r] for r in votes)
+        return A[0] + scale * A[0].sum() / seen[0].sum() * sum(votes.values()), seen[0] + beta
     m = sum(result.support.values())
     alpha = np.maximum(x, 1)
     beta = np.where(x >= 1, m, np.where(x > 0, dense.ratio(np.float64(m), x), 1e4))
-    data = A[0] if A[0].any() else np.where(x > 0, alpha / beta, 0)
-    return data + alpha - 1, (beta + 1) * OFF_DIAGONAL
+    if A[0].any():
+        return A[0] + alpha - 1, beta * OFF_DIAGONAL + seen[0]
+    return np.where(x > 0, alpha / beta, 0) + alpha - 1, (beta + 1) * OFF_DIAGONAL
 
 
+@pytest.mark.parametrize("form", [None, "by layer", "triples"])
 @pytest.mark.parametrize("directed", [True, False])
 @pytest.mark.parametrize(
     ("prior", "is_known"),
     [(None, True), ("published", True), ("adaptive", True), ("published", False)],
 )
-def test_reconstruction_follows_the_dense_formulas(prior, is_known, directed):
+def test_reconstruction_follows_the_dense_formulas(prior, is_known, directed, form):
     A = dense.random_counts(4, N, directed, seed=4)
     A[1:] += A[0] > 0
     A[0] *= is_known
+    missing, hidden = unknown(form, 4, N) if form else (None, A < 0)
+    seen = ~(hidden if directed else hidden | hidden.mT) * OFF_DIAGONAL
     result = nxm.reconstruct_layer(
-        A, 0, n_communities=K, prior=prior, n_init=1, max_iter=30, tol=0, seed=0
+        A, 0, n_communities=K, prior=prior, missing=missing, n_init=1, max_iter=30, tol=0, seed=0
     )
     assert result.prior_strength != 0
-    X, B = prior_of(A, result)
+    X, B = prior_of(A, seen, result)
     model, seed = Model(K, diagonal=True), child_seeds(child_seeds(0, 3)[2], 1)[0]
     directed_X = to_tensor([nx.DiGraph(X)], "weight")
     prepared = Prepared.of(directed_X, model, None)
@@ -57,7 +64,8 @@ def test_reconstruction_follows_the_dense_formulas(prior, is_known, directed):
     assert result.log_posterior == pytest.approx(objective, rel=1e-9)
     found = np.reshape([rate for *_, rate in result.predict(np.ndindex(N, N))], (N, N))
     expected = (E if directed else (E + E.T) / 2) * OFF_DIAGONAL
-    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-14)
+    fitted = np.outer(X.any(axis=1), X.any(axis=0)) | (form is None)  # the others are imputed
+    np.testing.assert_allclose(found * fitted, expected * fitted, rtol=1e-9, atol=1e-14)
 
 
 def test_published_weights_are_simhash_similarities(planted):
@@ -109,3 +117,17 @@ def test_pairs_without_a_common_community_rank_by_activity():
 def test_a_layer_cannot_support_itself(toy):
     with pytest.raises(nxm.InputError, match="own support"):
         nxm.reconstruct_layer(toy, "path", support=["path"])
+
+
+def test_a_named_layer_supports_even_without_a_shared_edge():
+    target = nx.cycle_graph(8)
+    M = {
+        "target": target,
+        "like": nx.path_graph(5),
+        "apart": nx.Graph([(0, 4)]),
+        "empty": nx.Graph(),
+    }
+    result = nxm.reconstruct_layer(M, "target", support=["like", "apart", "empty"], seed=0)
+    assert result.support == {"like": 0.5, "apart": 0.5, "empty": 0}
+    many = [target] + [nx.complement(target)] * 12
+    assert len(nxm.reconstruct_layer(many, 0, support=range(1, 13), n_init=1).support) == 12

@@ -1,0 +1,76 @@
+"""The nodes of a network: their labels, their positions, and the attributes that were asked for."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+
+from .._utils.arrays import distinct
+from .._utils.checks import one_or_many
+from ..exceptions import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable:
+    """The node at position i has ``labels[i]`` and ``attributes[name][i]``, or None for a blank."""
+
+    labels: Sequence[Hashable]
+    attributes: Mapping[Hashable, Sequence[Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __contains__(self, node: object) -> bool:
+        return node in self._positions
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, int]:
+        return {node: position for position, node in enumerate(self.labels)}
+
+    def positions(self, nodes: Iterable[Hashable]) -> np.ndarray:
+        known = self._positions
+
+        def position(node: Hashable) -> int:
+            try:
+                return known[node]
+            except (KeyError, TypeError):
+                raise nx.NodeNotFound(f"Node {node!r} is not in the network.") from None
+
+        return np.fromiter(map(position, nodes), np.int32)
+
+    def select(self, nodes: Any) -> np.ndarray:
+        """Return the distinct positions of one node, or of a collection of nodes."""
+        return distinct(self.positions(one_or_many(nodes, self)))
+
+    def pair_positions(self, pairs: Any, argument: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the two ends of each pair. An error names the `argument` that held them."""
+        if not isinstance(pairs, Iterable):
+            raise InputError(f"{argument} must be an iterable of node pairs, not {pairs!r}")
+
+        def two_nodes(pair: Any) -> tuple[Hashable, Hashable]:
+            try:
+                u, v = [pair] if isinstance(pair, str) else pair  # or "ab" would pass for a pair
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"{argument} must hold pairs of nodes, but it holds {pair!r}"
+                ) from None
+            return u, v
+
+        ends = self.positions(node for pair in pairs for node in two_nodes(pair))
+        return ends[::2], ends[1::2]
+
+    def labelled(
+        self, source: np.ndarray, target: np.ndarray
+    ) -> Iterator[tuple[Hashable, Hashable]]:
+        label = self.labels.__getitem__
+        return zip(map(label, source.tolist()), map(label, target.tolist()), strict=True)
+
+    def links(self, source: np.ndarray, target: np.ndarray, scores: np.ndarray) -> Iterator["Link"]:
+        pairs = zip(self.labelled(source, target), scores.tolist(), strict=True)
+        return ((u, v, score) for (u, v), score in pairs)
+
+
+Link: TypeAlias = tuple[Hashable, Hashable, float]

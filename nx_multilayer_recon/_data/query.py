@@ -1,0 +1,64 @@
+"""The `ebunch` contract that every link predictor keeps."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import TypeAlias
+
+import numpy as np
+
+from .nodes import Link
+from .pairs import LayerPairs, Pairs
+from .tensor import Tensor
+
+Scorer: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
+EdgeBunch: TypeAlias = Iterable[tuple[Hashable, Hashable]] | None
+
+_CHUNK = 1 << 17
+
+
+@dataclass(frozen=True)
+class Query:
+    """The pairs of one layer that a caller wants scored. Making one checks the arguments."""
+
+    pairs: LayerPairs
+    given: Pairs | None
+
+    @classmethod
+    def of(cls, tensor: Tensor, layer: Hashable, ebunch: EdgeBunch) -> "Query":
+        pairs = LayerPairs(tensor, tensor.layer_position(layer))
+        return cls(pairs, None if ebunch is None else tensor.nodes.pair_positions(ebunch, "ebunch"))
+
+    @property
+    def tensor(self) -> Tensor:
+        return self.pairs.tensor
+
+    @property
+    def layer(self) -> int:
+        return self.pairs.layer
+
+    def chunks(self) -> Iterator[Pairs]:
+        return self.pairs.all_but_edges() if self.given is None else in_chunks(*self.given)
+
+
+class Links(Iterator[Link]):
+    """Yields (u, v, score) lazily. Inside the package, `_scores` skips the labels."""
+
+    def __init__(self, query: Query, scorer: Scorer) -> None:
+        self._pairs, self._scorer = query.pairs, scorer
+        self._links = chain.from_iterable(
+            query.tensor.nodes.links(*ends, self._scores(*ends)) for ends in query.chunks()
+        )
+
+    def __next__(self) -> Link:
+        return next(self._links)
+
+    def _scores(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """A self pair scores 0: loops are not modelled."""
+        parts = [self._scorer(*self._pairs.oriented(*ends)) for ends in in_chunks(source, target)]
+        return np.where(source == target, 0.0, np.concatenate([np.zeros(0), *parts]))
+
+
+def in_chunks(source: np.ndarray, target: np.ndarray) -> Iterator[Pairs]:
+    for first in range(0, len(source), _CHUNK):
+        yield source[first : first + _CHUNK], target[first : first + _CHUNK]

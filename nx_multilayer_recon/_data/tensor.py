@@ -1,0 +1,150 @@
+"""The sparse tensor that the functions of this package pass to each other."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .layers import layer_position
+from .mask import Mask, per_layer
+from .nodes import NodeTable
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """The observed positive entries of an L x N x N array, sorted by layer, source and target.
+
+    There are no self-loops. If no layer is directed, a pair appears once, with source < target.
+    Otherwise the edges of undirected layers appear both ways. Nothing that lay under a mask is
+    stored, and the mask of an undirected layer is symmetric.
+    """
+
+    nodes: NodeTable
+    layers: tuple[Hashable, ...]
+    layer_is_directed: tuple[bool, ...]
+    masks: tuple[Mask, ...]  # layers with the same unobserved pairs share one object
+    layer: np.ndarray
+    source: np.ndarray
+    target: np.ndarray
+    counts: np.ndarray
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def n_layers(self) -> int:
+        return len(self.layers)
+
+    @property
+    def directed(self) -> bool:
+        return any(self.layer_is_directed)
+
+    @property
+    def is_masked(self) -> bool:
+        return any(self.masks)
+
+    def layer_sizes(self) -> np.ndarray:
+        """Return the number of entries of each layer."""
+        return np.diff(np.searchsorted(self.layer, np.arange(self.n_layers + 1, dtype=np.int32)))
+
+    def layer_position(self, layer: Hashable) -> int:
+        return layer_position(layer, self.layers)
+
+    def entries_of(self, layer: int) -> slice:
+        return slice(*np.searchsorted(self.layer, np.array([layer, layer + 1], np.int32)))
+
+    def matrix(self, layer: int) -> sparse.csr_array:
+        """Return a layer's adjacency matrix, which is symmetric if the layer is undirected."""
+        return self._matrix(self.entries_of(layer))
+
+    def weighted_sum(self, layer_weights: np.ndarray) -> sparse.csr_array:
+        """Return the sum of the adjacency matrices, each times its weight."""
+        scaled = replace(self, counts=self.counts * layer_weights[self.layer])
+        return scaled._matrix(scaled.counts > 0)
+
+    def supporting_sum(self, layer_weights: np.ndarray, layer: int) -> sparse.csr_array:
+        """Return `weighted_sum` as evidence about `layer`: symmetric if that is undirected."""
+        total = self.weighted_sum(layer_weights)
+        if self.directed and not self.layer_is_directed[layer]:
+            return (total + total.T) / 2
+        return total
+
+    def _matrix(self, entries: slice | np.ndarray) -> sparse.csr_array:
+        ends = self.source[entries], self.target[entries]
+        matrix = sparse.csr_array((self.counts[entries], ends), shape=(self.n_nodes,) * 2)
+        return matrix if self.directed else matrix + matrix.T
+
+    def keep(self, entries: np.ndarray) -> "Tensor":
+        """Return the tensor with only the entries that a boolean array marks."""
+        arrays = ("layer", "source", "target", "counts")
+        return replace(self, **{name: getattr(self, name)[entries] for name in arrays})
+
+    def hiding(self, masks: Sequence[Mask]) -> "Tensor":
+        """Return the tensor in which these pairs of each layer are unobserved too."""
+        masks = per_layer(as_seen_by, masks, self.layer_is_directed)
+        parts = zip(masks, map(self.entries_of, range(self.n_layers)), strict=True)
+        hidden = np.concatenate([mask.hides(self.source[p], self.target[p]) for mask, p in parts])
+        joined = per_layer(lambda *both: Mask.union(both), self.masks, masks)
+        return replace(self.keep(~hidden), masks=joined)
+
+    def select(self, layers: np.ndarray) -> "Tensor":
+        """Return the tensor of some layers, whose positions are given in rising order."""
+        part = self.keep(np.isin(self.layer, layers))
+        chosen: dict[str, Any] = {
+            name: tuple(getattr(self, name)[layer] for layer in layers)
+            for name in ("layers", "layer_is_directed", "masks")
+        }
+        part = replace(part, layer=np.searchsorted(layers, part.layer).astype(np.int32), **chosen)
+        return part if part.directed else part.keep(part.source < part.target)
+
+    def unweighted(self) -> "Tensor":
+        return replace(self, counts=np.ones_like(self.counts))
+
+    def undirected(self) -> "Tensor":
+        """Return the known edges, with the two directions of each pair added up."""
+        matrices = (matrix + matrix.T for matrix in map(self.matrix, range(self.n_layers)))
+        flags = (False,) * self.n_layers
+        return from_matrices(matrices, self.nodes, self.layers, flags) if self.directed else self
+
+    def both_ways(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the layer, source and target of each entry, with an undirected pair twice."""
+        if self.directed:
+            return self.layer, self.source, self.target
+        u, v = self.source, self.target
+        return np.tile(self.layer, 2), np.append(u, v), np.append(v, u)
+
+    def pair_keys(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """Number the ordered pairs. ``divmod(key, n_nodes)`` gives a pair back."""
+        return source.astype(np.int64) * self.n_nodes + target
+
+
+def from_matrices(
+    matrices: Iterable[sparse.csr_array],
+    nodes: NodeTable,
+    layers: tuple[Hashable, ...],
+    layer_is_directed: tuple[bool, ...],
+    masks: tuple[Mask, ...] | None = None,
+) -> Tensor:
+    """Build a tensor from adjacency matrices, which are symmetric for undirected layers."""
+    sources, targets, counts = [], [], []
+    directed = any(layer_is_directed)
+    for matrix in matrices:
+        matrix.sum_duplicates()
+        entries = matrix.tocoo(copy=False)
+        row, column = entries.coords
+        kept = (row != column if directed else row < column) & (entries.data > 0)
+        sources.append(row[kept].astype(np.int32, copy=False))
+        targets.append(column[kept].astype(np.int32, copy=False))
+        counts.append(entries.data[kept].astype(float, copy=False))
+    layer = np.repeat(np.arange(len(layers), dtype=np.int32), [len(part) for part in counts])
+    source, target, count = map(np.concatenate, (sources, targets, counts))
+    masks = masks or (Mask.empty(len(nodes)),) * len(layers)
+    return Tensor(nodes, layers, layer_is_directed, masks, layer, source, target, count)
+
+
+def as_seen_by(mask: Mask, directed: bool) -> Mask:
+    """Return the mask of a layer. Without direction, a pair that is hidden one way is hidden."""
+    return mask if directed else mask.symmetrised()

@@ -1,0 +1,140 @@
+"""What users may say about pairs that were never observed, and the masks that it means."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..exceptions import InputError
+from .layers import layer_positions
+from .mask import Mask
+from .nodes import NodeTable
+
+
+class _Statement(NamedTuple):
+    kind: str  # "pairs", "touching", "sources" or "among"
+    named: Any
+    layers: Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Unobserved:
+    """The result of `unobserved`: a value for ``missing=``. Join two with ``|``."""
+
+    _statements: tuple[_Statement, ...]
+
+    def __or__(self, other: "Unobserved") -> "Unobserved":
+        if not isinstance(other, Unobserved):
+            raise InputError(f"| joins two results of nxm.unobserved, not a {type(other).__name__}")
+        return Unobserved(self._statements + other._statements)
+
+    def __repr__(self) -> str:
+        kinds = dict.fromkeys(statement.kind for statement in self._statements)
+        return f"<Unobserved: {', '.join(kinds) or 'nothing'}>"
+
+
+Missing: TypeAlias = Unobserved | Iterable[tuple[Hashable, Hashable, Hashable]] | np.ndarray | None
+
+
+def unobserved(
+    pairs: Iterable[tuple[Hashable, Hashable]] = (),
+    *,
+    touching: Iterable[Hashable] = (),
+    sources: Iterable[Hashable] = (),
+    among: Iterable[Hashable] = (),
+    layers: Iterable[Hashable] | None = None,
+) -> Unobserved:
+    """Name the pairs of nodes that nobody looked at. Unknown is not the same as having no edge.
+
+    Parameters
+    ----------
+    pairs : iterable of (u, v)
+        Single pairs.
+    touching : iterable of nodes
+        Every pair with an end here, such as people who joined after the survey.
+    sources : iterable of nodes
+        Every pair that starts here, such as non-respondents, whom others could still name.
+    among : iterable of nodes
+        Every pair with both ends here, such as genes that were never used as bait.
+    layers : layer name or iterable of them, optional
+        By default the pairs are unknown in all layers.
+
+    Returns
+    -------
+    Unobserved
+        A value for ``missing=``. Join two with ``|``. Its cost follows the nodes and pairs that
+        are named, never the number of pairs that they stand for.
+
+    Notes
+    -----
+    In an undirected layer a pair is unknown if it is named either way, so `sources` is the same
+    as `touching`. If either end could report a tie, name the non-respondents in `among`.
+
+    Examples
+    --------
+    >>> G = nx.complete_graph(5, nx.DiGraph)
+    >>> G.remove_edges_from(list(G.out_edges(0)))
+    >>> fit = nxm.fit_nntuck([G], 1, missing=nxm.unobserved(sources=[0]), seed=0)
+    >>> [(u, v, round(rate, 1)) for u, v, rate in fit.predict([(0, 1)], layer=0)]
+    [(0, 1, 1.0)]
+    """
+    given = {"pairs": pairs, "touching": touching, "sources": sources, "among": among}
+    layers = _snapshot(layers)
+    named = ((kind, _snapshot(value)) for kind, value in given.items())
+    return Unobserved(
+        tuple(
+            _Statement(kind, value, layers)
+            for kind, value in named
+            if not (isinstance(value, tuple | list) and not value)
+        )
+    )
+
+
+def _snapshot(given: Any) -> Any:
+    """Copy a collection. What may be one label stays as it is until the network is known."""
+    is_label = isinstance(given, str | bytes | tuple | frozenset) or not isinstance(given, Iterable)
+    return given if is_label else list(given)
+
+
+def masks_of(missing: Missing, nodes: NodeTable, layers: Sequence[Hashable]) -> tuple[Mask, ...]:
+    """Return each layer's mask as it was stated: one way only, whatever the layer's direction."""
+    N, L = len(nodes), len(layers)
+    if missing is None:
+        return (Mask.empty(N),) * L
+    if isinstance(missing, np.ndarray) and missing.ndim == 3:
+        if missing.shape != (L, N, N):
+            raise InputError(
+                f"missing has the shape {missing.shape}, but the network has {(L, N, N)}"
+            )
+        marked = np.ma.getmaskarray(missing) if np.ma.isMaskedArray(missing) else missing
+        return tuple(Mask.of_pairs(N, *np.nonzero(plane)) for plane in marked)
+    stated = missing if isinstance(missing, Unobserved) else _from_triples(missing)
+    parts: list[Mask] = []
+    applying: list[list[int]] = [[] for _ in layers]
+    for number, (kind, named, names) in enumerate(stated._statements):
+        if kind == "pairs":
+            parts.append(Mask.of_pairs(N, *nodes.pair_positions(named, "pairs")))
+        else:
+            parts.append(Mask.of_nodes(N, nodes.select(named), kind))
+        for layer in range(L) if names is None else layer_positions(names, layers):
+            applying[layer].append(number)
+    joined = {
+        numbers: Mask.union([Mask.empty(N), *(parts[number] for number in numbers)])
+        for numbers in set(map(tuple, applying))
+    }
+    return tuple(joined[tuple(numbers)] for numbers in applying)
+
+
+def _from_triples(missing: Any) -> Unobserved:
+    by_layer: dict[Hashable, list[tuple[Hashable, Hashable]]] = {}
+    try:
+        for triple in missing:
+            u, v, name = [triple] if isinstance(triple, str) else triple
+            by_layer.setdefault(name, []).append((u, v))
+    except (TypeError, ValueError):
+        raise InputError(
+            "missing must come from nxm.unobserved, as in nxm.unobserved(pairs) or "
+            "nxm.unobserved(sources=nodes), or list (u, v, layer), or be an (L, N, N) array"
+        ) from None
+    return Unobserved(tuple(_Statement("pairs", pairs, [name]) for name, pairs in by_layer.items()))

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of networks: checks, seeds, parallel work, display, arrays."""

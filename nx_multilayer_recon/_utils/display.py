@@ -1,0 +1,116 @@
+"""Small tables, as text and as HTML for notebooks. Users' labels are always escaped."""
+
+import html
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+from ..exceptions import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_ROWS = 25
+_MOST_COLUMNS = 12
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """``Table(columns, rows)`` prints as text, and shows as a table in a notebook.
+
+    Iterating or indexing gives each row as a dict, and a slice gives a shorter table.
+    """
+
+    columns: Sequence[Any]
+    rows: Sequence[Sequence[Any]]
+    caption: str = ""
+
+    def __post_init__(self) -> None:
+        if any(len(row) != len(self.columns) for row in self.rows):
+            raise InputError("Table(columns, rows) needs a value for each column in each row")
+
+    @classmethod
+    def of_facts(cls, caption: str, facts: Mapping[str, Any]) -> "Table":
+        """Make a table of one row."""
+        return cls(list(facts), [list(facts.values())], caption)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: int | slice) -> Any:
+        if isinstance(row, slice):
+            return replace(self, rows=self.rows[row])
+        if not isinstance(row, Integral):
+            raise InputError(f"index a Table by row, or take a column from .to_pandas()[{row!r}]")
+        return dict(zip(self.columns, self.rows[row], strict=True))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return the table as a DataFrame."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self.rows), columns=list(self.columns))
+
+    def __str__(self) -> str:
+        cells = self._cells(len(self.rows), len(self.columns))
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+        return "\n".join([self.caption, *lines] if self.caption else lines)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        header, *body = self._cells(_MOST_ROWS, _MOST_COLUMNS)
+        rows = _html_row("th", header) + "".join(_html_row("td", row) for row in body)
+        # The classes keep a notebook's MathJax from typesetting a label such as $a_b$.
+        return (
+            '<table class="tex2jax_ignore mathjax_ignore">'
+            f"<caption>{html.escape(self.caption)}</caption>{rows}</table>"
+        )
+
+    def _cells(self, most_rows: int, most_columns: int) -> list[list[str]]:
+        cut = ["..."] if len(self.columns) > most_columns else []
+        cells = [
+            [_text(value) for value in row[:most_columns]] + cut
+            for row in [self.columns, *self.rows[:most_rows]]
+        ]
+        if len(self.rows) > most_rows:
+            cells.append([f"... {len(self.rows) - most_rows} more"] + [""] * (len(cells[0]) - 1))
+        return cells
+
+
+class ShownAsTable:
+    """Gives a result its notebook view, from its `_summary`."""
+
+    def _summary(self) -> Table:
+        raise NotImplementedError
+
+    def _repr_html_(self) -> str:
+        return self._summary()._repr_html_()
+
+
+def counted(n: int, noun: str) -> str:
+    """Return "1 layer" or "1,200 layers"."""
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{n:,} {noun if n == 1 else plural}"
+
+
+def p_text(pvalue: float) -> str:
+    return f"p = {pvalue:.2g}" if pvalue else "p < 1e-300"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.1f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return "" if value is None else printable(str(value))
+
+
+def _html_row(tag: str, cells: Iterable[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"

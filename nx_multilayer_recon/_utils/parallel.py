@@ -1,0 +1,179 @@
+"""Independent tasks on threads or on a cluster: the only place that calls joblib."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from numbers import Integral
+from typing import Any, Generic, TypeVar
+
+from ..exceptions import InputError
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SECONDS_BEFORE_BAR = 3
+_this_thread = threading.local()
+
+
+@dataclass
+class _Caller:
+    """What a task can see of its caller, if both are in one process."""
+
+    shared: Any = None
+    has_gone: bool = False
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
+
+class Workers(Generic[Shared]):
+    """Runs tasks that share something large, which travels to a Dask worker only once.
+
+    Inside another task they run in turn, since the outer tasks already fill the cores.
+    """
+
+    def __init__(self, shared: Shared, n_jobs: int | None, progress: bool | None) -> None:
+        check_n_jobs(n_jobs)
+        self._n_jobs, self._progress = _configured(n_jobs), progress
+        self._nested = getattr(_this_thread, "caller", None) is not None
+        self._shared = shared
+        self._sent = shared if self._nested or n_jobs == 1 else _send_to_cluster(shared)
+
+    def map(
+        self, function: Callable[[Shared, Item], Result], items: Sequence[Item], label: str
+    ) -> Iterator[Result]:
+        """Yield ``function(shared, item)`` for each item, in order."""
+        if self._nested:
+            for item in items:
+                stop_if_cancelled()
+                yield function(self._shared, item)
+            return
+
+        from joblib import Parallel, delayed
+
+        caller = _Caller(self._shared)
+        # An item hides in a partial, or joblib would scatter it to one worker, which may die.
+        tasks = (delayed(partial(_run, function, item, caller))(self._sent) for item in items)
+        parallel = Parallel(self._n_jobs, prefer="threads", return_as="generator", batch_size=1)
+        try:
+            with single_threaded_blas(), _progress_bar(len(items), label, self._progress) as bar:
+                for result in parallel(tasks):
+                    bar.update()
+                    yield result
+        finally:
+            caller.has_gone = True  # threads cannot be killed, so after Ctrl-C they must notice
+
+
+def stop_if_cancelled() -> None:
+    """End this task if its caller has gone. Long loops call this a few times a second."""
+    caller = getattr(_this_thread, "caller", None)
+    if caller and caller.has_gone:
+        raise CancelledError
+
+
+def check_n_jobs(n_jobs: object) -> None:
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}")
+
+
+class _BlasLimit:
+    """BLAS has one thread count for the whole process, so overlapping calls share one limit."""
+
+    def __init__(self) -> None:
+        self._lock, self._n_holders = threading.Lock(), 0
+        self._originals: dict[str, tuple[Any, int]] = {}
+
+    def acquire(self, pools: Any) -> None:
+        with self._lock:
+            self._n_holders += 1
+            for library in pools.lib_controllers:
+                if library.user_api == "blas" and library.filepath not in self._originals:
+                    self._originals[library.filepath] = library, library.num_threads
+                    library.set_num_threads(1)
+
+    def release(self) -> None:
+        with self._lock:
+            self._n_holders -= 1
+            while self._originals and not self._n_holders:
+                library, n_threads = self._originals.popitem()[1]
+                library.set_num_threads(n_threads)
+
+
+_blas_limit = _BlasLimit()
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Keep BLAS and OpenMP off the cores that tasks use, and their sums in one order."""
+    pools = _thread_pools("scipy.linalg" in sys.modules, "sklearn" in sys.modules)
+    _blas_limit.acquire(pools)
+    try:
+        with pools.select(user_api="openmp").limit(limits=1):  # each thread has its own count
+            yield
+    finally:
+        _blas_limit.release()
+
+
+@cache
+def _thread_pools(*loaded: bool) -> Any:
+    """Find the loaded libraries. That is slow, so only the arrival of one repeats it."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _run(
+    function: Callable[[Shared, Item], Result], item: Item, caller: _Caller, sent: Shared
+) -> Result:
+    _this_thread.caller = caller
+    try:
+        # If a cluster is down to one worker, joblib runs the task here, and `sent` is a handle.
+        return function(sent if caller.shared is None else caller.shared, item)
+    finally:
+        _this_thread.caller = None
+
+
+def _configured(n_jobs: int | None) -> int | None:
+    """Follow `joblib.parallel_config`, which joblib itself ignores where threads are preferred."""
+    from joblib.parallel import get_active_backend
+
+    return get_active_backend()[1] if n_jobs is None else n_jobs
+
+
+def _send_to_cluster(shared: Any) -> Any:
+    """Under Dask, make the data a task's result, which the scheduler can always make again.
+
+    Scattered data would be lost with one worker, since Dask drops spare copies within seconds.
+    """
+    from joblib.parallel import get_active_backend
+
+    backend, _ = get_active_backend(prefer="threads")
+    if not hasattr(backend, "client"):
+        return shared
+    import dask
+
+    backend.effective_n_jobs(-1)  # waits for the first worker of an adaptive cluster
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
+        return backend.client.submit(partial(_unchanged, shared), pure=False)
+
+
+def _unchanged(shared: Any) -> Any:
+    return shared
+
+
+def _progress_bar(total: int, label: str, progress: bool | None) -> Any:
+    from tqdm import tqdm
+
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return tqdm(
+        total=total,
+        desc=label,
+        leave=False,
+        disable=not (watched if progress is None else progress),
+        delay=0 if progress else _SECONDS_BEFORE_BAR,
+    )

@@ -1,0 +1,240 @@
+"""To and from NetworkX, pandas, igraph, SciPy and NumPy."""
+
+import json
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from .._data.conversion import adjacency_matrices
+from .._data.direction import layer_directions
+from .._data.layers import (
+    array_to_networkx,
+    empty_graph,
+    igraph_to_networkx,
+    is_igraph,
+    named_layers,
+)
+from .._data.weights import edge_weights
+from .._utils.memory import require_memory
+from ..exceptions import InputError
+from ..graph import MultilayerGraph, Network
+from .builder import NetworkBuilder
+from .columns import REQUIRED, Column, add_row, find_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LAYER_LIST = "layers_by_{}"
+
+
+def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
+    """Return one multigraph whose edges name their layer, which NetworkX can save as GraphML.
+
+    If only some layers are directed, the edges of the others run both ways. A graph attribute
+    lists the layers and their directions for `from_networkx`.
+
+    Examples
+    --------
+    >>> G = nxm.to_networkx({"work": nx.path_graph(2), "home": nx.path_graph(3)})
+    >>> nxm.from_networkx(G)
+    <MultilayerGraph: 3 nodes, 2 layers, 3 edges, undirected>
+    """
+    network = MultilayerGraph(M)
+    G = empty_graph(network.is_directed(), multigraph=True)
+    G.add_nodes_from(network.node_attributes().items())
+    for name, H in network.layers.items():
+        for u, v, data in (H.to_directed(as_view=True) if G.is_directed() else H).edges(data=True):
+            if data.get(layer, name) != name:
+                raise InputError(f"edges already have the attribute {layer!r}; choose another")
+            G.add_edges_from([(u, v, data | {layer: name})])
+    if all(isinstance(name, str | int) for name in network.layers):  # JSON, as GraphML holds text
+        directions = [(name, H.is_directed()) for name, H in network.layers.items()]
+        G.graph[_LAYER_LIST.format(layer)] = json.dumps(directions)
+    return G
+
+
+def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
+    """Split a graph into layers by the edge attribute `layer`, keeping all other attributes."""
+    if not isinstance(G, nx.Graph):
+        raise InputError(f"expected one NetworkX graph, not {type(G).__name__}")
+    is_directed = dict(json.loads(G.graph.get(_LAYER_LIST.format(layer), "[]")))
+    edges: dict[Hashable, list[Any]] = {name: [] for name in is_directed}
+    for u, v, data in G.edges(data=True):
+        if layer not in data:
+            raise InputError(f"the edge ({u!r}, {v!r}) has no attribute {layer!r}; pass layer=")
+        rest = {name: value for name, value in data.items() if name != layer}
+        edges.setdefault(data[layer], []).append((u, v, rest))
+    layers = {}
+    for name, listed in edges.items():
+        H = empty_graph(G.is_directed(), multigraph=True)
+        H.add_edges_from(listed)
+        if G.is_directed() and not is_directed.get(name, True):
+            H = H.to_undirected()  # the two ways of an edge have the same key, and so merge
+        simple = nx.DiGraph(H) if H.is_directed() else nx.Graph(H)
+        layers[name] = simple if simple.size() == H.size() else H
+        layers[name].add_nodes_from([(node, G.nodes[node]) for node in H])
+    return MultilayerGraph(layers, nodes=dict(G.nodes(data=True)))
+
+
+def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
+    """Return a row per edge: source, target, layer, directed, and the edge's attributes.
+
+    Like `nx.to_pandas_edgelist`, it leaves out isolated nodes and empty layers.
+
+    Examples
+    --------
+    >>> frame = nxm.to_pandas_edgelist({"work": nx.DiGraph([("Ann", "Bo")])})
+    >>> nxm.from_pandas_edgelist(frame)
+    <MultilayerGraph: 2 nodes, 1 layer, 1 edge, directed>
+    """
+    import pandas as pd
+
+    columns, records = [*REQUIRED, "directed"], []
+    for name, G in MultilayerGraph(M).layers.items():
+        for u, v, data in G.edges(data=True):
+            for clash in data.keys() & columns:
+                raise InputError(f"the edge attribute {clash!r} has the name of a column")
+            records.append(dict(zip(columns, (u, v, name, G.is_directed()), strict=True)) | data)
+    return pd.DataFrame(records) if records else pd.DataFrame(columns=columns)
+
+
+def from_pandas_edgelist(
+    frame: "pd.DataFrame",
+    *,
+    source: Column = None,
+    target: Column = None,
+    layer: Column = None,
+    weight: Column = None,
+    directed: bool | None = None,
+) -> MultilayerGraph:
+    """Make a network from a DataFrame by the rules of `read_edgelist`. Labels keep their types."""
+    if not hasattr(frame, "columns"):
+        raise InputError(f"expected a DataFrame, not {type(frame).__name__}; see nxm.read_network")
+    names, origin, builder = list(frame.columns), _Frame(), NetworkBuilder()
+    wanted = {"source": source, "target": target, "layer": layer, "weight": weight}
+    columns = find_columns(names, wanted, origin, None)
+    further: dict[int, Any] = {i: n for i, n in enumerate(names) if i not in columns.values()}
+    further = {i: f"column {i}" if name == "weight" else name for i, name in further.items()}
+    if "weight" in columns:
+        further[columns["weight"]] = "weight"
+    nodes: dict[Hashable, Hashable] = {}
+    for row, values in enumerate(frame.astype(object).where(frame.notna(), "").to_numpy().tolist()):
+        values = [value.strip() if isinstance(value, str) else value for value in values]
+        cells = [
+            values[columns[role]] if role in columns else "" for role in (*REQUIRED, "directed")
+        ]
+        data = {n: values[i] for i, n in further.items() if not _is_blank(values[i])}
+        edge_weights([(cells[0], cells[1], data)], "weight", cells[2])
+        add_row(builder, origin, row, cells, data)
+        nodes.update({node: node for node in cells[:2] if node not in nodes})
+    return builder.build_with(directed, nodes, {name: name for name in builder.layers})
+
+
+def to_igraph(M: Network) -> dict[Hashable, Any]:
+    """Return an igraph graph for each layer. Each has all nodes, with their labels as "name".
+
+    Examples
+    --------
+    >>> nxm.from_igraph(nxm.to_igraph({"work": nx.Graph([("Ann", "Bo")])})).nodes
+    ('Ann', 'Bo')
+    """
+    import igraph
+
+    network, graphs = MultilayerGraph(M), {}
+    nodes = network.node_attributes()
+    position = {node: i for i, node in enumerate(nodes)}
+    by_node = _by_name(list(nodes.values()))
+    if by_node.setdefault("name", list(nodes)) != list(nodes):
+        raise InputError('igraph keeps labels in "name", so rename that node attribute first')
+    for name, G in network.layers.items():
+        edges = list(G.edges(data=True))
+        graphs[name] = igraph.Graph(
+            n=len(nodes),
+            edges=[(position[u], position[v]) for u, v, _ in edges],
+            directed=G.is_directed(),
+            vertex_attrs=by_node,
+            edge_attrs=_by_name([data for *_, data in edges]),
+        )
+    return graphs
+
+
+def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
+    """Convert a list or dict of igraph graphs, or one graph whose edges have a `layer`."""
+    if is_igraph(graphs):
+        return from_networkx(igraph_to_networkx(graphs), layer=layer)
+    return MultilayerGraph(graphs)
+
+
+def to_scipy_sparse_arrays(
+    M: Network, *, weight: Hashable = None
+) -> dict[Hashable, sparse.csr_array]:
+    """Return each layer's adjacency matrix over ``M.nodes``: counts of edges, or their `weight`.
+
+    Examples
+    --------
+    >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
+    (3, 3)
+    """
+    adjacency = adjacency_matrices(M, weight)
+    return dict(zip(adjacency.layers, adjacency.matrices, strict=True))
+
+
+def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
+    """Return the (L, N, N) array of `to_scipy_sparse_arrays`, if it fits in memory."""
+    matrices = list(to_scipy_sparse_arrays(M, weight=weight).values())
+    L, N = len(matrices), matrices[0].shape[0]
+    request = f"An array of all pairs of {N:,} nodes"
+    require_memory(8 * L * N * N, request, "Use nxm.to_scipy_sparse_arrays.")
+    array = np.zeros((L, N, N))
+    for out, matrix in zip(array, matrices, strict=True):
+        matrix.toarray(out=out)
+    return array
+
+
+def from_arrays(
+    arrays: Any, *, nodes: Iterable[Hashable] | None = None, directed: bool | None = None
+) -> MultilayerGraph:
+    """Make graphs from an (L, N, N) array, or from a list or dict of dense or sparse matrices.
+
+    Entries become the edge attribute ``"weight"``. `nodes` labels the rows. By default each
+    layer is directed unless it is symmetric within rounding, and an empty one follows the others.
+
+    Examples
+    --------
+    >>> nxm.from_arrays(np.array([[[0, 2], [2, 0]]]), nodes="ab").layers[0]["a"]["b"]
+    {'weight': 2.0}
+    """
+    matrices = named_layers(arrays)
+    if any(isinstance(matrix, nx.Graph) for matrix in matrices.values()):
+        raise InputError("from_arrays takes matrices; for graphs use nxm.MultilayerGraph")
+    directions = layer_directions(matrices.values())
+    if directed is False and any(directions):
+        raise InputError("directed=False needs symmetric matrices; symmetrise them first")
+    labels = None if nodes is None else list(nodes)
+    for matrix in matrices.values():
+        if labels is not None and not len(set(labels)) == len(labels) == matrix.shape[0]:
+            raise InputError(f"nodes must hold {matrix.shape[0]} different labels")
+    graphs = {
+        name: array_to_networkx(matrix, directed or is_asymmetric, labels)
+        for (name, matrix), is_asymmetric in zip(matrices.items(), directions, strict=True)
+    }
+    return MultilayerGraph(graphs)
+
+
+class _Frame:
+    """Names a DataFrame's row in an error."""
+
+    def error(self, line: int | None, cause: str) -> Exception:
+        return InputError(f"DataFrame{'' if line is None else f', row {line}'}: {cause}")
+
+
+def _is_blank(cell: Any) -> bool:
+    return isinstance(cell, str) and not cell
+
+
+def _by_name(records: list[dict[Any, Any]]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for record in records for name in record)
+    return {str(name): [record.get(name) for record in records] for name in names}
