@@ -1,14 +1,14 @@
 """How well each predictor finds hidden edges, and the experiments of the MAP paper."""
 
 from collections.abc import Hashable, Sequence
-from functools import cache, partial
+from functools import partial
 
 import networkx as nx
 import numpy as np
 
 import nx_multilayer_recon as nxm
 
-from .networks import READERS
+from .networks import network
 from .report import header, parser, row
 
 PREDICTORS = {
@@ -40,11 +40,6 @@ AUTHORS = [
     ("Krackhardt", 3, "entry", "dependent", 3, 0.839),
     ("Krackhardt", 3, "entry", "independent", None, 0.825),
 ]
-
-
-@cache
-def network(name: str) -> nxm.MultilayerGraph:
-    return READERS[name]()
 
 
 def targets(name: str) -> list[Hashable]:

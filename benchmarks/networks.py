@@ -5,6 +5,7 @@ docs/contributing.md lists the files. They are other people's data, and no part 
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import networkx as nx
@@ -23,6 +24,11 @@ def _comune(folder: str, directed: bool) -> Callable[[], nxm.MultilayerGraph]:
     return lambda: nxm.read_comune(next((DATA / folder).glob("*.edges")), directed=directed)
 
 
+def _village(number: int) -> Callable[[], nxm.MultilayerGraph]:
+    path = DATA / "villages" / f"vil{number}_edges.csv"
+    return lambda: nxm.read_edgelist(path, source="i", target="j", layer="type", directed=True)
+
+
 READERS: dict[str, Callable[[], nxm.MultilayerGraph]] = {
     "malaria": lambda: nxm.read_layer_files(DATA / "malaria" / "HVR_?.txt"),
     "FAO, undirected": lambda: undirected(READERS["FAO"]()),
@@ -39,4 +45,11 @@ READERS: dict[str, Callable[[], nxm.MultilayerGraph]] = {
     ),
     "Drosophila": _comune("drosophila", directed=True),
     "Krackhardt": lambda: nxm.read_layer_files(DATA / "krackhardt" / "*.csv", matrix=True),
+    "village 1": _village(1),
+    "village 10": _village(10),
 }
+
+
+@cache
+def network(name: str) -> nxm.MultilayerGraph:
+    return READERS[name]()

@@ -3,9 +3,14 @@
 These are drawn densely and without the package, so that they test it from outside.
 """
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
 
+import networkx as nx
 import numpy as np
+
+from .networks import network
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,9 @@ class Case:
     reciprocal: float = 0  # the chance that the two directions of a pair share their luck
     copied: tuple[float, ...] = ()  # per layer: the chance that a pair shares the common luck
     closed: float = 0  # the share of edges that close a triangle of their own layer
+    fixed_closure: bool = False  # each layer closes as many triangles, whatever its density
+    cliques: int = 0  # edges come in cliques of this many nodes, like the authors of a paper
+    choices: bool = False  # every node names the same number of others, as in a survey
     contrast: float = 1  # how far the patterns differ
     mixed: bool = False  # the later layers are mixtures of the patterns
     cancelling: bool = False  # two patterns whose sum has no communities
@@ -33,6 +41,9 @@ class Case:
         if self.edges == "overdispersed":
             rates = rates * 3 * rng.gamma(0.4, 1 / 0.4, rates.shape)
         counts = rng.poisson(rates) if self.edges != "0/1" else self._luck(rng) < rates
+        if self.cliques or self.choices:
+            draw = self._cliques if self.cliques else self._choices
+            counts = np.array([draw(layer, rng) for layer in rates])
         counts = counts * ~np.eye(self.n, dtype=bool)
         if not self.directed:
             counts = np.triu(counts) + np.triu(counts).transpose(0, 2, 1)
@@ -68,13 +79,58 @@ class Case:
         mirrored = np.triu(rng.random(luck.shape) < self.reciprocal)
         return np.where(mirrored, luck.transpose(0, 2, 1), luck)
 
+    def _cliques(self, rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Draw an edge, add further neighbours of its two ends, and link them all."""
+        layer, size = np.zeros_like(rates), self.cliques
+        n_cliques = rng.poisson(rates.sum() / (size * (size - 1)))
+        for edge in rng.choice(rates.size, n_cliques, p=rates.ravel() / rates.sum()):
+            ends = np.divmod(edge, self.n)
+            near = rates[ends, :].sum(axis=0)
+            members = [*ends, *rng.choice(self.n, size - 2, p=near / near.sum())]
+            layer[np.ix_(members, members)] = 1
+        return layer
+
+    def _choices(self, rates: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        waits = rng.exponential(1 / rates) + np.diag(np.full(self.n, np.inf))
+        return waits.argsort(axis=1).argsort(axis=1) < round(rates.sum() / self.n)
+
     def _close_triangles(self, layer: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Link the ends of open two-step paths, each chosen alike."""
         layer = layer.astype(float)
         paths = layer @ layer * (layer == 0) * ~np.eye(self.n, dtype=bool)
         n_added = layer.sum() * self.closed / (1 - self.closed)
+        if self.fixed_closure:
+            n_added = self.n * self.degree * self.closed
         added = rng.random(paths.shape) < paths * n_added / paths.sum()
         return layer + (added if self.directed else np.triu(added) + np.triu(added).T)
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """Two independent samples of edges from each of two real layers, or four from the first."""
+
+    network: str
+    layers: tuple[Hashable, Hashable]  # a number is a layer's rank by size
+    n_edges: int
+    fitted_k: int | None = None
+    null_patterns: int = 2
+
+    def draw(self, n_patterns: int, rng: np.random.Generator, unequal: bool = False) -> list:
+        M = network(self.network)
+        by_size = sorted(M.layers, key=M.number_of_edges, reverse=True)
+        names = [by_size[k] if isinstance(k, int) else k for k in self.layers]
+        sizes = self.n_edges * (
+            rng.permutation(np.geomspace(0.5, 1.5, 4)) if unequal else np.ones(4)
+        )
+        return [
+            edge_sample(M.layers[names[layer % n_patterns]], int(size), rng)
+            for layer, size in enumerate(sizes)
+        ]
+
+
+def edge_sample(G: nx.Graph, n_edges: int, rng: np.random.Generator) -> nx.Graph:
+    edges = list(G.edges)
+    return type(G)([edges[i] for i in rng.permutation(len(edges))[:n_edges]])
 
 
 def paper_network(rng: np.random.Generator) -> np.ndarray:
@@ -103,6 +159,19 @@ NULL_CASES = {
     "triadic closure": Case(closed=0.3, directed=False),
     "triadic closure, sparse": Case(closed=0.4, directed=False, degree=4, n=120),
     "triadic closure, K from the data": Case(closed=0.3, directed=False, fitted_k=None),
+    "closure of a fixed number": Case(
+        closed=0.3, fixed_closure=True, directed=False, fitted_k=None
+    ),
+    "cliques": Case(cliques=4, directed=False, fitted_k=None, n=120),
+    "cliques, one pattern": Case(cliques=5, directed=False, fitted_k=None, null_patterns=1),
+    "fixed choices": Case(choices=True, degree=4, fitted_k=None),
+    "twenty observers of one network": Case(
+        n=20, n_layers=20, degree=2.5, copied=(0.6,) * 20, fitted_k=None
+    ),
+    "thirty layers": Case(n=40, n_layers=30, degree=3, fitted_k=None),
+    "two malaria layers, sampled twice": Sampled("malaria", ("HVR_5", "HVR_6"), 600),
+    "two airlines, sampled twice": Sampled("airlines", (0, 1), 150),
+    "two FAO products, sampled twice": Sampled("FAO", ("Soybeans", "Wine"), 600),
 }
 
 # name -> (recipe, the true number of patterns). The null that is tested has one pattern fewer.
@@ -112,6 +181,41 @@ POWER_CASES = {
     "patterns that cancel, N=90": (Case(n=90, degree=6, true_k=2, fitted_k=2, cancelling=True), 2),
     "three patterns, N=90": (Case(n=90, degree=6), 3),
     "two patterns, faint, N=60": (Case(degree=5, contrast=0.3), 2),
+    "malaria 5 and 6, 150 edges each": (Sampled("malaria", ("HVR_5", "HVR_6"), 150), 2),
+    "malaria 7 and 9, 300 edges each": (Sampled("malaria", ("HVR_7", "HVR_9"), 300), 2),
     "two patterns, sparse, N=40": (Case(n=40, degree=2), 2),
     "three patterns, sparse, N=60": (Case(degree=2.5), 3),
+    "three patterns, sparse, K from the data": (Case(degree=2.5, fitted_k=None), 3),
 }
+
+
+def interchangeable(kind: str, rng: np.random.Generator, unequal: bool) -> tuple[Any, Any]:
+    """Draw layers from one law, and a value for missing=. With `unequal`, densities differ."""
+    size = {"n": int(rng.integers(20, 70)), "n_layers": int(rng.integers(2, 7))}
+    # Thin enough that no chance is cut off at 1, which would break the proportion.
+    case = Case(**size, degree=rng.uniform(1, size["n"] / 15), directed=bool(rng.integers(2)))
+    if kind == "samples of a real layer":
+        name, layer = [("malaria", "HVR_5"), ("AUCS", "lunch"), ("FAO", "Wine")][rng.integers(3)]
+        return Sampled(name, (layer, layer), 100 if name == "AUCS" else 300).draw(
+            1, rng, unequal
+        ), None
+    options = {
+        "counts": {"edges": "Poisson", "degree": 4 * case.degree},
+        "reciprocal": {"reciprocal": 0.9, "directed": True},
+        "large": {"n": 300, "degree": 8},
+    }
+    A = replace(case, **options.get(kind, {})).draw(1, rng, unequal)
+    if kind == "heavy-tailed":
+        weights = rng.lognormal(0, 3, A.shape)
+        A = A * (weights if case.directed else weights + weights.mT)
+    if kind != "masked":
+        return A, None
+    hidden = (rng.random((*A.shape[:2], 1)) < rng.uniform(0, 0.4, (len(A), 1, 1))) | (
+        rng.random(A.shape) < 0.05
+    )
+    return A, hidden
+
+
+INTERCHANGEABLE = (
+    "0/1", "counts", "heavy-tailed", "reciprocal", "masked", "samples of a real layer", "large",
+)  # fmt: skip

@@ -50,11 +50,6 @@ def _fit_planted(n: int, degree: int, n_init: int) -> tuple[str, float]:
     return f"{'converged' if fit.converged else 'stopped'} after {fit.n_iter} steps", taken
 
 
-def _verdict(name: str) -> tuple[str, float]:
-    verdict, taken = _timed(nxm.layer_dependence, READERS[name]())
-    return repr(verdict).partition(": ")[2][:-1], taken
-
-
 def _cross_validation(name: str) -> tuple[str, float]:
     found, taken = _timed(nxm.cross_validate_nntuck, READERS[name](), K)
     return f"AUC {found.auc:.3f}", taken
@@ -70,10 +65,30 @@ def _table(title: str, jobs: dict[str, tuple]) -> None:
 def large() -> None:
     jobs = {
         "Fit, 25,000 nodes, 1.25 million edges": (_fit_planted, 25_000, 10, 20),
-        "Verdict, arXiv": (_verdict, "arXiv"),
         "Five-fold cross-validation, arXiv": (_cross_validation, "arXiv"),
     }
     _table("Default settings", jobs)
+
+
+def _layer_answer(name: str, function: str) -> tuple[str, float]:
+    M, began = READERS[name](), time.perf_counter()
+    threads = {} if function == "layers_to_keep" else {"n_jobs": 2}
+    found = getattr(nxm, function)(M, weight="weight", seed=0, **threads)
+    return repr(found).partition(": ")[2][:-1], time.perf_counter() - began
+
+
+def layers() -> None:
+    functions = (
+        "layer_dependence",
+        "compare_layers",
+        "group_layers",
+        "layers_to_keep",
+        "layer_similarity",
+    )
+    jobs = {
+        f"`{f}`, {name}": (_layer_answer, name, f) for name in ("FAO", "arXiv") for f in functions
+    }
+    _table("Weighted, with default settings", jobs)
 
 
 def million() -> None:
@@ -126,7 +141,14 @@ def top() -> None:
     row("planted, 25,000 nodes", f"{big:.0f} s, or {big / small:.1f} times that", "", "")
 
 
-PARTS = {"growth": growth, "large": large, "million": million, "top": top, "unobserved": unobserved}
+PARTS = {
+    "growth": growth,
+    "large": large,
+    "layers": layers,
+    "million": million,
+    "top": top,
+    "unobserved": unobserved,
+}
 
 if __name__ == "__main__":
     parts = parser(__doc__, PARTS).parse_args().parts

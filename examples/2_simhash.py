@@ -17,12 +17,16 @@ G, H = M.layers[a], M.layers[b]
 # Every node casts a fixed random vote on every bit, and central nodes count the most.
 print("The fingerprints of the two closest layers begin:")
 for name, graph in ((a, G), (b, H)):
-    print("  " + "".join(str(int(bit)) for bit in nxm.simhash(graph).bits[:48]), name)
+    print(
+        "  " + "".join(str(int(bit)) for bit in nxm.simhash(graph, feature="robust").bits[:48]),
+        name,
+    )
 
 # The share of equal bits estimates the angle between the two centrality vectors.
 print("\nMore bits come closer to the exact value:")
 for n_bits in (16, 256, 4096, None):
-    print(f"  {n_bits or 'exact':>5}: {nxm.simhash_similarity(G, H, n_bits=n_bits):.3f}")
+    value = nxm.simhash_similarity(G, H, feature="robust", n_bits=n_bits)
+    print(f"  {n_bits or 'exact':>5}: {value:.3f}")
 
 # Centralities are never negative, so even strangers point the same way.
 print("\nTwo unrelated random graphs score high, and higher if they are dense:")
@@ -31,9 +35,9 @@ for degree in (4, 10, 20):
     print(f"  mean degree {degree:>2}: {nxm.simhash_similarity(first, second):.2f}")
 
 print(f"\nSo judge layers {a!r} and {b!r} beside what shuffled labels give:")
-for method in ("simhash", "jaccard", "degree"):
+for method in ("robust_simhash", "simhash", "jaccard", "degree"):
     found = nxm.layer_similarity(M, method=method)
-    print(f"  {method:>7}: {found[a, b]:.2f}, by chance {found.chance()[a, b]:.2f}")
+    print(f"  {method:>14}: {found[a, b]:.2f}, by chance {found.chance()[a, b]:.2f}")
 
 nxm.draw_similarity(similarity).savefig("simhash.png")
 print("\nWrote simhash.png.")

@@ -21,6 +21,8 @@ verdict = nxm.layer_dependence(M, seed=0, n_jobs=-1)
 print(f"\n{M}\n{verdict}")
 for test in verdict.tests:
     print(f"  {test!r}")
+print(f"\n{verdict.patterns}\n\n{nxm.compare_layers(M, seed=0).table[:5]}")
+print(f"\n{nxm.group_layers(M, seed=0)}\n\n{nxm.layers_to_keep(M)}")
 
 # Cross-validation asks something else: which model predicts best?
 K = verdict.n_communities

@@ -25,7 +25,7 @@ def four_weeks_of_calls() -> np.ndarray:
 
 
 # All weeks come from one process, so the null is true and 5% of the tests should reject.
-pvalues = {"chi2": [], "crossfit": []}
+pvalues = {"chi2": [], "permutation": []}
 for run in range(N_RUNS):
     weeks = four_weeks_of_calls()
     for method, found in pvalues.items():
@@ -34,11 +34,11 @@ for run in range(N_RUNS):
 
 print(f"False alarms at level 0.05, in {N_RUNS} networks whose layers are redundant:")
 for method, found in pvalues.items():
-    print(f"  {method:>8}: {sum(p <= 0.05 for p in found)}")
+    print(f"  {method:>11}: {sum(p <= 0.05 for p in found)}")
 print(
     "\nThe chi-square takes every call as an independent piece of evidence, so bursts fool it."
-    "\nClosed triangles do the same. The default resamples whole pairs, and tests on"
-    f"\npairs that its fit has not seen. On the last network it says:\n\n{test}"
+    "\nThe default shuffles the weeks within each pair of people, which is exact whatever"
+    f"\nthe bursts. On the last network it says:\n\n{test}"
 )
 nxm.draw_null_distribution(test).savefig("null_distribution.png")
 print("\nWrote null_distribution.png.")

@@ -7,7 +7,18 @@ NetworkX graphs, igraph graphs or SciPy sparse arrays; or an (L, N, N) NumPy arr
 from . import datasets
 from ._data.unobserved import Unobserved, unobserved
 from ._utils.display import Table
-from .dependence import DependenceTest, DependenceVerdict, layer_dependence, layer_dependence_test
+from .dependence import (
+    DependenceTest,
+    DependenceVerdict,
+    LayerComparison,
+    LayerGroups,
+    LayersToKeep,
+    compare_layers,
+    group_layers,
+    layer_dependence,
+    layer_dependence_test,
+    layers_to_keep,
+)
 from .drawing import (
     draw_cores,
     draw_layer_membership,
@@ -87,9 +98,12 @@ __all__ = [
     "FileFormatError",
     "Fingerprint",
     "InputError",
+    "LayerComparison",
+    "LayerGroups",
     "LayerNotFound",
     "LayerReconstruction",
     "LayerSimilarity",
+    "LayersToKeep",
     "LinkScores",
     "ModelSelection",
     "MultilayerError",
@@ -100,6 +114,7 @@ __all__ = [
     "Table",
     "TooLargeError",
     "Unobserved",
+    "compare_layers",
     "cross_validate_nntuck",
     "datasets",
     "draw_cores",
@@ -115,10 +130,12 @@ __all__ = [
     "from_igraph",
     "from_networkx",
     "from_pandas_edgelist",
+    "group_layers",
     "layer_dependence",
     "layer_dependence_test",
     "layer_overlap_index",
     "layer_similarity",
+    "layers_to_keep",
     "map_link_prediction",
     "multiplex_adamic_adar_index",
     "nntuck_link_prediction",

@@ -252,3 +252,16 @@ Network: TypeAlias = MultilayerGraph | Sequence[Any] | Mapping[Any, Any] | np.nd
 def layers_of(M: Network) -> Mapping[Hashable, Any]:
     """Return the layers by name, leaving arrays as they are."""
     return M.layers if isinstance(M, MultilayerGraph) else named_layers(M)
+
+
+def rereadable(M: Network) -> Network:
+    """Return a network that can be read twice, which a generator of layers cannot."""
+    return named_layers(M) if isinstance(M, Iterator) else M
+
+
+def node_attributes_of(M: Network) -> dict[Hashable, dict[Any, Any]]:
+    """Return the attributes of the nodes that are in a graph or declared."""
+    if isinstance(M, MultilayerGraph | Tensor):
+        return M.node_attributes() if isinstance(M, MultilayerGraph) else {}
+    graphs = [G for G in named_layers(M).values() if isinstance(G, nx.Graph)]
+    return MultilayerGraph(graphs).node_attributes()

@@ -10,9 +10,9 @@ from scipy import sparse
 
 from .._utils.checks import one_or_many, suggestion
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network, layers_of
+from ..graph import MultilayerGraph, Network, layers_of, node_attributes_of
 from .direction import DirectedLayers, layer_directions
-from .layers import as_sparse, symmetric_part
+from .layers import array_to_networkx, as_sparse, symmetric_part
 from .mask import Mask, per_layer
 from .nodes import NodeTable
 from .tensor import Tensor, as_seen_by, from_matrices
@@ -53,7 +53,9 @@ def adjacency_matrices(
     if not graphs and weight not in (None, "weight"):
         raise InputError(f"arrays have no weight attribute {weight!r}: their entries are counts")
     labels = M.nodes if isinstance(M, MultilayerGraph) else _all_nodes(layers.values())
-    nodes = NodeTable(labels, _columns(M, graphs, labels, attributes))
+    nodes = NodeTable(
+        labels, _columns(M if isinstance(M, MultilayerGraph) else graphs, labels, attributes)
+    )
     at = _locator(labels) if graphs else None
 
     placed, masks = [], list(masks_of(missing, nodes, tuple(layers)))
@@ -75,12 +77,10 @@ def adjacency_matrices(
     return Adjacency(matrices, nodes, tuple(layers), is_directed, seen_by)
 
 
-def _columns(
-    M: Network, graphs: list[nx.Graph], labels: Sequence[Hashable], names: Any
-) -> dict[Hashable, list[Any]]:
+def _columns(M: Network, labels: Sequence[Hashable], names: Any) -> dict[Hashable, list[Any]]:
     if names is None:
         return {}
-    known = (M if isinstance(M, MultilayerGraph) else MultilayerGraph(graphs)).node_attributes()
+    known = node_attributes_of(M)
     present = dict.fromkeys(name for attributes in known.values() for name in attributes)
     columns = {}
     for name in one_or_many(names, present):
@@ -152,3 +152,11 @@ def _array_matrix(
 
 def _square(values: np.ndarray, row: np.ndarray, column: np.ndarray, n: int) -> sparse.csr_array:
     return sparse.csr_array((values, (row, column)), shape=(n, n))
+
+
+def as_graphs(tensor: Tensor) -> list[nx.Graph]:
+    """Return a graph of each layer's observed edges, with their counts as ``"weight"``."""
+    return [
+        array_to_networkx(tensor.matrix(layer), directed, tensor.nodes.labels)
+        for layer, directed in enumerate(tensor.layer_is_directed)
+    ]

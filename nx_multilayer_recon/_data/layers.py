@@ -141,7 +141,7 @@ def with_attributes(G: nx.Graph, attributes: Mapping[Hashable, Mapping[Any, Any]
     lacking = [
         (node, {**attributes[node], **own})
         for node, own in G.nodes(data=True)
-        if attributes[node].keys() - own.keys()
+        if attributes.get(node, {}).keys() - own.keys()
     ]
     if lacking:
         G = G.copy()

@@ -91,6 +91,13 @@ class Mask:
         source, target = np.divmod(self.pairs, max(self.n_nodes, 1))
         return Mask(self.node_class, self.blocks.T.tocsr(), np.sort(target * self.n_nodes + source))
 
+    def on_nodes(self, nodes: np.ndarray) -> "Mask":
+        """Return the mask among some nodes, whose positions are given in rising order."""
+        source, target = np.divmod(self.pairs, max(self.n_nodes, 1))
+        kept = is_among(source, nodes) & is_among(target, nodes)
+        source, target = np.searchsorted(nodes, [source[kept], target[kept]])
+        return Mask(self.node_class[nodes], self.blocks, source * len(nodes) + target)
+
     def symmetrised(self) -> "Mask":
         """Hide a pair both ways if it is hidden one way."""
         return Mask.union([self, self.transposed()]) if self else self

@@ -100,6 +100,30 @@ class Tensor:
         part = replace(part, layer=np.searchsorted(layers, part.layer).astype(np.int32), **chosen)
         return part if part.directed else part.keep(part.source < part.target)
 
+    def jointly_observed(self) -> "Tensor":
+        """Return the entries at the pairs that every layer observes, if it observes any."""
+        tensor = self
+        for mask in {id(mask): mask for mask in self.masks if mask}.values():
+            if mask.observed_share:
+                tensor = tensor.keep(~mask.hides(tensor.source, tensor.target))
+        return tensor
+
+    def without_isolated(self) -> "Tensor":
+        """Return the tensor on the nodes that have an edge. They are labelled by old position."""
+        is_linked = np.zeros(self.n_nodes, bool)
+        is_linked[self.source] = is_linked[self.target] = True
+        nodes, position = np.flatnonzero(is_linked), np.cumsum(is_linked, dtype=np.int32) - 1
+        table = NodeTable(nodes)  # type: ignore[arg-type]
+        if len(nodes) == self.n_nodes:
+            return replace(self, nodes=table)
+        masks = per_layer(lambda mask: mask.on_nodes(nodes), self.masks)
+        ends: dict[str, Any] = {"source": position[self.source], "target": position[self.target]}
+        return replace(self, nodes=table, masks=masks, **ends)
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.counts != self.counts[:1]).any())
+
     def unweighted(self) -> "Tensor":
         return replace(self, counts=np.ones_like(self.counts))
 

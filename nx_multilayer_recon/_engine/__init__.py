@@ -7,7 +7,16 @@ from .imputation import imputed
 from .louvain import louvain_count, louvain_membership
 from .model import Factors, Model, core_size
 from .sampling import sample_layers
-from .solver import FitOptions, Solution, best_of, solve, solve_each, warn_if_unconverged
+from .solver import (
+    FitOptions,
+    Solution,
+    best_of,
+    best_starts,
+    solve,
+    solve_each,
+    warn_if_unconverged,
+)
+from .spectral import rough_fits
 
 __all__ = [
     "ExposureTerm",
@@ -16,6 +25,7 @@ __all__ = [
     "Model",
     "Solution",
     "best_of",
+    "best_starts",
     "checked_n_communities",
     "core_size",
     "held_out_likelihood",
@@ -23,6 +33,7 @@ __all__ = [
     "louvain_count",
     "louvain_membership",
     "n_communities_for",
+    "rough_fits",
     "sample_layers",
     "solve",
     "solve_each",

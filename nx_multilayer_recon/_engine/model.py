@@ -90,6 +90,21 @@ class Factors:
         U, V = (0.999 * rows + 0.001 * rows.mean(axis=0) for rows in (self.U, self.V))
         return replace(self, U=U, V=V)
 
+    def community_pairs(self, source: np.ndarray, target: np.ndarray, directed: bool) -> np.ndarray:
+        """Return how each pair of nodes is spread over the pairs of communities."""
+        K, tiny = self.U.shape[1], np.sqrt(np.finfo(float).tiny)
+        u, v = self.U[source] + tiny, self.V[target] + tiny
+        k, m = np.divmod(np.arange(K * K), K) if directed else np.triu_indices(K)
+        spread = u[:, k] * v[:, m] if directed else u[:, k] * v[:, m] + u[:, m] * v[:, k]
+        return spread / spread.sum(axis=1, keepdims=True)
+
+    def expected_edges(self, direction: str = "both") -> np.ndarray:
+        """Return the edges of each node that each community explains, going "out", "in" or both."""
+        between = self.W.sum(axis=0)
+        leaving = self.U * (between @ self.V.sum(axis=0))
+        arriving = self.V * (self.U.sum(axis=0) @ between)
+        return {"out": leaving, "in": arriving, "both": leaving + arriving}[direction]
+
     def with_unit_cores(self) -> "Factors":
         """Return a dependent fit with cores that sum to 1, so that Y's columns are comparable."""
         assert self.Y is not None

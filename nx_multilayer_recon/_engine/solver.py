@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,12 @@ class Solution:
     n_iter: int
 
 
-def solve(
+def solve(tensor: Tensor, model: Model, options: FitOptions, seed: int, **more: Any) -> Solution:
+    """Return the best of the `best_starts`."""
+    return best_of(best_starts(tensor, model, options, seed, **more))
+
+
+def best_starts(
     tensor: Tensor,
     model: Model,
     options: FitOptions,
@@ -69,14 +75,14 @@ def solve(
     *,
     exposure: Sequence[ExposureTerm] | None = None,
     also_from: Sequence[Factors] = (),
-) -> Solution:
-    """Return the best fit from `options.n_init` random starts and those in `also_from`."""
-    starts = [*child_seeds(seed, options.n_init), *map(_unstarted, also_from)]
+) -> Iterator[Solution]:
+    """Yield the converged fits of the best of `options.n_init` random starts and `also_from`."""
+    starts = [*child_seeds(seed, options.n_init), *map(unstarted, also_from)]
     workers = _workers(tensor, model, options, exposure)
-    begun = workers.map(partial(_run_em, most_steps=RESTARTS.first_steps), starts, "starts")
+    begun = workers.map(partial(run_em, most_steps=RESTARTS.first_steps), starts, "starts")
     n_kept = max(RESTARTS.least_kept, len(starts) // RESTARTS.one_in)
     best = heapq.nlargest(n_kept, begun, key=_likelihood)
-    return best_of(workers.map(_run_em, best, "best starts"))
+    return workers.map(run_em, best, "best starts")
 
 
 def solve_each(
@@ -88,8 +94,8 @@ def solve_each(
     exposure: Sequence[ExposureTerm] | None = None,
 ) -> Iterator[Solution]:
     """Yield the converged fit from each start, which is a seed or given factors."""
-    items = [_unstarted(start) if isinstance(start, Factors) else start for start in starts]
-    return _workers(tensor, model, options, exposure).map(_run_em, items, "starts")
+    items = [unstarted(start) if isinstance(start, Factors) else start for start in starts]
+    return _workers(tensor, model, options, exposure).map(run_em, items, "starts")
 
 
 def best_of(solutions: Iterable[Solution]) -> Solution:
@@ -109,7 +115,7 @@ def _likelihood(solution: Solution) -> float:
     return solution.log_likelihood
 
 
-def _unstarted(factors: Factors) -> Solution:
+def unstarted(factors: Factors) -> Solution:
     return Solution(factors, -math.inf, converged=False, n_iter=0)
 
 
@@ -121,7 +127,7 @@ def _workers(
     )
 
 
-def _run_em(
+def run_em(
     shared: tuple[Prepared, FitOptions], start: int | Solution, most_steps: int | None = None
 ) -> Solution:
     """Run EM from a seed, or on from where a solution stopped."""

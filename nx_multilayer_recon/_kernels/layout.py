@@ -1,4 +1,4 @@
-"""The arrays that the EM kernels read and write. This module does not need numba."""
+"""The arrays that the kernels read and write. This module does not need numba."""
 
 import math
 from typing import NamedTuple
@@ -96,6 +96,16 @@ class State(NamedTuple):
     parameters: Parameters
     terms: Terms
     sums: Sums
+
+
+class PairwiseScratch(NamedTuple):
+    """For comparing two layers. All but the last have a place for each pair, and one to spare."""
+
+    own: np.ndarray
+    other: np.ndarray
+    difference: np.ndarray
+    listed: np.ndarray
+    by_cell: np.ndarray
 
 
 def padded_width(n_columns: int) -> int:

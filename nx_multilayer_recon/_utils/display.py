@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ class Table:
     columns: Sequence[Any]
     rows: Sequence[Sequence[Any]]
     caption: str = ""
+    index: int = 0  # how many of the first columns name a row
 
     def __post_init__(self) -> None:
         if any(len(row) != len(self.columns) for row in self.rows):
@@ -40,6 +41,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __iter__(self) -> Iterator[dict[Any, Any]]:
+        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
+
     def __getitem__(self, row: int | slice) -> Any:
         if isinstance(row, slice):
             return replace(self, rows=self.rows[row])
@@ -48,10 +52,11 @@ class Table:
         return dict(zip(self.columns, self.rows[row], strict=True))
 
     def to_pandas(self) -> "pd.DataFrame":
-        """Return the table as a DataFrame."""
+        """Return the table as a DataFrame, indexed by the columns that name its rows."""
         import pandas as pd
 
-        return pd.DataFrame(list(self.rows), columns=list(self.columns))
+        frame = pd.DataFrame(list(self.rows), columns=list(self.columns))
+        return frame.set_index(list(self.columns[: self.index])) if self.index else frame
 
     def __str__(self) -> str:
         cells = self._cells(len(self.rows), len(self.columns))
@@ -91,6 +96,29 @@ class ShownAsTable:
         return self._summary()._repr_html_()
 
 
+class HasTable(ShownAsTable):
+    """A result that is mainly its `table`."""
+
+    @property
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return `table` as a DataFrame."""
+        return self.table.to_pandas()
+
+    def _summary(self) -> Table:
+        return self.table
+
+
+def in_words(items: Sequence[object], most: int = 8) -> str:
+    """Return "a, b and c", or the first few and how many more there are."""
+    names = [str(item) for item in items[:most]] + [f"{len(items) - most} more"] * (
+        len(items) > most
+    )
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def counted(n: int, noun: str) -> str:
     """Return "1 layer" or "1,200 layers"."""
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
@@ -109,6 +137,8 @@ def printable(text: str) -> str:
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.1f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if isinstance(value, list):
+        return printable(in_words(value))
     return "" if value is None else printable(str(value))
 
 

@@ -1,4 +1,4 @@
-"""How well scores put edges above non-edges."""
+"""How well scores put edges above non-edges, and how well two partitions agree."""
 
 from typing import NamedTuple
 
@@ -42,10 +42,12 @@ def auc(
 
     Each non-edge of a sample `stands_for` that many.
     """
-    from sklearn.metrics import roc_auc_score
-
-    truth, scores, weight = examples(edge_scores, non_edge_scores, stands_for)
-    return float(roc_auc_score(truth, scores, sample_weight=weight))
+    order = np.argsort(non_edge_scores)
+    below = np.append(0, np.cumsum(np.broadcast_to(stands_for, len(order))[order]))
+    ranks = (
+        np.searchsorted(non_edge_scores[order], edge_scores, side) for side in ("left", "right")
+    )  # type: ignore[call-overload]
+    return float(np.mean([below[rank] for rank in ranks]) / below[-1])
 
 
 def examples(
@@ -55,3 +57,16 @@ def examples(
     truth = np.arange(len(edges) + len(non_edges)) < len(edges)
     weight = np.append(np.ones(len(edges)), np.broadcast_to(stands_for, len(non_edges)))
     return truth, np.concatenate([edges, non_edges]), weight
+
+
+def adjusted_rand_index(first: np.ndarray, second: np.ndarray) -> float:
+    """Compare two partitions into numbered parts: 1 if they are the same, about 0 by chance."""
+
+    def pairs_within(parts: np.ndarray) -> float:
+        sizes = np.bincount(parts).astype(float)
+        return float(sizes @ (sizes - 1))
+
+    both = pairs_within(first * (second.max(initial=0) + 1) + second)
+    a, b = pairs_within(first), pairs_within(second)
+    chance = a * b / max(len(first) * (len(first) - 1), 1)
+    return (both - chance) / ((a + b) / 2 - chance) if a + b > 2 * chance else 1.0

@@ -9,7 +9,16 @@ from .._data.conversion import to_tensor
 from .._data.layers import layer_position
 from .._data.nodes import Link
 from .._data.tensor import Tensor
-from ..dependence import DependenceVerdict, layer_dependence
+from ..dependence import (
+    DependenceVerdict,
+    LayerComparison,
+    LayerGroups,
+    LayersToKeep,
+    compare_layers,
+    group_layers,
+    layer_dependence,
+    layers_to_keep,
+)
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..link_prediction import top_links
@@ -20,14 +29,22 @@ _ALL_CORES = -1
 
 
 @dataclass(frozen=True)
+class LayerAnswers:
+    verdict: DependenceVerdict
+    comparison: LayerComparison
+    groups: LayerGroups
+    kept: LayersToKeep
+
+
+@dataclass(frozen=True)
 class Analysis:
     network: MultilayerGraph
     tensor: Tensor
     is_generated: bool
     is_weighted: bool
-    shared_edges: LayerSimilarity
+    similarity: LayerSimilarity
     similar_pairs: list[dict[str, Any]]
-    verdict: DependenceVerdict | None  # one layer has none
+    answers: LayerAnswers | None  # one layer has none
     layer: Hashable
     links: list[Link]
 
@@ -39,7 +56,7 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     tensor = to_tensor(network, "weight" if options.weighted else None)
     common: dict[str, Any] = {"seed": options.seed}
     simhash, jaccard = (
-        layer_similarity(tensor, method=m, **common) for m in ("simhash", "jaccard")
+        layer_similarity(tensor, method=m, **common) for m in ("robust_simhash", "jaccard")
     )
     measures = {
         "simhash": simhash,
@@ -51,13 +68,18 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         {"layers": (a, b)} | {name: measure[a, b] for name, measure in measures.items()}
         for a, b, _ in simhash.closest_pairs(_N_PAIRS)
     ]
-    verdict = None
+    answers = None
     if network.number_of_layers() > 1:
-        verdict = layer_dependence(tensor, options.communities, n_jobs=_ALL_CORES, **common)
+        answers = LayerAnswers(
+            layer_dependence(tensor, options.communities, n_jobs=_ALL_CORES, **common),
+            compare_layers(tensor, n_jobs=_ALL_CORES, **common),
+            group_layers(tensor, n_jobs=_ALL_CORES, **common),
+            layers_to_keep(tensor, **common),
+        )
     links = top_links(tensor, options.top, layer=layer, n_jobs=_ALL_CORES, **common)
     is_generated = not options.files
     return Analysis(
-        network, tensor, is_generated, options.weighted, jaccard, pairs, verdict, layer, links
+        network, tensor, is_generated, options.weighted, simhash, pairs, answers, layer, links
     )
 
 

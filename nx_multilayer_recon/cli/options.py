@@ -37,8 +37,8 @@ def in_command_terms(message: str) -> str:
 def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(
         prog="nx-multilayer",
-        description="Tell which layers of a network are alike, whether they are redundant, and "
-        "which links a layer is missing.",
+        description="Tell which layers of a network are alike, whether they are redundant, "
+        "which to keep, and which links a layer is missing.",
     )
     parser.add_argument(
         "files", nargs="*", metavar="FILE",
@@ -49,7 +49,12 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add = parser.add_argument_group("analysis").add_argument
     add("--layer", help="the layer whose missing links are listed (default: the first)")
     add("--top", type=_at_least(1), default=10, metavar="N", help="how many (default: 10)")
-    add("--communities", type=_at_least(1), metavar="K", help="default: chosen from the data")
+    add(
+        "--communities",
+        type=_at_least(1),
+        metavar="K",
+        help="the largest K that the tests try (default: 8)",
+    )
     add("--weighted", action="store_true", help="use the weights, rather than count each edge once")
     add("--seed", type=_at_least(0), default=0, help="default: 0")
 

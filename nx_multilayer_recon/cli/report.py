@@ -8,11 +8,11 @@ from typing import Any
 
 from .. import drawing
 from .._utils.checks import require_extra
-from .._utils.display import Table, p_text, printable
+from .._utils.display import Table, counted, in_words, p_text, printable
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..readwrite.files import replace_file
-from .analysis import Analysis
+from .analysis import Analysis, LayerAnswers
 
 _FIGURE_FORMATS = (".png", ".pdf", ".svg")
 _MOST_LAYERS_LISTED = 15
@@ -39,13 +39,8 @@ def as_text(analysis: Analysis) -> str:
             "Only what lies above chance is a sign that two layers are related.",
             Table(("layer", "layer", "SimHash", "by chance", "Jaccard", "by chance"), rows),
         )
-    if analysis.verdict:
-        parts += _section(
-            "Are the layers redundant, dependent or independent?",
-            f"{analysis.verdict} K is the number of communities, and a pattern says which of them "
-            "link to which. The test of one pattern for all layers gives "
-            f"{p_text(analysis.verdict.tests[0].pvalue)}.",
-        )
+    if analysis.answers:
+        parts += _about_layers(analysis.answers)
     links = [(u, v, f"{score:.3f}") for u, v, score in analysis.links]
     ends = ("from", "to") if network.layers[analysis.layer].is_directed() else ("node", "node")
     parts += _section(
@@ -56,6 +51,86 @@ def as_text(analysis: Analysis) -> str:
         Table((*ends, "score"), links),
     )
     return "\n\n".join(parts)
+
+
+def _about_layers(answers: LayerAnswers) -> list[str]:
+    verdict, groups, kept = answers.verdict, answers.groups.groups, answers.kept
+    pairs = [row for row in answers.comparison.table if row["p"] <= verdict.alpha]
+    patterns = [
+        (row["pattern"], f"{row['size']:.0%}", _names(row["layers"])) for row in verdict.patterns
+    ]
+    n_layers = len(kept.table)
+    choice = [
+        (
+            row["layer"], "keep" if row["keep"] else "drop", f"{row['coverage']:.0%}",
+            row["lost"], None if row["auc"] is None else f"{row['auc']:.2f}",
+        )
+        for row in kept.table[:_MOST_LAYERS_LISTED]
+    ]  # fmt: skip
+    return [
+        *_section(
+            "Are the layers redundant, dependent or independent?",
+            f"{verdict} A pattern says which communities link to which. The exact test of "
+            f"interchangeable layers gives {p_text(verdict.tests[0].pvalue)}.",
+            Table(
+                ("pattern", "edges", "layers"), patterns[:_MOST_LAYERS_LISTED] * (len(patterns) > 1)
+            ),
+        ),
+        *_section(
+            "Which layers differ in more than density?",
+            f"{len(pairs):,} of {counted(n_layers * (n_layers - 1) // 2, 'pair')}, allowing for "
+            "their number."
+            + " An effect runs from 0 to 1, and these are the largest."
+            * bool(pairs),
+            Table(
+                ("layer", "layer", "effect", "most clearly in"),
+                [
+                    (r["layer"], r["other"], f"{r['effect']:.2f}", r["most clearly in"])
+                    for r in pairs[:5]
+                ],
+            ),
+        ),
+        *_section(
+            "Which layers belong together?",
+            "There are no clear groups: each layer stands alone."
+            if len(groups) == n_layers
+            else f"They form {counted(len(groups), 'group')}.",
+            Table(
+                ("group", "layers"),
+                list(enumerate(map(_names, groups[:_MOST_LAYERS_LISTED]), 1))
+                * (len(groups) < n_layers),
+            ),
+        ),
+        *_section(
+            "Which layers should be kept?",
+            f"The first {len(kept.layers):,} of {n_layers:,} have {kept.coverage:.0%} of all ties. "
+            "Dropping a layer loses the ties that no kept layer has, and the AUC tells how well "
+            "the kept layers predict it.",
+            Table(("layer", "", "ties so far", "lost", "AUC"), choice),
+        ),
+    ]
+
+
+def _names(layers: list[Any]) -> str:
+    return in_words(layers, most=4 if len(layers) > 6 else 6)
+
+
+def _layers_as_json(answers: LayerAnswers) -> dict[str, Any]:
+    verdict, keys = answers.verdict, ("null", "n_layer_groups", "method", "statistic", "pvalue")
+    return {
+        "dependence": {
+            "model": verdict.model,
+            "n_layer_groups": verdict.n_layer_groups,
+            "n_communities": verdict.n_communities,
+            "summary": str(verdict),
+            "differences": verdict.differences,
+            "patterns": list(verdict.patterns),
+            "tests": [{key: getattr(test, key) for key in keys} for test in verdict.tests],
+        },
+        "differing_layers": [row for row in answers.comparison.table if row["p"] <= verdict.alpha],
+        "groups": answers.groups.groups,
+        "layers_to_keep": list(answers.kept.table),
+    }
 
 
 def _sizes(network: MultilayerGraph) -> str:
@@ -74,7 +149,7 @@ def _wrapped(text: str) -> str:
 
 
 def as_json(analysis: Analysis) -> str:
-    network, verdict = analysis.network, analysis.verdict
+    network = analysis.network
     report = {
         "network": {
             "nodes": network.number_of_nodes(),
@@ -84,17 +159,8 @@ def as_json(analysis: Analysis) -> str:
             "weighted": analysis.is_weighted,
         },
         "similar_layers": analysis.similar_pairs,
-        "dependence": verdict
-        and {
-            "model": verdict.model,
-            "n_layer_groups": verdict.n_layer_groups,
-            "n_communities": verdict.n_communities,
-            "summary": str(verdict),
-            "tests": [
-                {key: getattr(t, key) for key in ("null", "n_layer_groups", "statistic", "pvalue")}
-                for t in verdict.tests
-            ],
-        },
+        "dependence": None,
+        **(_layers_as_json(analysis.answers) if analysis.answers else {}),
         "layer": analysis.layer,
         "missing_links": [{"source": u, "target": v, "score": s} for u, v, s in analysis.links],
     }
@@ -116,12 +182,15 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
     def axes(place: Any) -> Any:
         return figure.add_subfigure(place).subplots()
 
-    links, place = {analysis.layer: analysis.links}, grid[:, 0] if analysis.verdict else grid[:, :]
+    verdict = analysis.answers and analysis.answers.verdict
+    links, place = {analysis.layer: analysis.links}, grid[:, 0] if verdict else grid[:, :]
     drawing.draw_layers(analysis.tensor, links=links, seed=seed, ax=axes(place))
-    if analysis.verdict:
-        drawing.draw_similarity(analysis.shared_edges, ax=axes(grid[0, 1]))
-        drawing.draw_null_distribution(analysis.verdict, ax=axes(grid[1, 1]))
-    figure.suptitle(f"{analysis.network.describe()}\n{analysis.verdict or ''}", fontsize=11)
+    if verdict:
+        drawing.draw_similarity(analysis.similarity, ax=axes(grid[0, 1]))
+        drawing.draw_null_distribution(verdict, ax=axes(grid[1, 1]))
+    figure.suptitle(
+        f"{analysis.network.describe()}\n{textwrap.fill(str(verdict or ''), 150)}", fontsize=11
+    )
     content = io.BytesIO()
     figure.savefig(content, format=path.suffix[1:].lower(), dpi=130)
     replace_file(path, content.getvalue())

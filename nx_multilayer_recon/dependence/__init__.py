@@ -1,7 +1,21 @@
-"""Are the layers redundant, dependent or independent?"""
+"""Do the layers differ, which belong together, and which should be kept?"""
 
+from .groups import LayerGroups, group_layers
+from .keep import LayersToKeep, layers_to_keep
+from .pairwise import LayerComparison, compare_layers
 from .result import DependenceTest
 from .single import layer_dependence_test
 from .verdict import DependenceVerdict, layer_dependence
 
-__all__ = ["DependenceTest", "DependenceVerdict", "layer_dependence", "layer_dependence_test"]
+__all__ = [
+    "DependenceTest",
+    "DependenceVerdict",
+    "LayerComparison",
+    "LayerGroups",
+    "LayersToKeep",
+    "compare_layers",
+    "group_layers",
+    "layer_dependence",
+    "layer_dependence_test",
+    "layers_to_keep",
+]

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from .._data.tensor import Tensor
+from .._utils.arrays import distinct, divided, is_among
 from .._utils.parallel import stop_if_cancelled
 
 _RANK_CUTOFF = 1e-9
@@ -29,30 +30,36 @@ class Observations:
     flips: np.ndarray  # packed bits for each pair: one for each resample, after a 0 for the data
     n_resamples: int
     seed: int = 0  # for the draws that differ from fold to fold
+    directions: np.ndarray | None = None  # combinations of many layers that stand in for them
 
     @classmethod
     def of(
         cls, tensor: Tensor, most_pairs: int, n_resamples: int, rng: np.random.Generator
     ) -> "Observations":
-        """List the pairs, or a random `most_pairs` of them, which is as valid."""
+        """List the pairs that all layers observe, or a random `most_pairs`, which is as valid."""
+        tensor = tensor.jointly_observed()
         low, high = np.sort([tensor.source, tensor.target], axis=0)
         keys = tensor.pair_keys(low, high)
-        distinct = np.unique(keys)
-        if len(distinct) > most_pairs:
-            kept = np.isin(keys, rng.choice(distinct, most_pairs, replace=False))
+        listed = distinct(keys)
+        if len(listed) > most_pairs:
+            kept = is_among(keys, np.sort(rng.choice(listed, most_pairs, replace=False)))
             tensor, keys = tensor.keep(kept), keys[kept]
         directed_keys = 2 * keys + (tensor.source > tensor.target)
         _, first, row = np.unique(directed_keys, return_index=True, return_inverse=True)
-        distinct, pair = np.unique(keys[first], return_inverse=True)
+        listed, pair = np.unique(keys[first], return_inverse=True)
         values = tensor.counts / tensor.counts.max(initial=np.finfo(float).tiny)
         counts = sparse.csr_array((values, (row, tensor.layer)), (len(first), tensor.n_layers))
-        flips = rng.integers(256, size=(len(distinct), n_resamples // 8 + 1), dtype=np.uint8)
+        flips = rng.integers(256, size=(len(listed), n_resamples // 8 + 1), dtype=np.uint8)
         flips[:, 0] &= 0b01111111
         return cls(tensor.source[first], tensor.target[first], pair, counts, flips, n_resamples)
 
     def fold(self, rows: np.ndarray, seed: int) -> "Observations":
         arrays = ("source", "target", "pair", "counts")
         return replace(self, seed=seed, **{name: getattr(self, name)[rows] for name in arrays})
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.counts.toarray() if self.directions is None else self.counts @ self.directions
 
     def signs(self, rows: slice, n_columns: int) -> np.ndarray:
         bits = np.unpackbits(self.flips[self.pair[rows]], axis=1, count=n_columns)
@@ -65,6 +72,7 @@ class Evidence:
 
     sizes: np.ndarray
     clustering: float  # the variance that edges meeting at a node add, as a share of the rest
+    crowding: float = 0.0  # features per pair
 
     @classmethod
     def none(cls, pairs: Observations) -> "Evidence":
@@ -84,19 +92,15 @@ def dependent_evidence(
     pairs: Observations, features: np.ndarray, weights: np.ndarray, ranks: Sequence[int]
 ) -> dict[int, Evidence]:
     """The null with C patterns bans all of S that lies beyond its first C singular vectors."""
-    if not ranks:
-        return {}
-    x = pairs.counts.toarray()
-    z, squares = _whitened(x), x**2
+    x = pairs.counts
+    squares = x.data**2
     # Weights of |z|^2 would depend on which layer an edge is in, and so favour the dense ones.
-    typical = squares.sum(axis=0) / np.maximum(np.count_nonzero(x, axis=0), 1)
-    f = _whitened(features * weights[:, None], squares @ (1 / np.where(typical > 0, typical, 1)))
+    sizes = np.bincount(x.indices, minlength=x.shape[1])
+    typical = divided(np.bincount(x.indices, squares, len(sizes)), sizes, 1.0)
+    f = _whitened(features * weights[:, None], x**2 @ (1 / typical))
+    z = _whitened(pairs.values)
     left, _, right = np.linalg.svd(z.T @ f)
-    found = _evidence(pairs, z @ left, f @ right.T, features, ranks)
-    # With few pairs per feature, simulated nulls lie above their resamples by about this share.
-    for evidence in found.values():
-        evidence.sizes[0] /= 1 + (f.shape[1] / max(len(f), 1)) ** 2
-    return found
+    return _evidence(pairs, z @ left, f @ right.T, features, ranks)
 
 
 def _evidence(
@@ -109,7 +113,8 @@ def _evidence(
         return found
     S = _resampled_tables(pairs, z, f)
     clustering = _clustering(pairs, z, f, features)
-    gram, summed_from = np.zeros((len(S), f.shape[1], f.shape[1]), np.float32), z.shape[1]
+    S = S if z.shape[1] > f.shape[1] else S.mT  # the Gram matrix of the shorter side will do
+    gram, summed_from = np.zeros((len(S), S.shape[2], S.shape[2]), np.float32), S.shape[1]
     for cut in possible:
         stop_if_cancelled()
         rows, summed_from = S[:, cut:summed_from], cut
@@ -117,7 +122,9 @@ def _evidence(
         block = gram[:, cut:, cut:]
         sizes = np.sqrt(np.einsum("bkm,bkm->b", block, block), dtype=float)
         if sizes[1:].mean() > _RANK_CUTOFF:
-            found[cut] = Evidence(sizes / sizes[1:].mean(), float(clustering[cut, cut]))
+            found[cut] = Evidence(
+                sizes / sizes[1:].mean(), float(clustering[cut, cut]), f.shape[1] / len(f)
+            )
     return found
 
 
@@ -142,6 +149,7 @@ def _clustering(
     Only what the communities leave unexplained counts. The same ratio after flipping signs, which
     removes all correlation, is the baseline.
     """
+    f = f.astype(np.float32)
     basis, rng = _whitened(features), np.random.default_rng(pairs.seed)
     _, node = np.unique([pairs.source, pairs.target], return_inverse=True)
     row = np.tile(np.arange(len(z)), 2)
@@ -153,8 +161,7 @@ def _clustering(
 
     def ratio(residuals: np.ndarray) -> np.ndarray:
         stop_if_cancelled()
-        columns = f.T.astype(np.float32)
-        by_node = np.array([(((at_node * f_k) @ residuals) ** 2).sum(axis=0) for f_k in columns]).T
+        by_node = np.array([((at_node @ (r[:, None] * f)) ** 2).sum(axis=0) for r in residuals.T])
         reciprocal = (residuals[forth] * residuals[forth + 1]).T @ (f[forth] * f[forth + 1])
         by_pair = (residuals**2).T @ f**2 + 2 * reciprocal
         return _tail_sums(by_node) / np.maximum(_tail_sums(by_pair), _RANK_CUTOFF)

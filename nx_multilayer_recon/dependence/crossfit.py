@@ -1,4 +1,4 @@
-"""The default test: learn communities without a fold of the node pairs, and test on that fold.
+"""Counting patterns: learn communities without a fold of the node pairs, and test on that fold.
 
 Whatever the communities are, the expected table S of edges by layer and by pair of communities has
 equal rows if the layers are redundant, and rank at most C if they mix C patterns. So a poor fit
@@ -7,111 +7,136 @@ costs power, not validity. docs/dependence.md gives the reasons for each step.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from .._data.folds import Folds
 from .._data.tensor import Tensor
-from .._engine import Factors, FitOptions, Model, core_size, solve
+from .._engine import Factors, FitOptions, rough_fits
+from .._utils.arrays import distinct, divided
 from .._utils.parallel import Workers
-from .._utils.paths import common_neighbours
 from .._utils.seeds import child_seeds
 from .contrasts import Evidence, Observations, dependent_evidence, redundant_evidence
+from .margins import SplitEvidence
+from .resampling import N_ROUGH_STEPS, Resampling
+from .scaling import bounded_weights
 
 REDUNDANT = 0  # in a list of nulls; C > 0 stands for the dependent model with C patterns
 
-_N_FITS = 16
-_FEW_NODES = 32  # splits of so few differ the most, and cost the least: they get thrice the fits
-_THIN = 12  # edges per node, over all layers: half of fewer would not show the communities
-_FEATURE_STEPS = 200
-_MOST_PAIRS = 200_000
-_MOST_NUMBERS = 2e7
-# Each fold helps to choose the others' features. Resampling cannot mimic that, so it is widened.
-_WIDENING_PER_FOLD = 0.15
-# Edges that meet at a node may be correlated. A fold shows only part of that, so it counts more.
-_CLUSTERING_PER_FOLD = 0.75
+_MOST_PAIRS = 50_000
 
 
 @dataclass(frozen=True)
-class Outcome:
-    statistic: float
-    pvalue: float
-    resampled: np.ndarray
+class Splitting:
+    """Splits are added until the outcome no longer hangs on which were drawn."""
+
+    least_splits: int = 4
+    most_splits: int = 64
+    most_entries: int = 1_000_000  # over all splits, which bounds the time
+    n_bootstraps: int = 30
+    thin: int = 12  # edges per node, over all layers: half of fewer would not show the communities
+    n_directions: int = 16  # more layers than this are combined into so many
+
+    def n_folds(self, tensor: Tensor) -> int:
+        return 4 if len(tensor.counts) < self.thin * tensor.n_nodes else 2
+
+
+SPLITTING = Splitting()
 
 
 @dataclass(frozen=True)
 class _Study:
     tensor: Tensor
-    n_communities: int
-    options: FitOptions
+    ladder: Sequence[int]
     nulls: Sequence[int]
-    n_folds: int
     pairs: Observations
 
 
-def crossfit_tests(
-    tensor: Tensor,
-    n_communities: int,
-    nulls: Sequence[int],
-    n_resamples: int,
-    options: FitOptions,
-    seed: int,
-) -> list[Outcome]:
-    """Test several nulls against the independent model, on the same fits."""
-    n_folds = 4 if len(tensor.counts) < _THIN * tensor.n_nodes else 2
-    n_fits = _N_FITS * (3 if tensor.n_nodes <= _FEW_NODES else 1)
-    pair_seed, *split_seeds = child_seeds(seed, 1 + n_fits // n_folds)
-    width = tensor.n_layers + core_size(n_communities, tensor.directed)
-    most_pairs = int(min(_MOST_PAIRS, _MOST_NUMBERS / width))
-    pairs = Observations.of(tensor, most_pairs, n_resamples, np.random.default_rng(pair_seed))
-    quick = replace(options, max_iter=min(options.max_iter, _FEATURE_STEPS))
-    study = _Study(tensor, n_communities, quick, nulls, n_folds, pairs)
+def crossfit_evidence(
+    tensor: Tensor, resampling: Resampling, nulls: Sequence[int], options: FitOptions, seed: int
+) -> list[SplitEvidence]:
+    """Weigh the redundant null, or a rising series of dependent ones on the same fits."""
+    tensor = bounded_weights(tensor.without_isolated(), by_layer=REDUNDANT not in nulls)
+    n_folds, B = SPLITTING.n_folds(tensor), resampling.n_resamples
+    if not len(tensor.counts):
+        return [SplitEvidence.of([[Evidence(np.ones(B + 1), 0.0)]], 1)] * len(nulls)
+    pair_seed, *split_seeds = child_seeds(seed, 1 + SPLITTING.most_splits)
+    rng = np.random.default_rng(pair_seed)
+    study = _Study(
+        tensor, resampling.rungs(tensor), nulls, Observations.of(tensor, _MOST_PAIRS, B, rng)
+    )
     workers = Workers(study, options.n_jobs, options.progress)
-    folds = [(split_seed, fold) for split_seed in split_seeds for fold in range(n_folds)]
-    by_fold = list(workers.map(_test_fold, folds, "folds"))
-    return [_combined([found[null] for found in by_fold], n_folds) for null in nulls]
+    by_fold: list[list[dict[int, Evidence]]] = []
+    n_splits = SPLITTING.least_splits
+    while True:
+        new = split_seeds[len(by_fold) // n_folds : n_splits]
+        by_fold += workers.map(_test_fold, list(product(new, range(n_folds))), "folds")
+        found = [
+            SplitEvidence.of([[at_K[C] for at_K in f] for f in by_fold], n_folds) for C in nulls
+        ]
+        n_splits *= 2
+        most = min(SPLITTING.most_splits, SPLITTING.most_entries / len(tensor.counts))
+        if n_splits > most or _is_settled(found, resampling.level, rng):
+            return found
 
 
-def _test_fold(study: _Study, which: tuple[int, int]) -> dict[int, Evidence]:
+def _is_settled(found: list[SplitEvidence], level: float, rng: np.random.Generator) -> bool:
+    """Tell whether the same nulls fall whichever splits a bootstrap draws."""
+
+    def n_rejected(splits: np.ndarray) -> int:
+        stands = (evidence.outcome(splits=splits).pvalue > level for evidence in found)
+        return next((number for number, is_true in enumerate(stands) if is_true), len(found))
+
+    n = len(found[0].sizes)
+    return len(set(map(n_rejected, rng.integers(n, size=(SPLITTING.n_bootstraps, n))))) == 1
+
+
+def _test_fold(study: _Study, which: tuple[int, int]) -> list[dict[int, Evidence]]:
     tensor, (split_seed, fold) = study.tensor, which
-    folds = Folds.of_pairs(tensor, study.n_folds, np.random.default_rng(split_seed))
-    training, fit_seed = folds.hiding(tensor, fold), child_seeds(split_seed, study.n_folds)[fold]
-    fit = solve(training, Model(study.n_communities), study.options, fit_seed)
-
+    n_folds = SPLITTING.n_folds(tensor)
+    folds = Folds.of_pairs(tensor, n_folds, np.random.default_rng(split_seed))
+    training, fit_seed = folds.hiding(tensor, fold), child_seeds(split_seed, n_folds)[fold]
     pairs = study.pairs
     pairs = pairs.fold(folds.of(np.zeros(1, int), pairs.source, pairs.target) == fold, fit_seed)
-    features = _community_pairs(fit.factors, pairs, tensor.directed)
-    weights = _closure_weights(training, pairs)
-    found = dependent_evidence(pairs, features, weights, [C for C in study.nulls if C])
-    if REDUNDANT in study.nulls:
-        found[REDUNDANT] = redundant_evidence(pairs, features, weights)
+    weights, found = _closure_weights(training, pairs), []
+    for fit in rough_fits(training, study.ladder, N_ROUGH_STEPS, fit_seed):
+        factors = fit.factors.normalised().smoothed()
+        features = factors.community_pairs(pairs.source, pairs.target, tensor.directed)
+        if REDUNDANT in study.nulls:
+            found.append({REDUNDANT: redundant_evidence(pairs, features, weights)})
+        else:
+            n_directions = max(SPLITTING.n_directions, max(study.nulls) + 1)
+            reduced = replace(pairs, directions=_leading_directions(factors, n_directions))
+            found.append(dependent_evidence(reduced, features, weights, study.nulls))
     return found
 
 
-def _community_pairs(factors: Factors, pairs: Observations, directed: bool) -> np.ndarray:
-    """Return how each pair of nodes is spread over the pairs of communities."""
-    factors = factors.normalised().smoothed()
-    K, tiny = factors.U.shape[1], np.sqrt(np.finfo(float).tiny)
-    u, v = factors.U[pairs.source] + tiny, factors.V[pairs.target] + tiny
-    k, m = np.divmod(np.arange(K * K), K) if directed else np.triu_indices(K)
-    spread = u[:, k] * v[:, m] if directed else u[:, k] * v[:, m] + u[:, m] * v[:, k]
-    return spread / spread.sum(axis=1, keepdims=True)
+def _leading_directions(factors: Factors, n: int) -> np.ndarray | None:
+    """Return the `n` combinations of layers that differ most in a fit. Combining raises no rank."""
+    if len(factors.G) <= n:
+        return None
+    table = factors.normalised().G.reshape(len(factors.G), -1)
+    by_layer, by_cell = np.sqrt(table.sum(axis=1, keepdims=True)), np.sqrt(table.sum(axis=0))
+    left = np.linalg.svd(divided(table, by_layer * by_cell), full_matrices=False)[0]
+    return divided(left[:, :n], by_layer)
 
 
 def _closure_weights(training: Tensor, pairs: Observations) -> np.ndarray:
     """Play down pairs that would close a triangle of training edges: they echo those edges."""
-    most = np.zeros(len(pairs.source))
-    training = training.undirected().unweighted()
-    for linked in map(training.matrix, range(training.n_layers)):
-        most = np.maximum(most, common_neighbours(linked, linked, pairs.source, pairs.target))
+    from .._kernels.triangles import most_common_neighbours
+
+    N, L = training.n_nodes, training.n_layers
+    u, v = np.append(training.source, training.target), np.append(training.target, training.source)
+    keys = distinct((u.astype(np.int64) * L + np.tile(training.layer, 2)) * N + v)
+    first = np.searchsorted(keys, np.arange(N + 1) * L * N)
+    ends = np.array([pairs.source, pairs.target])
+    degree = np.diff(first)[ends]
+    hub, other = np.where(degree[0] >= degree[1], ends, ends[::-1])  # so that hubs cost little
+    order, most = np.argsort(hub), np.zeros(len(hub))
+    marked_by, found = np.full((L, N), -1, np.int32), most.copy()
+    most_common_neighbours(
+        first, keys // N % L, keys % N, hub[order], other[order], marked_by, found
+    )
+    most[order] = found
     return (1 + most) ** -2.0
-
-
-def _combined(folds: list[Evidence], n_folds: int) -> Outcome:
-    """Average the folds. A resample flips a pair alike in all of them, so their overlap counts."""
-    observed, *resamples = np.mean([fold.sizes for fold in folds], axis=0)
-    clustering = max(0.0, float(np.mean([fold.clustering for fold in folds])))
-    statistic = float(observed / (1 + _CLUSTERING_PER_FOLD * n_folds * clustering))
-    resampled = 1 + (1 + _WIDENING_PER_FOLD * n_folds) * (np.array(resamples) - 1)
-    as_large = int(np.count_nonzero(resampled >= statistic - 1e-6))
-    return Outcome(statistic, (1 + as_large) / (1 + len(resampled)), resampled)

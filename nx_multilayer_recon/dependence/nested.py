@@ -1,7 +1,7 @@
 """Two nested NNTuck models: which pairs can be tested, and fits in which the larger never loses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from .._engine import (
     best_of,
     core_size,
     n_communities_for,
+    rough_fits,
     solve,
     solve_each,
 )
+from .._utils.parallel import Workers, single_threaded_blas
 from .._utils.seeds import child_seeds
 from ..exceptions import InputError
 
@@ -24,10 +26,25 @@ _LARGEST_RAISED_K = 10
 _PROJECTION_STEPS = 200
 
 
+@dataclass(frozen=True)
+class Budget:
+    """For the fits that come with a resampling test. No p-value rests on them."""
+
+    entry_starts: int = 5000  # random starts times entries, besides the spectral start
+    entry_steps: int = 2_000_000
+    least_steps: int = 20
+
+
+BUDGET = Budget()
+
+
 def n_communities_for_test(tensor: Tensor, given: int | None, seed: int) -> int:
     """Check K, or choose one that leaves ample room for a pattern per layer."""
     if tensor.n_layers < 2:
         raise InputError("layer dependence needs at least two layers")
+    for name, mask in zip(tensor.layers, tensor.masks, strict=True):
+        if not mask.observed_share:
+            raise InputError(f"no pair of layer {name!r} is observed, so leave that layer out")
     K = n_communities_for(tensor, given, seed)
     largest = min(_LARGEST_RAISED_K, tensor.n_nodes) if given is None else K
     while largest > K and core_size(K, tensor.directed) < 2 * tensor.n_layers:
@@ -35,70 +52,75 @@ def n_communities_for_test(tensor: Tensor, given: int | None, seed: int) -> int:
     return K
 
 
-@dataclass(frozen=True, eq=False)
-class NestedModels:
-    """A null model inside a larger one. They are fitted when they are first needed."""
+def degrees_of_freedom(null: Model, alternative: Model, tensor: Tensor) -> int:
+    """Return how many more parameters the alternative has, if the models can be tested at all."""
+    L, q = tensor.n_layers, core_size(null.n_communities, tensor.directed)
 
-    tensor: Tensor
-    null: Model
-    alternative: Model
-    options: FitOptions
-    seed: int
+    def n_constraints(model: Model) -> int:
+        C = min(model.n_layer_groups or L, L, q)
+        return (L - 1) * q if model.name == "redundant" else (L - C) * (q - C)
 
-    def __post_init__(self) -> None:
-        if self.df < 0:
-            raise InputError(
-                f"the null must be nested in the alternative, but the {self.null} model is larger "
-                f"than the {self.alternative} model"
-            )
-        if self.df == 0 and self.null == self.alternative:
-            raise InputError(f"the null and the alternative are the same {self.null} model")
-        if self.df == 0:
-            raise InputError(
-                f"the {self.null} and {self.alternative} models are not distinct: "
-                f"{self.tensor.n_layers} layers and {self.null.n_communities} communities allow "
-                f"at most {self._most_patterns} patterns. Lower n_layer_groups or raise "
-                "n_communities."
-            )
+    df = n_constraints(null) - n_constraints(alternative)
+    if df < 0:
+        raise InputError(
+            f"the null must be nested in the alternative, but the {null} model is larger "
+            f"than the {alternative} model"
+        )
+    if null == alternative:
+        raise InputError(f"the null and the alternative are the same {null} model")
+    if df == 0:
+        raise InputError(
+            f"the {null} and {alternative} models are not distinct: {L} layers and "
+            f"{null.n_communities} communities allow at most {min(L, q)} patterns. Lower "
+            "n_layer_groups or raise n_communities."
+        )
+    return df
 
-    @property
-    def df(self) -> int:
-        return self._constraints(self.null) - self._constraints(self.alternative)
 
-    @cached_property
-    def solutions(self) -> tuple[Solution, Solution]:
-        """Fit both. Random starts alone often leave the larger model behind the smaller."""
-        null_seed, larger_seed, restart_seed = child_seeds(self.seed, 3)
-        rng = np.random.default_rng(restart_seed)
+def thorough_fits(
+    tensor: Tensor, null: Model, alternative: Model, options: FitOptions, seed: int
+) -> tuple[Solution, Solution]:
+    """Fit both. Random starts alone often leave the larger model behind the smaller."""
+    null_seed, larger_seed, restart_seed = child_seeds(seed, 3)
+    rng = np.random.default_rng(restart_seed)
 
-        def improved(fit: Solution, model: Model, other: Solution) -> Solution:
-            start = _as_start_for(model, other.factors, rng)
-            return best_of([fit, *solve_each(self.tensor, model, self.options, [start])])
+    def improved(fit: Solution, model: Model, other: Solution) -> Solution:
+        start = _as_start_for(model, other.factors, rng)
+        return best_of([fit, *solve_each(tensor, model, options, [start])])
 
-        null = solve(self.tensor, self.null, self.options, null_seed)
-        larger = solve(self.tensor, self.alternative, self.options, larger_seed)
-        null = improved(null, self.null, larger)
-        larger = improved(larger, self.alternative, null)
-        null = improved(null, self.null, larger)
-        embedded = replace(null, factors=_embedded_in(self.alternative, null.factors))
-        return null, best_of([larger, embedded])
+    smaller = solve(tensor, null, options, null_seed)
+    larger = solve(tensor, alternative, options, larger_seed)
+    smaller = improved(smaller, null, larger)
+    larger = improved(larger, alternative, smaller)
+    smaller = improved(smaller, null, larger)
+    return smaller, _no_worse(larger, alternative, [smaller])
 
-    @property
-    def likelihood_ratio(self) -> float:
-        null, alternative = self.solutions
-        return 2 * (alternative.log_likelihood - null.log_likelihood)
 
-    @property
-    def _most_patterns(self) -> int:
-        return min(self.tensor.n_layers, core_size(self.null.n_communities, self.tensor.directed))
+def companion_fits(
+    tensor: Tensor, nulls: Sequence[Model], options: FitOptions, seed: int
+) -> tuple[list[Solution], Solution]:
+    """Fit the independent model, and each null from it, within the `BUDGET`."""
+    n_entries, alternative = max(len(tensor.counts), 1), Model(nulls[0].n_communities)
+    n_steps = min(options.max_iter, max(BUDGET.least_steps, BUDGET.entry_steps // n_entries))
+    options = replace(options, max_iter=n_steps)
+    with single_threaded_blas():
+        (rough,) = rough_fits(tensor, [alternative.n_communities], 1, seed)
+    seeds = child_seeds(seed, min(options.n_init, BUDGET.entry_starts // n_entries))
+    larger = best_of(solve_each(tensor, alternative, options, [rough.factors, *seeds]))
+    workers = Workers((tensor, larger.factors, options, seed), options.n_jobs, options.progress)
+    smaller = list(workers.map(_fit_from_larger, nulls, "null models"))
+    return smaller, _no_worse(larger, alternative, smaller)
 
-    def _constraints(self, model: Model) -> int:
-        """Return how many fewer parameters a model has than the independent one."""
-        L, q = self.tensor.n_layers, core_size(model.n_communities, self.tensor.directed)
-        if model.name == "redundant":
-            return (L - 1) * q
-        C = min(model.n_layer_groups or L, self._most_patterns)
-        return (L - C) * (q - C)
+
+def _fit_from_larger(study: tuple[Tensor, Factors, FitOptions, int], null: Model) -> Solution:
+    tensor, larger, options, seed = study
+    start = _as_start_for(null, larger, np.random.default_rng(seed))
+    return best_of(solve_each(tensor, null, options, [start]))
+
+
+def _no_worse(larger: Solution, alternative: Model, smaller: Sequence[Solution]) -> Solution:
+    best = best_of(smaller)
+    return best_of([larger, replace(best, factors=_embedded_in(alternative, best.factors))])
 
 
 def _embedded_in(larger: Model, factors: Factors) -> Factors:

@@ -1,93 +1,114 @@
 """The outcome of one test, and how it is put into words."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .._engine import Model
-from .._utils.display import ShownAsTable, Table, counted, p_text
+from .._utils.display import HasTable, Table, counted, in_words, p_text
 from ..nntuck import NNTuckFit
-from ..nntuck.result import as_fit
-from .nested import NestedModels
+from .resampling import Outcome
 
-_LEVEL = 0.05
-_METHOD_NAMES = {"crossfit": "cross-fitted", "chi2": "chi-square", "split": "split"}
+METHOD_NAMES = {
+    "permutation": "permutation",
+    "crossfit": "cross-fitted",
+    "chi2": "chi-square",
+    "split": "split",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DependenceTest(ShownAsTable):
+class DependenceTest(HasTable):
     """The result of `layer_dependence_test`. Printing it gives a sentence.
-
-    "crossfit" does not need the fits to all the data, so it makes them when they are first read.
 
     Attributes
     ----------
     method : str
     statistic : float
-        For "crossfit", the misfit of the null as a multiple of what chance gives. For "chi2", the
-        likelihood ratio. For "split", the same on half of the entries, which may be negative.
+        For "permutation" and "crossfit", how many standard deviations the data lie above what the
+        null gives. For "chi2", the likelihood ratio. For "split", the same on half of the
+        entries, which may be negative.
     pvalue : float
     null_distribution : array or None
-        The resampled statistics of "crossfit".
+        The resampled statistics of "permutation" and "crossfit".
+    differences : tuple of str
+        What "permutation" finds to differ, strongest first: "density", "weights", "node activity"
+        or "community patterns".
+    df : int
+        How many more parameters the alternative has. Only "chi2" relies on it.
+    null_fit, alternative_fit : NNTuckFit
+        Both models on all the data. Only "chi2" and "split" rest on them. The other tests spend
+        a bounded effort on them, so on a large network they may not have converged.
     """
 
     method: str
     statistic: float
     pvalue: float
     null_distribution: np.ndarray | None
-    _models: NestedModels
-    _level: float = _LEVEL
+    differences: tuple[str, ...]
+    df: int
+    null_fit: NNTuckFit
+    alternative_fit: NNTuckFit
+    _aspects: Mapping[str, tuple[float, float]]
+    _models: tuple[Model, Model]
+    _level: float
 
     @property
     def null(self) -> str:
         """The name of the null model."""
-        return self._models.null.name
+        return self._models[0].name
 
     @property
     def n_layer_groups(self) -> int | None:
         """C of a dependent null."""
-        return self._models.null.n_layer_groups
-
-    @property
-    def df(self) -> int:
-        """How many more parameters the alternative has. Only "chi2" relies on it."""
-        return self._models.df
+        return self._models[0].n_layer_groups
 
     @property
     def likelihood_ratio(self) -> float:
         """Twice the alternative's gain in log-likelihood on all the data. It is never negative."""
-        return self._models.likelihood_ratio
+        return 2 * (self.alternative_fit.log_likelihood - self.null_fit.log_likelihood)
 
-    @cached_property
-    def null_fit(self) -> NNTuckFit:
-        """The null model, fitted to all the data."""
-        return as_fit(self._models.tensor, self._models.null, self._models.solutions[0])
-
-    @cached_property
-    def alternative_fit(self) -> NNTuckFit:
-        """The larger model, fitted to all the data."""
-        return as_fit(self._models.tensor, self._models.alternative, self._models.solutions[1])
+    @property
+    def table(self) -> Table:
+        """The test, and then each aspect of "permutation", with p adjusted for their number."""
+        rows = [(str(self._models[0]), self.statistic, self.pvalue)]
+        rows += [(f"same {name}", *found) for name, found in self._aspects.items()]
+        judged = [(*row, row[2] <= self._level) for row in rows]
+        return Table(("null model", "statistic", "p", "rejected"), judged, str(self), index=1)
 
     def __str__(self) -> str:
-        null = self._models.null
+        null = self._models[0]
         finding = "there is evidence" if self.pvalue <= self._level else "there is no evidence"
+        size = f", with K={null.n_communities}," * (self.null_distribution is None)
+        what = f" in {in_words(self.differences)}" if self.differences else ""
         caution = " On real networks this test rejects too often." if self.method == "chi2" else ""
         return (
-            f"The {self._title()}, with K={null.n_communities}, gives "
-            f"{p_text(self.pvalue)}. At level {self._level:g}, {finding} that {_denial(null)}."
-            f"{caution}"
+            f"The {self._title()}{size} gives {p_text(self.pvalue)}. "
+            f"At level {self._level:g}, {finding} that {_denial(null)}{what}.{caution}"
         )
 
     def __repr__(self) -> str:
         return f"<DependenceTest: {self._title()}, {p_text(self.pvalue)}>"
 
     def _title(self) -> str:
-        null, alternative = self._models.null, self._models.alternative
-        return f"{_METHOD_NAMES[self.method]} test of {null} against {alternative}"
+        return f"{METHOD_NAMES[self.method]} test of {self._models[0]} against {self._models[1]}"
 
-    def _summary(self) -> Table:
-        return Table.of_facts(str(self), {"statistic": self.statistic, "p": self.pvalue})
+
+def as_test(
+    method: str,
+    outcome: Outcome,
+    models: tuple[Model, Model],
+    fits: tuple[NNTuckFit, NNTuckFit],
+    df: int,
+    level: float,
+) -> DependenceTest:
+    aspects = dict(sorted(outcome.aspects.items(), key=lambda item: -item[1][0]))
+    differences = tuple(name for name, (_, pvalue) in aspects.items() if pvalue <= level)
+    return DependenceTest(
+        method, outcome.statistic, outcome.pvalue, outcome.resampled, differences, df,
+        *fits, aspects, models, level,
+    )  # fmt: skip
 
 
 def _denial(null: Model) -> str:

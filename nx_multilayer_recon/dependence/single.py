@@ -1,21 +1,25 @@
 """One test of one null model."""
 
+import math
 from collections.abc import Hashable
+from dataclasses import replace
 
 from .._data.conversion import to_tensor
 from .._data.tensor import Tensor
+from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, core_size, warn_if_unconverged
 from .._utils.checks import one_of, whole_number
 from .._utils.memory import require_memory
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
-from .crossfit import REDUNDANT, crossfit_tests
-from .nested import NestedModels, n_communities_for_test
-from .published import chi2_test, split_test
-from .result import DependenceTest
-
-_CHEAP_RESAMPLE = 1e8  # multiplications
+from ..nntuck.result import as_fit
+from .crossfit import REDUNDANT, crossfit_evidence
+from .nested import companion_fits, degrees_of_freedom, n_communities_for_test, thorough_fits
+from .permutation import permutation_test
+from .published import chi2_test, require_counts, split_test
+from .resampling import LARGEST_DEFAULT_K, Outcome, Resampling
+from .result import METHOD_NAMES, DependenceTest, as_test
 
 
 def layer_dependence_test(
@@ -25,8 +29,9 @@ def layer_dependence_test(
     null: str = "redundant",
     n_layer_groups: int | tuple[int, int] | None = None,
     alternative: str = "independent",
-    method: str = "crossfit",
+    method: str | None = None,
     n_resamples: int | None = None,
+    missing: Missing = None,
     weight: Hashable = None,
     n_init: int = 10,
     max_iter: int = 1000,
@@ -41,20 +46,25 @@ def layer_dependence_test(
     ----------
     M : multilayer network
     n_communities : int, optional
-        K. By default it is chosen as in `layer_dependence`.
+        K, as in `layer_dependence`.
     null : {"redundant", "dependent"}
     n_layer_groups : int or (int, int), optional
         C of the dependent model, or of the null and the alternative if both are dependent.
     alternative : {"independent", "dependent"}
         Only "chi2" and "split" take a dependent alternative.
-    method : {"crossfit", "chi2", "split"}
-        "crossfit" holds its level on networks like real ones. "chi2" and "split" are the paper's
-        tests: the first rejects too often, and the second seldom rejects at all.
+    method : {"permutation", "crossfit", "chi2", "split"}, optional
+        By default "permutation", which is exact, for the redundant null, and "crossfit" for a
+        dependent one. "chi2" and "split" follow the paper: the first rejects too often, and the
+        second seldom rejects at all.
     n_resamples : int, optional
-        For "crossfit", whose p-value is at least ``1 / (n_resamples + 1)``. By default 999, or
-        199 on large networks.
-    weight, n_init, max_iter, tol, seed, n_jobs, progress
-        As in `fit_nntuck`. The fits on folds in "crossfit" stop after at most 200 steps.
+        For "permutation" and "crossfit": 199 by default. Their p-value is at least
+        ``1 / (n_resamples + 1)``.
+    missing, weight, n_init, max_iter, tol, seed, n_jobs, progress
+        As in `fit_nntuck`.
+
+    Returns
+    -------
+    DependenceTest
 
     Raises
     ------
@@ -66,37 +76,68 @@ def layer_dependence_test(
     --------
     >>> M = nxm.planted_multilayer_graph(90, 4, 3, model="dependent", seed=1)
     >>> nxm.layer_dependence_test(M, 3, seed=0)
-    <DependenceTest: cross-fitted test of redundant against independent, p = 0.001>
+    <DependenceTest: permutation test of redundant against independent, p = 0.005>
     """
-    one_of("method", method, ("crossfit", "chi2", "split"))
+    one_of("method", method, (None, *METHOD_NAMES))
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor, root = to_tensor(M, weight), root_seed(seed)
+    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
     K = n_communities_for_test(tensor, n_communities, root)
-    null_model, larger = _models(K, null, alternative, n_layer_groups, tensor.n_layers)
-    models = NestedModels(tensor, null_model, larger, options, root)
-    if method != "crossfit":
-        statistic, pvalue = (chi2_test if method == "chi2" else split_test)(models)
-        warn_if_unconverged(all(fit.converged for fit in models.solutions), options)
-        return DependenceTest(method, statistic, pvalue, None, models)
-    if larger.name != "independent":
+    models = smaller, larger = _models(K, null, alternative, n_layer_groups, tensor.n_layers)
+    df = degrees_of_freedom(smaller, larger, tensor)
+    method = method or ("permutation" if null == "redundant" else "crossfit")
+    resampling = resampling_for(tensor, n_communities, n_resamples)
+    if method in ("chi2", "split"):
+        require_counts(tensor, method)
+        null_fit, larger_fit = thorough_fits(tensor, smaller, larger, options, root)
+        warn_if_unconverged(null_fit.converged and larger_fit.converged, options)
+        if method == "chi2":
+            outcome = chi2_test(null_fit, larger_fit, df)
+        else:
+            outcome = split_test(tensor, smaller, larger, null_fit, options, root)
+    else:
+        outcome = _resampled(method, tensor, smaller, larger, resampling, options, root)
+        (null_fit,), larger_fit = companion_fits(tensor, [smaller], options, root)
+    fits = as_fit(tensor, smaller, [null_fit]), as_fit(tensor, larger, [larger_fit])
+    return as_test(method, outcome, models, fits, df, resampling.level)
+
+
+def _resampled(
+    method: str,
+    tensor: Tensor,
+    null: Model,
+    alternative: Model,
+    resampling: Resampling,
+    options: FitOptions,
+    seed: int,
+) -> Outcome:
+    if alternative.name != "independent":
         raise InputError(
-            'the cross-fitted test has only the independent alternative; use method="chi2" or '
-            '"split" for a dependent one'
+            f"the {METHOD_NAMES[method]} test has only the independent alternative; use "
+            'method="chi2" or "split" for a dependent one'
         )
-    nulls, B = [null_model.n_layer_groups or REDUNDANT], resamples_for(tensor, K, n_resamples)
-    (found,) = crossfit_tests(tensor, K, nulls, B, options, root)
-    return DependenceTest(method, found.statistic, found.pvalue, found.resampled, models)
+    C = null.n_layer_groups or REDUNDANT
+    if method == "permutation":
+        if C != REDUNDANT:
+            raise InputError(
+                'the permutation test has only the redundant null; use method="crossfit"'
+            )
+        return permutation_test(tensor, resampling, options, seed)
+    if core_size(resampling.largest_k, tensor.directed) <= C:  # it could not show more patterns
+        resampling = replace(resampling, largest_k=null.n_communities)
+    return crossfit_evidence(tensor, resampling, [C], options, seed)[0].outcome()
 
 
-def resamples_for(tensor: Tensor, K: int, given: int | None, least: int = 199) -> int:
-    q = core_size(K, tensor.directed)
-    if given is None:
-        is_cheap = len(tensor.counts) * tensor.n_layers * q <= _CHEAP_RESAMPLE
-        given = max(least, 999 if is_cheap else 0)
-    B = whole_number("n_resamples", given, least=19)
+def resampling_for(
+    tensor: Tensor, n_communities: int | None, n_resamples: int | None, level: float = 0.05
+) -> Resampling:
+    """Check the settings. By default there are enough resamples for ten to lie beyond the level."""
+    K = min(n_communities or LARGEST_DEFAULT_K, tensor.n_nodes)
+    if n_resamples is None:
+        n_resamples = max(199, math.ceil(10 / level) - 1)
+    B, q = whole_number("n_resamples", n_resamples, least=19), core_size(K, tensor.directed)
     needed = B * (16 * q * (q + tensor.n_layers) + len(tensor.counts) ** 0.5 * 64)
     require_memory(needed, f"A test with K={K} and {B:,} resamples", "Lower one of them.")
-    return B
+    return Resampling(B, K, level)
 
 
 def _models(

@@ -1,23 +1,34 @@
 """One verdict from a sequence of tests."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+import numpy as np
+
 from .._data.conversion import to_tensor
+from .._data.tensor import Tensor
+from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, core_size
+from .._utils.arrays import shares
 from .._utils.checks import proportion
-from .._utils.display import ShownAsTable, Table, counted
+from .._utils.display import HasTable, Table, counted, in_words
 from .._utils.seeds import Seed, root_seed
 from ..graph import Network
-from .crossfit import REDUNDANT, crossfit_tests
-from .nested import NestedModels, n_communities_for_test
-from .result import DependenceTest
-from .single import resamples_for
+from ..nntuck import NNTuckFit
+from ..nntuck.result import as_fit
+from .aspects import PATTERNS
+from .crossfit import crossfit_evidence
+from .nested import companion_fits, degrees_of_freedom, n_communities_for_test
+from .permutation import permutation_test
+from .result import DependenceTest, as_test
+from .scaling import bounded_weights
+from .single import resampling_for
+
+_MOST_PATTERNS = 10  # unless K is given: past this, the count hangs on the seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DependenceVerdict(ShownAsTable):
+class DependenceVerdict(HasTable):
     """The result of `layer_dependence`: the simplest model that the data do not reject.
 
     It is a lower bound, since more data may show more patterns. Printing it gives a sentence.
@@ -27,7 +38,10 @@ class DependenceVerdict(ShownAsTable):
     model : {"redundant", "dependent", "independent"}
     n_layer_groups : int or None
         The least number of patterns, if the model is "dependent".
+    patterns : Table
+        Each pattern's size, which is its share of the edges, and the layers that carry it.
     n_communities : int
+        K of the fits behind `patterns` and in `tests`.
     alpha : float
     tests : tuple of DependenceTest
         In order, up to the first null that stands.
@@ -35,40 +49,58 @@ class DependenceVerdict(ShownAsTable):
 
     model: str
     n_layer_groups: int | None
+    patterns: Table
     n_communities: int
     alpha: float
     tests: tuple[DependenceTest, ...]
+    _counted_share: float  # of the edges: those at pairs that all layers observe
+
+    @property
+    def differences(self) -> tuple[str, ...]:
+        """Those of "density", "weights", "node activity" and "community patterns" that differ."""
+        found = self.tests[0].differences
+        has_patterns = len(self.patterns) > 1 and PATTERNS not in found
+        return (*found, PATTERNS) if has_patterns else found
+
+    @property
+    def table(self) -> Table:
+        """A row for each null that was tested."""
+        rows = [
+            (test.table.rows[0][0], test.method, *test.table.rows[0][1:]) for test in self.tests
+        ]
+        return Table(("null model", "test", "statistic", "p", "rejected"), rows, str(self), index=1)
 
     def __str__(self) -> str:
-        C, last = self.n_layer_groups, self.tests[-1]
+        C, differ = self.n_layer_groups, f"differ in {in_words(self.differences)}"
         if self.model == "redundant":
             finding = "No evidence that the layers differ: one pattern of links may serve all"
         elif C is None:
-            finding = "The layers are independent: each needs its own pattern of links"
-        elif last.pvalue <= self.alpha:
+            finding = f"The layers are independent: they {differ}, and each needs its own pattern"
+        elif self.tests[-1].pvalue <= self.alpha:
             finding = (
-                f"The layers need at least {counted(C, 'pattern')} of links, which is all that "
-                "this many communities can show; raise n_communities to look for more"
+                f"The layers {differ}. They need at least {counted(C, 'pattern')} of links, which "
+                "is all that was looked for; raise n_communities to look for more"
             )
         elif C == 1:
-            finding = "The layers differ, at least in density; no evidence of a second pattern"
+            finding = (
+                f"The layers {differ}, so they are not interchangeable. There is no firm evidence "
+                "of a second pattern of links between communities"
+            )
         else:
             finding = (
-                f"The layers differ, and need at least {C} patterns of links between communities; "
-                "no evidence that they need more"
+                f"The layers {differ}. They need at least {C} patterns of links between "
+                "communities, with no evidence that they need more"
             )
-        return f"{finding} (K={self.n_communities}, level {self.alpha:g})."
+        basis = (
+            f"; patterns are counted on the {self._counted_share:.0%} of edges "
+            "whose pairs all layers observe"
+        )
+        is_partial = self._counted_share < 1 and len(self.tests) > 1
+        return f"{finding} (level {self.alpha:g}{basis * is_partial})."
 
     def __repr__(self) -> str:
         model = Model(self.n_communities, self.model, self.n_layer_groups)
         return f"<DependenceVerdict: at least {model}, K={self.n_communities}>"
-
-    def _summary(self) -> Table:
-        rows = [
-            (str(test._models.null), test.statistic, test.pvalue, test.pvalue <= self.alpha)
-            for test in self.tests
-        ]
-        return Table(("null model", "statistic", "p", "rejected"), rows, str(self))
 
 
 def layer_dependence(
@@ -76,6 +108,7 @@ def layer_dependence(
     n_communities: int | None = None,
     *,
     alpha: float = 0.05,
+    missing: Missing = None,
     weight: Hashable = None,
     n_init: int = 10,
     max_iter: int = 1000,
@@ -86,19 +119,28 @@ def layer_dependence(
 ) -> DependenceVerdict:
     """Tell whether the layers are redundant, dependent with C patterns, or independent.
 
-    It runs the cross-fitted `layer_dependence_test` of the redundant model, then of C = 1, 2, ...,
-    and stops at the first that stands. Stopping there needs no correction for multiple tests.
+    An exact permutation test asks if the layers differ at all, and in what. If they do,
+    cross-fitted tests of C = 1, 2, ... patterns follow, up to the first that stands. Stopping
+    there needs no correction for multiple tests.
 
     Parameters
     ----------
     M : multilayer network
     n_communities : int, optional
-        K. By default the number of Louvain communities of the merged layers, raised until a
-        core has twice as many entries as there are layers, and kept within 2 to 10.
+        The tests combine K = 2, 4, 8, ... up to this number. By default they go up to 8, and look
+        for at most ten patterns. The fits that are reported then have as many communities as
+        Louvain finds, raised until a core has two entries for each layer, within 2 to 10.
     alpha : float
         The level of each test.
-    weight, n_init, max_iter, tol, seed, n_jobs, progress
-        As in `fit_nntuck`.
+    missing, weight, seed, n_jobs, progress
+        As in `fit_nntuck`. Neither the unit of a layer's weights nor a few huge ones decide the
+        number of patterns.
+    n_init, max_iter, tol
+        Upper bounds for the fits that are reported. No p-value rests on them.
+
+    Returns
+    -------
+    DependenceVerdict
 
     Examples
     --------
@@ -106,25 +148,63 @@ def layer_dependence(
     >>> verdict = nxm.layer_dependence(M, seed=0)
     >>> verdict.model, verdict.n_layer_groups
     ('dependent', 2)
+    >>> sorted(sorted(pattern["layers"]) for pattern in verdict.patterns)
+    [[0, 2], [1, 3]]
     """
     alpha = proportion("alpha", alpha)
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor, root = to_tensor(M, weight), root_seed(seed)
-    K = n_communities_for_test(tensor, n_communities, root)
-    L, q = tensor.n_layers, core_size(K, tensor.directed)
-    nulls = range(REDUNDANT, min(L, q))
-    B = resamples_for(tensor, K, None, least=max(199, math.ceil(10 / alpha) - 1))
-    tests: list[DependenceTest] = []
-    for C, found in zip(nulls, crossfit_tests(tensor, K, nulls, B, options, root), strict=True):
-        null = Model(K, "redundant") if C == REDUNDANT else Model(K, "dependent", C)
-        models = NestedModels(tensor, null, Model(K), options, root)
-        tests.append(
-            DependenceTest(
-                "crossfit", found.statistic, found.pvalue, found.resampled, models, alpha
-            )
+    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    K, L = n_communities_for_test(tensor, n_communities, root), tensor.n_layers
+    resampling = resampling_for(tensor, n_communities, None, alpha)
+    most = min(L, core_size(K, tensor.directed), L if n_communities else _MOST_PATTERNS)
+
+    outcomes = [permutation_test(tensor, resampling, options, root)]
+    if outcomes[0].pvalue <= alpha and most > 1:
+        for evidence in crossfit_evidence(tensor, resampling, range(1, most), options, root):
+            outcomes.append(evidence.outcome())
+            if outcomes[-1].pvalue > alpha:
+                break
+    nulls = [Model(K, "redundant"), *(Model(K, "dependent", C) for C in range(1, len(outcomes)))]
+    chosen = nulls[-1]
+    if outcomes[-1].pvalue <= alpha:
+        chosen = Model(K) if most == L else Model(K, "dependent", most)
+
+    solutions, larger = companion_fits(tensor, nulls, options, root)
+    independent = as_fit(tensor, Model(K), [larger])
+    tests = tuple(
+        as_test(
+            "crossfit" if null.n_layer_groups else "permutation", outcome, (null, Model(K)),
+            (as_fit(tensor, null, [solution]), independent),
+            degrees_of_freedom(null, Model(K), tensor), alpha,
         )
-        if found.pvalue > alpha:
-            return DependenceVerdict(null.name, null.n_layer_groups, K, alpha, tuple(tests))
-    if q >= L:
-        return DependenceVerdict("independent", None, K, alpha, tuple(tests))
-    return DependenceVerdict("dependent", q, K, alpha, tuple(tests))
+        for null, outcome, solution in zip(nulls, outcomes, solutions, strict=True)
+    )  # fmt: skip
+    fit = tests[-1].null_fit if chosen == nulls[-1] and not tensor.is_weighted else None
+    patterns = _patterns(tensor, chosen, fit, options, root)
+    counted_share = len(tensor.jointly_observed().counts) / max(len(tensor.counts), 1)
+    return DependenceVerdict(
+        chosen.name, chosen.n_layer_groups, patterns, K, alpha, tests, counted_share
+    )
+
+
+def _patterns(
+    tensor: Tensor, model: Model, fit: NNTuckFit | None, options: FitOptions, seed: int
+) -> Table:
+    """A layer carries the pattern that most of it follows. Each pattern names at least one."""
+    sizes = tensor.layer_sizes()
+    if model.name == "independent":
+        mixtures = np.eye(len(sizes))
+    elif (model.n_layer_groups or 1) == 1:
+        mixtures = np.ones((len(sizes), 1))
+    elif fit:
+        mixtures = shares(fit.layer_membership)
+    else:
+        (solution,), _ = companion_fits(bounded_weights(tensor), [model], options, seed)
+        mixtures = shares(as_fit(tensor, model, [solution]).layer_membership)
+    edges, rows = mixtures * sizes[:, None], []
+    for number, c in enumerate(np.argsort(-edges.sum(axis=0), kind="stable"), 1):
+        carries = (mixtures.argmax(axis=1) == c) & mixtures.any(axis=1)
+        order = [r for r in np.argsort(-edges[:, c], kind="stable") if carries[r]]
+        layers = [tensor.layers[r] for r in order or [int(mixtures[:, c].argmax())]]
+        rows.append((number, float(edges[:, c].sum() / max(sizes.sum(), 1)), layers))
+    return Table(("pattern", "size", "layers"), rows, index=1)

@@ -1,7 +1,7 @@
 """Calls any predictor on positions: ours with the tensor, and foreign ones with labels."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
@@ -11,12 +11,12 @@ import numpy as np
 
 from .._data.conversion import to_tensor
 from .._data.direction import DirectedLayers
-from .._data.layers import array_to_networkx, as_sparse, named_layers, with_attributes
+from .._data.layers import array_to_networkx, as_sparse, with_attributes
 from .._data.nodes import Link
 from .._data.pairs import LayerPairs, Pairs
 from .._data.tensor import Tensor
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network, layers_of
+from ..graph import MultilayerGraph, Network, layers_of, node_attributes_of, rereadable
 
 Predictor: TypeAlias = Callable[..., Iterable[Link]]
 
@@ -41,8 +41,7 @@ class Subject:
 
     @classmethod
     def of(cls, M: Network, weight: Hashable = None) -> "Subject":
-        # A generator of layers can be read only once.
-        given = named_layers(M) if isinstance(M, Iterator) else M
+        given = rereadable(M)
         return cls(given, to_tensor(given, weight))
 
 
@@ -131,12 +130,9 @@ def _without(subject: Subject, layer: int, hidden: Pairs) -> Network:
 
 def _single_graph(M: Network, tensor: Tensor, layer: int) -> nx.Graph:
     """Return a copy of the layer with every node of the network, and the nodes' attributes."""
-    layers = layers_of(M)
-    G = layers[tensor.layers[layer]]
+    G = layers_of(M)[tensor.layers[layer]]
     if not isinstance(G, nx.Graph):
         G = array_to_networkx(as_sparse(G), tensor.layer_is_directed[layer])
     G = G.copy()
     G.add_nodes_from(tensor.nodes.labels)
-    if not isinstance(M, MultilayerGraph):
-        M = MultilayerGraph([G, *(H for H in layers.values() if isinstance(H, nx.Graph))])
-    return with_attributes(G, M.node_attributes())
+    return with_attributes(G, node_attributes_of(M))

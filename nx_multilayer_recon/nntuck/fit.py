@@ -7,7 +7,7 @@ from .._data.nodes import Link
 from .._data.query import EdgeBunch, Query
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
-from .._engine import FitOptions, Model, n_communities_for, solve, warn_if_unconverged
+from .._engine import FitOptions, Model, best_starts, n_communities_for, warn_if_unconverged
 from .._utils.seeds import Seed, root_seed
 from ..graph import Network
 from .result import NNTuckFit, as_fit
@@ -125,4 +125,4 @@ def _fit(
 ) -> NNTuckFit:
     K = n_communities_for(tensor, n_communities, seed)
     model = Model.checked(K, name, n_layer_groups, tensor.n_layers)
-    return as_fit(tensor, model, solve(tensor, model, options, seed))
+    return as_fit(tensor, model, list(best_starts(tensor, model, options, seed)))

@@ -1,6 +1,7 @@
 """A fitted NNTuck model, and the ways to read it."""
 
-from collections.abc import Hashable, Iterable, Iterator
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,15 +11,21 @@ from .._data.layers import array_to_networkx
 from .._data.nodes import Link
 from .._data.query import EdgeBunch, Links, Query
 from .._data.tensor import Tensor
-from .._engine import Factors, Model, Solution, imputed, sample_layers
+from .._engine import Factors, Model, Solution, best_of, imputed, sample_layers
 from .._utils.arrays import shares
 from .._utils.checks import one_of, one_or_many, whole_number
 from .._utils.display import ShownAsTable, Table
+from .._utils.ranking import adjusted_rand_index
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
+from ..similarity.coverage import Coverage
 from ..similarity.features import unit_rows
 from ..similarity.overlap import row_cosines
+
+_SETTLED = 0.5  # agreement
+_NEAR_EMPTY = 0.1  # of the mean layer
+_NOVEL = 0.3  # of the largest part of any pattern that the chosen layers leave unexplained
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +47,10 @@ class NNTuckFit(ShownAsTable):
         False if the best start stopped at `max_iter`.
     n_iter : int
         The steps of the best start.
+    agreement : float
+        The mean adjusted Rand index between `communities` and those of the next best starts, or
+        NaN after one start. Well below 1, the data do not settle the communities, and another
+        seed will give others: lower K, or do not interpret them.
     """
 
     out_membership: np.ndarray
@@ -51,6 +62,7 @@ class NNTuckFit(ShownAsTable):
     log_likelihood: float
     converged: bool
     n_iter: int
+    agreement: float
     _tensor: Tensor
     _factors: Factors
     _imputed: Factors  # for the unobserved pairs
@@ -102,15 +114,15 @@ class NNTuckFit(ShownAsTable):
     def layer_coordinates(self, reference: Iterable[Hashable] | None = None) -> Table:
         """Return ``Y inv(Y[reference])``: each layer as a combination of C reference layers.
 
-        The default reference is `representative_layers`.
+        By default they are chosen like `representative_layers`, always with regard to the patterns.
         """
+        C = self.n_layer_groups
         names = (
-            self.representative_layers()
+            self._representatives(C, by_pattern=True)
             if reference is None
             else one_or_many(reference, self.layers)
         )
         basis = self.layer_membership[[self._tensor.layer_position(name) for name in names]]
-        C = self.n_layer_groups
         if len(names) != C or np.linalg.matrix_rank(unit_rows(basis)) < C:
             raise InputError(f"reference must name {C} layers that mix the patterns differently")
         return self._by_layer(names, np.linalg.solve(basis.T, self.layer_membership.T).T)
@@ -118,16 +130,28 @@ class NNTuckFit(ShownAsTable):
     def representative_layers(self, n: int | None = None) -> list[Hashable]:
         """Return the `n` layers, by default C, that best stand for the rest.
 
-        Each is the one least explained by those before it. In a survey, these are the questions
-        to keep. Check with `layer_dependence` that C patterns are enough.
+        Each adds the most linked pairs, as in `layers_to_keep`. If the starts agree on the fit, a
+        layer whose pattern is a mere mixture of those before it waits for the others.
         """
-        from scipy.linalg import qr
-
         n = self.n_layer_groups if n is None else whole_number("n", n)
+        return self._representatives(n, by_pattern=not self.agreement < _SETTLED)
+
+    def _representatives(self, n: int, by_pattern: bool) -> list[Hashable]:
         rows = self.core if self.model == "independent" else self.layer_membership
-        # Scaled to sum 1, a mixture is shorter than its parts, so the purest layers come first.
-        _, order = qr(shares(rows.reshape(len(self.layers), -1)).T, mode="r", pivoting=True)
-        return [self.layers[layer] for layer in order[:n]]
+        unexplained, sizes = (
+            unit_rows(rows.reshape(len(self.layers), -1)),
+            self._tensor.layer_sizes(),
+        )
+        coverage = Coverage(self._tensor.unweighted())
+        is_filled = sizes >= _NEAR_EMPTY * sizes.mean()
+        for _ in range(min(n, len(self.layers))):
+            novelty = np.linalg.norm(unexplained, axis=1) * is_filled * by_pattern
+            is_novel = novelty >= _NOVEL * novelty.max() if novelty.max() > 1e-6 else is_filled
+            coverage.add(layer := coverage.best(is_novel))
+            if novelty[layer] > 1e-6:
+                direction = unexplained[layer] / novelty[layer]
+                unexplained = unexplained - np.outer(unexplained @ direction, direction)
+        return [self.layers[layer] for layer in coverage.chosen]
 
     def sample(self, seed: Seed = None) -> MultilayerGraph:
         """Draw a network from the model. The edge attribute ``"weight"`` holds its counts."""
@@ -138,14 +162,17 @@ class NNTuckFit(ShownAsTable):
 
     def __repr__(self) -> str:
         ending = "converged in" if self.converged else "not converged: stopped at max_iter after"
+        agreement = "" if math.isnan(self.agreement) else f", starts agree at {self.agreement:.2f}"
         return (
             f"<NNTuckFit: {self.model}, K={self.n_communities}, C={self.n_layer_groups}, "
-            f"log-likelihood {self.log_likelihood:,.1f}, {ending} {self.n_iter} steps>"
+            f"log-likelihood {self.log_likelihood:,.1f}, {ending} {self.n_iter} steps{agreement}>"
         )
 
     def _summary(self) -> Table:
         shown = "model", "n_communities", "n_layer_groups", "log_likelihood", "converged", "n_iter"
-        return Table.of_facts("NNTuck fit", {name: getattr(self, name) for name in shown})
+        return Table.of_facts(
+            "NNTuck fit", {name: getattr(self, name) for name in (*shown, "agreement")}
+        )
 
     def _links(self, query: Query) -> Iterator[Link]:
         def rates(source: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -159,22 +186,18 @@ class NNTuckFit(ShownAsTable):
 
     def _expected_edges(self, direction: str) -> np.ndarray:
         one_of("direction", direction, ("both", "out", "in"))
-        between = self._factors.W.sum(axis=0)
-        leaving = self.out_membership * between.sum(axis=1)
-        arriving = self.in_membership * between.sum(axis=0)
-        return {"out": leaving, "in": arriving, "both": leaving + arriving}[direction]
+        return self._factors.expected_edges(direction)
 
     def _by_layer(self, columns: Iterable[Hashable], values: np.ndarray) -> Table:
         rows = [(name, *row) for name, row in zip(self.layers, values.tolist(), strict=True)]
         return Table(("layer", *columns), rows)
 
 
-def as_fit(tensor: Tensor, model: Model, solution: Solution) -> NNTuckFit:
-    factors = imputed(solution.factors, tensor.masks, keep_likelihood=True).normalised()
-    if tensor.directed:
-        factors = _aligned(factors)
-    if model.name == "dependent":
-        factors = factors.with_unit_cores()
+def as_fit(tensor: Tensor, model: Model, solutions: Sequence[Solution]) -> NNTuckFit:
+    """Report the best of some starts."""
+    best = best_of(solutions)
+    factors = _readable(tensor, model, imputed(best.factors, tensor.masks, keep_likelihood=True))
+    others = [_readable(tensor, model, other.factors) for other in solutions if other is not best]
     return NNTuckFit(
         out_membership=factors.U,
         in_membership=factors.V,
@@ -182,13 +205,28 @@ def as_fit(tensor: Tensor, model: Model, solution: Solution) -> NNTuckFit:
         nodes=tuple(tensor.nodes.labels),
         layers=tensor.layers,
         model=model.name,
-        log_likelihood=solution.log_likelihood,
-        converged=solution.converged,
-        n_iter=solution.n_iter,
+        log_likelihood=best.log_likelihood,
+        converged=best.converged,
+        n_iter=best.n_iter,
+        agreement=_agreement(factors, others),
         _tensor=tensor,
         _factors=factors,
-        _imputed=imputed(solution.factors, tensor.masks),
+        _imputed=imputed(best.factors, tensor.masks) if tensor.is_masked else factors,
     )
+
+
+def _readable(tensor: Tensor, model: Model, factors: Factors) -> Factors:
+    factors = _aligned(factors.normalised()) if tensor.directed else factors.normalised()
+    return factors.with_unit_cores() if model.name == "dependent" else factors
+
+
+def _agreement(best: Factors, others: Sequence[Factors]) -> float:
+    if not others:
+        return math.nan
+    edges = [factors.expected_edges() for factors in (best, *others)]
+    is_linked = edges[1].any(axis=1)
+    own, *rest = (by_community[is_linked].argmax(axis=1) for by_community in edges)
+    return float(np.mean([adjusted_rand_index(own, other) for other in rest]))
 
 
 def _aligned(factors: Factors) -> Factors:

@@ -9,6 +9,7 @@ _TIE = 1e-10  # relative: eigenvalues this close count as equal
 _LARGEST_DENSE = 64
 _LANCZOS_RESTARTS = 50
 _BATCH = 1 << 22
+_LOCALISED_TO_SPREAD = 0.75, 0.98  # cosines with the degrees
 
 
 def eigenvector_centrality(matrix: sparse.csr_array) -> np.ndarray:
@@ -73,3 +74,15 @@ def _solve_large(matrix: sparse.csr_array, n: int) -> tuple[np.ndarray, np.ndarr
         above = np.sqrt((matrix @ strength).max()) * (1 + _TIE)
         value, vector = eigsh(matrix.tocsc(), k=1, sigma=above, v0=np.ones(n))
     return value, vector.T * vector.sum()
+
+
+def robust_centrality(matrix: sparse.csr_array) -> np.ndarray:
+    """Return the eigenvector centrality, mixed with the degrees as far as it is localised.
+
+    Its cosine with the degrees tells how far. Two orthogonal vectors cannot both have one above
+    0.71, so a jump of the eigenvector from one part of the graph to another never shows.
+    """
+    degree = matrix.sum(axis=1) / matrix.max()
+    eigenvector, degree = (x / np.linalg.norm(x) for x in (eigenvector_centrality(matrix), degree))
+    trust = np.interp(eigenvector @ degree, _LOCALISED_TO_SPREAD, (0, 1))
+    return trust * eigenvector + (1 - trust) * degree

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,7 +12,7 @@ from .._data.conversion import to_tensor
 from .._utils.checks import whole_number
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError, TooLargeError
-from .features import Feature, node_features
+from .features import ROBUST, Feature, node_features
 
 _MOST_BITS = 1 << 20
 _ROUNDING = 1e-9  # a sum this near 0 counts as 0, or the order of the nodes would decide its sign
@@ -29,11 +29,14 @@ class Fingerprint:
         The packed bits. It is empty for a graph without edges, which has no fingerprint.
     n_bits, seed : int
         Only fingerprints that agree in these can be compared.
+    feature : str or None
+        What was hashed, which must agree too. Fingerprints stored by 0.1.0 do not record it.
     """
 
     digest: bytes
     n_bits: int
     seed: int
+    feature: str | None = field(default=None, compare=False)
 
     @property
     def bits(self) -> np.ndarray:
@@ -44,6 +47,12 @@ class Fingerprint:
         """Return the share of bits that agree, or NaN if either graph had no edges."""
         if (self.n_bits, self.seed) != (other.n_bits, other.seed):
             raise InputError("fingerprints compare only if they have the same n_bits and seed")
+        features = {self.feature, other.feature}
+        if len(features) > 1 and (None not in features or ROBUST in features):
+            raise InputError(
+                f"these fingerprints hash different features, {self.feature!r} and "
+                f"{other.feature!r}; make both with the same feature="
+            )
         return float(np.mean(self.bits == other.bits)) if self.digest and other.digest else np.nan
 
     def __repr__(self) -> str:
@@ -63,8 +72,10 @@ def simhash(
     Parameters
     ----------
     G : NetworkX graph, igraph graph or adjacency matrix
-    feature : {"eigenvector", "degree", "pagerank", "betweenness"} or callable
-        What is hashed. A callable takes the graph and returns a number for each node.
+    feature : {"eigenvector", "robust", "degree", "pagerank", "betweenness"} or callable
+        What is hashed. "eigenvector" is the paper's. "robust" is that of `layer_similarity`: one
+        clique cannot capture it, and it sees direction. A callable takes the graph and returns
+        a number for each node.
     n_bits : int
         The length of the fingerprint.
     weight : str, optional
@@ -85,7 +96,8 @@ def simhash(
     n_bits, root, tensor = checked_n_bits(n_bits), root_seed(seed), to_tensor([G], weight)
     features = node_features([G], tensor, feature)
     bits = _hashed(features, tensor.nodes.labels, n_bits, root)[0]
-    return Fingerprint(np.packbits(bits).tobytes() if features.any() else b"", n_bits, root)
+    name = feature if isinstance(feature, str) else _name_of(feature)
+    return Fingerprint(np.packbits(bits).tobytes() if features.any() else b"", n_bits, root, name)
 
 
 def simhash_similarity(
@@ -141,11 +153,20 @@ def _hashed(features: np.ndarray, nodes: Sequence[Hashable], n_bits: int, seed: 
     used, step = np.flatnonzero(features.any(axis=0)), max(1, _CHUNK // n_bits)
     for first in range(0, len(used), step):
         chunk = used[first : first + step]
-        keys = (f"{seed}:{_canonical(nodes[i])}".encode() for i in chunk.tolist())
+        receives, position = np.divmod(chunk, len(nodes))
+        keys = (
+            f"{seed}{'<' if is_receiver else ':'}{_canonical(nodes[i])}".encode()
+            for is_receiver, i in zip(receives.tolist(), position.tolist(), strict=True)
+        )
         digests = b"".join(hashlib.shake_128(key).digest(-(-n_bits // 8)) for key in keys)
         packed = np.frombuffer(digests, np.uint8).reshape(len(chunk), -1)
         sums += features[:, chunk] @ np.unpackbits(packed, axis=1, count=n_bits)
     return 2 * sums - features.sum(axis=1, keepdims=True) >= -_ROUNDING  # from 0/1 to signs
+
+
+def _name_of(function: Any) -> str:
+    named = getattr(function, "func", function)  # of a partial
+    return f"{getattr(named, '__qualname__', type(named).__name__)}()"
 
 
 def _canonical(label: Any) -> str:

@@ -1,5 +1,7 @@
 """Measures of how far layers share their edges."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -54,7 +56,19 @@ def overlap_weights(tensor: Tensor, layer: int) -> np.ndarray:
 
 
 def inner_products(tensor: Tensor) -> np.ndarray:
+    """Return `products_by_pair` in a unit where they cannot overflow."""
+    return products_by_pair(
+        replace(tensor, counts=tensor.counts / tensor.counts.max(initial=1e-300))
+    )
+
+
+def products_by_pair(tensor: Tensor) -> np.ndarray:
+    """Return, for each two layers, the sum over the pairs of the product of their counts."""
     pairs, column = np.unique(tensor.pair_keys(tensor.source, tensor.target), return_inverse=True)
-    counts = tensor.counts / tensor.counts.max(initial=1e-300)
-    rows = sparse.csr_array((counts, (tensor.layer, column)), shape=(tensor.n_layers, len(pairs)))
+    rows = sparse.csr_array(
+        (tensor.counts, (tensor.layer, column)), shape=(tensor.n_layers, len(pairs))
+    )
+    if 30 * rows.nnz > rows.shape[0] * rows.shape[1]:  # dense enough for BLAS to be the faster
+        rows = rows.toarray()
+        return rows @ rows.T
     return (rows @ rows.T).toarray()

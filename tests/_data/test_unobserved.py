@@ -22,6 +22,12 @@ CALLS = {
     "select_nntuck": QUICK | {"n_communities": 2, "n_folds": 2},
     "reconstruct_layer": QUICK | {"layer": 0, "prior": "published"},
     "map_link_prediction": QUICK | {"layer": 0},
+    "layer_dependence": QUICK | {"n_communities": 2, "alpha": 0.5},
+    "layer_dependence_test": QUICK | {"null": "dependent", "n_layer_groups": 1},
+    "layer_similarity": {"feature": nx.degree_centrality},
+    "compare_layers": {"seed": 0},
+    "group_layers": {"seed": 0},
+    "layers_to_keep": {"n": 1},
 }
 
 

@@ -18,6 +18,9 @@ def results(M, n_jobs):
         nxm.fit_nntuck(M, 3, **options).core.tolist(),
         nxm.cross_validate_nntuck(M, 3, n_init=2, **options).fold_aucs,
         nxm.layer_dependence(M, 3, n_init=2, **options).tests[0].null_distribution.tolist(),
+        nxm.layer_dependence(M, 3, n_init=2, **options).tests[1].null_distribution.tolist(),
+        nxm.compare_layers(M, **options).pvalues.tolist(),
+        nxm.group_layers(M, **options).distances.tolist(),
         list(nxm.map_link_prediction(M, [(0, 1)], layer=0, n_init=3, **options)),
         list(nxm.predict_links(M, [(0, 1)], layer=0, **options)),
     ]

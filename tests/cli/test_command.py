@@ -57,6 +57,8 @@ def test_json_holds_the_answers_of_the_library(capsys):
     links = [tuple(link.values()) for link in report["missing_links"]]
     assert links == nxm.top_links(M, 2, layer="home", seed=4)
     assert report["dependence"]["summary"] == str(nxm.layer_dependence(M, seed=4))
+    assert report["groups"] == nxm.group_layers(M, seed=4).groups
+    assert report["layers_to_keep"] == list(nxm.layers_to_keep(M, seed=4).table)
     assert report["similar_layers"][0]["jaccard"] == 1 / 4
 
 
@@ -64,7 +66,8 @@ def test_without_a_file_it_analyses_a_generated_network_and_draws_it(tmp_path):
     command = [sys.executable, "-m", "nx_multilayer_recon", "--figure", "overview.png"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "at least 2 patterns" in done.stdout
+    for answer in ("at least 2 patterns", "4 of 6 pairs", "They form 2 groups", "should be kept"):
+        assert answer in " ".join(done.stdout.split())
     assert (tmp_path / "overview.png").read_bytes().startswith(b"\x89PNG")
 
 

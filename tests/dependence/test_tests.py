@@ -7,9 +7,10 @@ from scipy import stats
 
 import nx_multilayer_recon as nxm
 from benchmarks.calibration import rejections
-from benchmarks.null_networks import NULL_CASES, POWER_CASES, paper_network
+from benchmarks.null_networks import NULL_CASES, POWER_CASES
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.dependence.contrasts import Observations, redundant_evidence
+from nx_multilayer_recon.dependence.crossfit import _closure_weights
 
 from .. import dense
 
@@ -75,16 +76,31 @@ def test_crossfit_statistic_is_that_of_the_plain_formula():
     np.testing.assert_allclose(found, sizes / np.mean(sizes[1:]), rtol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["reciprocal", "overdispersed weights", "triadic closure"])
-@pytest.mark.parametrize("C", [None, 2])
-def test_the_default_seldom_rejects_a_true_null(name, C):
-    assert rejections(NULL_CASES[name], C or 1, C, range(8), ["crossfit"]) <= 1 / 8
+@pytest.mark.parametrize(
+    "name", ["reciprocal", "K too large, sparse", "closure of a fixed number", "cliques"]
+)
+def test_a_further_pattern_is_seldom_spurious(name):
+    """Without its margins the test rejects a third of the second case and all of the last."""
+    assert rejections(NULL_CASES[name], 2, 2, range(16)) <= 2 / 16
 
 
-@pytest.mark.parametrize("name", ["patterns that cancel, N=90", "three patterns, N=90"])
+def test_the_cross_fitted_test_of_redundancy_bears_triangles():
+    assert rejections(NULL_CASES["triadic closure"], 1, None, range(8), "crossfit") <= 1 / 8
+    assert rejections(*POWER_CASES["two patterns, N=90"], None, range(3), "crossfit") == 1
+
+
+def test_closure_weights_count_common_neighbours_within_one_layer():
+    A = dense.random_counts(3, 15, True, seed=0, mean=0.2)
+    tensor, linked = to_tensor(A), np.sign(A + A.mT)
+    pairs = Observations.of(tensor, 10**6, 19, np.random.default_rng(0))
+    expected = (1 + (linked @ linked).max(axis=0)[pairs.source, pairs.target]) ** -2.0
+    np.testing.assert_array_equal(_closure_weights(tensor, pairs), expected)
+
+
+@pytest.mark.parametrize("name", ["patterns that cancel, N=90", "three patterns, sparse, N=60"])
 def test_the_default_finds_clear_differences(name):
     case, n_patterns = POWER_CASES[name]
-    assert rejections(case, n_patterns, n_patterns - 1, range(3), ["crossfit"]) == 1
+    assert rejections(case, n_patterns, n_patterns - 1, range(3)) == 1
 
 
 @pytest.mark.parametrize(
@@ -96,6 +112,8 @@ def test_the_default_finds_clear_differences(name):
         ({"null": "dependent", "n_layer_groups": 3, "n_communities": 2}, "at most 3 patterns"),
         ({"null": "dependent", "alternative": "dependent", "n_layer_groups": 2}, "distinct only"),
         ({"alternative": "dependent", "n_layer_groups": 2}, "only the independent alternative"),
+        ({"null": "dependent", "n_layer_groups": 2, "method": "permutation"}, "only the redundant"),
+        ({"missing": nxm.unobserved(sources=range(90), layers=1)}, "no pair of layer 1"),
         ({"method": "bootstrap"}, "must be one of"),
     ],
 )
@@ -108,26 +126,6 @@ def test_impossible_tests_are_refused_with_the_reason(planted, options, cause):
 def test_the_published_tests_need_whole_counts(method):
     with pytest.raises(nxm.InputError, match="whole numbers"):
         nxm.layer_dependence_test(np.full((2, 3, 3), 0.5), 1, method=method)
-
-
-@pytest.mark.parametrize("G", [nx.path_graph(4), nx.empty_graph(4), nx.karate_club_graph()])
-def test_equal_layers_give_no_evidence(G):
-    verdict = nxm.layer_dependence([G, G, G], seed=0)
-    assert (verdict.model, verdict.tests[0].pvalue) == ("redundant", 1)
-    assert str(verdict).startswith("No evidence that the layers differ")
-
-
-def test_too_few_communities_are_named_as_the_limit():
-    M = nxm.planted_matrices(150, 5, 2, mean_degree=30, seed=0)
-    verdict = nxm.layer_dependence(M, 2, seed=0)
-    assert (verdict.model, verdict.n_layer_groups) == ("dependent", 3)
-    assert "raise n_communities" in str(verdict)
-
-
-def test_the_synthetic_network_of_the_paper_has_two_patterns():
-    verdict = nxm.layer_dependence(paper_network(np.random.default_rng(0)), 2, seed=0, n_jobs=2)
-    assert (verdict.model, verdict.n_layer_groups) == ("dependent", 2)
-    assert verdict.tests[0].likelihood_ratio > verdict.tests[-1].likelihood_ratio >= 0
 
 
 def test_krackhardt(krackhardt):

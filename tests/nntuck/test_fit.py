@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import nx_multilayer_recon as nxm
+from benchmarks.networks import network
 
 from .. import dense
 
@@ -110,3 +111,22 @@ def test_an_absurd_size_is_refused_with_the_estimate():
 def test_malaria_reaches_the_best_known_likelihood(malaria):
     fits = [nxm.fit_nntuck(malaria, 5, seed=seed, n_jobs=2) for seed in range(10)]
     assert sum(fit.log_likelihood >= -89_660 for fit in fits) >= 9
+
+
+def test_agreement_is_high_only_where_the_data_settle_the_communities(planted):
+    noise = [nx.gnp_random_graph(90, 0.05, seed=seed) for seed in range(3)]
+    assert nxm.fit_nntuck(planted, 3, seed=0).agreement > 0.95
+    assert nxm.fit_nntuck(noise, 6, seed=0).agreement < 0.3
+    assert np.isnan(nxm.fit_nntuck(planted, 3, n_init=1, seed=0).agreement)
+
+
+def test_a_near_empty_layer_represents_nothing(planted):
+    M = {"one edge": nx.Graph([(0, 1)])} | dict(planted.layers)
+    for model in ({}, {"model": "dependent", "n_layer_groups": 3}):
+        assert nxm.fit_nntuck(M, 3, seed=0, **model).representative_layers(5)[-1] == "one edge"
+
+
+def test_the_representatives_of_a_village_do_not_hang_on_the_seed(data):
+    options = {"model": "dependent", "n_layer_groups": 3}
+    fits = [nxm.fit_nntuck(network("village 10"), seed=seed, **options) for seed in range(5)]
+    assert len({tuple(fit.representative_layers()) for fit in fits}) == 1

@@ -70,7 +70,9 @@ def test_reconstruction_follows_the_dense_formulas(prior, is_known, directed, fo
 
 def test_published_weights_are_simhash_similarities(planted):
     support = nxm.reconstruct_layer(planted, 0, prior="published", n_support=2, n_init=1).support
-    assert list(support.items()) == nxm.layer_similarity(planted).most_similar(0, 2)
+    assert list(support.items()) == nxm.layer_similarity(planted, method="simhash").most_similar(
+        0, 2
+    )
 
 
 def test_adaptive_prior_follows_a_copy_and_ignores_noise():

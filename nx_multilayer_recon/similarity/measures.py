@@ -12,22 +12,32 @@ from scipy import sparse
 from .._data.conversion import to_tensor
 from .._data.layers import layer_position
 from .._data.tensor import Tensor, from_matrices
+from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, n_communities_for, solve
+from .._utils.arrays import divided
 from .._utils.checks import one_of, whole_number
 from .._utils.display import ShownAsTable, Table, counted
 from .._utils.memory import require_memory
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
-from ..graph import Network
-from .features import Feature, named_features, node_features
+from ..graph import Network, rereadable
+from .features import ROBUST, Feature, named_features, node_features
 from .fingerprints import simhash_matrix
 from .overlap import coverage, edge_cosine, edge_jaccard, row_cosines
+from .von_neumann import von_neumann_distances
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _EDGE_MEASURES = {"jaccard": edge_jaccard, "cosine": edge_cosine, "coverage": coverage}
-_METHODS = ("simhash", *_EDGE_MEASURES, "degree", "nntuck")
+SIMILARITY_METHODS = (
+    "robust_simhash",
+    "simhash",
+    *_EDGE_MEASURES,
+    "degree",
+    "nntuck",
+    "von_neumann",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,13 +51,16 @@ class LayerSimilarity(ShownAsTable):
     layers : tuple
         The names of its rows and columns.
     method : str
+    spread : (L, L) array or None
+        In the result of `chance`, the standard deviation over the repeats.
     """
 
     matrix: np.ndarray
     layers: tuple[Hashable, ...]
     method: str
     _measure: Callable[[Any], np.ndarray]
-    _data: Tensor | np.ndarray
+    _data: Tensor | np.ndarray  # or features, as (L, sides, N)
+    spread: np.ndarray | None = None
 
     def __getitem__(self, pair: tuple[Hashable, Hashable]) -> float:
         if not isinstance(pair, tuple) or len(pair) != 2:
@@ -74,12 +87,16 @@ class LayerSimilarity(ShownAsTable):
         """Return the mean similarity after the nodes of each layer are relabelled at random.
 
         Each layer keeps its shape and loses all connection with the others, so only similarity
-        above this value is evidence of one.
+        that lies a few times `spread` above this value is evidence of one.
         """
         rng = np.random.default_rng(root_seed(seed))
         repeats = range(whole_number("n_repeats", n_repeats))
-        total = sum(self._measure(_relabelled(self._data, rng)) for _ in repeats)
-        return replace(self, matrix=np.asarray(total) / n_repeats)
+        total, squares = np.zeros((2, *self.matrix.shape))
+        for _ in repeats:
+            values = self._measure(_relabelled(self._data, rng))
+            total, squares = total + values, squares + values**2
+        variance = divided(squares - total**2 / n_repeats, np.array(n_repeats - 1), np.nan)
+        return replace(self, matrix=total / n_repeats, spread=np.sqrt(np.maximum(variance, 0)))
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return the matrix as a DataFrame, labelled by layer."""
@@ -103,11 +120,12 @@ class LayerSimilarity(ShownAsTable):
 def layer_similarity(
     M: Network,
     *,
-    method: str = "simhash",
-    feature: Feature = "eigenvector",
+    method: str = "robust_simhash",
+    feature: Feature | None = None,
     n_bits: int | None = 4096,
     n_communities: int | None = None,
     n_layer_groups: int | None = None,
+    missing: Missing = None,
     weight: Hashable = None,
     seed: Seed = 0,
     n_jobs: int | None = None,
@@ -118,16 +136,20 @@ def layer_similarity(
     ----------
     M : multilayer network
     method : str
-        - ``"simhash"``: do the same nodes matter? See `simhash_similarity`.
+        - ``"robust_simhash"``: do the same nodes matter, as senders and as receivers?
+        - ``"simhash"``: the paper's version, which one clique can capture. See `simhash`.
         - ``"jaccard"``: shared edges over the edges of either layer.
         - ``"cosine"``: the cosine between the layers' edge weights.
         - ``"coverage"``: the share of the row layer's edges that the column layer has.
         - ``"degree"``: Pearson's correlation of the nodes' degrees.
         - ``"nntuck"``: the cosine between rows of Y in a dependent `fit_nntuck`.
+        - ``"von_neumann"``: 1 less the Jensen-Shannon distance between the layers' Laplacians.
     feature, n_bits
-        For ``"simhash"``.
+        As in `simhash`. A `feature` replaces the centrality of either SimHash.
     n_communities, n_layer_groups, n_jobs
         For ``"nntuck"``. There are about sqrt(L) layer groups, and at least 2, unless given.
+    missing
+        As in `fit_nntuck`. Layers are compared on the pairs that all of them observe.
     weight : str, optional
         The edge attribute that holds weights. Jaccard and coverage only ask if one is above 0.
 
@@ -137,17 +159,22 @@ def layer_similarity(
     >>> nxm.layer_similarity(M, method="jaccard").most_similar("a")
     [('b', 0.75), ('c', 0.2)]
     """
-    one_of("method", method, _METHODS)
-    tensor, root = to_tensor(M, weight), root_seed(seed)
+    one_of("method", method, SIMILARITY_METHODS)
+    M = rereadable(M)
+    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    tensor = tensor if method == "nntuck" else tensor.jointly_observed()
     L = tensor.n_layers
     require_memory(32 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
     data: Any = tensor
     measure: Callable[[Any], np.ndarray]
-    if method == "simhash":
-        data = node_features(M, tensor, feature)
-        measure = partial(simhash_matrix, nodes=tensor.nodes.labels, n_bits=n_bits, seed=root)
+    if method.endswith("simhash"):
+        feature = feature or ("eigenvector" if method == "simhash" else ROBUST)
+        data = node_features(M, tensor, feature).reshape(L, 1 + (feature == ROBUST), -1)
+        measure = partial(_simhash, nodes=tensor.nodes.labels, n_bits=n_bits, seed=root)
+    elif method == "von_neumann":
+        measure = partial(_von_neumann, n_jobs=n_jobs)
     elif method == "degree":
-        data, measure = named_features(tensor, "degree"), _correlations
+        data, measure = named_features(tensor, "degree")[:, None], _correlations
     elif method == "nntuck":
         C = min(max(2, round(math.sqrt(L))), L) if n_layer_groups is None else n_layer_groups
         model = Model.checked(n_communities_for(tensor, n_communities, root), "dependent", C, L)
@@ -158,7 +185,16 @@ def layer_similarity(
     return LayerSimilarity(measure(data), tensor.layers, method, measure, data)
 
 
-def _correlations(rows: np.ndarray) -> np.ndarray:
+def _simhash(features: np.ndarray, **options: Any) -> np.ndarray:
+    return simhash_matrix(features.reshape(len(features), -1), **options)
+
+
+def _von_neumann(tensor: Tensor, n_jobs: int | None) -> np.ndarray:
+    return 1 - von_neumann_distances(tensor, n_jobs)
+
+
+def _correlations(features: np.ndarray) -> np.ndarray:
+    rows = features[:, 0]
     varies = (rows != rows[:, :1]).any(axis=1, keepdims=True)
     return row_cosines((rows - rows.sum(axis=1, keepdims=True) / max(rows.shape[1], 1)) * varies)
 
@@ -171,7 +207,7 @@ def _pattern_cosines(tensor: Tensor, model: Model, options: FitOptions, seed: in
 
 def _relabelled(data: Tensor | np.ndarray, rng: np.random.Generator) -> Tensor | np.ndarray:
     if isinstance(data, np.ndarray):
-        return rng.permuted(data, axis=1)
+        return np.array([sides[:, rng.permutation(sides.shape[1])] for sides in data])
 
     def shuffled(matrix: sparse.csr_array) -> sparse.csr_array:
         order = rng.permutation(data.n_nodes)

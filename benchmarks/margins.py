@@ -1,0 +1,58 @@
+"""Derives the margins of the cross-fitted test: the least cautious that hold every null case.
+
+Its networks are not those of `benchmarks.calibration`, which then checks the result.
+"""
+
+import argparse
+from itertools import product
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon._engine import FitOptions
+from nx_multilayer_recon.dependence.crossfit import crossfit_evidence
+from nx_multilayer_recon.dependence.margins import MARGINS, Margins, SplitEvidence
+from nx_multilayer_recon.dependence.single import resampling_for
+
+from .null_networks import NULL_CASES
+from .report import header, row
+
+LEVEL = 0.05
+GRID = product((0, 0.05, 0.1, 0.15, 0.2, 0.3), (0, 0.4, 0.5, 0.6, 0.7, 0.8, 1), (0, 0.5, 1))
+
+
+def evidence(name: str, run: int) -> SplitEvidence:
+    case = NULL_CASES[name]
+    rng = np.random.default_rng([1, list(NULL_CASES).index(name), run])
+    tensor = to_tensor(case.draw(case.null_patterns, rng, unequal=True))
+    resampling, options = resampling_for(tensor, case.fitted_k, None), FitOptions(1, 1, 0)
+    return crossfit_evidence(tensor, resampling, [case.null_patterns], options, run)[0]
+
+
+def rejections(found: list[list[SplitEvidence]], margins: Margins) -> np.ndarray:
+    return np.mean([[e.outcome(margins).pvalue <= LEVEL for e in runs] for runs in found], axis=1)
+
+
+def main(n_runs: int, n_jobs: int) -> None:
+    with Parallel(n_jobs) as parallel:
+        found = [parallel(delayed(evidence)(c, run) for run in range(n_runs)) for c in NULL_CASES]
+    rates = {margins: rejections(found, margins) for margins in (Margins(*m) for m in GRID)}
+    holding = sorted((m for m in rates if rates[m].max() <= LEVEL), key=lambda m: -rates[m].mean())
+    header(f"True nulls rejected, of {n_runs} runs a case", "", "Margins", "Mean", "Worst", "Case")
+    shown = [("holds", m) for m in holding[:5]] + [("in use", MARGINS)]
+    for position, name in enumerate(vars(MARGINS)):
+        without = [m for m in rates if not list(vars(m).values())[position]]
+        shown.append((f"best without {name}", min(without, key=lambda m: rates[m].max())))
+    for label, margins in shown:
+        shares = rejections(found, margins)
+        worst = list(NULL_CASES)[shares.argmax()]
+        row(label, margins, f"{shares.mean():.1%}", f"{shares.max():.0%}", worst)
+
+
+if __name__ == "__main__":
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--runs", type=int, default=100)
+    options.add_argument("--jobs", type=int, default=-1)
+    arguments = options.parse_args()
+    main(arguments.runs, arguments.jobs)

@@ -1,0 +1,45 @@
+"""The inner loops of the permutation test."""
+
+import numpy as np
+
+from .jit import kernel
+
+
+@kernel
+def deal_layers(
+    first_tie: np.ndarray,
+    pool_start: np.ndarray,
+    pool_size: np.ndarray,
+    pools: np.ndarray,
+    uniform: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Give the ties of each stratum distinct layers from its pool, as Fisher and Yates shuffle."""
+    for stratum in range(len(pool_start)):
+        start, n_left = pool_start[stratum], pool_size[stratum]
+        for tie in range(first_tie[stratum], first_tie[stratum + 1]):
+            drawn = start + int(uniform[tie] * n_left)
+            n_left -= 1
+            out[tie] = pools[drawn]
+            pools[drawn] = pools[start + n_left]
+            pools[start + n_left] = out[tie]
+
+
+@kernel
+def pearson_sum(
+    first: np.ndarray, column: np.ndarray, totals: np.ndarray, seen: np.ndarray
+) -> float:
+    """Return the sum of count^2 / (row total * column total) in a sparse table.
+
+    Row r has an item in each of ``column[first[r]:first[r + 1]]``, and `seen` is zeros.
+    """
+    result = 0.0
+    for row in range(len(first) - 1):
+        for item in range(first[row], first[row + 1]):
+            result += (2 * seen[column[item]] + 1) / (
+                totals[column[item]] * (first[row + 1] - first[row])
+            )
+            seen[column[item]] += 1
+        for item in range(first[row], first[row + 1]):
+            seen[column[item]] = 0
+    return result

@@ -1,0 +1,136 @@
+"""The statistics of the permutation test, one for each way in which layers can differ.
+
+Each is a function of the layer that every entry is in, and knows nothing else of the layers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from .._data.folds import Folds
+from .._data.tensor import Tensor
+from .._engine import rough_fits
+from .._utils.arrays import divided, shares
+from .crossfit import SPLITTING
+from .resampling import N_ROUGH_STEPS
+from .shuffling import Shuffler
+
+DENSITY, WEIGHTS, ACTIVITY, PATTERNS = "density", "weights", "node activity", "community patterns"
+
+_MOST_RATES = 20_000_000
+_N_DENSITY_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Sampling:
+    most_refitted: int = 3000  # entries; a larger network is fitted once, on pairs that stay put
+    most_permuted: int = 30_000
+
+
+SAMPLING = Sampling()
+
+
+@dataclass(frozen=True)
+class Aspects:
+    """The likelihood ratio of independent to redundant is a density part plus a pattern part."""
+
+    shuffler: Shuffler
+    pool_layers: sparse.csr_array
+    pool: np.ndarray
+    first_end: np.ndarray  # of each node, or of each node and direction
+    entry_of_end: np.ndarray
+    ladder: Sequence[int]
+    log_shares: np.ndarray | None  # (K, entries, L), if the fits were made on other pairs
+    seed: int
+
+    @classmethod
+    def of(cls, tensor: Tensor, ladder: Sequence[int], seed: int) -> "Aspects":
+        log_shares = None
+        if len(tensor.counts) > SAMPLING.most_refitted:
+            tensor, log_shares = _held_out(tensor, ladder, seed)
+        shuffler = Shuffler.of(tensor)
+        ends = np.append(tensor.source, tensor.target + tensor.n_nodes * tensor.directed)
+        order = np.argsort(ends, kind="stable")
+        first = np.append(np.unique(ends[order], return_index=True)[1], len(ends))
+        entries = order % max(len(tensor.counts), 1)
+        return cls(shuffler, *shuffler.distinct_pools(), first, entries, ladder, log_shares, seed)
+
+    @property
+    def names(self) -> list[str]:
+        """Those of `direct`, and then of `refitted`."""
+        return [DENSITY, WEIGHTS, ACTIVITY] + [PATTERNS] * len(self.ladder)
+
+    @property
+    def needs_refits(self) -> bool:
+        return self.log_shares is None
+
+    def direct(self, layer: np.ndarray) -> list[float]:
+        """Return the statistics that need no fit."""
+        from .._kernels.shuffles import pearson_sum
+
+        weights, L = self.shuffler.tensor.counts, self.pool_layers.shape[1]
+        sizes, totals = np.bincount(layer, minlength=L), np.bincount(layer, weights, L)
+        excess = totals - sizes * weights.sum() / max(len(weights), 1)
+        # Pearson's chi-square of degrees by node and layer, less its degrees of freedom
+        by_node = pearson_sum(self.first_end, layer[self.entry_of_end], 2.0 * sizes, np.zeros(L))
+        found = [
+            self._density_part(layer),
+            divided(excess**2, sizes).sum(),
+            2 * len(layer) * by_node - (len(self.first_end) - 2) * np.count_nonzero(sizes),
+        ]
+        if self.log_shares is not None:
+            found += list(
+                self.log_shares[:, np.arange(len(layer)), layer] @ self._on_own_scale(layer)
+            )
+        return found
+
+    def refitted(self, layer: np.ndarray) -> list[float]:
+        """Return the pattern part for each K. The redundant fit's term is the same each time."""
+        tensor, weights = self.shuffler.tensor, self._on_own_scale(layer)
+        shuffled = replace(self.shuffler, tensor=replace(tensor, counts=weights)).with_layers(layer)
+        fits = rough_fits(shuffled, self.ladder, N_ROUGH_STEPS, self.seed)
+        density = self._density_part(layer, weights)
+        return [fit.log_likelihood - density for fit in fits]
+
+    def _on_own_scale(self, layer: np.ndarray) -> np.ndarray:
+        """Return weights whose mean is 1 in each layer, so that units are no pattern."""
+        weights = self.shuffler.tensor.counts
+        return weights * np.bincount(layer)[layer] / np.bincount(layer, weights)[layer]
+
+    def _density_part(self, layer: np.ndarray, weights: np.ndarray | None = None) -> float:
+        """Return the log-likelihood gained by letting each layer have a density of its own."""
+        totals = np.bincount(layer, weights, self.pool_layers.shape[1])
+        by_pool, density = np.bincount(self.pool, weights), np.ones(len(totals))
+        if len(by_pool) < 2:  # without masks, half the G statistic of the totals, plus a constant
+            filled = totals[totals > 0]
+            return float(filled @ np.log(filled))
+        for _ in range(_N_DENSITY_STEPS):
+            density = divided(totals, (by_pool / (self.pool_layers @ density)) @ self.pool_layers)
+        gain = totals[totals > 0] @ np.log(density[totals > 0])
+        return float(gain - by_pool @ np.log(self.pool_layers @ density))
+
+
+def _held_out(tensor: Tensor, ladder: Sequence[int], seed: int) -> tuple[Tensor, np.ndarray]:
+    """Return a sample of pairs, and how fits to other pairs share each among the layers."""
+    rng, L = np.random.default_rng(seed), tensor.n_layers
+    folds = Folds.of_pairs(tensor, SPLITTING.n_folds(tensor), rng)
+    sample = tensor.keep(folds.of(tensor.layer, tensor.source, tensor.target) == 0)
+    most = min(SAMPLING.most_permuted, _MOST_RATES // (L * len(ladder)))
+    if len(sample.counts) > most:  # all pairs of some nodes, so that their activity still shows
+        turn = rng.random(tensor.n_nodes)
+        turn = np.minimum(turn[sample.source], turn[sample.target])
+        sample = sample.keep(turn <= np.partition(turn, most)[most])
+    log_shares = np.zeros((len(ladder), len(sample.counts), L), np.float32)
+    fits = rough_fits(folds.hiding(tensor, 0), ladder, N_ROUGH_STEPS, seed)
+    for out, fit in zip(log_shares, fits, strict=True):
+        factors = fit.factors.normalised().smoothed()
+        patterns = shares(factors.G, axis=(1, 2))  # so that density plays no part
+        patterns += 0.1 * patterns.mean(axis=0)  # or one edge of rate 0 would decide
+        u, v = factors.U[sample.source], factors.V[sample.target]
+        rates = (u[:, :, None] * v[:, None, :]).reshape(len(u), u.shape[1] ** 2) @ patterns.reshape(
+            L, -1
+        ).T
+        out[:] = np.log(shares(rates) + 1e-12)
+    return sample, log_shares

@@ -1,0 +1,120 @@
+"""How far apart the layers' patterns are, less what sampling alone would give.
+
+A layer's profile is the mean of its edges' spread over the pairs of communities, and over the
+nodes. Products of profiles leave out each pair's product with itself, and the communities come
+from other pairs. Without both, thin layers would look far from everything.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._data.folds import Folds
+from .._data.tensor import Tensor
+from .._engine import rough_fits
+from .._utils.arrays import divided
+from .._utils.parallel import Workers
+from .._utils.seeds import child_seeds
+from ..similarity.overlap import products_by_pair
+from .resampling import N_ROUGH_STEPS
+from .scaling import bounded_weights
+
+
+@dataclass(frozen=True)
+class Profiling:
+    n_communities: int = 12
+    n_splits: int = 4
+    n_folds: int = 2
+    most_edges: int = 5000  # of a layer in a fold
+
+
+PROFILING = Profiling()
+
+
+class _Products(NamedTuple):
+    values: np.ndarray  # (L, L)
+    variances: np.ndarray  # of the diagonal, from sampling
+    is_defined: np.ndarray
+
+
+def pattern_distances(
+    tensor: Tensor, K: int, seed: int, n_jobs: int | None, progress: bool | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return 1 less the cosines between the layers' profiles, and their standard errors."""
+    tensor, L = bounded_weights(tensor.without_isolated()), tensor.n_layers
+    if not len(tensor.counts):
+        return np.full((L, L), np.nan), np.zeros((L, L))
+    tasks = list(product(child_seeds(seed, PROFILING.n_splits), range(PROFILING.n_folds)))
+    workers = Workers((tensor, min(K, tensor.n_nodes)), n_jobs, progress)
+    by_fold = zip(*workers.map(_by_community, tasks, "folds"), strict=True)
+    products, variances, n_defined = (np.sum(values, axis=0) for values in by_fold)
+    products = divided(products, n_defined)
+    variances = divided(variances, n_defined.diagonal()) / PROFILING.n_folds**2
+    by_node = _by_node(tensor.jointly_observed())
+    products, noise = (products + by_node.values) / 2, np.sqrt(variances + by_node.variances) / 2
+    # No profile is shorter than the mean of all, though a thin layer's estimate may be.
+    shortest = products.sum() / max(np.count_nonzero(n_defined), 1)
+    lengths = np.sqrt(np.maximum(products.diagonal(), max(shortest, 1e-9)))
+    scale = np.outer(lengths, lengths)
+    distances = np.where(n_defined > 0, 1 - np.minimum(products / scale, 1), np.nan)
+    np.fill_diagonal(distances, 0)
+    return distances, (noise[:, None] + noise) / (2 * scale) * (n_defined > 0)
+
+
+def _by_node(tensor: Tensor) -> _Products:
+    """The same for the layers' shares of edges at each sender and receiver. It needs no fit."""
+    N, weights = tensor.n_nodes, _edge_shares(tensor)
+    ends = np.array([tensor.source, tensor.target + N * tensor.directed])
+    where, shape = (np.tile(tensor.layer, 2), ends.ravel()), (tensor.n_layers, 2 * N)
+    profiles, squares = (
+        sparse.csr_array((np.tile(weights / 2, 2) ** power, where), shape=shape) for power in (1, 2)
+    )
+    scale = divided(profiles.sum(), profiles.sum(axis=0))
+    products, own = (profiles * scale @ profiles.T).toarray(), squares * scale
+    return _unbiased(tensor, products, scale[ends].sum(axis=0) / 4, 2 * (own * own).sum(axis=1))
+
+
+def _edge_shares(tensor: Tensor) -> np.ndarray:
+    return tensor.counts / np.bincount(tensor.layer, tensor.counts)[tensor.layer]
+
+
+def _unbiased(
+    tensor: Tensor, products: np.ndarray, squared_lengths: np.ndarray, variances: np.ndarray
+) -> _Products:
+    """Remove what each pair adds by meeting itself, in one layer or in two."""
+    weights, is_used = _edge_shares(tensor), tensor.layer_sizes() > 1
+    own, overlap = (
+        products_by_pair(replace(tensor, counts=values))
+        for values in (weights * np.sqrt(squared_lengths), weights)
+    )
+    is_defined = np.outer(is_used, is_used)
+    return _Products(divided(products - own, 1 - overlap) * is_defined, variances, is_defined)
+
+
+def _by_community(study: tuple[Tensor, int], task: tuple[int, int]) -> _Products:
+    (tensor, K), (seed, fold), L = study, task, study[0].n_layers
+    rng = np.random.default_rng(seed)
+    folds = Folds.of_pairs(tensor, PROFILING.n_folds, rng)
+    (fit,) = rough_fits(folds.hiding(tensor, fold), [K], N_ROUGH_STEPS, seed)
+    factors, held = fit.factors.normalised().smoothed(), folds.showing(tensor, fold)
+    held = replace(held, masks=tensor.masks).jointly_observed()
+    sizes = held.layer_sizes()
+    held = held.keep(rng.random(len(held.counts)) * sizes[held.layer] < PROFILING.most_edges)
+    weights, parts = _edge_shares(held), list(map(held.entries_of, range(L)))
+
+    def spread(part: slice) -> np.ndarray:
+        return factors.community_pairs(held.source[part], held.target[part], tensor.directed)
+
+    profiles = np.array([weights[part] @ spread(part) for part in parts])
+    scale = np.sqrt(divided(profiles.sum(), profiles.sum(axis=0)))
+    profiles *= scale
+    squared_lengths, variances = np.zeros(len(weights)), np.zeros(L)
+    for layer, part in enumerate(parts):
+        rows = spread(part) * scale
+        centred = (rows - profiles[layer]) * weights[part, None]
+        squared_lengths[part] = np.einsum("ec,ec->e", rows, rows)
+        variances[layer] = 2 * np.sum((centred.T @ centred) ** 2)
+    return _unbiased(held, profiles @ profiles.T, squared_lengths, variances)

@@ -1,0 +1,63 @@
+"""From the evidence of the folds to a p-value, with margins for what sign flips cannot mimic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._utils.arrays import divided
+from .contrasts import Evidence
+from .resampling import Outcome, resampled_pvalue
+
+
+@dataclass(frozen=True)
+class Margins:
+    """``python -m benchmarks.margins`` derives these. The first two count for each fold."""
+
+    widening: float = 0.15  # each fold helps to choose the others' features
+    clustering: float = 0.6  # edges that meet at a node may be correlated
+    crowding: float = 0.5  # few pairs for each feature bias a dependent null
+
+
+MARGINS = Margins()
+
+
+@dataclass(frozen=True)
+class SplitEvidence:
+    """The `Evidence` against one null, with axes for the splits and for the values of K.
+
+    A resample flips a pair alike in all folds and for all K, so their overlap counts.
+    """
+
+    sizes: np.ndarray
+    clustering: np.ndarray
+    crowding: np.ndarray
+    n_folds: int
+
+    @classmethod
+    def of(cls, by_fold: Sequence[Sequence[Evidence]], n_folds: int) -> "SplitEvidence":
+        def by_split(name: str) -> np.ndarray:
+            values = np.array([[getattr(at_K, name) for at_K in fold] for fold in by_fold])
+            return values.reshape(-1, n_folds, *values.shape[1:]).mean(axis=1)
+
+        return cls(by_split("sizes"), by_split("clustering"), by_split("crowding"), n_folds)
+
+    def outcome(self, margins: Margins = MARGINS, splits: Any = slice(None)) -> Outcome:
+        """Take the K at which the data stand out most, and do the same in each resample."""
+        sizes, clustering, crowding = (
+            values[splits].mean(axis=0) for values in (self.sizes, self.clustering, self.crowding)
+        )
+        spread = sizes[:, 1:].std(axis=1)
+        if not spread.any():
+            return Outcome(0.0, 1.0, np.zeros(sizes.shape[1] - 1))
+        # Many communities absorb the correlation that they are misled by, and few leave it in view.
+        clustering = np.maximum(clustering, max(clustering[spread > 0].mean(), 0))
+        sizes[:, 0] /= 1 + margins.clustering * self.n_folds * clustering
+        sizes[:, 0] /= 1 + margins.crowding * crowding**2
+        standardised = divided(sizes - 1, spread[:, None], -np.inf).max(axis=0)
+        observed, resampled = (
+            standardised[0],
+            standardised[1:] * (1 + margins.widening * self.n_folds),
+        )
+        return Outcome(float(observed), resampled_pvalue(resampled, observed), resampled)

@@ -1,0 +1,207 @@
+"""Which two layers differ in more than their density?
+
+Under the null, a pair's expected counts x_a and x_b are in one proportion everywhere. With s the
+first layer's share of the two totals, ``d = x_a - s (x_a + x_b)`` then has the mean 0. So has the
+sum of ``d d'`` over different pairs in the same cell of a partition, whatever the overlap of the
+layers and the law of their weights (compare Chen and Qin, Ann. Statist. 38, 2010).
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._data.conversion import to_tensor
+from .._data.pairs import LayerPairs
+from .._data.tensor import Tensor, from_matrices
+from .._data.unobserved import Missing
+from .._engine import n_communities_for, rough_fits
+from .._kernels.layout import PairwiseScratch
+from .._utils.arrays import divided, is_among
+from .._utils.display import HasTable, Table, counted
+from .._utils.memory import require_memory
+from .._utils.parallel import Workers, single_threaded_blas
+from .._utils.seeds import Seed, root_seed
+from ..exceptions import InputError
+from ..graph import Network
+from .aspects import ACTIVITY, PATTERNS
+from .resampling import N_ROUGH_STEPS
+from .scaling import bounded_weights
+
+_BY_COMMUNITY = 0  # the other two partitions are by node
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LayerComparison(HasTable):
+    """The result of `compare_layers`.
+
+    Attributes
+    ----------
+    layers : tuple
+        The names of the rows and columns.
+    pvalues : (L, L) array
+        Adjusted by Holm's method, so that the chance of any false alarm is at most the level.
+    effects : (L, L) array
+        Cramer's V, less what sampling alone gives. At 0 the layers put their edges in the same
+        places, and at 1 the place of an edge tells its layer. It is NaN for an empty layer.
+    """
+
+    layers: tuple[Hashable, ...]
+    pvalues: np.ndarray
+    effects: np.ndarray
+    _is_by_node: np.ndarray
+    _sizes: np.ndarray
+
+    @property
+    def table(self) -> Table:
+        """A row for each two layers, the largest effects first, with where they differ most."""
+        a, b = np.triu_indices(len(self.layers), 1)
+        order = np.argsort(-self.effects[a, b], kind="stable")
+        rows = []
+        for i, j in zip(a[order].tolist(), b[order].tolist(), strict=True):
+            found = float(self.effects[i, j]), float(self.pvalues[i, j])
+            where = (ACTIVITY if self._is_by_node[i, j] else PATTERNS) if found[1] <= 0.05 else None
+            rows.append(
+                (self.layers[i], self.layers[j], *found, where, *self._sizes[[i, j]].tolist())
+            )
+        columns = "layer", "other", "effect", "p", "most clearly in", "edges", "other edges"
+        return Table(columns, rows, "Layers that differ in more than density", index=2)
+
+    def __repr__(self) -> str:
+        pvalues = self.pvalues[np.triu_indices(len(self.layers), 1)]
+        return (
+            f"<LayerComparison: {np.count_nonzero(pvalues <= 0.05):,} of "
+            f"{counted(len(pvalues), 'pair')} of layers differ at level 0.05>"
+        )
+
+    def __str__(self) -> str:
+        return str(self.table)
+
+
+def compare_layers(
+    M: Network,
+    *,
+    n_communities: int | None = None,
+    missing: Missing = None,
+    weight: Hashable = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LayerComparison:
+    """Test every two layers for a difference in where their edges lie, whatever their densities.
+
+    Edges are counted by sender, by receiver, and by pair of communities of the merged layers.
+    Patterns that cancel in the merged layers escape it; `layer_dependence` finds those.
+
+    Parameters
+    ----------
+    M : multilayer network
+    n_communities : int, optional
+        By default as in `fit_nntuck`.
+    missing, weight, seed, n_jobs, progress
+        As in `fit_nntuck`. Two layers are compared on the pairs that both observe, and each
+        layer's weights on a scale of their own.
+
+    Returns
+    -------
+    LayerComparison
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(90, 4, 3, model="dependent", seed=1)
+    >>> nxm.compare_layers(M, seed=0)
+    <LayerComparison: 4 of 6 pairs of layers differ at level 0.05>
+    """
+    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    L = tensor.n_layers
+    if L < 2:
+        raise InputError("comparing layers needs at least two of them")
+    require_memory(400 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
+    K = n_communities_for(tensor, n_communities, root)
+    arrays = _laid_out(bounded_weights(tensor.without_isolated()), K, root)
+    rows = Workers(arrays, n_jobs, progress).map(_sums_of_row, range(L), "layers")
+    a, b = np.triu_indices(L, 1)
+    pvalues, effects = _judged(np.array(list(rows))[a, b])
+
+    def matrix(values: np.ndarray, diagonal: float) -> np.ndarray:
+        square = np.full((L, L), diagonal, values.dtype)
+        square[a, b] = square[b, a] = values
+        return square
+
+    least = np.minimum(pvalues.shape[1] * pvalues.min(axis=1), 1)
+    sizes = np.array([LayerPairs(tensor, layer).n_edges for layer in range(L)])
+    is_by_node = matrix(pvalues.argmin(axis=1) != _BY_COMMUNITY, False)
+    return LayerComparison(
+        tensor.layers, matrix(_holm(least), 1), matrix(effects.max(axis=1), 0), is_by_node, sizes
+    )
+
+
+def _laid_out(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, ...]:
+    """Number the linked pairs, and put each into a cell of three partitions."""
+    N = max(tensor.n_nodes, 1)
+    keys, pair = np.unique(tensor.pair_keys(tensor.source, tensor.target), return_inverse=True)
+    source, target = np.divmod(keys, N)
+    back = tensor.pair_keys(target, source)
+    reverse = np.where(is_among(back, keys), np.searchsorted(keys, back), len(keys))
+    sends, receives = _communities(tensor, min(K, N), seed)
+    if tensor.directed:  # the two directions of a pair may be correlated, so they share no cell
+        blocks = sends[source] * K + receives[target]
+        is_second = (source > target) & (blocks == sends[target] * K + receives[source])
+        cell = np.array([blocks + K * K * is_second, source, target])
+    else:
+        degree = np.bincount(np.append(source, target))
+        ends = np.where(degree[source] >= degree[target], [source, target], [target, source])
+        cell = np.array([[K, 1] @ np.sort([sends[source], sends[target]], axis=0), *ends])
+    masks = list({id(mask): mask for mask in tensor.masks}.values())
+    mask_of = np.array([masks.index(mask) for mask in tensor.masks])
+    is_observed = np.array([~mask.hides(source, target) for mask in masks])
+    first = np.append(0, np.cumsum(tensor.layer_sizes()))
+    return first, pair, tensor.counts, reverse, cell.astype(np.int64), mask_of, is_observed
+
+
+def _communities(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Fit the merged layers, which do not know which layer an edge came from."""
+    if not len(tensor.counts):
+        return np.zeros(0, int), np.zeros(0, int)
+    summed = tensor.weighted_sum(np.ones(tensor.n_layers))
+    merged = from_matrices([summed], tensor.nodes, (0,), (tensor.directed,))
+    with single_threaded_blas():
+        (fit,) = rough_fits(merged, [K], N_ROUGH_STEPS, seed)
+    out, into = (fit.factors.expected_edges(way).argmax(axis=1) for way in ("out", "in"))
+    return out, into
+
+
+def _sums_of_row(arrays: Any, layer: int) -> np.ndarray:
+    from .._kernels.pairwise import compare_with_later
+
+    first, cell = arrays[0], arrays[4]
+    n, out = cell.shape[1] + 1, np.zeros((len(first) - 1, len(cell), 7))
+    by_cell = np.zeros((cell.max(initial=0) + 1, 5))
+    scratch = PairwiseScratch(np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n, int), by_cell)
+    compare_with_later(layer, scratch, out, *arrays)
+    return out
+
+
+def _judged(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a p-value and an effect for each two layers and each partition."""
+    from scipy.special import chdtrc
+
+    products, variance, n_cells, squares, reciprocal, total_a, total_b = np.moveaxis(sums, -1, 0)
+    total = total_a + total_b
+    dispersion = divided(squares, total)
+    # The first estimate is too small where a thin layer's edges happen to share no cell.
+    variance = 2 * np.maximum(variance, dispersion**2 * n_cells)
+    variance *= 1 + divided(reciprocal, squares) ** 2
+    is_testable = (n_cells > 1e-9) & (dispersion > 1e-12)
+    df = np.maximum(n_cells, 1)
+    chi_square = df + np.sqrt(2 * df) * divided(products, np.sqrt(variance))
+    pvalues = np.where(is_testable, chdtrc(df, np.maximum(chi_square, 0)), 1)
+    squared_effects = divided(products * total, total_a * total_b, np.nan)
+    return pvalues, np.sqrt(np.clip(squared_effects, 0, 1))
+
+
+def _holm(pvalues: np.ndarray) -> np.ndarray:
+    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(pvalues), 0, -1))
+    return np.minimum(adjusted, 1)

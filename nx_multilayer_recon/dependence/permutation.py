@@ -1,0 +1,102 @@
+"""The exact test of the redundant model.
+
+Redundant layers are exchangeable within each node pair, so any statistic has an exact p-value.
+This one is the largest of several standardised aspects, which also tells what differs.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.tensor import Tensor
+from .._engine import FitOptions
+from .._utils.arrays import divided
+from .._utils.parallel import Workers, single_threaded_blas, stop_if_cancelled
+from .._utils.seeds import child_seeds
+from .aspects import Aspects
+from .resampling import TIE, Outcome, Resampling, n_as_large, resampled_pvalue
+from .scaling import bounded_weights
+
+_BATCH = 20
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """These decide the time that a test takes. None of them bears on its level."""
+
+    n_exceeding: int = 10  # permutations above the data, after which the null plainly stands
+    n_pilot: int = 20  # further permutations, which give the refitted statistics their scale
+    ceiling: float = 8.0  # for those statistics: a direct one above it then needs no refits
+
+
+STOPPING = Stopping()
+
+
+def permutation_test(
+    tensor: Tensor, resampling: Resampling, options: FitOptions, seed: int
+) -> Outcome:
+    """Return the sequential p-value of Besag and Clifford (Biometrika 78, 1991)."""
+    tensor, B = bounded_weights(tensor.without_isolated(), by_layer=False), resampling.n_resamples
+    if not len(tensor.counts):
+        return Outcome(0.0, 1.0, np.zeros(B))
+    fit_seed, *seeds = child_seeds(seed, 1 + STOPPING.n_pilot + B)
+    pilot, seeds = seeds[: STOPPING.n_pilot], seeds[STOPPING.n_pilot :]
+    with single_threaded_blas():
+        aspects = Aspects.of(tensor, resampling.rungs(tensor), fit_seed)
+        direct = np.array([aspects.direct(_layers(aspects, s)) for s in (None, *seeds)])
+    direct = _standardised(direct, direct)
+    observed, resampled = direct[0], direct[1:].max(axis=1)
+    # Stopping must leave every p-value up to the level as it would be without.
+    n_exceeding = max(STOPPING.n_exceeding, math.ceil(resampling.level * (B + 1)))
+
+    if aspects.needs_refits:
+        workers = Workers(aspects, options.n_jobs, options.progress)
+        own, *scale = workers.map(_refitted, [None, *pilot], "permutations")
+
+        def capped(values: Iterable[list[float]]) -> np.ndarray:
+            return np.minimum(_standardised(np.array([*values]), np.array(scale)), STOPPING.ceiling)
+
+        observed = np.append(observed, capped([own]))
+        if observed.max() > STOPPING.ceiling + 1e-3:  # no refit could reach it; show the pilot's
+            resampled = np.maximum(resampled, np.resize(capped(scale).max(axis=1), B))
+        else:
+            for first in range(0, B, _BATCH):
+                part = slice(first, first + _BATCH)
+                refitted = capped(workers.map(_refitted, seeds[part], "permutations"))
+                resampled[part] = np.maximum(resampled[part], refitted.max(axis=1))
+                if n_as_large(resampled[: part.stop], observed.max()) >= n_exceeding:
+                    resampled = resampled[: part.stop]
+                    break
+
+    def judged(statistic: float) -> tuple[float, float]:
+        exceeding = np.flatnonzero(resampled >= statistic - TIE)
+        if aspects.needs_refits and len(exceeding) >= n_exceeding:
+            return statistic, n_exceeding / (int(exceeding[n_exceeding - 1]) + 1)
+        return statistic, resampled_pvalue(resampled, statistic)
+
+    names = np.array(aspects.names)
+    largest = {name: float(observed[names == name].max()) for name in aspects.names}
+    by_aspect = {name: judged(value) for name, value in largest.items() if value > -np.inf}
+    if not by_aspect:
+        return Outcome(0.0, 1.0, np.zeros(B))
+    return Outcome(*judged(max(largest.values())), resampled, by_aspect)
+
+
+def _layers(aspects: Aspects, seed: int | None) -> np.ndarray:
+    """Return the layers of a permutation or, without a seed, of the data."""
+    stop_if_cancelled()
+    return aspects.shuffler.tensor.layer if seed is None else aspects.shuffler.layers(seed)
+
+
+def _refitted(aspects: Aspects, seed: int | None) -> list[float]:
+    return aspects.refitted(_layers(aspects, seed))
+
+
+def _standardised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Measure in the reference's standard deviations. What never varies can tell nothing."""
+    centre, spread = reference.mean(axis=0), reference.std(axis=0)
+    varies = spread > _ROUNDING * (1 + np.abs(centre))
+    return divided(values - centre, spread * varies, -np.inf)

@@ -1,0 +1,43 @@
+"""What the two resampling tests share: their settings, and the form of their outcome."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .._data.tensor import Tensor
+
+N_ROUGH_STEPS = 20  # of EM, from a spectral start: more would mostly fit the noise
+LARGEST_DEFAULT_K = 8
+
+TIE = 1e-6
+
+
+@dataclass(frozen=True)
+class Resampling:
+    n_resamples: int
+    largest_k: int
+    level: float = 0.05
+
+    def rungs(self, tensor: Tensor) -> list[int]:
+        """Return the ladder of K: 2, 4, 8, ... and the largest. No answer hangs on one of them."""
+        top = min(self.largest_k, tensor.n_nodes)
+        return [2**power for power in range(1, (top - 1).bit_length())] + [top]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A statistic, with its values under the null if those were resampled."""
+
+    statistic: float
+    pvalue: float
+    resampled: np.ndarray | None = None
+    aspects: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # statistic and p
+
+
+def n_as_large(resampled: np.ndarray, observed: float) -> int:
+    return int(np.count_nonzero(resampled >= observed - TIE))
+
+
+def resampled_pvalue(resampled: np.ndarray, observed: float) -> float:
+    return (1 + n_as_large(resampled, observed)) / (1 + len(resampled))

@@ -1,0 +1,84 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.cluster import hierarchy
+from scipy.linalg import logm
+from sklearn.metrics import silhouette_score
+
+import nx_multilayer_recon as nxm
+from benchmarks.layers import regrouped
+from nx_multilayer_recon.similarity import von_neumann
+
+
+@pytest.mark.parametrize(("model", "n"), [("redundant", 1), ("dependent", 2), ("independent", 6)])
+def test_the_number_of_groups_comes_from_the_data(model, n):
+    A = nxm.to_numpy_array(nxm.planted_matrices(90, 6, 4, model=model, mean_degree=14, seed=0))
+    thinned = np.triu(A * (np.linspace(0.3, 1, 6) > np.random.default_rng(0).random(A.shape).T).T)
+    found = nxm.group_layers(np.sign(thinned + thinned.mT), seed=0)
+    assert sorted(found.groups) == [[*range(first, 6, n)] for first in range(n)]
+
+
+@pytest.mark.parametrize("name", ["airlines", "FAO, largest"])
+def test_the_parts_of_real_layers_come_together(data, name):
+    assert regrouped(name, "nntuck", seed=0)[0] >= 0.9
+
+
+def test_cuts_and_silhouettes_are_those_of_the_libraries():
+    M = nxm.planted_matrices(60, 7, 3, model="dependent", n_layer_groups=3, seed=0)
+    for n in range(2, 7):
+        found = nxm.group_layers(M, n, method="jaccard")
+        labels = hierarchy.fcluster(found.linkage, n, "maxclust")
+        assert sorted(found.groups) == sorted([*np.flatnonzero(labels == g)] for g in set(labels))
+        expected = silhouette_score(found.distances, labels, metric="precomputed")
+        assert found.quality[n - 1] == pytest.approx(expected)
+
+
+def test_merging_adds_the_layers_and_keeps_the_attributes(toy):
+    found = nxm.group_layers(nxm.MultilayerGraph(toy, nodes={0: {"x": 1}}), 2, method="jaccard")
+    merged = found.merged()
+    assert list(merged.layers) == ["path + cycle", "star"]
+    assert list(merged.layers["path + cycle"].edges(0, data="weight")) == [(0, 1, 2), (0, 3, 1)]
+    assert merged.node_attributes()[0] == {"x": 1}
+    assert list(found.to_pandas().loc["path"]) == [1, 3, "cycle", 0.25]
+
+
+def entropy(A):
+    rho = (np.diag(A.sum(axis=1)) - A) / A.sum() + 1e-14 * np.eye(len(A))
+    return -np.trace(rho @ logm(rho)).real
+
+
+def test_von_neumann_reducibility_follows_its_definition():
+    A = nxm.to_numpy_array(nxm.planted_matrices(30, 5, 3, model="dependent", seed=0))
+    distances = [
+        (entropy(a / a.sum() + b / b.sum()) - (entropy(a) + entropy(b)) / 2) ** 0.5
+        for i, a in enumerate(A)
+        for b in A[i + 1 :]
+    ]
+    tree, found = hierarchy.ward(distances), nxm.group_layers(A, method="von_neumann")
+    cuts = [hierarchy.fcluster(tree, n, "maxclust") for n in range(1, 6)]
+    means = [np.mean([entropy(A[cut == g].sum(axis=0)) for g in set(cut)]) for cut in cuts]
+    q = 1 - np.array(means) / entropy(A.sum(axis=0))
+    np.testing.assert_allclose(found.linkage, tree, rtol=1e-6)
+    np.testing.assert_allclose(found.quality, q, atol=1e-9)
+    assert len(found.groups) == q.argmax() + 1
+    assert nxm.layer_similarity(A, method="von_neumann")[0, 1] == pytest.approx(1 - distances[0])
+
+
+def test_estimated_entropies_are_near_the_exact_ones(monkeypatch):
+    M = [nx.barabasi_albert_graph(700, 2, seed=0), nx.gnm_random_graph(700, 500, seed=0)]
+    M.append(nx.compose(*M))
+    exact = nxm.layer_similarity(M, method="von_neumann").matrix
+    monkeypatch.setattr(von_neumann, "_LARGEST_EXACT", 0)
+    estimated = nxm.layer_similarity(M, method="von_neumann").matrix
+    assert 0 < np.abs(estimated - exact).max() < 0.01
+
+
+@pytest.mark.parametrize("method", ["nntuck", "von_neumann", "robust_simhash", "coverage"])
+@pytest.mark.parametrize(
+    "M",
+    [[nx.path_graph(3)], [nx.empty_graph(3)] * 2, [nx.path_graph(5), nx.Graph(), nx.path_graph(2)]],
+)
+def test_degenerate_networks_get_groups(M, method):
+    found = nxm.group_layers(M, method=method, seed=0)
+    assert sorted(name for names in found.groups for name in names) == list(range(len(M)))
+    assert len(found.table) == len(M)
