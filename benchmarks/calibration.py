@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 
 import nx_multilayer_recon as nxm
 
+from .margins import evidence, is_rejected
 from .networks import READERS, network
 from .null_networks import INTERCHANGEABLE, NULL_CASES, POWER_CASES, interchangeable, paper_network
 from .report import header, parser, row
@@ -64,9 +65,9 @@ def exact(n_runs: int, n_jobs: int) -> None:
 
 def level(n_runs: int, n_jobs: int) -> None:
     header(f"A further pattern found at level {LEVEL}, of {n_runs} runs", "Case", "Spurious")
-    for name, case in NULL_CASES.items():
-        C = case.null_patterns
-        row(name, f"{rejections(case, C, C, range(n_runs), n_jobs=n_jobs):.1%}")
+    for name in NULL_CASES:
+        found = each(lambda run, c=name: is_rejected(evidence(c, run, 2)), range(n_runs), n_jobs)
+        row(name, f"{found.mean():.1%}")
 
 
 def others(n_runs: int, n_jobs: int) -> None:

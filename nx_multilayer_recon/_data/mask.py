@@ -100,7 +100,9 @@ class Mask:
 
     def symmetrised(self) -> "Mask":
         """Hide a pair both ways if it is hidden one way."""
-        return Mask.union([self, self.transposed()]) if self else self
+        if not self or not (len(self.pairs) or (self.blocks != self.blocks.T).nnz):
+            return self
+        return Mask.union([self, self.transposed()])
 
     def hidden_sums(self, rows: np.ndarray) -> np.ndarray:
         """Return, for each node i, the sum of ``rows[j]`` over the hidden pairs (i, j)."""

@@ -5,7 +5,7 @@ contrasts between layers. ``S = sum z f'``.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -30,6 +30,7 @@ class Observations:
     flips: np.ndarray  # packed bits for each pair: one for each resample, after a 0 for the data
     n_resamples: int
     seed: int = 0  # for the draws that differ from fold to fold
+    signs: np.ndarray = field(default_factory=lambda: np.zeros(0))  # a fold's flips, unpacked
     directions: np.ndarray | None = None  # combinations of many layers that stand in for them
 
     @classmethod
@@ -54,16 +55,15 @@ class Observations:
         return cls(tensor.source[first], tensor.target[first], pair, counts, flips, n_resamples)
 
     def fold(self, rows: np.ndarray, seed: int) -> "Observations":
-        arrays = ("source", "target", "pair", "counts")
-        return replace(self, seed=seed, **{name: getattr(self, name)[rows] for name in arrays})
+        arrays = {
+            name: getattr(self, name)[rows] for name in ("source", "target", "pair", "counts")
+        }
+        bits = np.unpackbits(self.flips[arrays["pair"]], axis=1, count=self.n_resamples + 1)
+        return replace(self, seed=seed, signs=1 - 2 * bits.view(np.int8), **arrays)
 
     @property
     def values(self) -> np.ndarray:
         return self.counts.toarray() if self.directions is None else self.counts @ self.directions
-
-    def signs(self, rows: slice, n_columns: int) -> np.ndarray:
-        bits = np.unpackbits(self.flips[self.pair[rows]], axis=1, count=n_columns)
-        return 1 - 2 * bits.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _resampled_tables(pairs: Observations, z: np.ndarray, f: np.ndarray) -> np.n
         stop_if_cancelled()
         rows = slice(first, first + step)
         terms = z[rows, :, None] * f[rows, None, :]
-        S += pairs.signs(rows, len(S)).T @ terms.reshape(len(terms), -1)
+        S += pairs.signs[rows].astype(np.float32).T @ terms.reshape(len(terms), -1)
     return S.reshape(len(S), z.shape[1], f.shape[1])
 
 

@@ -18,7 +18,7 @@ from .._utils.arrays import distinct, divided
 from .._utils.parallel import Workers
 from .._utils.seeds import child_seeds
 from .contrasts import Evidence, Observations, dependent_evidence, redundant_evidence
-from .margins import SplitEvidence
+from .margins import SplitEvidence, outcomes_in_turn
 from .resampling import N_ROUGH_STEPS, Resampling
 from .scaling import bounded_weights
 
@@ -34,7 +34,7 @@ class Splitting:
     least_splits: int = 4
     most_splits: int = 64
     most_entries: int = 1_000_000  # over all splits, which bounds the time
-    n_bootstraps: int = 30
+    n_bootstraps: int = 16
     thin: int = 12  # edges per node, over all layers: half of fewer would not show the communities
     n_directions: int = 16  # more layers than this are combined into so many
 
@@ -82,14 +82,14 @@ def crossfit_evidence(
 
 
 def _is_settled(found: list[SplitEvidence], level: float, rng: np.random.Generator) -> bool:
-    """Tell whether the same nulls fall whichever splits a bootstrap draws."""
+    """Tell whether the same nulls fall whichever half of the splits is drawn."""
 
     def n_rejected(splits: np.ndarray) -> int:
-        stands = (evidence.outcome(splits=splits).pvalue > level for evidence in found)
+        stands = (outcome.pvalue > level for outcome in outcomes_in_turn(found, splits=splits))
         return next((number for number, is_true in enumerate(stands) if is_true), len(found))
 
     n = len(found[0].sizes)
-    return len(set(map(n_rejected, rng.integers(n, size=(SPLITTING.n_bootstraps, n))))) == 1
+    return len(set(map(n_rejected, rng.integers(n, size=(SPLITTING.n_bootstraps, n // 2))))) == 1
 
 
 def _test_fold(study: _Study, which: tuple[int, int]) -> list[dict[int, Evidence]]:

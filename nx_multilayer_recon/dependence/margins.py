@@ -1,7 +1,7 @@
 """From the evidence of the folds to a p-value, with margins for what sign flips cannot mimic."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,14 @@ from .resampling import Outcome, resampled_pvalue
 
 @dataclass(frozen=True)
 class Margins:
-    """``python -m benchmarks.margins`` derives these. The first two count for each fold."""
+    """``python -m benchmarks.margins`` derives these."""
 
-    widening: float = 0.15  # each fold helps to choose the others' features
-    clustering: float = 0.6  # edges that meet at a node may be correlated
-    crowding: float = 0.5  # few pairs for each feature bias a dependent null
+    clustering: float = 0.8  # for each fold: edges that meet at a node may be correlated
+    crowding: float = 1.0  # few pairs for each feature bias a dependent null
 
 
 MARGINS = Margins()
+_LATER_NULLS = 10  # a Bonferroni factor
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,14 @@ class SplitEvidence:
         return cls(by_split("sizes"), by_split("clustering"), by_split("crowding"), n_folds)
 
     def outcome(self, margins: Margins = MARGINS, splits: Any = slice(None)) -> Outcome:
-        """Take the K at which the data stand out most, and do the same in each resample."""
-        sizes, clustering, crowding = (
-            values[splits].mean(axis=0) for values in (self.sizes, self.clustering, self.crowding)
+        """Take the K at which the data stand out most, and do the same in each resample.
+
+        The data's side can be limited to some `splits`, to see how far it hangs on them.
+        """
+        sizes = self.sizes.mean(axis=0)
+        sizes[:, 0], clustering, crowding = (
+            values[splits].mean(axis=0)
+            for values in (self.sizes[:, :, 0], self.clustering, self.crowding)
         )
         spread = sizes[:, 1:].std(axis=1)
         if not spread.any():
@@ -56,8 +61,17 @@ class SplitEvidence:
         sizes[:, 0] /= 1 + margins.clustering * self.n_folds * clustering
         sizes[:, 0] /= 1 + margins.crowding * crowding**2
         standardised = divided(sizes - 1, spread[:, None], -np.inf).max(axis=0)
-        observed, resampled = (
-            standardised[0],
-            standardised[1:] * (1 + margins.widening * self.n_folds),
-        )
+        observed, resampled = standardised[0], standardised[1:]
         return Outcome(float(observed), resampled_pvalue(resampled, observed), resampled)
+
+
+def outcomes_in_turn(found: Sequence[SplitEvidence], **options: Any) -> list[Outcome]:
+    """Judge a rising series of nulls. Each lies within the later ones, and falls with them."""
+    outcomes, least_later = [], 1.0
+    for evidence in reversed(found):
+        own = evidence.outcome(**options)
+        outcomes.append(
+            replace(own, pvalue=min(own.pvalue, max(_LATER_NULLS, len(found)) * least_later))
+        )
+        least_later = min(least_later, own.pvalue)
+    return outcomes[::-1]

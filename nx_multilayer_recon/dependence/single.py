@@ -21,6 +21,8 @@ from .published import chi2_test, require_counts, split_test
 from .resampling import LARGEST_DEFAULT_K, Outcome, Resampling
 from .result import METHOD_NAMES, DependenceTest, as_test
 
+_FEW_ENTRIES = 5000
+
 
 def layer_dependence_test(
     M: Network,
@@ -57,8 +59,8 @@ def layer_dependence_test(
         dependent one. "chi2" and "split" follow the paper: the first rejects too often, and the
         second seldom rejects at all.
     n_resamples : int, optional
-        For "permutation" and "crossfit": 199 by default. Their p-value is at least
-        ``1 / (n_resamples + 1)``.
+        For "permutation" and "crossfit": 199 by default, or 999 for "crossfit" on a small
+        network. Their p-value is at least ``1 / (n_resamples + 1)``.
     missing, weight, n_init, max_iter, tol, seed, n_jobs, progress
         As in `fit_nntuck`.
 
@@ -85,7 +87,7 @@ def layer_dependence_test(
     models = smaller, larger = _models(K, null, alternative, n_layer_groups, tensor.n_layers)
     df = degrees_of_freedom(smaller, larger, tensor)
     method = method or ("permutation" if null == "redundant" else "crossfit")
-    resampling = resampling_for(tensor, n_communities, n_resamples)
+    resampling = resampling_for(tensor, method, n_communities, n_resamples)
     if method in ("chi2", "split"):
         require_counts(tensor, method)
         null_fit, larger_fit = thorough_fits(tensor, smaller, larger, options, root)
@@ -128,12 +130,17 @@ def _resampled(
 
 
 def resampling_for(
-    tensor: Tensor, n_communities: int | None, n_resamples: int | None, level: float = 0.05
+    tensor: Tensor,
+    method: str,
+    n_communities: int | None,
+    n_resamples: int | None = None,
+    level: float = 0.05,
 ) -> Resampling:
     """Check the settings. By default there are enough resamples for ten to lie beyond the level."""
     K = min(n_communities or LARGEST_DEFAULT_K, tensor.n_nodes)
     if n_resamples is None:
-        n_resamples = max(199, math.ceil(10 / level) - 1)
+        is_cheap = method == "crossfit" and len(tensor.counts) <= _FEW_ENTRIES
+        n_resamples = max(999 if is_cheap else 199, math.ceil(10 / level) - 1)
     B, q = whole_number("n_resamples", n_resamples, least=19), core_size(K, tensor.directed)
     needed = B * (16 * q * (q + tensor.n_layers) + len(tensor.counts) ** 0.5 * 64)
     require_memory(needed, f"A test with K={K} and {B:,} resamples", "Lower one of them.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ..nntuck import NNTuckFit
 from ..nntuck.result import as_fit
 from .aspects import PATTERNS
 from .crossfit import crossfit_evidence
+from .margins import outcomes_in_turn
 from .nested import companion_fits, degrees_of_freedom, n_communities_for_test
 from .permutation import permutation_test
 from .result import DependenceTest, as_test
@@ -155,14 +157,15 @@ def layer_dependence(
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
     tensor, root = to_tensor(M, weight, missing), root_seed(seed)
     K, L = n_communities_for_test(tensor, n_communities, root), tensor.n_layers
-    resampling = resampling_for(tensor, n_communities, None, alpha)
+    resampling = partial(resampling_for, tensor, n_communities=n_communities, level=alpha)
     most = min(L, core_size(K, tensor.directed), L if n_communities else _MOST_PATTERNS)
 
-    outcomes = [permutation_test(tensor, resampling, options, root)]
+    outcomes = [permutation_test(tensor, resampling("permutation"), options, root)]
     if outcomes[0].pvalue <= alpha and most > 1:
-        for evidence in crossfit_evidence(tensor, resampling, range(1, most), options, root):
-            outcomes.append(evidence.outcome())
-            if outcomes[-1].pvalue > alpha:
+        found = crossfit_evidence(tensor, resampling("crossfit"), range(1, most), options, root)
+        for outcome in outcomes_in_turn(found):
+            outcomes.append(outcome)
+            if outcome.pvalue > alpha:
                 break
     nulls = [Model(K, "redundant"), *(Model(K, "dependent", C) for C in range(1, len(outcomes)))]
     chosen = nulls[-1]

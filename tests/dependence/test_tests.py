@@ -61,14 +61,14 @@ def test_split_rejects_only_strong_differences(name):
 
 def test_crossfit_statistic_is_that_of_the_plain_formula():
     tensor, rng = to_tensor(dense.random_counts(3, 12, True, seed=0)), np.random.default_rng(0)
-    pairs = Observations.of(tensor, 10**6, 19, rng)
+    pairs = Observations.of(tensor, 10**6, 19, rng).fold(slice(None), 0)
     features, x = rng.random((len(pairs.pair), 4)), pairs.counts.toarray()
     z = x - x.mean(axis=1, keepdims=True)
     between_layers = np.linalg.pinv(z.T @ z, rcond=1e-9)
     leverage = np.einsum("pl,lm,pm->p", z, between_layers, z)
     between_features = np.linalg.inv(features.T * leverage @ features)
     sizes = []
-    for signs in pairs.signs(slice(None), 20).T:
+    for signs in pairs.signs.T:
         S = z.T * signs @ features
         square = between_layers @ S @ between_features @ S.T
         sizes.append(np.trace(square @ square) ** 0.5)
@@ -80,7 +80,7 @@ def test_crossfit_statistic_is_that_of_the_plain_formula():
     "name", ["reciprocal", "K too large, sparse", "closure of a fixed number", "cliques"]
 )
 def test_a_further_pattern_is_seldom_spurious(name):
-    """Without its margins the test rejects a third of the second case and all of the last."""
+    """Without its margins the test rejects half of the third case and all of the last."""
     assert rejections(NULL_CASES[name], 2, 2, range(16)) <= 2 / 16
 
 
