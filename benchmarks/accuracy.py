@@ -111,7 +111,7 @@ def removal(n_jobs: int, n_repeats: int) -> None:
 
 def support(n_jobs: int, n_repeats: int) -> None:
     name, sizes, ranks = MAIN[1], (5, 10, 20, 30), {"high": 0, "middle": 176, "low": 353}
-    similarity, layers = nxm.layer_similarity(network(name)), targets(name)[:3]
+    similarity, layers = nxm.layer_similarity(network(name), method="simhash"), targets(name)[:3]
     columns = [f"{n} layers" for n in sizes] + [f"10 of {label} similarity" for label in ranks]
     header("MAP on FAO with 80% removed: AUC by supporting layers", "Prior", *columns)
     for prior in ("published", "adaptive"):
@@ -158,6 +158,9 @@ if __name__ == "__main__":
     options = parser(__doc__, PARTS)
     options.add_argument("--splits", type=int, default=3)
     options.add_argument("--jobs", type=int, default=-1)
+    options.add_argument("--first", action="store_true", help="only the first of the predictors")
     arguments = options.parse_args()
+    if arguments.first:
+        PREDICTORS = dict([next(iter(PREDICTORS.items()))])
     for part in arguments.parts:
         PARTS[part](n_jobs=arguments.jobs, n_repeats=arguments.splits)

@@ -30,7 +30,7 @@ pairs = [(u, v) for u, v, _ in links]
 votes = nxm.layer_overlap_index(M, pairs, layer=layer)
 print(f"\nThe likeliest missing links of {layer!r}:")
 for (u, v, score), (_, _, vote) in zip(links, votes, strict=True):
-    print(f"  {u} - {v}: score {score:.2f}, vote of the other layers {vote:.2f}")
+    print(f"  {u} - {v}: probability {score:.2f}, vote of the other layers {vote:.2f}")
 
 print("\nThe layers that share the most edges with it:")
 for other, jaccard in nxm.layer_similarity(M, method="jaccard").most_similar(layer, 3):

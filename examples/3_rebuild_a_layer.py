@@ -35,7 +35,9 @@ print(rebuilt)
 print("It leans most on the layers", list(rebuilt.support)[:3])
 
 # Which pairs should be tested next? Here we can look up the answers.
-links = nxm.top_links(survey, 20, layer=layer, seed=0, n_jobs=-1)
+model = nxm.fit_link_model(survey, layer, missing_share=0.5, seed=0, n_jobs=-1)
+links = model.top(20)
+print(f"\n{model.explain(*links[0][:2])}\nThe model expects {model.expected_hits(links):.1f} hits.")
 hits = sum(truth.has_edge(u, v) for u, v, _ in links)
 blind = len(unseen) / len(list(nx.non_edges(survey.layers[layer])))
 print(f"\nOf the next 20 experiments, {hits} would succeed; of 20 blind ones, {20 * blind:.1f}.")

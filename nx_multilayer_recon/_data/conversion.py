@@ -1,6 +1,7 @@
 """The one conversion: any form of a network to a validated tensor."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -12,10 +13,11 @@ from .._utils.checks import one_or_many, suggestion
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network, layers_of, node_attributes_of
 from .direction import DirectedLayers, layer_directions
-from .layers import array_to_networkx, as_sparse, symmetric_part
+from .layers import array_to_networkx, as_sparse, named_layers, symmetric_part
 from .mask import Mask, per_layer
 from .nodes import NodeTable
 from .tensor import Tensor, as_seen_by, from_matrices
+from .two_mode import declared_sides
 from .unobserved import Missing, masks_of
 from .weights import LARGEST_WEIGHT, edge_weights, refuse_weight, require_weight_attribute
 
@@ -38,7 +40,10 @@ def to_tensor(
     """Convert a network, with the node `attributes` that are named. A tensor passes through."""
     if isinstance(M, Tensor):
         return M if missing is None else M.hiding(masks_of(missing, M.nodes, M.layers))
-    return from_matrices(*adjacency_matrices(M, weight, missing, attributes))
+    M = M if isinstance(M, MultilayerGraph | DirectedLayers) else named_layers(M)
+    tensor = from_matrices(*adjacency_matrices(M, weight, missing, attributes))
+    declared = M._declared if isinstance(M, MultilayerGraph) else {}
+    return replace(tensor, sides=declared_sides(tensor, layers_of(M), declared))
 
 
 def adjacency_matrices(
@@ -86,8 +91,19 @@ def _columns(M: Network, labels: Sequence[Hashable], names: Any) -> dict[Hashabl
     for name in one_or_many(names, present):
         if not isinstance(name, Hashable) or name not in present:
             raise InputError(f"no node has the attribute {name!r:.80}{suggestion(name, present)}")
-        columns[name] = [known.get(node, {}).get(name) for node in labels]
+        columns[name] = [_plain(known.get(node, {}).get(name), name) for node in labels]
     return columns
+
+
+def _plain(value: Any, name: Hashable) -> Any:
+    """Return an attribute's value, or None for any kind of blank."""
+    if not isinstance(value, Hashable):
+        raise InputError(
+            f"the attribute {name!r} must hold numbers or categories, not {value!r:.60}"
+        )
+    value = value.item() if isinstance(value, np.generic) else value
+    is_blank = (value == value) is not True or value == ""  # NaN, and the NA of pandas
+    return None if is_blank else value
 
 
 def _all_nodes(layers: Iterable[Any]) -> Sequence[Hashable]:

@@ -1,6 +1,6 @@
 """The pairs of one layer that are unobserved, in space that does not grow with N squared."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.arrays import common_refinement, distinct, entries_at, is_among
+from .._utils.arrays import common_refinement, distinct, entries_at, is_among, shares
 from .._utils.memory import require_memory
 
+_CHUNK = 1 << 17
 _MOST_EXPANDED = 32  # nodes of a small block, which is cheaper as its pairs than as a class
 
 
@@ -106,12 +107,53 @@ class Mask:
 
     def hidden_sums(self, rows: np.ndarray) -> np.ndarray:
         """Return, for each node i, the sum of ``rows[j]`` over the hidden pairs (i, j)."""
-        N, where = self.n_nodes, (self.node_class, np.arange(self.n_nodes))
-        members = sparse.csr_array((np.ones(N), where), shape=(self.blocks.shape[0], N))
-        in_blocks = (self.blocks @ (members @ rows))[self.node_class]
+        if not self:
+            return np.zeros(rows.shape)
+        in_blocks = (self.blocks @ (self._members() @ rows))[self.node_class]
         loops = (rows.T * self.blocks.diagonal()[self.node_class]).T
-        ends = np.divmod(self.pairs, max(N, 1))
-        return in_blocks - loops + sparse.csr_array((np.ones(len(self.pairs)), ends), (N, N)) @ rows
+        return in_blocks - loops + self._single_pairs() @ rows
+
+    def listed(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the hidden pairs in node order, a few rows at a time."""
+        members, single = self._members(), self._single_pairs()
+        n_hidden = self.hidden_sums(np.ones(self.n_nodes))
+        nodes = np.flatnonzero(n_hidden)
+        for rows in np.split(
+            nodes, np.flatnonzero(np.diff(np.cumsum(n_hidden[nodes]) // _CHUNK)) + 1
+        ):
+            row, target = (
+                (self.blocks[self.node_class[rows]] @ members + single[rows])
+                .sorted_indices()
+                .tocoo()
+                .coords
+            )
+            yield rows[row][rows[row] != target], target[rows[row] != target]
+
+    def sample(self, n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Draw about `n` hidden pairs, with replacement."""
+        single = rng.choice(self.pairs, rng.binomial(n, len(self.pairs) / self.size))
+        members, blocks = self._members(), self.blocks.tocoo()
+        sizes, ends = np.diff(members.indptr), np.zeros((2, 0), int)
+        if len(single) < n:
+            block = rng.choice(
+                blocks.nnz, n - len(single), p=shares(1.0 * sizes[blocks.row] * sizes[blocks.col])
+            )
+            classes = np.array(blocks.coords)[:, block]
+            ends = members.indices[members.indptr[classes] + rng.integers(sizes[classes])]
+        source, target = np.hstack([np.divmod(single, self.n_nodes), ends[:, ends[0] != ends[1]]])
+        return source, target
+
+    def _members(self) -> sparse.csr_array:
+        N, where = self.n_nodes, (self.node_class, np.arange(self.n_nodes))
+        return sparse.csr_array((np.ones(N), where), shape=(self.blocks.shape[0], N))
+
+    def _single_pairs(self) -> sparse.csr_array:
+        ends = np.divmod(self.pairs, max(self.n_nodes, 1))
+        return sparse.csr_array((np.ones(len(self.pairs)), ends), shape=(self.n_nodes,) * 2)
+
+    def observed_shares(self) -> np.ndarray:
+        """Return the share of each node's out-going pairs that is observed."""
+        return 1 - self.hidden_sums(np.ones(self.n_nodes)) / max(self.n_nodes - 1, 1)
 
     @cached_property
     def size(self) -> int:

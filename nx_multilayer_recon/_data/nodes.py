@@ -74,3 +74,9 @@ class NodeTable:
 
 
 Link: TypeAlias = tuple[Hashable, Hashable, float]
+
+
+def codes(values: Iterable[Hashable]) -> np.ndarray:
+    """Number the distinct values in the order in which they first occur."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], int)

@@ -44,10 +44,14 @@ class Query:
 class Links(Iterator[Link]):
     """Yields (u, v, score) lazily. Inside the package, `_scores` skips the labels."""
 
-    def __init__(self, query: Query, scorer: Scorer) -> None:
+    def __init__(
+        self, query: Query, scorer: Scorer, default: Iterable[Pairs] | None = None
+    ) -> None:
+        """Without an `ebunch` it lists the `default` pairs, or else all but the edges."""
+        chunks = query.chunks() if default is None or query.given else default
         self._pairs, self._scorer = query.pairs, scorer
         self._links = chain.from_iterable(
-            query.tensor.nodes.links(*ends, self._scores(*ends)) for ends in query.chunks()
+            query.tensor.nodes.links(*ends, self._scores(*ends)) for ends in chunks
         )
 
     def __next__(self) -> Link:

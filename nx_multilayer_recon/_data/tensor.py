@@ -1,7 +1,7 @@
 """The sparse tensor that the functions of this package pass to each other."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ class Tensor:
     source: np.ndarray
     target: np.ndarray
     counts: np.ndarray
+    # For each two-mode layer, by name: each node's side, 0 or 1, or 2 if it has none.
+    sides: Mapping[Hashable, np.ndarray] = field(default_factory=dict)
 
     @property
     def n_nodes(self) -> int:

@@ -13,7 +13,7 @@ from .nodes import NodeTable
 
 
 class _Statement(NamedTuple):
-    kind: str  # "pairs", "touching", "sources" or "among"
+    kind: str  # "pairs", "touching", "sources", "among", or "mask" for one that is resolved
     named: Any
     layers: Any
 
@@ -115,6 +115,8 @@ def masks_of(missing: Missing, nodes: NodeTable, layers: Sequence[Hashable]) -> 
     for number, (kind, named, names) in enumerate(stated._statements):
         if kind == "pairs":
             parts.append(Mask.of_pairs(N, *nodes.pair_positions(named, "pairs")))
+        elif kind == "mask":
+            parts.append(named)
         else:
             parts.append(Mask.of_nodes(N, nodes.select(named), kind))
         for layer in range(L) if names is None else layer_positions(names, layers):
@@ -124,6 +126,12 @@ def masks_of(missing: Missing, nodes: NodeTable, layers: Sequence[Hashable]) -> 
         for numbers in set(map(tuple, applying))
     }
     return tuple(joined[tuple(numbers)] for numbers in applying)
+
+
+def as_unobserved(masks: Sequence[Mask], layers: Sequence[Hashable]) -> Unobserved:
+    """Return a value for ``missing=`` in a network whose nodes are in the same order."""
+    named = zip(masks, layers, strict=True)
+    return Unobserved(tuple(_Statement("mask", mask, [name]) for mask, name in named if mask))
 
 
 def _from_triples(missing: Any) -> Unobserved:

@@ -23,16 +23,12 @@ def imputed(factors: Factors, masks: Sequence[Mask], *, keep_likelihood: bool = 
     if not any(masks):
         return factors
     factors = _with_unobserved_layers(factors, np.array([m.observed_share > 0 for m in masks]))
-    out = per_layer(_observed_shares, masks)
-    into = per_layer(lambda mask: _observed_shares(mask.transposed()), masks)
+    out = per_layer(Mask.observed_shares, masks)
+    into = per_layer(lambda mask: mask.transposed().observed_shares(), masks)
     U = V = _filled(factors.U, factors.V, factors.W, out, into, keep_likelihood)
     if factors.V is not factors.U:
         V = _filled(factors.V, factors.U, factors.W.mT, into, out, keep_likelihood)
     return replace(factors, U=U, V=V)
-
-
-def _observed_shares(mask: Mask) -> np.ndarray:
-    return 1 - mask.hidden_sums(np.ones(mask.n_nodes)) / max(mask.n_nodes - 1, 1)
 
 
 def _with_unobserved_layers(factors: Factors, is_observed: np.ndarray) -> Factors:

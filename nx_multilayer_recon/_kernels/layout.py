@@ -98,6 +98,23 @@ class State(NamedTuple):
     sums: Sums
 
 
+class Steps(NamedTuple):
+    """The sparse matrices of a walk, one after the other."""
+
+    matrix: np.ndarray  # which of them each step takes
+    first: np.ndarray  # (matrices, N + 1)
+    column: np.ndarray
+    value: np.ndarray
+    reach: float
+
+
+class WalkScratch(NamedTuple):
+    """Zeros, with a row for the step before and one for the step after."""
+
+    mass: np.ndarray  # (2, N)
+    reached: np.ndarray  # (2, N + 1)
+
+
 class PairwiseScratch(NamedTuple):
     """For comparing two layers. All but the last have a place for each pair, and one to spare."""
 

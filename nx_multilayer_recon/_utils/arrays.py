@@ -63,3 +63,11 @@ def common_refinement(partitions: Iterable[np.ndarray], n: int) -> tuple[np.ndar
             keys = group * (int(part.max()) + 1) + part
             _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     return group, first
+
+
+def gram(rows: sparse.sparray) -> np.ndarray:
+    """Return ``rows @ rows.T`` as a dense array, by BLAS if that is the faster."""
+    if 30 * rows.nnz > rows.shape[0] * rows.shape[1]:
+        dense = rows.toarray()
+        return dense @ dense.T
+    return (rows @ rows.T).toarray()

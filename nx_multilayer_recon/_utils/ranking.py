@@ -6,31 +6,44 @@ import numpy as np
 
 # Good predictors do most of their climbing at tiny false positive rates.
 _FALSE_RATES = np.union1d(np.linspace(0, 1, 401), np.geomspace(1e-6, 0.1, 101))
+BANDS = (0, 0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 
 
 class Ranking(NamedTuple):
     auc: float
     average_precision: float
     precision_at_n: float
+    hits: float
+    expected_hits: float
+    bands: np.ndarray  # the pairs, the sum of their scores, and the edges in each
     roc_curve: np.ndarray  # false and true positive rates, on a grid that all curves share
 
 
 def judge_ranking(
     edge_scores: np.ndarray, non_edge_scores: np.ndarray, stands_for: np.ndarray, n: int
 ) -> Ranking:
-    from sklearn.metrics import average_precision_score, roc_curve
-
-    truth, scores, weight = examples(edge_scores, non_edge_scores, stands_for)
-    false_rate, true_rate, _ = roc_curve(truth, scores, sample_weight=weight)
-    found = true_rate * len(edge_scores)
-    listed = found + false_rate * weight[~truth].sum()
-    # Between its corners the curve is straight, which is the mean over all orders of a tie.
-    precision = np.interp(n, listed, found) / min(n, listed[-1])
+    scores = np.append(edge_scores, non_edge_scores)
+    values, tie = np.unique(-scores, return_inverse=True)
+    edges = np.bincount(tie[: len(edge_scores)], minlength=len(values))
+    pairs = edges + np.bincount(tie[len(edge_scores) :], stands_for, len(values))
+    found, listed = np.append(0, np.cumsum(edges)), np.append(0, np.cumsum(pairs))
+    true_rate, false_rate = found / found[-1], (listed - found) / (listed - found)[-1]
+    # Between its corners a curve is straight, which is the mean over all orders of a tie.
+    hits, expected, bands = np.interp(n, listed, found), np.nan, np.zeros((len(BANDS) - 1, 3))
+    if scores.min() >= 0 and scores.max() <= 1:
+        expected = np.interp(n, listed, np.append(0, np.cumsum(-values * pairs)))
+        band = np.searchsorted(BANDS[1:-1], -values, side="right")
+        bands = np.transpose(
+            [np.bincount(band, x, len(bands)) for x in (pairs, -values * pairs, edges)]
+        )
     curve = np.append(0, _FALSE_RATES), np.append(0, np.interp(_FALSE_RATES, false_rate, true_rate))
     return Ranking(
         auc=float(np.trapezoid(true_rate, false_rate)),
-        average_precision=float(average_precision_score(truth, scores, sample_weight=weight)),
-        precision_at_n=float(precision),
+        average_precision=float(edges @ (found[1:] / listed[1:]) / found[-1]),
+        precision_at_n=float(hits / min(n, listed[-1])),
+        hits=float(hits),
+        expected_hits=float(expected),
+        bands=bands,
         roc_curve=np.array(curve),
     )
 
@@ -48,15 +61,6 @@ def auc(
         np.searchsorted(non_edge_scores[order], edge_scores, side) for side in ("left", "right")
     )  # type: ignore[call-overload]
     return float(np.mean([below[rank] for rank in ranks]) / below[-1])
-
-
-def examples(
-    edges: np.ndarray, non_edges: np.ndarray, stands_for: np.ndarray | float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Stack the rows of edges and non-edges. Return which are edges, the rows, and weights."""
-    truth = np.arange(len(edges) + len(non_edges)) < len(edges)
-    weight = np.append(np.ones(len(edges)), np.broadcast_to(stands_for, len(non_edges)))
-    return truth, np.concatenate([edges, non_edges]), weight
 
 
 def adjusted_rand_index(first: np.ndarray, second: np.ndarray) -> float:

@@ -21,7 +21,7 @@ from ..dependence import (
 )
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
-from ..link_prediction import top_links
+from ..link_prediction import LinkModel, fit_link_model
 from ..similarity import LayerSimilarity, layer_similarity
 
 _N_PAIRS = 5
@@ -46,6 +46,7 @@ class Analysis:
     similar_pairs: list[dict[str, Any]]
     answers: LayerAnswers | None  # one layer has none
     layer: Hashable
+    model: LinkModel
     links: list[Link]
 
 
@@ -76,10 +77,21 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
             group_layers(tensor, n_jobs=_ALL_CORES, **common),
             layers_to_keep(tensor, **common),
         )
-    links = top_links(tensor, options.top, layer=layer, n_jobs=_ALL_CORES, **common)
+    share = options.missing_share
+    model = fit_link_model(tensor, layer, missing_share=share, n_jobs=_ALL_CORES, **common)
+    links = model.top(options.top)
     is_generated = not options.files
     return Analysis(
-        network, tensor, is_generated, options.weighted, simhash, pairs, answers, layer, links
+        network,
+        tensor,
+        is_generated,
+        options.weighted,
+        simhash,
+        pairs,
+        answers,
+        layer,
+        model,
+        links,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from .. import __version__
+from .._utils.checks import proportion
 from ..exceptions import InputError
 from ..readwrite.loading import FORMATS
 
@@ -55,6 +56,11 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         metavar="K",
         help="the largest K that the tests try (default: 8)",
     )
+    add(
+        "--missing-share", type=_share, metavar="SHARE",
+        help="the share of the layer's links that you take to be missing, as 0.3 or 30%% "
+        "(default: 0.2, or less if the data say so)",
+    )  # fmt: skip
     add("--weighted", action="store_true", help="use the weights, rather than count each edge once")
     add("--seed", type=_at_least(0), default=0, help="default: 0")
 
@@ -90,6 +96,13 @@ def _at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def _share(text: str) -> float:
+    try:
+        return proportion("", float(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is no share above 0 and below 1") from None
 
 
 def _columns(text: str) -> dict[str, str | int]:

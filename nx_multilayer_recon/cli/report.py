@@ -41,14 +41,18 @@ def as_text(analysis: Analysis) -> str:
         )
     if analysis.answers:
         parts += _about_layers(analysis.answers)
-    links = [(u, v, f"{score:.3f}") for u, v, score in analysis.links]
+    model = analysis.model
+    links = [(u, v, f"{p:.3f}", model.leading_reason(u, v)) for u, v, p in analysis.links]
     ends = ("from", "to") if network.layers[analysis.layer].is_directed() else ("node", "node")
     parts += _section(
         f"Which links is layer {analysis.layer!r} missing?",
-        "Likeliest first. Scores rank the pairs, and are not probabilities."
+        f"If {model.missing_share:.0%} of its links are missing, expect "
+        f"{model.expected_hits(analysis.links):.1f} of these {len(links):,} to be real. The data "
+        f"allow a share of at most {model.missing_share_bound:.0%}; state yours with "
+        "--missing-share, which changes the probabilities but not their order."
         if links
         else "None: every pair of nodes is linked already.",
-        Table((*ends, "score"), links),
+        Table((*ends, "probability", "leading reason"), links),
     )
     return "\n\n".join(parts)
 
@@ -149,7 +153,7 @@ def _wrapped(text: str) -> str:
 
 
 def as_json(analysis: Analysis) -> str:
-    network = analysis.network
+    network, model = analysis.network, analysis.model
     report = {
         "network": {
             "nodes": network.number_of_nodes(),
@@ -162,7 +166,13 @@ def as_json(analysis: Analysis) -> str:
         "dependence": None,
         **(_layers_as_json(analysis.answers) if analysis.answers else {}),
         "layer": analysis.layer,
-        "missing_links": [{"source": u, "target": v, "score": s} for u, v, s in analysis.links],
+        "missing_share": model.missing_share,
+        "missing_share_bound": model.missing_share_bound,
+        "expected_hits": model.expected_hits(analysis.links),
+        "missing_links": [
+            {"source": u, "target": v, "score": p, "reason": model.leading_reason(u, v)}
+            for u, v, p in analysis.links
+        ],
     }
     return json.dumps(report, indent=2)
 

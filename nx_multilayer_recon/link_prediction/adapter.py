@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -15,6 +16,8 @@ from .._data.layers import array_to_networkx, as_sparse, with_attributes
 from .._data.nodes import Link
 from .._data.pairs import LayerPairs, Pairs
 from .._data.tensor import Tensor
+from .._data.two_mode import with_sides
+from .._data.unobserved import Missing, as_unobserved
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network, layers_of, node_attributes_of, rereadable
 
@@ -34,45 +37,52 @@ def predictor_name(predictor: Any) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A network in both forms: as it was given, and as the tensor that was made of it."""
+    """A layer of a network in both forms: as it was given, and as the tensor that may be seen."""
 
     given: Network
     tensor: Tensor
+    layer: int
+    has_deletions: bool = False  # in that layer; elsewhere the masks tell what is hidden
 
     @classmethod
-    def of(cls, M: Network, weight: Hashable = None) -> "Subject":
+    def of(
+        cls,
+        M: Network,
+        layer: Hashable,
+        weight: Hashable,
+        missing: Missing,
+        between: Any,
+        attributes: Any,
+    ) -> "Subject":
         given = rereadable(M)
-        return cls(given, to_tensor(given, weight))
+        tensor = with_sides(to_tensor(given, weight, missing, attributes), layer, between)
+        return cls(given, tensor, tensor.layer_position(layer))
 
 
 def scores_of(
-    predictor: Predictor,
-    subject: Subject,
-    layer: int,
-    pairs: Pairs,
-    offered: Mapping[str, Any],
-    hidden: Pairs | None = None,
+    predictor: Predictor, subject: Subject, pairs: Pairs, offered: Mapping[str, Any]
 ) -> np.ndarray:
-    """Score pairs of a layer whose `hidden` edges the predictor must not see.
-
-    It gets those of the `offered` keywords that it takes and that are not fixed already.
-    """
-    name, tensor = predictor_name(predictor), subject.tensor
+    """Score pairs. The predictor gets those `offered` keywords that it takes and has not fixed."""
+    name, tensor, layer = predictor_name(predictor), subject.tensor, subject.layer
     parameters, fixed = inspect.signature(predictor).parameters, getattr(predictor, "keywords", {})
     takes_any = any(
         p.kind is p.VAR_KEYWORD and n != "backend_kwargs" for n, p in parameters.items()
     )
+    is_ours = _takes_tensor(predictor)
+    if tensor.is_masked and not is_ours:
+        offered = {**offered, "missing": as_unobserved(tensor.masks, tensor.layers)}
     keywords = {
-        k: v for k, v in offered.items() if k not in fixed and (takes_any or k in parameters)
+        key: value
+        for key, value in offered.items()
+        if value is not None and key not in fixed and (takes_any or key in parameters)
     }
     if "seed" in keywords:
         keywords["seed"] %= 2**32  # the most that a RandomState takes
-    if _takes_tensor(predictor):
-        seen = tensor if hidden is None else LayerPairs(tensor, layer).without(*hidden)
-        own: Any = predictor(seen, (), layer=tensor.layers[layer], **keywords)
+    if is_ours:
+        own: Any = predictor(tensor, (), layer=tensor.layers[layer], **keywords)
         return own._scores(*pairs)
 
-    M = subject.given if hidden is None else _without(subject, layer, hidden)
+    M = _as_seen(subject) if subject.has_deletions or tensor.is_masked else subject.given
     ebunch = list(tensor.nodes.labelled(*pairs))
     if "layer" in parameters or takes_any:
         links = list(predictor(M, ebunch, layer=tensor.layers[layer], **keywords))
@@ -101,27 +111,24 @@ def _takes_tensor(predictor: Any) -> bool:
     )  # fmt: skip
 
 
-def _without(subject: Subject, layer: int, hidden: Pairs) -> Network:
-    """Return the given network with a copy of the layer that lacks the hidden edges."""
+def _as_seen(subject: Subject) -> Network:
+    """Return the given network, with copies of the layers that must lose their hidden edges."""
     given, tensor = subject.given, subject.tensor
-    name, edges = tensor.layers[layer], list(tensor.nodes.labelled(*hidden))
     layers = DirectedLayers(layers_of(given))
     layers.is_directed = tensor.layer_is_directed
-    if isinstance(layers[name], nx.Graph):
-        layers[name] = G = layers[name].copy()
-        if G.is_multigraph():
-            G.remove_edges_from([(u, v, key) for u, v in edges for key in G[u][v]])
-        G.remove_edges_from(edges)
-    else:
-        mirrored = [] if layers.is_directed[layer] else [edge[::-1] for edge in edges]
-        row, column = np.array(edges + mirrored).T
-        if np.ma.is_masked(layers[name]):
-            layers[name] = layers[name].copy()
-            layers[name][row, column] = 0
+    for layer, (name, original) in enumerate(layers.items()):
+        if not (tensor.masks[layer] or (subject.has_deletions and layer == subject.layer)):
+            continue
+        if isinstance(original, nx.Graph):
+            edges = list(original.edges(keys=True) if original.is_multigraph() else original.edges)
+            u, v = tensor.nodes.pair_positions((edge[:2] for edge in edges), "edges")
+            layers[name] = original.copy()
+            layers[name].remove_edges_from(
+                compress(edges, (u != v) & ~LayerPairs(tensor, layer).is_edge(u, v))
+            )
         else:
-            matrix = as_sparse(layers[name])
-            matrix[row, column] = 0
-            layers[name] = as_sparse(matrix)
+            rows = tensor.nodes.positions(range(original.shape[0]))
+            layers[name] = tensor.matrix(layer)[rows][:, rows]
     if isinstance(given, MultilayerGraph):
         return MultilayerGraph(layers, nodes=given.node_attributes())
     has_arrays = not all(isinstance(G, nx.Graph) for G in layers.values())

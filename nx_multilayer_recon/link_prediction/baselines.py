@@ -9,25 +9,28 @@ from scipy import sparse
 from .._data.conversion import to_tensor
 from .._data.nodes import Link
 from .._data.query import EdgeBunch, Links, Query
+from .._data.unobserved import Missing
 from .._utils.arrays import entries_at
 from .._utils.checks import non_negative
-from .._utils.paths import common_neighbours
 from ..graph import Network
 from ..similarity.overlap import overlap_weights
+from .neighbours import common_neighbours
 
 
-def layer_overlap_index(M: Network, ebunch: EdgeBunch = None, *, layer: Hashable) -> Iterator[Link]:
+def layer_overlap_index(
+    M: Network, ebunch: EdgeBunch = None, *, layer: Hashable, missing: Missing = None
+) -> Iterator[Link]:
     """Score node pairs by a vote of the other layers.
 
     A layer that has the edge adds its squared edge cosine with `layer`. If no layer shares an edge
-    with `layer`, each adds 1. `ebunch` and `layer` are as in `predict_links`.
+    with `layer`, each adds 1. The parameters are those of `predict_links`.
 
     Examples
     --------
     >>> list(nxm.layer_overlap_index([nx.path_graph(4), nx.cycle_graph(4)], layer=0))
     [(0, 2, 0.0), (0, 3, 0.75), (1, 3, 0.0)]
     """
-    query = Query.of(to_tensor(M).unweighted(), layer, ebunch)
+    query = Query.of(to_tensor(M, missing=missing).unweighted(), layer, ebunch)
     weights = overlap_weights(query.tensor, query.layer)
     if not weights.any():
         weights = 1.0 * (np.arange(len(weights)) != query.layer)
@@ -40,12 +43,13 @@ def multiplex_adamic_adar_index(
     *,
     layer: Hashable,
     layer_weights: Mapping[Hashable, float] | None = None,
+    missing: Missing = None,
 ) -> Iterator[Link]:
     """Score node pairs by their common neighbours, within and across layers, ignoring direction.
 
     Parameters
     ----------
-    M, ebunch, layer
+    M, ebunch, layer, missing
         As in `predict_links`.
     layer_weights : dict, optional
         eta for each layer, and 0 for those left out. By default each has 1 / L.
@@ -64,7 +68,7 @@ def multiplex_adamic_adar_index(
     >>> [(u, v, round(score, 3)) for u, v, score in links]
     [('a', 'c', 0.541)]
     """
-    query = Query.of(to_tensor(M), layer, ebunch)
+    query = Query.of(to_tensor(M, missing=missing), layer, ebunch)
     tensor = query.tensor.undirected().unweighted()
     eta = np.full(tensor.n_layers, 1 / tensor.n_layers if layer_weights is None else 0.0)
     for name, value in (layer_weights or {}).items():

@@ -1,107 +1,39 @@
 """Judging link predictors on edges that they have not seen."""
 
+import inspect
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from .._data.mask import Mask
 from .._data.pairs import LayerPairs
-from .._utils.checks import listing, proportion, whole_number
-from .._utils.display import ShownAsTable, Table
+from .._data.unobserved import Missing
+from .._utils.checks import listing, one_of, proportion, whole_number
 from .._utils.parallel import Workers
 from .._utils.ranking import Ranking, judge_ranking
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from .adapter import Predictor, Subject, predictor_name, scores_of
+from .candidates import Candidates
+from .gaps import Gap
 from .negatives import sample_negatives
+from .scorecards import Comparison, summarised
 
-_MEASURES = ("auc", "average_precision", "precision_at_n")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(ShownAsTable):
-    """How well one predictor found hidden edges.
-
-    Attributes
-    ----------
-    name : str
-    auc, average_precision, precision_at_n : float
-        Means over the repeats.
-    auc_std, average_precision_std, precision_at_n_std : float
-        Standard deviations over the repeats.
-    n : int
-        The length of the list whose precision is measured.
-    repeats : Table
-        The three measures in each repeat.
-    roc_curve : (array, array)
-        The false and the true positive rates of the mean ROC curve.
-    """
-
-    name: str
-    auc: float
-    auc_std: float
-    average_precision: float
-    average_precision_std: float
-    precision_at_n: float
-    precision_at_n_std: float
-    n: int
-    repeats: Table
-    roc_curve: tuple[np.ndarray, np.ndarray]
-
-    def __repr__(self) -> str:
-        return (
-            f"<Evaluation of {self.name}: AUC {self.auc:.3f} (sd {self.auc_std:.3f}), "
-            f"average precision {self.average_precision:.3f}, "
-            f"precision at {self.n} {self.precision_at_n:.3f}>"
-        )
-
-    def _summary(self) -> Table:
-        return Comparison({self.name: self}).table
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(ShownAsTable, Mapping[str, Evaluation]):
-    """Several predictors judged on the same hidden edges. ``comparison[name]`` gives one.
-
-    Attributes
-    ----------
-    evaluations : dict of name to Evaluation
-    """
-
-    evaluations: dict[str, Evaluation]
-
-    def __getitem__(self, name: str) -> Evaluation:
-        return self.evaluations[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.evaluations)
-
-    def __len__(self) -> int:
-        return len(self.evaluations)
-
-    @property
-    def table(self) -> Table:
-        """A row for each predictor."""
-        columns = [measure + suffix for measure in _MEASURES for suffix in ("", "_std")]
-        rows = [(e.name, *(getattr(e, c) for c in columns)) for e in self.evaluations.values()]
-        return Table(("predictor", *columns), rows)
-
-    def __repr__(self) -> str:
-        return str(self.table)
-
-    def _summary(self) -> Table:
-        return self.table
+_MOST_SINGLE_NODES, _N_GROUPS = 350, 32  # more nodes hide their pairs in blocks between groups
+_MOST_DRAWS = 100
 
 
 @dataclass(frozen=True)
 class _Study:
     subject: Subject
-    layer: int
-    n_hidden: int
-    n: int
+    gap: Gap | None
+    fraction: float
+    n: int | None
     max_non_edges: int
+    offered: dict[str, Any]
 
 
 def evaluate_link_prediction(
@@ -110,14 +42,19 @@ def evaluate_link_prediction(
     *,
     layer: Hashable,
     fraction: float = 0.2,
+    scheme: str = "edge",
     n_repeats: int = 5,
     n: int | None = None,
     max_non_edges: int = 200_000,
+    missing: Missing = None,
+    between: Any = None,
+    attributes: Iterable[Hashable] | None = None,
+    weight: Hashable = None,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Any:
-    """Delete some of a layer's edges, and see how well a predictor ranks them above the non-edges.
+    """Hide a part of a layer, and see how well a predictor ranks its edges above the non-edges.
 
     Parameters
     ----------
@@ -129,12 +66,21 @@ def evaluate_link_prediction(
         `functools.partial`.
     layer : name
     fraction : float
-        The share of the layer's edges to hide, up to 1. Parallel edges are hidden together.
+        The share to hide, up to 1. Parallel edges are hidden together.
+    scheme : {"edge", "pair", "tube", "node"}
+        "edge" deletes edges, and ranks them among all non-edges. A predictor that takes a
+        `missing_share` is told it. The others make pairs unobserved, and rank only those: random
+        pairs in both directions, the same in all layers, or all pairs of random nodes. A
+        predictor that takes `missing` is told which.
     n_repeats : int
     n : int, optional
         For precision at n. By default the number of hidden edges.
     max_non_edges : int
         A layer with more non-edges is judged on a weighted sample of about this many.
+    missing, between
+        As in `fit_link_model`. Unknown and impossible pairs are neither hidden nor ranked.
+    attributes, weight
+        Passed to the predictor if it takes them.
     seed, n_jobs, progress
         As in `fit_nntuck`. The repeats run in parallel, each predictor on one thread.
 
@@ -148,20 +94,34 @@ def evaluate_link_prediction(
     >>> nxm.evaluate_link_prediction([G, G], nxm.layer_overlap_index, layer=0).auc
     1.0
     """
-    predictors, subject = _by_name(predictor), Subject.of(M)
-    pairs = LayerPairs(subject.tensor, subject.tensor.layer_position(layer))
+    one_of("scheme", scheme, ("edge", "pair", "tube", "node"))
+    attributes = list(attributes) if isinstance(attributes, Iterator) else attributes
+    predictors, subject = (
+        _by_name(predictor),
+        Subject.of(M, layer, weight, missing, between, attributes),
+    )
+    pairs = Candidates.of(subject.tensor, subject.layer).pairs
     if not (pairs.n_edges and pairs.n_non_edges):
         raise InputError(
             f"layer {layer!r} needs both edges to hide and non-edges to rank them among"
         )
-    n_hidden = max(1, round(proportion("fraction", fraction, allow_one=True) * pairs.n_edges))
-    n = n_hidden if n is None else whole_number("n", n)
-    study = _Study(subject, pairs.layer, n_hidden, n, whole_number("max_non_edges", max_non_edges))
+    layers = range(subject.tensor.n_layers) if scheme == "tube" else [subject.layer]
+    study = _Study(
+        subject,
+        gap=None if scheme == "edge" else Gap("node" if scheme == "node" else "both ways", layers),
+        fraction=proportion("fraction", fraction, allow_one=True),
+        n=None if n is None else whole_number("n", n),
+        max_non_edges=whole_number("max_non_edges", max_non_edges),
+        offered={"weight": weight, "attributes": attributes},
+    )
     seeds = child_seeds(root_seed(seed), whole_number("n_repeats", n_repeats))
     tasks = [(function, repeat) for function in predictors.values() for repeat in seeds]
-    rankings = list(Workers(study, n_jobs, progress).map(_judge, tasks, "repeats"))
+    rankings, lengths = zip(
+        *Workers(study, n_jobs, progress).map(_judge, tasks, "repeats"), strict=True
+    )
+    n = round(np.mean(lengths))
     evaluations = {
-        name: _summarised(name, n, rankings[i * len(seeds) : (i + 1) * len(seeds)])
+        name: summarised(name, n, rankings[i * len(seeds) : (i + 1) * len(seeds)])
         for i, name in enumerate(predictors)
     }
     return next(iter(evaluations.values())) if callable(predictor) else Comparison(evaluations)
@@ -180,29 +140,47 @@ def _by_name(predictors: Any) -> dict[str, Predictor]:
     return dict(predictors)
 
 
-def _judge(study: _Study, task: tuple[Predictor, int]) -> Ranking:
-    (predictor, seed), pairs = task, LayerPairs(study.subject.tensor, study.layer)
+def _judge(study: _Study, task: tuple[Predictor, int]) -> tuple[Ranking, int]:
+    (predictor, seed), subject = task, study.subject
+    pairs = Candidates.of(subject.tensor, subject.layer).pairs
     split_seed, predictor_seed = child_seeds(seed, 2)
-    rng = np.random.default_rng(split_seed)
-    source, target = pairs.edges
-    chosen = rng.choice(len(source), study.n_hidden, replace=False)
-    hidden = source[chosen], target[chosen]
-    *negatives, stands_for = sample_negatives(pairs, study.max_non_edges, rng)
-    u, v = map(np.append, hidden, negatives)
+    rng, edges = np.random.default_rng(split_seed), np.array(pairs.edges)
+    offered = study.offered | {"seed": predictor_seed}
+    if study.gap is None:
+        hidden = edges[
+            :,
+            rng.choice(pairs.n_edges, max(1, round(study.fraction * pairs.n_edges)), replace=False),
+        ]
+        seen = LayerPairs(subject.tensor, subject.layer).without(*hidden)
+        *negatives, stands_for = sample_negatives(pairs, study.max_non_edges, rng)
+        if (
+            hidden.shape[1] < pairs.n_edges
+            and "missing_share" in inspect.signature(predictor).parameters
+        ):
+            offered["missing_share"] = hidden.shape[1] / pairs.n_edges
+    else:
+        mask, hidden, negatives, stands_for = _draw_gap(study, study.gap, pairs, rng)
+        seen = study.gap.hiding(subject.tensor, mask)
+    u, v = np.hstack([hidden, negatives])
     order = np.lexsort((v, u))  # the order must not tell which are hidden edges
-    scores, asked = np.empty(len(order)), (u[order], v[order])
-    scores[order] = scores_of(
-        predictor, study.subject, study.layer, asked, {"seed": predictor_seed}, hidden
+    scores, n_hidden = np.empty(len(order)), hidden.shape[1]
+    subject = replace(subject, tensor=seen, has_deletions=study.gap is None)
+    scores[order] = scores_of(predictor, subject, (u[order], v[order]), offered)
+    n = study.n or n_hidden
+    return judge_ranking(scores[:n_hidden], scores[n_hidden:], stands_for, n), n
+
+
+def _draw_gap(
+    study: _Study, gap: Gap, pairs: LayerPairs, rng: np.random.Generator
+) -> tuple[Mask, np.ndarray, Any, np.ndarray]:
+    """Return a mask, with the edges and the weighted non-edges under it."""
+    N, edges = pairs.tensor.n_nodes, np.array(pairs.edges)
+    *ends, stands_for = sample_negatives(
+        pairs, int(study.max_non_edges / max(study.fraction, 0.2)), rng
     )
-    return judge_ranking(scores[: study.n_hidden], scores[study.n_hidden :], stands_for, study.n)
-
-
-def _summarised(name: str, n: int, rankings: list[Ranking]) -> Evaluation:
-    rows = [[getattr(ranking, measure) for measure in _MEASURES] for ranking in rankings]
-    figures = {}
-    for measure, values in zip(_MEASURES, np.transpose(rows), strict=True):
-        figures[measure] = float(values.mean())
-        figures[f"{measure}_std"] = float(values.std(ddof=min(1, len(values) - 1)))
-    false_rate, true_rate = np.mean([ranking.roc_curve for ranking in rankings], axis=0)
-    table = Table(_MEASURES, rows)
-    return Evaluation(name=name, n=n, repeats=table, roc_curve=(false_rate, true_rate), **figures)
+    for _ in range(_MOST_DRAWS):
+        (mask,) = gap.masks(N, [study.fraction], N if N <= _MOST_SINGLE_NODES else _N_GROUPS, rng)
+        is_hidden, is_chosen = mask.hides(*edges), mask.hides(*ends)
+        if is_hidden.any() and is_chosen.any():
+            return mask, edges[:, is_hidden], np.array(ends)[:, is_chosen], stands_for[is_chosen]
+    raise InputError("what is hidden must hold both edges and non-edges; raise fraction")

@@ -1,83 +1,116 @@
-"""Learns to tell hidden edges from non-edges: a logistic regression and boosted trees, averaged."""
+"""Learns to tell hidden edges from non-edges: a logistic regression, and trees on top of it."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils.parallel import single_threaded_blas
-from .._utils.ranking import examples
-
-_RIDGE = 20.0
-_NON_EDGES_PER_EDGE = 8.0
-_TREES_SHARE = 1 / 3  # on thin layers they are the noisier of the two
+from .._utils.arrays import shares
+from .regression import logistic_regression
+from .trees import Trees
 
 
+@dataclass(frozen=True)
+class Learning:
+    ridge: float = 20.0
+    non_edges_per_edge: float = 8.0  # in weight, among the typical negative samples
+    n_bags: int = 3  # each leaves out a part of the examples, and so can judge it fairly
+    trees_start: float = 0.5  # the share of the regression's log-odds that the trees improve on
+    trees_share: float = 0.6  # of the final score; on thin layers they are the noisier of the two
+
+
+LEARNING = Learning()
+_LINEAR_SHARE = 1 - LEARNING.trees_share * (1 - LEARNING.trees_start)
+
+
+@dataclass(frozen=True)
+class Examples:
+    columns: np.ndarray  # features x rows
+    truth: np.ndarray  # whether a row is a hidden edge
+    stands_for: np.ndarray
+    key: np.ndarray  # of the pair, which may be in several rows
+
+
+@dataclass(frozen=True)
 class Learner:
-    """Making one trains it. Features that `only_help` get no negative coefficient."""
+    """A score, which is the sum of one part for each feature."""
 
-    def __init__(
-        self,
-        edges: np.ndarray,
-        non_edges: np.ndarray,
-        stands_for: np.ndarray,
-        only_helps: np.ndarray,
-        seed: int,
-    ) -> None:
-        from sklearn.ensemble import HistGradientBoostingClassifier
+    unit: np.ndarray  # well below a feature's values on edges, all count as 0
+    typical: np.ndarray  # the non-edges' mean logarithm, where the regression gives 0
+    slopes: np.ndarray
+    trees: Trees
 
-        balance = min(1, _NON_EDGES_PER_EDGE * len(edges) / len(non_edges)) / np.median(stands_for)
-        truth, rows, weight = examples(edges, non_edges, stands_for * balance)
-        # Features span many orders of magnitude. Well below their values on edges, all count as 0.
-        self._unit = np.array([_small_value(column) for column in edges.T])
-        logs = np.log1p(rows / self._unit)
-        half = np.where(truth, 0.5 / len(edges), 0.5 / len(non_edges))
-        self._centre = half @ logs
-        self._spread = np.sqrt(half @ (logs - self._centre) ** 2) + 1e-6
-        self._trees = HistGradientBoostingClassifier(
-            learning_rate=0.07,
-            max_leaf_nodes=12,
-            l2_regularization=10,
-            max_features=0.25,
-            max_bins=63,
-            early_stopping=False,
-            random_state=seed % 2**32,
-        )
-        scaled = self._scaled(rows)
-        with single_threaded_blas():
-            self._intercept, self.coefficients = _logistic(scaled, truth, weight, only_helps)
-            self._trees.fit(scaled, truth, sample_weight=weight)
-
-    def scores(self, rows: np.ndarray) -> np.ndarray:
+    @classmethod
+    def fit(
+        cls, examples: Examples, only_helps: np.ndarray, seed: int
+    ) -> tuple["Learner", np.ndarray, np.ndarray]:
+        """Also return each example's score from a fit without it, and each feature's importance."""
         from scipy.special import expit
 
-        scaled = self._scaled(rows)
-        linear = np.einsum("pf,f->p", scaled, self.coefficients) + self._intercept
-        with single_threaded_blas():
-            trees = self._trees.decision_function(scaled)
-        return expit((1 - _TREES_SHARE) * linear + _TREES_SHARE * trees)
+        truth, rng, n_edges = examples.truth, np.random.default_rng(seed), examples.truth.sum()
+        balance = min(1, LEARNING.non_edges_per_edge * n_edges / (~truth).sum())
+        weight = np.where(
+            truth, 1, examples.stands_for * balance / np.median(examples.stands_for[~truth])
+        )
+        unit = np.array([_small_value(column) for column in examples.columns[:, truth]], np.float32)
+        logs = np.log1p(examples.columns / unit[:, None])
+        half = np.where(truth, 0.5 / n_edges, 0.5 / (~truth).sum()).astype(np.float32)
+        design = np.vstack([np.ones(len(truth), np.float32), logs - (logs @ half)[:, None]])
+        spread = np.sqrt(design**2 @ half) + np.float32(1e-6)
+        design /= spread[:, None]
 
-    def _scaled(self, rows: np.ndarray) -> np.ndarray:
-        return (np.log1p(rows / self._unit) - self._centre) / self._spread
+        ridge, is_signed = (
+            np.append(0, np.full(len(unit), LEARNING.ridge)),
+            np.append(False, only_helps),
+        )
+        chance = np.append(np.log(n_edges / weight[~truth].sum()), np.zeros(len(unit)))
+        whole = logistic_regression(design, truth, weight, ridge, is_signed, chance)
+        # Most non-edges are plain. The bags see mostly the others, with weights to match.
+        p = expit(whole.astype(np.float32) @ design)
+        share = shares(weight * p * ~truth) + 0.5 * shares(weight * ~truth)
+        kept = np.where(truth, 1, np.minimum(max(2 * n_edges, 2000) * share, 1))
+        pair = np.unique(examples.key, return_inverse=True)[1]
+        part = rng.integers(LEARNING.n_bags, size=len(truth))[pair]
+        bags, fair_scores = [], np.zeros(len(truth))
+        for left_out in part == np.arange(LEARNING.n_bags)[:, None]:
+            rows = np.flatnonzero(~left_out & (rng.random(len(truth)) < kept))
+            seen = truth[rows], weight[rows] / kept[rows]
+            own = logistic_regression(
+                design[:, rows], *seen, ridge * (1 - 1 / LEARNING.n_bags), is_signed, whole
+            )
+            linear = own.astype(np.float32) @ design
+            start = chance[0] + LEARNING.trees_start * (linear[rows] - chance[0])
+            bags.append(Trees.fit(logs[:, rows], *seen, start, rng))
+            by_trees = bags[-1].scores(logs[:, left_out])
+            fair_scores[left_out] = (
+                _LINEAR_SHARE * linear[left_out] + LEARNING.trees_share * by_trees
+            )
+
+        typical, slopes = logs @ shares(weight * ~truth), _LINEAR_SHARE * whole[1:] / spread[1:]
+        trees = Trees.joined(bags, LEARNING.trees_share / LEARNING.n_bags)
+        offset = _LINEAR_SHARE * whole[0] / spread[0] + slopes @ (typical - logs @ half)
+        return cls(unit, typical, slopes, trees), fair_scores - offset, np.abs(whole[1:])
+
+    @classmethod
+    def of_one_feature(cls) -> "Learner":
+        """Return the score that is just the logarithm of a feature."""
+        no_trees = Trees(
+            np.zeros((0, 1), np.uint32), np.zeros((0, 1), np.float32), np.zeros((0, 3))
+        )
+        return cls(np.full(1, 1e-12, np.float32), np.zeros(1), np.ones(1), no_trees)
+
+    def scores(self, columns: np.ndarray) -> np.ndarray:
+        logs = np.log1p(columns / self.unit[:, None])
+        total = self.trees.scores(logs)
+        for slope, typical, values in zip(self.slopes, self.typical, logs, strict=True):
+            total += slope * (values - typical)
+        return total
+
+    def contributions(self, values: np.ndarray) -> np.ndarray:
+        """Split one pair's score, less a constant, by feature."""
+        logs = np.log1p(values / self.unit)
+        return self.slopes * (logs - self.typical) + self.trees.contributions(logs)
 
 
 def _small_value(on_edges: np.ndarray) -> float:
     positive = on_edges[on_edges > 1e-12]
     return 0.3 * float(np.quantile(positive, 0.3)) if len(positive) else 1.0
-
-
-def _logistic(
-    rows: np.ndarray, truth: np.ndarray, weight: np.ndarray, only_helps: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """Fit a ridge logistic regression with signs fixed, which scikit-learn's cannot do."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        slopes = parameters[1:]
-        logits = rows @ slopes + parameters[0]
-        errors = weight * (expit(logits) - truth)
-        value = weight @ (np.logaddexp(0, logits) - truth * logits) + _RIDGE / 2 * slopes @ slopes
-        return value, np.append(errors.sum(), errors @ rows + _RIDGE * slopes)
-
-    start = np.append(np.log(truth.sum() / weight[~truth].sum()), np.zeros(rows.shape[1]))
-    bounds = [(0 if is_signed else None, None) for is_signed in (False, *only_helps)]
-    best = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 150}).x
-    return float(best[0]), best[1:]

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.pairs import LayerPairs
 from .._utils.arrays import divided_rows, entries_at
-from .._utils.paths import common_neighbours
+from .neighbours import common_neighbours
 
 
 def sample_negatives(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .._data.tensor import Tensor
-from .._utils.arrays import divided_rows, shares
+from .._utils.arrays import shares
 from ..similarity.overlap import overlap_weights
 
 _SMOOTHING = 0.2
@@ -35,11 +35,3 @@ class LayerViews:
 
     def blend(self, others_share: float = 1.0) -> sparse.csr_array:
         return self.own + others_share * self.others
-
-
-def walk_steps(graph: sparse.csr_array, n_steps: int) -> list[sparse.csr_array]:
-    """Return the steps of a random walk that starts with a unit on each edge of its source.
-
-    On one layer, two steps give the resource allocation index.
-    """
-    return [graph] + [divided_rows(graph, graph.sum(axis=1))] * (n_steps - 1)

@@ -1,7 +1,7 @@
 """Choosing an NNTuck model by how well it predicts held-out entries."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -243,8 +243,8 @@ def _sample_non_edges(tensor: Tensor, rng: np.random.Generator) -> Tensor:
         if tensor.directed and not tensor.layer_is_directed[layer]:
             weight *= 2  # its edges count both ways too
         parts.append((np.full(len(source), layer), source, target, np.full(len(source), weight)))
-    arrays = map(np.concatenate, zip(*parts, strict=True))
-    return Tensor(tensor.nodes, tensor.layers, tensor.layer_is_directed, tensor.masks, *arrays)
+    layers, source, target, weights = map(np.concatenate, zip(*parts, strict=True))
+    return replace(tensor, layer=layers, source=source, target=target, counts=weights)
 
 
 def _score_fold(

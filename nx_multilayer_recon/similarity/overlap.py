@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._data.mask import per_layer
 from .._data.tensor import Tensor
-from .._utils.arrays import divided, is_among
+from .._utils.arrays import divided, gram, is_among
 from .features import unit_rows
 
 
@@ -68,7 +68,4 @@ def products_by_pair(tensor: Tensor) -> np.ndarray:
     rows = sparse.csr_array(
         (tensor.counts, (tensor.layer, column)), shape=(tensor.n_layers, len(pairs))
     )
-    if 30 * rows.nnz > rows.shape[0] * rows.shape[1]:  # dense enough for BLAS to be the faster
-        rows = rows.toarray()
-        return rows @ rows.T
-    return (rows @ rows.T).toarray()
+    return gram(rows)

@@ -27,6 +27,8 @@ def test_each_pair_is_an_edge_a_non_edge_or_unobserved(form, n, directed):
     assert np.column_stack(sample).tolist() == non_edges
     assert (pairs.n_non_edges, stands_for) == (len(non_edges), bool(non_edges))
     assert pairs.n_unobserved == len(listed(hidden, pairs.directed))
+    assert np.hstack(list(pairs.mask.listed())).T.tolist() == listed(hidden, True)
+    assert not pairs.mask or hidden[pairs.mask.sample(50, np.random.default_rng(0))].all()
     others = np.hstack(list(pairs.all_but_edges())).T.tolist()
     assert others == listed((A[0] == 0) | hidden, pairs.directed)
 

@@ -28,6 +28,12 @@ CALLS = {
     "compare_layers": {"seed": 0},
     "group_layers": {"seed": 0},
     "layers_to_keep": {"n": 1},
+    "fit_link_model": {"layer": 0, "seed": 0},
+    "predict_links": {"layer": 0, "seed": 0},
+    "top_links": {"layer": 0, "predictor": nx.resource_allocation_index},
+    "evaluate_link_prediction": {"layer": 0, "predictor": nx.jaccard_coefficient, "seed": 0},
+    "layer_overlap_index": {"layer": 0},
+    "multiplex_adamic_adar_index": {"layer": 0},
 }
 
 
@@ -45,7 +51,7 @@ def test_the_property_below_covers_every_function():
 
 
 @pytest.mark.parametrize("name", CALLS)
-@settings(max_examples=12)
+@settings(max_examples=9)
 @given(
     st.sampled_from(FORMS), st.booleans(), st.booleans(),
     st.sampled_from([0, 7.5, np.nan, -np.inf]), st.integers(0, 10**6),
@@ -57,7 +63,8 @@ def test_whatever_lies_under_the_mask_changes_nothing(name, form, directed, as_g
     if as_graphs:
         kind = nx.DiGraph if directed else nx.Graph
         networks = [[nx.from_numpy_array(a, create_using=kind) for a in B] for B in networks]
-    first, second = (outcome(name, M, missing=missing, weight="weight") for M in networks)
+    options = {} if name.endswith("index") else {"weight": "weight"}
+    first, second = (outcome(name, M, missing=missing, **options) for M in networks)
     assert first == second
 
 

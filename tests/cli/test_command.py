@@ -52,10 +52,27 @@ def test_every_format_is_read(arguments):
 
 
 def test_json_holds_the_answers_of_the_library(capsys):
-    assert main(["t.csv", "--json", "--layer", "home", "--top", "2", "--seed", "4"]) == 0
+    assert (
+        main(
+            [
+                "t.csv",
+                "--json",
+                "--layer",
+                "home",
+                "--top",
+                "2",
+                "--seed",
+                "4",
+                "--missing-share",
+                "30%",
+            ]
+        )
+        == 0
+    )
     report, M = json.loads(capsys.readouterr().out), nxm.read_edgelist("t.csv")
-    links = [tuple(link.values()) for link in report["missing_links"]]
-    assert links == nxm.top_links(M, 2, layer="home", seed=4)
+    links = [tuple(link.values())[:3] for link in report["missing_links"]]
+    assert links == nxm.top_links(M, 2, layer="home", missing_share=0.3, seed=4)
+    assert report["expected_hits"] == pytest.approx(sum(p for *_, p in links))
     assert report["dependence"]["summary"] == str(nxm.layer_dependence(M, seed=4))
     assert report["groups"] == nxm.group_layers(M, seed=4).groups
     assert report["layers_to_keep"] == list(nxm.layers_to_keep(M, seed=4).table)
@@ -94,6 +111,7 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
     [
         ("absent.csv", "absent.csv: No such file"),
         ("t.csv --layer wrok", "did you mean 'work'"),
+        ("t.csv --missing-share 30", "no share above 0"),
         ("t.csv --top 0", "at least 1"),
         ("t.csv --communities 9", "--communities 9 is more than"),
         ("unclear.csv", "--directed or --undirected"),

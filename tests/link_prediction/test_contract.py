@@ -12,7 +12,7 @@ import pytest
 import nx_multilayer_recon as nxm
 
 PREDICTORS = {
-    "stack": partial(nxm.predict_links, seed=0),
+    "link model": partial(nxm.predict_links, seed=0),
     "map": partial(nxm.map_link_prediction, seed=0, n_init=2),
     "published": partial(nxm.map_link_prediction, seed=0, n_init=2, prior="published"),
     "nntuck": partial(nxm.nntuck_link_prediction, seed=0, n_init=2),
@@ -87,9 +87,15 @@ def test_the_same_call_repeats_on_any_number_of_threads(predictor):
     assert list(predictor(layers, layer=0)) == list(predictor(layers, layer=0, **threads))
 
 
-def test_nothing_leaks_from_hidden_edges(predictor):
-    layers = [nx.gnp_random_graph(150, 0.07, seed=seed) for seed in range(3)]
+@pytest.mark.parametrize("scheme", ["edge", "pair", "tube", "node"])
+def test_nothing_leaks_from_what_is_hidden(predictor, scheme):
+    """Each network repeats its edges in just the places that the scheme must hide too."""
+    layers = [nx.gnp_random_graph(150, 0.07, seed=seed) for seed in range(2)]
+    if scheme != "edge":
+        layers = [G.to_directed() for G in layers]
+    if scheme == "tube":
+        layers[1] = layers[0]
     found = nxm.evaluate_link_prediction(
-        layers, predictor, layer=0, fraction=0.5, n_repeats=1, seed=0
+        layers, predictor, layer=0, fraction=0.5, scheme=scheme, n_repeats=1, seed=0
     )
     assert found.auc == pytest.approx(0.5, abs=0.05)  # the standard error is about 0.015

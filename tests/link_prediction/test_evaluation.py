@@ -69,3 +69,38 @@ def test_a_predictor_that_breaks_the_contract_is_named(toy):
 
     with pytest.raises(nxm.InputError, match="forgetful must yield"):
         nxm.evaluate_link_prediction(toy, forgetful, layer="path")
+
+
+@pytest.mark.parametrize("as_arrays", [False, True])
+@pytest.mark.parametrize("scheme", ["pair", "tube", "node"])
+def test_a_foreign_predictor_sees_nothing_of_a_gap_and_is_told_of_it(scheme, as_arrays):
+    G = nx.gnp_random_graph(40, 0.3, seed=0, directed=True)
+    layers, asked = [nx.to_numpy_array(G) if as_arrays else G] * 2, []
+
+    def spy(M, ebunch, *, layer, missing):
+        own, other = nxm.MultilayerGraph(M).layers.values()
+        assert not any(own.has_edge(u, v) or own.has_edge(v, u) for u, v in ebunch)
+        assert any(other.has_edge(*pair) for pair in ebunch) == (scheme != "tube")
+        listed = nxm.top_links(
+            M, 10**6, layer=0, missing=missing, predictor=nxm.layer_overlap_index
+        )
+        assert sorted(link[:2] for link in listed) == ebunch
+        asked.extend(ebunch)
+        return [(u, v, float(G.has_edge(u, v))) for u, v in ebunch]
+
+    found = nxm.evaluate_link_prediction(layers, spy, layer=0, scheme=scheme, n_repeats=1, seed=0)
+    assert len(asked) == (40 * 39 - 32 * 31 if scheme == "node" else 0.2 * 40 * 39)
+    assert found.hits == found.expected_hits == found.n == sum(G.has_edge(*pair) for pair in asked)
+
+
+def test_calibration_sets_scores_beside_what_came_true(planted):
+    def half(M, ebunch, *, layer):
+        return [(u, v, 0.5) for u, v in ebunch]
+
+    predictors = [half, nx.preferential_attachment]
+    flat, degrees = nxm.evaluate_link_prediction(planted, predictors, layer=0, seed=0).values()
+    n_pairs = flat.n + len(list(nx.non_edges(planted.layers[0])))
+    assert flat.calibration.rows == [("0.4 to 0.6", n_pairs, 0.5, pytest.approx(flat.n / n_pairs))]
+    assert (flat.expected_hits, flat.hits) == pytest.approx((flat.n / 2, flat.n**2 / n_pairs))
+    assert np.isnan(degrees.expected_hits)
+    assert not degrees.calibration

@@ -8,7 +8,7 @@ import pytest
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.pairs import LayerPairs
-from nx_multilayer_recon.link_prediction import top
+from nx_multilayer_recon.link_prediction import candidates
 from nx_multilayer_recon.link_prediction.negatives import sample_negatives
 
 
@@ -45,7 +45,7 @@ def test_overlap_weighs_layers_by_squared_cosine(toy):
     assert scores == pytest.approx([1 / 9, 3 / 4 + 1 / 9, 0])
 
 
-def test_stack_finds_the_layer_that_matters():
+def test_the_model_finds_the_layer_that_matters():
     G, noise = (nx.gnp_random_graph(80, 0.08, seed=seed) for seed in (0, 1))
     M = {"target": G, "noise": noise, "copy": G}
     assert auc(M, nxm.predict_links, "target") > 0.99
@@ -54,18 +54,18 @@ def test_stack_finds_the_layer_that_matters():
     assert sum(links.features.values()) == pytest.approx(1)
 
 
-def test_stack_learns_from_the_reverse_edge():
+def test_the_model_learns_from_the_reverse_edge():
     assert auc([nx.gnp_random_graph(80, 0.06, seed=0).to_directed()], nxm.predict_links) > 0.85
 
 
-def test_stack_learns_direction():
+def test_the_model_learns_direction():
     G = nx.gnp_random_graph(60, 0.4, seed=0, directed=True)
     G.remove_edges_from([(u, v) for u, v in G.edges if not u < 30 <= v])
     (*_, forth), (*_, back) = nxm.predict_links([G], [(0, 59), (59, 0)], layer=0, seed=0)
     assert forth > 5 * back
 
 
-def test_stack_without_edges_follows_the_other_layers():
+def test_the_model_without_edges_follows_the_other_layers():
     G = nx.gnp_random_graph(30, 0.1, seed=0, directed=True)
     best = nxm.top_links([nx.DiGraph(), G, G], G.number_of_edges(), layer=0)
     assert sum(G.has_edge(u, v) for u, v, _ in best) >= 0.9 * len(best)
@@ -84,8 +84,8 @@ def test_candidates_hold_the_top_of_an_exact_scan(monkeypatch):
     M = [nx.powerlaw_cluster_graph(500, 3, 0.6, seed=seed) for seed in (0, 1)]
     options = {"layer": 0, "predictor": nxm.multiplex_adamic_adar_index}
     exact = nxm.top_links(M, 50, **options)
-    monkeypatch.setattr(top, "_MOST_PAIRS_TO_SCAN", 0)
-    monkeypatch.setattr(top, "_LEAST_CANDIDATES", 3000)
+    monkeypatch.setattr(candidates, "_MOST_TO_SCAN", 0)
+    monkeypatch.setattr(candidates, "_LEAST_LISTED", 3000)
     assert len({x[:2] for x in exact} & {x[:2] for x in nxm.top_links(M, 50, **options)}) >= 48
 
 
@@ -109,6 +109,6 @@ def test_sampled_non_edges_stand_for_all(directed):
         )
 
 
-def test_stack_beats_the_single_predictors_on_malaria(malaria):
+def test_the_model_beats_the_single_predictors_on_malaria(malaria):
     singles = nx.resource_allocation_index, nxm.layer_overlap_index
     assert auc(malaria, nxm.predict_links, "HVR_2") > max(auc(malaria, f, "HVR_2") for f in singles)

@@ -1,0 +1,183 @@
+"""The link model on real networks: its probabilities, its bound, gaps, attributes and suspects."""
+
+import tempfile
+import time
+from collections.abc import Hashable
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+import nx_multilayer_recon as nxm
+
+from .accuracy import MAIN, OTHERS, short, targets
+from .calibration import each
+from .measuring import seconds
+from .networks import DATA, network
+from .report import header, parser, row
+
+NETWORKS = (*MAIN, *(name for name in OTHERS if name != "gossip"), "village 1", "village 10")
+
+
+def layers_of(name: str, least: float) -> list[Hashable]:
+    M = network(name)
+    chosen = list(M.layers)[::2] if "village" in name else targets(name)
+    return [k for k in chosen if M.number_of_edges(k) >= least]
+
+
+def hits(name: str, layer: Hashable, share: float, scheme: str) -> list[float]:
+    """Hide edges or nodes. For the top 50 and as many as are hidden: hits, expected, variance."""
+    M, rng = network(name), np.random.default_rng([int(100 * share), len(str(layer)), len(name)])
+    whole, seen = M.layers[layer], dict(M.layers)
+    edges = [edge for edge in whole.edges if edge[0] != edge[1]]
+    if scheme == "edge":
+        hidden = [edges[i] for i in rng.permutation(len(edges))[: round(share * len(edges))]]
+        seen[layer], options = nx.restricted_view(whole, [], hidden), {"missing_share": share}
+    else:
+        absent = {M.nodes[i] for i in rng.permutation(len(M.nodes))[: round(share * len(M.nodes))]}
+        hidden = [
+            (u, v) for u, v in edges if u in absent or (v in absent and not whole.is_directed())
+        ]
+        options = {"missing": nxm.unobserved(sources=absent, layers=[layer])}
+    model = nxm.fit_link_model(nxm.MultilayerGraph(seen, nodes=M.nodes), layer, seed=0, **options)
+    links = model.top(max(50, len(hidden)))
+    truth, p = np.array([(whole.has_edge(u, v), p) for u, v, p in links]).T
+    by_length = [(truth[:n].sum(), p[:n].sum(), p[:n] @ (1 - p[:n])) for n in (50, len(hidden))]
+    return [len(hidden), model.missing_share_bound, *np.ravel(by_length)]
+
+
+def _errors(found: np.ndarray) -> list[str]:
+    cells = []
+    for real, expected, variance in (found[:, 2:5].T, found[:, 5:].T):
+        off, chance = np.abs(expected - real) / np.maximum(real, 1), variance**0.5 / expected
+        cells += [
+            f"{np.median(off):.0%} / {off.max():.0%}",
+            f"{np.mean(off <= 0.25):.0%}",
+            f"{np.median(0.674 * chance):.0%}",
+            f"{np.median(expected / np.maximum(real, 1)):.2f}",
+        ]
+    return cells
+
+
+def probabilities(n_jobs: int, names=NETWORKS, schemes=("edge", "node")) -> None:
+    measures = "off: median / worst", "within 25%", "median by chance alone", "expected / real"
+    columns = [f"{top}, {measure}" for top in ("Top 50", "Top n") for measure in measures]
+    header("Expected hits, in layers with 100 hidden edges", "Hidden", "Layers", *columns)
+    bounds = {}
+    for scheme in schemes:
+        for share in (0.2, 0.5) if scheme == "edge" else (0.2,):
+            cases = [(name, k) for name in names for k in layers_of(name, 100 / share)]
+            found = each(lambda case, s=(share, scheme): hits(*case, *s), cases, n_jobs)
+            kept = found[:, 0] >= 100
+            row(f"{share:.0%} of {scheme}s", kept.sum(), *_errors(found[kept]))
+            for (name, _), bound in zip(cases, found[:, 1], strict=True):
+                if scheme == "edge":
+                    bounds.setdefault(name, {}).setdefault(share, []).append(bound)
+    header("The bound on the missing share: least to largest", "Network", "True .2", "True .5")
+    for name, by_share in bounds.items():
+        spans = (by_share.get(share) for share in (0.2, 0.5))
+        row(name, *(f"{min(b):.2f} to {max(b):.2f}" if b else "" for b in spans))
+    above = [
+        b >= share for found in bounds.values() for share, each_ in found.items() for b in each_
+    ]
+    print(f"\nAt or above the true share in {sum(above)} of {len(above)} cases.")
+
+
+def _auc(M, predictor, layer: Hashable, n_repeats: int = 2, **options) -> float:
+    evaluate = partial(nxm.evaluate_link_prediction, layer=layer, n_repeats=n_repeats, seed=0)
+    return evaluate(M, predictor, **options).auc
+
+
+def nodes(n_jobs: int) -> None:
+    predictors = nxm.predict_links, nxm.layer_overlap_index
+    header("AUC with a fifth of the nodes unknown in the layer", "Network", "Link model", "Vote")
+    for name in ("malaria, layer 8", *NETWORKS):
+        M = network(name.removesuffix(", layer 8"))
+        layers = ["HVR_8"] if "layer 8" in name else layers_of(name, 20)[::-3]
+        options = {"scheme": "node", "n_repeats": 5 if "layer 8" in name else 1, "n_jobs": n_jobs}
+        row(name, *(short(np.mean([_auc(M, f, k, **options) for k in layers])) for f in predictors))
+
+
+def attributes(n_jobs: int) -> None:
+    choices = None, "household", "random number", "random group"
+    header(
+        "AUC with half of the pairs hidden in all layers", "Network", "No attribute", *choices[1:]
+    )
+    for name in ("village 1", "village 10"):
+        rng, M = np.random.default_rng(0), network(name)
+        values = {n: (n // 100, rng.random(), f"group {rng.integers(10)}") for n in M.nodes}
+        M = nxm.MultilayerGraph(
+            M, nodes={n: dict(zip(choices[1:], x, strict=True)) for n, x in values.items()}
+        )
+        judge = partial(_auc, M, nxm.predict_links, scheme="tube", fraction=0.5, n_jobs=n_jobs)
+        row(
+            name,
+            *(
+                short(np.mean([judge(k, attributes=a) for k in layers_of(name, 20)]))
+                for a in choices
+            ),
+        )
+
+
+def suspects(n_jobs: int) -> None:
+    columns = "AUC on 100 false edges", "Fit", "100 pairs / fit", "A loaded model's scores"
+    header("The largest layer", "Network", *columns)
+    for name in ("Drosophila", "arXiv"):
+        M, rng = network(name).copy(), np.random.default_rng(0)
+        layer = max(M.layers, key=M.number_of_edges)
+        G, labels = M.layers[layer], M.nodes
+        drawn = [(labels[u], labels[v]) for u, v in rng.integers(len(labels), size=(300, 2))]
+        false = [edge for edge in drawn if edge[0] != edge[1] and not G.has_edge(*edge)][:100]
+        G.add_edges_from(false, is_false=True)
+        began = time.perf_counter()
+        model = nxm.fit_link_model(M, layer, seed=0)
+        fit, query = (
+            time.perf_counter() - began,
+            seconds(lambda m=model, e=drawn: list(m.predict(e[-100:]))),
+        )
+        links = model.suspect_links(G.number_of_edges(), n_jobs=n_jobs)
+        auc = roc_auc_score(*zip(*(("is_false" in G[u][v], -p) for u, v, p in links), strict=True))
+        with tempfile.TemporaryDirectory() as folder:
+            model.save(Path(folder, "model"))
+            same = [*nxm.load_link_model(Path(folder, "model")).predict(drawn)] == [
+                *model.predict(drawn)
+            ]
+        row(
+            name,
+            short(auc),
+            f"{fit:.1f} s",
+            f"1 / {fit / query:.0f}",
+            "identical" if same else "differ",
+        )
+
+
+def amazon(n_jobs: int) -> None:
+    header(
+        "Amazon's fixed split: mean AUC of the two layers",
+        "All test edges",
+        "Those not in training",
+    )
+    train, test = (np.loadtxt(DATA / "amazon" / f"{part}.txt", int) for part in ("train", "test"))
+    layers = {k: nx.Graph(train[train[:, 0] == k, 1:].tolist()) for k in (1, 2)}
+    M, aucs = nxm.MultilayerGraph(layers, nodes=test[:, 1:3].ravel().tolist()), []
+    for k, G in layers.items():
+        rows = test[test[:, 0] == k]
+        links = list(nxm.predict_links(M, rows[:, 1:3].tolist(), layer=k, seed=0, n_jobs=n_jobs))
+        scores, is_new = np.array([(p, not G.has_edge(u, v)) for u, v, p in links]).T
+        aucs.append([roc_auc_score(rows[x, 3], scores[x]) for x in (slice(None), is_new == 1)])
+    row(*(f"{100 * auc:.2f}" for auc in np.mean(aucs, axis=0)))
+
+
+PARTS = {
+    "probabilities": probabilities, "nodes": nodes, "attributes": attributes,
+    "suspects": suspects, "amazon": amazon,
+}  # fmt: skip
+
+if __name__ == "__main__":
+    options = parser(__doc__, PARTS)
+    options.add_argument("--jobs", type=int, default=-1)
+    arguments = options.parse_args()
+    for part in arguments.parts:
+        PARTS[part](arguments.jobs)

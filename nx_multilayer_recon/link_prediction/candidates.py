@@ -1,0 +1,155 @@
+"""The pairs of a layer that may be suggested as links."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._data.mask import Mask
+from .._data.nodes import Link, codes
+from .._data.pairs import LayerPairs, Pairs
+from .._data.query import Scorer
+from .._data.tensor import Tensor, as_seen_by
+from .._data.two_mode import impossible_pairs
+from .._utils.arrays import is_among
+from .._utils.checks import whole_number
+from .._utils.memory import require_memory
+from ..exceptions import InputError
+from .views import LayerViews
+from .walks import Walk, walk_steps
+
+_MOST_TO_SCAN = 500_000
+_LEAST_LISTED, _LISTED_PER_LINK = 40_000, 10
+_BYTES_PER_LINK = 5000
+_CHUNK = 1 << 17
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The unknown pairs if there are any, or else the non-edges, less those that are ruled out."""
+
+    pairs: LayerPairs  # in which impossible pairs count as unobserved, so that nothing learns them
+    unknown: Mask
+    impossible: Mask
+    absent: Mask
+
+    @classmethod
+    def of(cls, tensor: Tensor, layer: int, absent: Any = None) -> "Candidates":
+        N, impossible = tensor.n_nodes, impossible_pairs(tensor, layer)
+        masks = list(tensor.masks)
+        masks[layer] = Mask.union([masks[layer], impossible])
+        pairs = LayerPairs(replace(tensor, masks=tuple(masks)), layer)
+        source, target = tensor.nodes.pair_positions(() if absent is None else absent, "absent")
+        is_edge = pairs.is_edge(source, target)
+        for u, v in tensor.nodes.labelled(source[is_edge], target[is_edge]):
+            raise InputError(f"absent names ({u!r}, {v!r}), but that is an edge of the layer")
+        tested = as_seen_by(Mask.of_pairs(N, source, target), pairs.directed)
+        has_unknown = pairs.mask.size > impossible.size
+        return cls(pairs, tensor.masks[layer] if has_unknown else Mask.empty(N), impossible, tested)
+
+    @property
+    def most(self) -> int:
+        """Their number, counting those that are `absent`."""
+        n_unknown = (self.pairs.mask.size - self.impossible.size) // (2 - self.pairs.directed)
+        return n_unknown or self.pairs.n_non_edges
+
+    def are_ruled_out(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return self.impossible.hides(source, target) | self.absent.hides(source, target)
+
+    def include(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        is_open = self.unknown.hides if self.unknown else self.pairs.is_non_edge
+        return is_open(source, target) & (source != target) & ~self.are_ruled_out(source, target)
+
+    def listed(self) -> Iterator[Pairs]:
+        """Yield all in node order, a few at a time."""
+        if self.unknown:
+            chunks = self.unknown.listed()
+        elif self.impossible:
+            chunks = replace(
+                self.impossible, blocks=sparse.csr_array(1 - self.impossible.blocks.toarray())
+            ).listed()
+        else:
+            chunks = self.pairs.all_but_edges()
+        for source, target in chunks:
+            kept = self.include(source, target) & (self.pairs.directed | (source < target))
+            if kept.any():
+                yield source[kept], target[kept]
+
+    def best(self, n: object, nodes: Any, score: Scorer) -> list[Link]:
+        """Return the `n` links of the highest score, of all nodes or with an end among `nodes`."""
+        table = self.pairs.tensor.nodes
+        n = min(whole_number("n", n, least=0), self.most)
+        require_memory(n * _BYTES_PER_LINK, f"Ranking {n:,} links", "Lower n.")
+        source, target = self._shortlist(
+            n, np.arange(len(table)) if nodes is None else table.select(nodes)
+        )
+        scores = score(source, target)
+        best = np.argsort(-scores, kind="stable")[:n]
+        return list(table.links(source[best], target[best], scores[best]))
+
+    def _shortlist(self, n: int, ends: np.ndarray) -> Pairs:
+        """Return all that have an end in `ends` or, if those are too many, the likeliest."""
+        N, few = self.pairs.tensor.n_nodes, max(_MOST_TO_SCAN, _LISTED_PER_LINK * n)
+        if self.most <= min(few, 2 * len(ends) * N):
+            source, target = np.hstack([np.zeros((2, 0), int), *self.listed()])
+            kept = is_among(source, ends) | is_among(target, ends)
+            return source[kept], target[kept]
+        found, enough = np.zeros((2, 0), int), math.inf
+        if len(ends) * N * (1 + self.pairs.directed) > few:
+            if self.unknown:
+                ends = ends[self.unknown.symmetrised().hidden_sums(np.ones(N))[ends] > 0]
+            most = max(_LEAST_LISTED, _LISTED_PER_LINK * n, self.pairs.n_edges // 2)
+            found, enough = self._both_ways(np.hstack(list(self._by_cheap_rules(ends, most)))), n
+        n_rows = max(1, _CHUNK // max(N, 1))
+        for first in range(0, len(ends), n_rows):  # node by node, so that none can be missed
+            if found.shape[1] >= enough:
+                break
+            rows = ends[first : first + n_rows]
+            more = np.array([np.repeat(rows, N), np.tile(np.arange(N), len(rows))])
+            found = np.array(self.pairs.distinct(*np.hstack([found, self._both_ways(more)])))
+        return found[0], found[1]
+
+    def _both_ways(self, ends: np.ndarray) -> np.ndarray:
+        ends = np.array(self.pairs.distinct(*np.hstack([ends, ends[::-1]])))
+        return ends[:, self.include(*ends)]
+
+    def _by_cheap_rules(self, ends: np.ndarray, most: int) -> Iterator[np.ndarray]:
+        """Yield, for each rule, the ends of its `most` strongest pairs."""
+        views = LayerViews.of(self.pairs.tensor.unweighted(), self.pairs.layer)
+
+        def is_wanted(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+            return (
+                self.include(u, v) | self.include(v, u)
+                if self.pairs.directed
+                else self.include(u, v)
+            )
+
+        blend = views.blend()
+        for graph, n_steps in (
+            (blend, 1),
+            (blend, 2),
+            (views.own, 2),
+            (blend if self.unknown else views.own, 3),
+        ):
+            yield Walk(walk_steps(graph, n_steps)).strongest(ends, most, is_wanted)
+        hubs = np.argsort(-views.blend(0.1).sum(axis=1), kind="stable")
+        own_hubs = hubs[is_among(hubs, ends)][:most]
+        # The node of rank r meets the first 1 / r of a list, so the largest products are there.
+        n_partners = np.minimum(most // 8 // np.arange(1, len(own_hubs) + 1), len(hubs))
+        partners = np.concatenate([hubs[:0], *(hubs[:k] for k in n_partners)])
+        yield np.array([np.repeat(own_hubs, n_partners), partners])
+        for values in self.pairs.tensor.nodes.attributes.values():
+            yield _with_equal_values(values, ends, most)
+
+
+def _with_equal_values(values: Sequence[Any], ends: np.ndarray, most: int) -> np.ndarray:
+    """Pair each of `ends` with a few nodes of its value, which is all that an isolated one has."""
+    code = codes(values)
+    order = np.argsort(code, kind="stable")
+    place, reach = np.argsort(order)[ends], max(2, most // max(2 * len(ends), 1))
+    near = order[np.clip(place[:, None] + np.arange(-reach, reach + 1), 0, len(order) - 1)]
+    row, column = np.nonzero(code[near] == code[ends, None])
+    return np.array([ends[row], near[row, column]])

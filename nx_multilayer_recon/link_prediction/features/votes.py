@@ -1,0 +1,122 @@
+"""Whether the other layers have the pair, and whether its reverse is an edge."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from scipy import sparse
+
+from ..._data.pairs import LayerPairs
+from ..._utils.arrays import divided, gram, is_among, shares
+from ..._utils.display import in_words
+from .family import Feature, Setting
+
+ELSEWHERE, REVERSE, REVERSE_ELSEWHERE = (
+    "edges in other layers", "the reverse edge", "reverse edges in other layers",
+)  # fmt: skip
+
+REVERSED = "the reverse edge exists"
+
+_MOST_REGRESSED_LAYERS = 200
+_N_SINGLE_LAYERS = 3
+
+
+class Votes:
+    def __init__(self, setting: Setting) -> None:
+        self._setting, tensor, layer = setting, setting.tensor, setting.layer
+        keys = tensor.pair_keys(tensor.source, tensor.target)
+        self._keys, pair = np.unique(keys, return_inverse=True)
+        shape = len(self._keys) + 1, tensor.n_layers  # the last row is for a pair without edges
+        self._has_edge = sparse.csr_array((tensor.counts, (pair, tensor.layer)), shape=shape)
+        omega, numbers = setting.views.layer_weights, np.arange(tensor.n_layers)
+        source, target = LayerPairs(tensor, layer).edges
+        regression = _Regression(
+            self._has_edge, np.argsort(-omega, kind="stable")[: len(omega) - 1]
+        )
+        self._forth = {
+            "equal vote": shares(np.sign(omega)),
+            "vote by overlap": omega,
+            "vote of the closest": shares(omega**4),
+            "vote by regression": regression.weights(self._has_edge[self._rows(source, target)]),
+        }
+        for rank, r in enumerate(setting.closest[:_N_SINGLE_LAYERS], 1):
+            self._forth[f"close layer {rank}"] = 1.0 * (numbers == r)
+        self._back = (
+            {
+                "reverse edge": 1.0 * (numbers == layer),
+                "reverse equal vote": self._forth["equal vote"],
+                "reverse vote by regression": regression.weights(
+                    self._has_edge[self._rows(target, source)]
+                ),
+            }
+            if setting.directed
+            else {}
+        )
+        self._by_weight = None
+        if tensor.n_layers > 1 and setting.has_weights:
+            counts = setting.weighted.counts
+            typical = divided(np.bincount(tensor.layer, counts, len(omega)), tensor.layer_sizes())
+            values = np.log1p(counts / typical[tensor.layer]) * omega[tensor.layer]
+            self._by_weight = np.bincount(pair, values, shape[0])
+
+    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        forth = self._rows(u, v)
+        back = self._rows(v, u) if self._setting.tensor.directed else forth
+        # For an undirected layer among directed ones, each way counts half.
+        ways = [forth] if self._back or back is forth else [forth, back]
+        votes = np.mean([self._votes(rows, self._forth) for rows in ways], axis=0)
+        for name, values in zip(self._forth, votes, strict=True):
+            yield Feature(name, ELSEWHERE, values)
+        if self._by_weight is not None:
+            yield Feature("vote by weight", ELSEWHERE, self._by_weight[ways,].mean(axis=0))
+        for name, values in zip(self._back, self._votes(back, self._back), strict=True):
+            yield Feature(
+                name, REVERSE if name == "reverse edge" else REVERSE_ELSEWHERE, values, False
+            )
+
+    def words(self, u: int, v: int) -> Mapping[str, str]:
+        setting = self._setting
+        forth, back = (
+            set(self._has_edge[[row]].indices)
+            for row in self._rows(np.array([u, v]), np.array([v, u]))
+        )
+
+        def named(layers: set[int]) -> str:
+            ranked = sorted(layers - {setting.layer}, key=lambda r: -setting.views.layer_weights[r])
+            names = [f'"{setting.tensor.layers[r]}"' for r in ranked]
+            return in_words(names, most=3) or "no other layer"
+
+        return {
+            ELSEWHERE: f"linked in {named(forth if setting.directed else forth | back)}",
+            REVERSE_ELSEWHERE: f"the reverse is linked in {named(back)}",
+            REVERSE: REVERSED if setting.layer in back else "no reverse edge",
+        }
+
+    def _rows(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        tensor = self._setting.tensor
+        keys = tensor.pair_keys(*((u, v) if tensor.directed else np.sort([u, v], axis=0)))
+        return np.where(
+            is_among(keys, self._keys), np.searchsorted(self._keys, keys), len(self._keys)
+        )
+
+    def _votes(self, rows: np.ndarray, weightings: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+        has_edge = self._has_edge[rows]
+        return [has_edge @ weights for weights in weightings.values()]
+
+
+class _Regression:
+    """Regresses a set of pairs on some layers, so that near copies of a layer share one vote."""
+
+    def __init__(self, has_edge: sparse.csr_array, layers: np.ndarray) -> None:
+        self._used = layers[:_MOST_REGRESSED_LAYERS]
+        among = gram(has_edge[:, self._used].T)
+        self._root = np.linalg.cholesky(among + np.diag(0.5 * among.diagonal() + 1))  # with a ridge
+
+    def weights(self, has_edge: sparse.csr_array) -> np.ndarray:
+        from scipy.optimize import nnls
+
+        shared, weights = has_edge.sum(axis=0), np.zeros(has_edge.shape[1])
+        if len(self._used):
+            weights[self._used] = nnls(
+                self._root.T, np.linalg.solve(self._root, shared[self._used])
+            )[0]
+        return shares(weights)

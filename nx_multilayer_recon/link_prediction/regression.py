@@ -1,0 +1,62 @@
+"""A ridge logistic regression with some signs fixed, which scikit-learn's cannot do."""
+
+import numpy as np
+
+from .._utils.parallel import stop_if_cancelled
+
+_MOST_STEPS = 25
+_TOLERANCE = 1e-3
+
+
+def logistic_regression(
+    design: np.ndarray,
+    truth: np.ndarray,
+    weight: np.ndarray,
+    ridge: np.ndarray,
+    is_signed: np.ndarray,
+    start: np.ndarray,
+) -> np.ndarray:
+    """Take Newton steps on a design of coefficients x rows. Those that `is_signed` stay >= 0."""
+    from scipy.special import expit
+
+    def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = (coefficients.astype(design.dtype) @ design).astype(float)
+        misfit = np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0) - truth * log_odds
+        return weight @ misfit + ridge @ coefficients**2 / 2, log_odds
+
+    best, (least, log_odds) = start, loss(start)
+    for _ in range(_MOST_STEPS):
+        stop_if_cancelled()
+        p = expit(log_odds)
+        gradient = design @ (weight * (p - truth)).astype(design.dtype) + ridge * best
+        curvature = weight * p * (1 - p)
+        rows = np.flatnonzero(curvature > 1e-2 * curvature.mean())  # the rest hardly bend the loss
+        scaled = design[:, rows] * np.sqrt(curvature[rows]).astype(design.dtype)
+        step = _feasible_step(best, gradient, scaled @ scaled.T + np.diag(ridge + 1e-6), is_signed)
+        for length in 0.5 ** np.arange(10):
+            trial = np.where(is_signed, np.maximum(best + length * step, 0), best + length * step)
+            value, trial_log_odds = loss(trial)
+            if value <= least:
+                break
+        else:
+            break
+        gain, best, least, log_odds = least - value, trial, value, trial_log_odds
+        if gain < _TOLERANCE * least:
+            break
+    return best
+
+
+def _feasible_step(
+    at: np.ndarray, gradient: np.ndarray, hessian: np.ndarray, is_signed: np.ndarray
+) -> np.ndarray:
+    """Return Newton's step with the coefficients that it would make negative held at 0."""
+    free = ~(is_signed & (at <= 0) & (gradient > 0))
+    while True:
+        step = -at * ~free
+        step[free] = np.linalg.solve(
+            hessian[np.ix_(free, free)], -(gradient + hessian @ step)[free]
+        )
+        crosses = free & is_signed & (at + step < 0)
+        if not crosses.any():
+            return step
+        free &= ~crosses

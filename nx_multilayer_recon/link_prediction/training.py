@@ -1,0 +1,120 @@
+"""Examples to learn from: parts of the layer are hidden in turn, and treated as missing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.mask import Mask
+from .._data.pairs import LayerPairs
+from .._data.tensor import Tensor, as_seen_by
+from .._utils.parallel import Workers
+from .._utils.seeds import child_seeds
+from ..similarity.overlap import overlap_weights
+from .features.families import Features
+from .features.family import Setting
+from .gaps import Gap
+from .learner import Examples
+from .negatives import sample_negatives
+
+
+@dataclass(frozen=True)
+class Training:
+    fewest: int = 10  # edges, and non-edges, below which a fixed rule takes over
+    thin_layer: int = 1500  # edges: with fewer, hiding a fifth changes the features too much
+    most_edges: int = 30_000
+    least_negatives: int = 40_000
+    negatives_per_edge: int = 3
+    n_closest_layers: int = 10
+    n_groups: int = 16  # of nodes, between which whole blocks of pairs are hidden
+
+    def n_folds(self, pairs: LayerPairs) -> int:
+        return 10 if pairs.n_edges < self.thin_layer else 5
+
+
+TRAINING = Training()
+
+
+class Fold(NamedTuple):
+    """Without a `gap` its edges are deleted. With one, the pairs of its `mask` are unobserved."""
+
+    edges: np.ndarray  # 2 x n
+    negatives: np.ndarray
+    stands_for: np.ndarray
+    seed: int
+    gap: Gap | None = None
+    mask: Mask | None = None
+
+
+def setting_of(pairs: LayerPairs, seed: int) -> Setting:
+    tensor = pairs.tensor
+    weights = overlap_weights(tensor, pairs.layer) + 1.0 * (
+        np.arange(tensor.n_layers) != pairs.layer
+    )
+    closest = np.argsort(-weights, kind="stable")[
+        : min(tensor.n_layers - 1, TRAINING.n_closest_layers)
+    ]
+    return Setting(tensor, pairs.layer, closest.tolist(), tensor.is_weighted, seed)
+
+
+def edge_folds(pairs: LayerPairs, n_folds: int, seed: int) -> list[Fold]:
+    """Deal all edges into folds, which have no negative samples yet."""
+    order = np.random.default_rng(seed).permutation(pairs.n_edges)
+    parts = zip(np.array_split(order, n_folds), child_seeds(seed, n_folds), strict=True)
+    edges, none = np.array(pairs.edges), np.zeros((2, 0), int)
+    return [Fold(edges[:, part], none, np.zeros(0), own) for part, own in parts if len(part)]
+
+
+def training_folds(pairs: LayerPairs, gap: Gap | None, seed: int) -> list[Fold]:
+    rng, n_folds = np.random.default_rng(seed), TRAINING.n_folds(pairs)
+    # In a large layer the first folds are enough to learn from.
+    n_used = min(n_folds, max(1, TRAINING.most_edges * n_folds // pairs.n_edges))
+    size = max(
+        TRAINING.least_negatives,
+        TRAINING.negatives_per_edge * min(pairs.n_edges, TRAINING.most_edges),
+    )
+    *ends, weights = sample_negatives(pairs, size * (1 if gap is None else n_folds // n_used), rng)
+    negatives, n, folds = np.array(ends), len(weights), []
+    if gap is None:
+        order, n_each = rng.permutation(n), min(n, size // n_used)
+        for number, fold in enumerate(edge_folds(pairs, n_folds, seed)[:n_used]):
+            chosen = order.take(np.arange(n_each) + number * n // n_used, mode="wrap")
+            folds.append(
+                fold._replace(
+                    negatives=negatives[:, chosen], stands_for=weights[chosen] * n / n_each
+                )
+            )
+        return folds
+    edges = np.array(pairs.edges)
+    masks = gap.masks(
+        pairs.tensor.n_nodes, np.arange(1, n_folds + 1) / n_folds, TRAINING.n_groups, rng
+    )
+    for mask, own_seed in zip(masks[:n_used], child_seeds(seed, n_used), strict=True):
+        hidden, chosen = (as_seen_by(mask, pairs.directed).hides(*x) for x in (edges, negatives))
+        folds.append(
+            Fold(edges[:, hidden], negatives[:, chosen], weights[chosen], own_seed, gap, mask)
+        )
+    return folds
+
+
+def fold_table(setting: Setting, fold: Fold, learns: bool = True) -> np.ndarray:
+    """Return the features of a fold's edges and then of its negative samples, as if unseen."""
+    if fold.gap and fold.mask is not None:
+        seen = fold.gap.hiding(setting.weighted, fold.mask)
+    else:
+        seen = LayerPairs(setting.weighted, setting.layer).without(*fold.edges)
+    features = Features(replace(setting, weighted=seen, seed=fold.seed), learns=learns)
+    return features.table(*np.hstack([fold.edges, fold.negatives]))
+
+
+def examples_of(workers: Workers, tensor: Tensor, folds: Sequence[Fold]) -> Examples:
+    sizes = [(fold.edges.shape[1], len(fold.stands_for)) for fold in folds]
+    return Examples(
+        columns=np.hstack(list(workers.map(fold_table, folds, "folds"))),
+        truth=np.repeat([True, False] * len(folds), np.ravel(sizes)),
+        stands_for=np.concatenate(
+            [np.append(np.ones(f.edges.shape[1]), f.stands_for) for f in folds]
+        ),
+        key=tensor.pair_keys(*np.hstack([np.hstack([f.edges, f.negatives]) for f in folds])),
+    )

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from nx_multilayer_recon.link_prediction import regression, trees
+from nx_multilayer_recon.link_prediction.calibration import Curve, missing_share_bound
+from nx_multilayer_recon.link_prediction.learner import Examples, Learner
+
+RNG = np.random.default_rng(0)
+X = RNG.random((3, 6000)).astype(np.float32)
+
+
+def examples(truth, columns=X):
+    return Examples(columns, truth, np.ones(len(truth)), np.arange(len(truth)))
+
+
+@pytest.mark.parametrize("is_signed", [False, True])
+def test_the_regression_is_scikit_learn_s_on_the_features_that_it_may_use(is_signed, monkeypatch):
+    monkeypatch.setattr(regression, "_TOLERANCE", 1e-12)
+    rng = np.random.default_rng(1)
+    truth, weight = rng.random(6000) < expit([3, -2, 1] @ X - 1), rng.uniform(0.5, 2, 6000)
+    design, signed = np.vstack([np.ones(6000), X]), np.array([False, True, is_signed, True])
+    found = regression.logistic_regression(
+        design, truth, weight, np.array([0, 5, 5, 5]), signed, np.zeros(4)
+    )
+    used = [0, 2] if is_signed else [0, 1, 2]
+    expected = LogisticRegression(C=1 / 5, tol=1e-9).fit(X[used].T, truth, weight)
+    assert found[1:][used] == pytest.approx(expected.coef_[0], abs=1e-3)
+    assert (found[2] == 0) == is_signed
+
+
+def test_a_stump_takes_the_newton_step_of_each_side(monkeypatch):
+    monkeypatch.setattr(trees, "BOOSTING", trees.Boosting(1, 1, 0.5, ridge=10, feature_share=1))
+    columns, truth = np.float32([X[0], X[1] > 0.7]), X[1] > 0.7
+    stump = trees.Trees.fit(columns, truth, np.ones(6000), np.zeros(6000), np.random.default_rng(0))
+    n = truth.sum()
+    steps = np.where(truth, 0.5 * n / (0.25 * n + 10), -0.5 * (6000 - n) / (0.25 * (6000 - n) + 10))
+    assert stump.scores(columns) == pytest.approx(0.5 * steps)
+
+
+def test_the_trees_learn_what_no_sum_of_features_can():
+    truth = (X[0] > 0.5) ^ (X[1] > 0.5)
+    learner, fair_scores, _ = Learner.fit(examples(truth), np.zeros(3, bool), 0)
+    assert roc_auc_score(truth, fair_scores) > 0.95
+    scores, parts = learner.scores(X[:, :9]), np.array([learner.contributions(x) for x in X.T[:9]])
+    assert np.ptp(scores - parts.sum(axis=1)) < 1e-6
+    assert np.abs(parts[:, 2]).max() < 0.3 * np.abs(parts).max()
+
+
+def test_an_example_is_judged_by_a_fit_that_has_not_seen_it():
+    noise = np.random.default_rng(2).random((60, 600)).astype(np.float32)
+    truth = np.arange(600) < 200
+    learner, fair_scores, _ = Learner.fit(examples(truth, noise), np.zeros(60, bool), 0)
+    assert (
+        roc_auc_score(truth, learner.scores(noise)) > 0.8 > 0.58 > roc_auc_score(truth, fair_scores)
+    )
+
+
+def test_the_curve_and_the_bound_recover_a_known_process():
+    rng, missing, hidden = np.random.default_rng(3), 0.4, 0.2
+    scores = rng.normal(0, 4, 200_000)
+    p, fate = expit(scores - 3), rng.random(200_000)
+    is_known = (rng.random(200_000) < p) & (fate > missing)
+    is_hidden = is_known & (rng.random(200_000) < hidden)
+    shown = is_hidden | ~is_known
+    found = examples(is_hidden[shown])
+    curve = Curve.fit(scores[shown], found, hidden * (1 - missing) / missing)
+    at = np.array([0.0, 2, 4, 6])
+    expected = expit(at - 3) * missing / (1 - expit(at - 3) * (1 - missing))
+    assert expit(curve.log_odds(at)) == pytest.approx(expected, rel=0.08)
+    assert missing <= missing_share_bound(scores[shown], found, hidden) < missing + 0.05

@@ -1,0 +1,101 @@
+import datetime
+import io
+import json
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nx_multilayer_recon as nxm
+
+STORED = Path(__file__).with_name("link_model_v1.npz")
+STORED_SCORES = {}
+LABELS = ["a", 1, 2.5, (1, ("b", 2)), frozenset([3]), datetime.date(2020, 1, 2), np.int64(7), "é"]
+
+
+def small_model():
+    """The stored sample is this model, as format 1 saved it."""
+    layers = nxm.planted_multilayer_graph(20, 2, 2, mean_degree=4, directed=True, seed=0).layers
+    graphs = [
+        nx.relabel_nodes(G, {i: LABELS[i] if i < 8 else i + 2 for i in G}) for G in layers.values()
+    ]
+    return nxm.fit_link_model(
+        {("work", 1): graphs[0], "lunch": graphs[1]}, ("work", 1),
+        missing=nxm.unobserved(sources=["a", 1], layers=("work", 1)), absent=[("a", 2.5)],
+        attributes="community", weight="weight", seed=0,
+    )  # fmt: skip
+
+
+def answers(model):
+    pairs = [(u, v) for u in LABELS for v in LABELS]
+    explained = model.explain("é", 1).rows
+    return repr(model), model.top(9), list(model.predict(pairs)), explained, model.suspect_links(3)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    model, path = small_model(), tmp_path_factory.mktemp("models") / "model"
+    model.save(path)
+    return model, path
+
+
+def test_a_loaded_model_gives_identical_answers(saved):
+    assert answers(nxm.load_link_model(saved[1])) == answers(saved[0])
+
+
+def test_a_two_mode_model_stays_one(tmp_path):
+    model = nxm.fit_link_model([nx.davis_southern_women_graph()], 0, seed=0)
+    model.save(tmp_path / "model")
+    assert nxm.load_link_model(tmp_path / "model").top(999) == model.top(999)
+    assert len(model.top(999)) == 18 * 14 - 89
+
+
+def test_a_model_of_format_1_still_opens():
+    model = nxm.load_link_model(STORED)
+    pairs, expected = zip(*STORED_SCORES.items(), strict=True)
+    assert [p for *_, p in model.predict(pairs)] == pytest.approx(expected, rel=1e-3)
+
+
+def rewritten(path, **changes):
+    arrays, content = dict(np.load(path)), io.BytesIO()
+    header = json.loads(arrays["header"].tobytes()) | changes.pop("header", {})
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    np.savez(content, **arrays | {name: change(arrays[name]) for name, change in changes.items()})
+    return content.getvalue()
+
+
+def test_other_files_get_a_clear_error(saved, tmp_path):
+    whole, path = saved[1].read_bytes(), tmp_path / "model"
+    for content, cause in [
+        (rewritten(saved[1], header={"version": 2}), "format 2.*upgrade"),
+        (rewritten(saved[1], **{"entries/target": lambda x: x + 99}), "damaged"),
+        (rewritten(saved[1], **{"non-edge/trees/feature": lambda x: x + 999}), "damaged"),
+        (whole[: len(whole) // 2], "damaged"),
+        (b"", "no link model"),
+        (b"source,target\n", "no link model"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(nxm.FileFormatError, match=cause):
+            nxm.load_link_model(path)
+
+
+@given(st.floats(0, 1, exclude_max=True), st.integers(1, 255))
+def test_a_changed_byte_is_noticed_or_harmless(saved, where, change):
+    content, path = bytearray(saved[1].read_bytes()), saved[1].with_name("changed")
+    content[int(where * len(content))] ^= change
+    path.write_bytes(content)
+    try:
+        loaded = nxm.load_link_model(path)
+    except nxm.FileFormatError:
+        return
+    assert loaded.top(5) == saved[0].top(5)
+
+
+def test_a_label_that_cannot_be_stored_leaves_the_old_file(tmp_path):
+    (tmp_path / "model").write_text("old")
+    with pytest.raises(nxm.InputError, match="relabel it"):
+        nxm.fit_link_model([nx.path_graph([0, 1, object()])], 0).save(tmp_path / "model")
+    assert (tmp_path / "model").read_text() == "old"
