@@ -20,6 +20,7 @@ from .shuffling import Shuffler
 DENSITY, WEIGHTS, ACTIVITY, PATTERNS = "density", "weights", "node activity", "community patterns"
 
 _MOST_RATES = 20_000_000
+_MOST_PRODUCTS = 1_000_000
 _N_DENSITY_STEPS = 3
 
 
@@ -60,7 +61,7 @@ class Aspects:
     @property
     def names(self) -> list[str]:
         """Those of `direct`, and then of `refitted`."""
-        return [DENSITY, WEIGHTS, ACTIVITY] + [PATTERNS] * len(self.ladder)
+        return [DENSITY, WEIGHTS, ACTIVITY, ACTIVITY] + [PATTERNS] * len(self.ladder)
 
     @property
     def needs_refits(self) -> bool:
@@ -79,6 +80,7 @@ class Aspects:
             self._density_part(layer),
             divided(excess**2, sizes).sum(),
             2 * len(layer) * by_node - (len(self.first_end) - 2) * np.count_nonzero(sizes),
+            self._leading_contrast(layer, sizes),
         ]
         if self.log_shares is not None:
             found += list(
@@ -93,6 +95,19 @@ class Aspects:
         fits = rough_fits(shuffled, self.ladder, N_ROUGH_STEPS, self.seed)
         density = self._density_part(layer, weights)
         return [fit.log_likelihood - density for fit in fits]
+
+    def _leading_contrast(self, layer: np.ndarray, sizes: np.ndarray) -> float:
+        """Return the largest component of that chi-square, where two camps of layers show."""
+        degrees, L = np.diff(self.first_end), len(sizes)
+        if L * L * len(degrees) > _MOST_PRODUCTS:
+            return 0.0
+        cell = np.repeat(np.arange(len(degrees)) * L, degrees) + layer[self.entry_of_end]
+        table, expected = (
+            np.bincount(cell, minlength=len(degrees) * L),
+            np.outer(degrees, shares(sizes)).ravel(),
+        )
+        residuals = divided(table - expected, np.sqrt(expected)).reshape(-1, L)
+        return float(np.linalg.eigvalsh(residuals.T @ residuals)[-1])
 
     def _on_own_scale(self, layer: np.ndarray) -> np.ndarray:
         """Return weights whose mean is 1 in each layer, so that units are no pattern."""

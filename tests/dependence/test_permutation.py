@@ -45,12 +45,14 @@ def test_all_permutations_are_equally_likely():
 def test_the_direct_statistics_are_those_of_scipy():
     A = np.sign(dense.random_counts(3, 12, True, seed=0))
     tensor = to_tensor(A)
-    density, _, activity = aspects.Aspects.of(tensor, [2], 0).direct(tensor.layer)
+    density, _, activity, leading = aspects.Aspects.of(tensor, [2], 0).direct(tensor.layer)
     degrees = np.hstack([A.sum(axis=2), A.sum(axis=1)])
     assert 2 * (density - A.sum() * np.log(A.sum() / 3)) == pytest.approx(
         stats.power_divergence(A.sum(axis=(1, 2)), lambda_=0)[0]
     )
     assert activity - degrees.sum() + 23 * 3 == pytest.approx(stats.chi2_contingency(degrees)[0])
+    expected = stats.contingency.expected_freq(degrees)
+    assert leading == pytest.approx(np.linalg.norm((degrees - expected) / expected**0.5, 2) ** 2)
 
 
 @pytest.mark.parametrize("most_refitted", [0, 10**6])
