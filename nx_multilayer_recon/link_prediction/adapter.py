@@ -64,13 +64,21 @@ def scores_of(
 ) -> np.ndarray:
     """Score pairs. The predictor gets those `offered` keywords that it takes and has not fixed."""
     name, tensor, layer = predictor_name(predictor), subject.tensor, subject.layer
-    parameters, fixed = inspect.signature(predictor).parameters, getattr(predictor, "keywords", {})
+    parameters, fixed = (
+        inspect.signature(predictor).parameters,
+        dict(getattr(predictor, "keywords", {})),
+    )
+    if list(parameters)[:2] in (["M", "layer"], ["M", "n"], ["ebunch", "layer"], ["ebunch"]):
+        raise InputError(f"{name} is no predictor f(M, ebunch, *, layer): pass nxm.predict_links")
     takes_any = any(
         p.kind is p.VAR_KEYWORD and n != "backend_kwargs" for n, p in parameters.items()
     )
     is_ours = _takes_tensor(predictor)
     if tensor.is_masked and not is_ours:
-        offered = {**offered, "missing": as_unobserved(tensor.masks, tensor.layers)}
+        masks = tensor.masks
+        if "missing" in fixed:  # what the predictor was told is unknown stays so too
+            masks = to_tensor(tensor, missing=fixed.pop("missing")).masks
+        offered = {**offered, "missing": as_unobserved(masks, tensor.layers)}
     keywords = {
         key: value
         for key, value in offered.items()

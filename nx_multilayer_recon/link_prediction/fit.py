@@ -1,5 +1,6 @@
 """Fitting the link model, which learns from the network in hand what predicts its links."""
 
+import warnings
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -26,6 +27,7 @@ from .negatives import sample_negatives
 from .training import TRAINING, examples_of, setting_of, training_folds
 
 _USUAL_MISSING_SHARE = 0.2
+_SLACK = 0.1  # the bound is an estimate too
 
 
 def fit_link_model(
@@ -219,6 +221,12 @@ def _fit(
                 scores = on_final_scale(
                     scores, examples, learner.scores(features.table(*negatives))
                 )
+                if share > bound + _SLACK:
+                    warnings.warn(
+                        f"missing_share={share:g} is more than the data allow, which is about "
+                        f"{bound:.2f}, so the probabilities will add up to fewer links",
+                        stacklevel=3,
+                    )
                 ceiling = hidden_share * (1 - share) / share
             by_kind[kind] = Calibrated(learner, Curve.fit(scores, examples, ceiling))
     used = dict(sorted(by_reason(listed, shares(importance)).items(), key=lambda item: -item[1]))

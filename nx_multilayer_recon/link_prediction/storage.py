@@ -19,7 +19,7 @@ from .._data.nodes import NodeTable
 from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from ..exceptions import FileFormatError, InputError
-from ..readwrite.files import replace_file
+from ..readwrite.writing import replace_file
 from .calibration import Curve
 from .candidates import Candidates
 from .features.families import Features

@@ -58,3 +58,19 @@ def test_each_call_converts_once(call, planted, monkeypatch, tmp_path):
     monkeypatch.setattr(conversion, "adjacency_matrices", lambda *a: calls.append(a) or convert(*a))
     call(planted)
     assert len(calls) == 1
+
+
+def test_a_fixed_missing_joins_the_evaluation_s_own(planted):
+    def listed(M, ebunch, *, layer, missing):
+        links = nxm.top_links(M, 10**6, layer=0, missing=missing, predictor=nxm.layer_overlap_index)
+        assert {link[:2] for link in links} == {*ebunch, (0, 1)}
+        return [(u, v, 0.5) for u, v in ebunch]
+
+    predictor = functools.partial(listed, missing=nxm.unobserved([(0, 1)]))
+    assert nxm.evaluate_link_prediction(planted, predictor, layer=0, scheme="node").auc == 0.5
+
+
+@pytest.mark.parametrize("predictor", [nxm.fit_link_model, nxm.top_links])
+def test_what_is_no_predictor_points_to_one(toy, predictor):
+    with pytest.raises(nxm.InputError, match=r"pass nxm\.predict_links"):
+        nxm.evaluate_link_prediction(toy, predictor, layer="path")

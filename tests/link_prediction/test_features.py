@@ -40,12 +40,19 @@ def votes(counts, omega, directed):
         y = np.append(target.ravel() / (1 if directed else 2**0.5), np.zeros(L - 1))
         return vote(np.append(0, optimize.nnls(np.vstack([X, ridge]), y)[0]))
 
+    def alike(layers):
+        shared, sizes = (layers[1:] * layers[0]).sum(axis=2), layers.sum(axis=2)
+        weights = ratio(shared**2, sizes[1:] * sizes[0]) ** 2
+        return ratio(weights, weights.sum(axis=0))[:, :, None]
+
+    local = (A[1:] * alike(A)).sum(axis=0)
     relative = [np.log1p(layer / layer[layer > 0].mean()) for layer in counts]
     expected = {
         "equal vote": A[1:].mean(axis=0),
         "vote by overlap": vote(omega),
         "vote of the closest": vote(omega**4),
         "vote by regression": regressed(A[0]),
+        "vote of the layers alike at a node": local + ((A[1:] * alike(A.mT).mT).sum(axis=0)),
         "vote by weight": np.tensordot(omega, relative, 1),
     } | {f"close layer {rank}": A[r] for rank, r in enumerate(order, 1)}
     if directed:
@@ -82,6 +89,10 @@ def paths(A, own, others, directed):
         expected["directed path"], expected["common receivers"] = (
             A @ rows_to_one(A),
             A @ rows_to_one(A.T),
+        )
+        expected["path back"], expected["common senders"] = (
+            A.T @ rows_to_one(A.T),
+            A.T @ rows_to_one(A),
         )
         expected["receivers of like senders"] = A @ rows_to_one(A.T) @ rows_to_one(A)
     for where, share, n in [

@@ -49,6 +49,8 @@ def test_the_share_changes_the_probabilities_but_not_their_order(model):
 def test_the_default_share_keeps_below_the_bound():
     complete = nxm.fit_link_model([nx.caveman_graph(12, 9)], 0, seed=0)
     assert complete.missing_share == complete.missing_share_bound < 0.1
+    with pytest.warns(UserWarning, match="more than the data allow"):
+        nxm.fit_link_model([nx.caveman_graph(12, 9)], 0, missing_share=0.5, seed=0)
 
 
 def test_queries_fit_nothing_and_the_wrappers_agree(model, monkeypatch):

@@ -26,6 +26,8 @@ class Neighbours:
             forth, back = walk_steps(A, 2), walk_steps(sparse.csr_array(A.T), 2)
             self._walks = {
                 ("directed path",): Walk(forth),
+                ("path back",): Walk(back),
+                ("common senders",): Walk([back[0], forth[1]]),
                 ("common receivers", "receivers of like senders"): Walk([A, back[1], forth[1]]),
             }
 

@@ -1,11 +1,13 @@
 """Whether the other layers have the pair, and whether its reverse is an edge."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from ..._data.pairs import LayerPairs
+from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, gram, is_among, shares
 from ..._utils.display import in_words
 from .family import Feature, Setting
@@ -17,7 +19,6 @@ ELSEWHERE, REVERSE, REVERSE_ELSEWHERE = (
 REVERSED = "the reverse edge exists"
 
 _MOST_REGRESSED_LAYERS = 200
-_N_SINGLE_LAYERS = 3
 
 
 class Votes:
@@ -38,7 +39,7 @@ class Votes:
             "vote of the closest": shares(omega**4),
             "vote by regression": regression.weights(self._has_edge[self._rows(source, target)]),
         }
-        for rank, r in enumerate(setting.closest[:_N_SINGLE_LAYERS], 1):
+        for rank, r in enumerate(setting.closest, 1):
             self._forth[f"close layer {rank}"] = 1.0 * (numbers == r)
         self._back = (
             {
@@ -51,12 +52,15 @@ class Votes:
             if setting.directed
             else {}
         )
-        self._by_weight = None
+        in_layer = is_among(keys, keys[tensor.entries_of(layer)])
+        by_entry = {"vote of the layers alike at a node": _local_vote(tensor, layer, in_layer)}
         if tensor.n_layers > 1 and setting.has_weights:
             counts = setting.weighted.counts
             typical = divided(np.bincount(tensor.layer, counts, len(omega)), tensor.layer_sizes())
-            values = np.log1p(counts / typical[tensor.layer]) * omega[tensor.layer]
-            self._by_weight = np.bincount(pair, values, shape[0])
+            by_entry["vote by weight"] = (
+                np.log1p(counts / typical[tensor.layer]) * omega[tensor.layer]
+            )
+        self._by_pair = {name: np.bincount(pair, x, shape[0]) for name, x in by_entry.items()}
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
         forth = self._rows(u, v)
@@ -66,8 +70,8 @@ class Votes:
         votes = np.mean([self._votes(rows, self._forth) for rows in ways], axis=0)
         for name, values in zip(self._forth, votes, strict=True):
             yield Feature(name, ELSEWHERE, values)
-        if self._by_weight is not None:
-            yield Feature("vote by weight", ELSEWHERE, self._by_weight[ways,].mean(axis=0))
+        for name, values in self._by_pair.items():
+            yield Feature(name, ELSEWHERE, values[ways,].mean(axis=0))
         for name, values in zip(self._back, self._votes(back, self._back), strict=True):
             yield Feature(
                 name, REVERSE if name == "reverse edge" else REVERSE_ELSEWHERE, values, False
@@ -120,3 +124,19 @@ class _Regression:
                 self._root.T, np.linalg.solve(self._root, shared[self._used])
             )[0]
         return shares(weights)
+
+
+def _local_vote(tensor: Tensor, layer: int, in_layer: np.ndarray) -> np.ndarray:
+    """Weigh each entry by how like the target its layer is around the entry's two ends."""
+    N, ends = tensor.n_nodes, np.array([tensor.source, tensor.target])
+    weight, is_other = np.zeros(len(in_layer)), tensor.layer != layer
+    for end in ends[:, None] if tensor.directed else [ends]:  # senders apart from receivers
+        node, repeated = end.ravel(), partial(np.tile, reps=len(end))
+        row = repeated(tensor.layer).astype(np.int64) * N + node
+        if 4 * len(row) < tensor.n_layers * N:
+            row = np.unique(row, return_inverse=True)[1]
+        size, degree = np.bincount(row)[row], np.bincount(node, repeated(~is_other), N)[node]
+        shared = np.bincount(row, repeated(in_layer))[row]
+        alike = (shared**2 / (size * np.maximum(degree, 1))) ** 2 * repeated(is_other)
+        weight += divided(alike, np.bincount(node, alike / size, N)[node]).reshape(end.shape).sum(0)
+    return weight
