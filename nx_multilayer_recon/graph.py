@@ -88,9 +88,11 @@ class MultilayerGraph(ShownAsTable):
     def __init__(self, layers: "Network" = (), *, nodes: Iterable[Hashable] | None = None) -> None:
         self._declared: dict[Hashable, dict[Any, Any]] = {}
         self.citation: str | None = None
+        self._counted: set[Hashable] = set()  # the layers that were arrays
         if isinstance(layers, MultilayerGraph):
             self.citation = layers.citation
             self._declared.update(layers._declared)
+            self._counted.update(layers._counted)
             layers = layers._layers
         given = named_layers(layers)
         directions = (
@@ -99,9 +101,12 @@ class MultilayerGraph(ShownAsTable):
             else layer_directions(given.values())
         )
         self._layers: dict[Hashable, nx.Graph] = {
-            name: layer if isinstance(layer, nx.Graph) else array_to_networkx(layer, directed)
+            name: layer
+            if isinstance(layer, nx.Graph)
+            else array_to_networkx(layer, directed, name=name)
             for (name, layer), directed in zip(given.items(), directions, strict=True)
         }
+        self._counted.update(name for name, G in given.items() if not isinstance(G, nx.Graph))
         for node in () if nodes is None else nodes:
             attributes = dict(nodes[node]) if isinstance(nodes, Mapping) else {}
             self._declared[node] = self._declared.get(node, {}) | attributes
@@ -136,6 +141,7 @@ class MultilayerGraph(ShownAsTable):
         """Remove a layer. The others keep their names."""
         layer_position(name, self._layers)
         del self._layers[name]
+        self._counted.discard(name)
 
     def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a network of the named layers, in that order, which shares their graphs."""
@@ -236,7 +242,7 @@ class MultilayerGraph(ShownAsTable):
         self, layers: Mapping[Hashable, nx.Graph], nodes: Mapping[Hashable, Any]
     ) -> "MultilayerGraph":
         derived = MultilayerGraph(layers, nodes=nodes)
-        derived.citation = self.citation
+        derived.citation, derived._counted = self.citation, set(self._counted)
         return derived
 
     def _summary(self) -> Table:

@@ -19,7 +19,7 @@ from .nodes import NodeTable
 from .tensor import Tensor, as_seen_by, from_matrices
 from .two_mode import declared_sides
 from .unobserved import Missing, masks_of
-from .weights import LARGEST_WEIGHT, edge_weights, refuse_weight, require_weight_attribute
+from .weights import edge_weights, require_weight_attribute, require_weights
 
 Locator = Callable[[Iterable[Any]], np.ndarray]
 
@@ -140,10 +140,10 @@ def _graph_matrix(
 
 def _placed(array: Any, at: Locator | None, n: int) -> Any:
     """Return an array whose rows are the network's nodes. It keeps the type of its numbers."""
-    if at is None and array.shape[0] == n:  # without graphs, a row's number is its position
+    if at is None:  # without graphs, a row's number is its position
         return array
     entries, size = as_sparse(array).tocoo(), array.shape[0]
-    position = at(range(size)) if at else np.arange(size)
+    position = at(range(size))
     values = entries.data.astype(np.float32 if array.dtype == np.float32 else float)
     return _square(values, position[entries.row], position[entries.col], n)
 
@@ -152,17 +152,11 @@ def _array_matrix(
     array: Any, directed: bool, mask: Mask, nodes: NodeTable, name: Hashable
 ) -> sparse.csr_array:
     matrix = as_sparse(array)
-    entries = matrix.tocoo(copy=False)
-    is_bad = ~((entries.data >= 0) & (entries.data <= LARGEST_WEIGHT))
     if mask:  # a masked row has its diagonal masked too, and no mask holds loops
-        ignored = mask.hides(*entries.coords) | (is_bad & (entries.row == entries.col))
-        is_bad &= ~ignored
-    for bad in np.flatnonzero(is_bad)[:1]:
-        u, v = (nodes.labels[ends[bad]] for ends in entries.coords)
-        refuse_weight(float(entries.data[bad]), u, v, name)
-    if mask:
-        matrix.data[ignored] = 0
+        row, column = matrix.tocoo(copy=False).coords
+        matrix.data[mask.hides(row, column) | (row == column)] = 0
         matrix.eliminate_zeros()
+    require_weights(matrix, nodes.labels, name)
     return matrix if directed else symmetric_part(matrix)
 
 

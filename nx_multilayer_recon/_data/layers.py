@@ -10,6 +10,7 @@ from scipy import sparse
 
 from .._utils.checks import listing, one_or_many, suggestion
 from ..exceptions import InputError, LayerNotFound
+from .weights import require_weights
 
 
 def named_layers(layers: Any) -> dict[Hashable, Any]:
@@ -34,7 +35,32 @@ def named_layers(layers: Any) -> dict[Hashable, Any]:
                 "(L, N, N): pass np.moveaxis(A, -1, 0)"
             )
     pairs = layers.items() if isinstance(layers, Mapping) else enumerate(layers)
-    return {name: checked_layer(name, layer) for name, layer in pairs}
+    named = {name: checked_layer(name, layer) for name, layer in pairs}
+    _require_lined_up(named)
+    return named
+
+
+def _require_lined_up(layers: Mapping[Hashable, Any]) -> None:
+    """Refuse layers that seem to have the same nodes, but would share none or the wrong ones."""
+    sizes = {x.shape[0]: name for name, x in layers.items() if not isinstance(x, nx.Graph)}
+    if len(sizes) > 1:
+        (n, a), (m, b), *_ = sizes.items()
+        raise InputError(
+            f"layer {a!r} has {n} rows and layer {b!r} has {m}, so their nodes do not line up; "
+            "give all matrices one size, or convert each to a graph with its own labels"
+        )
+    nodes = {
+        name: x if isinstance(x, nx.Graph) else range(x.shape[0]) for name, x in layers.items()
+    }
+    example = {isinstance(next(iter(own)), str): name for name, own in nodes.items() if len(own)}
+    if len(example) > 1:
+        others, texts = nodes[example[False]], nodes[example[True]]
+        twin = next((node for node in others if str(node) in texts and node not in texts), None)
+        if twin is not None:
+            raise InputError(
+                f"layer {example[False]!r} has the node {twin!r} and layer {example[True]!r} has "
+                f"{str(twin)!r}; give them one type, as with nx.relabel_nodes(G, str)"
+            )
 
 
 def checked_layer(name: Hashable, layer: Any) -> Any:
@@ -79,14 +105,12 @@ def as_sparse(matrix: Any) -> sparse.csr_array:
 
 
 def symmetric_part(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Remove the rounding errors of an undirected layer. NaN stays, to be refused later."""
-    difference = abs(matrix - matrix.T)
-    is_rounded = difference.nnz and np.isfinite(difference.data).all()
-    return matrix.minimum(matrix.T) if is_rounded else matrix
+    """Remove the rounding errors of an undirected layer."""
+    return matrix.minimum(matrix.T)
 
 
 def array_to_networkx(
-    matrix: Any, directed: bool, nodes: Sequence[Hashable] | None = None
+    matrix: Any, directed: bool, nodes: Sequence[Hashable] | None = None, name: Hashable = 0
 ) -> nx.Graph:
     nodes = range(matrix.shape[0]) if nodes is None else nodes
     if np.ma.is_masked(matrix):
@@ -95,6 +119,7 @@ def array_to_networkx(
             "or convert A.filled(0) and pass missing=A.mask"
         )
     matrix = as_sparse(matrix)
+    require_weights(matrix, nodes, name)
     entries = sparse.coo_array(matrix if directed else sparse.triu(symmetric_part(matrix)))
     source, target = (map(nodes.__getitem__, ends.tolist()) for ends in entries.coords)
     G = empty_graph(directed)

@@ -43,7 +43,10 @@ class NodeTable:
 
     def select(self, nodes: Any) -> np.ndarray:
         """Return the distinct positions of one node, or of a collection of nodes."""
-        return distinct(self.positions(one_or_many(nodes, self)))
+        named = one_or_many(nodes, self)
+        if len(named) > 2 and all(isinstance(node, bool | np.bool_) for node in named):
+            raise InputError("expected nodes, but got truth values: list the nodes that they mark")
+        return distinct(self.positions(named))
 
     def pair_positions(self, pairs: Any, argument: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the two ends of each pair. An error names the `argument` that held them."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..exceptions import InputError
 from .layers import layer_position
 from .mask import Mask, per_layer
 from .nodes import NodeTable
@@ -102,13 +103,23 @@ class Tensor:
         part = replace(part, layer=np.searchsorted(layers, part.layer).astype(np.int32), **chosen)
         return part if part.directed else part.keep(part.source < part.target)
 
+    def partial_masks(self) -> list[Mask]:
+        """Return the distinct masks that hide some pairs, but not all."""
+        return list({id(m): m for m in self.masks if m and m.observed_share}.values())
+
     def jointly_observed(self) -> "Tensor":
         """Return the entries at the pairs that every layer observes, if it observes any."""
         tensor = self
-        for mask in {id(mask): mask for mask in self.masks if mask}.values():
-            if mask.observed_share:
-                tensor = tensor.keep(~mask.hides(tensor.source, tensor.target))
+        for mask in self.partial_masks():
+            tensor = tensor.keep(~mask.hides(tensor.source, tensor.target))
         return tensor
+
+    def require_joint_edges(self) -> None:
+        if len(self.counts) and self.is_masked and not len(self.jointly_observed().counts):
+            raise InputError(
+                "no linked pair is observed in all layers, so they cannot be compared; select "
+                "fewer layers, or use compare_layers, which takes two at a time"
+            )
 
     def without_isolated(self) -> "Tensor":
         """Return the tensor on the nodes that have an edge. They are labelled by old position."""

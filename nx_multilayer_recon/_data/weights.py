@@ -1,12 +1,13 @@
 """Which edge weights are accepted."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 
 from .._utils.checks import suggestion
 from ..exceptions import InputError
@@ -50,5 +51,15 @@ def refuse_weight(value: Any, u: Hashable, v: Hashable, layer: Hashable) -> NoRe
     raise InputError(
         f"edge ({u!r}, {v!r}) of layer {layer!r} has the weight {value!r}, but weights must be "
         f"finite numbers, not negative, and at most {LARGEST_WEIGHT:g}"
-        + (". If it is unknown, name it in missing=" if value != value else "")
+        + (
+            ". If it is unknown, name it in missing=, or pass np.ma.masked_invalid(A)"
+            if value != value
+            else ""
+        )
     )
+
+
+def require_weights(matrix: sparse.csr_array, labels: Sequence[Hashable], layer: Hashable) -> None:
+    for bad in np.flatnonzero(~((matrix.data >= 0) & (matrix.data <= LARGEST_WEIGHT)))[:1]:
+        u, v = (labels[ends[bad]] for ends in matrix.tocoo().coords)
+        refuse_weight(float(matrix.data[bad]), u, v, layer)

@@ -13,21 +13,40 @@ from .._utils.display import printable
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..readwrite import planted_multilayer_graph, read_network, write_links
-from ..readwrite.files import matching_paths
+from ..readwrite.files import noting_files
+from ..readwrite.writing import require_suffix
 from .analysis import analyse
 from .options import in_command_terms, parse_options
 from .report import as_json, as_text, check_figure_path, write_figure
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
-_READER_OPTIONS = ("format", "directed", "encoding", "delimiter", "decimal", "ignore_case")
+_READER_OPTIONS = (
+    "format",
+    "directed",
+    "encoding",
+    "delimiter",
+    "decimal",
+    "ignore_case",
+    "layers",
+    "sheets",
+    "nodes",
+    "nodetype",
+    "drop_interlayer",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run ``nx-multilayer``, and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+
+    def complain(message: str) -> None:
+        text = in_command_terms(message, [*arguments, *map(str, inputs)])
+        print(f"nx-multilayer: {printable(text)}", file=sys.stderr)
+
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: _complain(f"warning: {message}")  # type: ignore[assignment]
-            _run(arguments)
+        with noting_files() as inputs, warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: complain(f"warning: {message}")  # type: ignore[assignment]
+            _run(arguments, inputs)
     except BrokenPipeError:  # as under `| head`; Python would complain again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
@@ -35,15 +54,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = str(error)
         if isinstance(error, OSError) and error.filename:
             cause = f"{error.filename}: {error.strerror}"
-        _complain(cause)
+        complain(cause)
         return _BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
-
-
-def _complain(message: str) -> None:
-    print(f"nx-multilayer: {printable(in_command_terms(message))}", file=sys.stderr)
 
 
 def load_network(options: Namespace) -> MultilayerGraph:
@@ -54,22 +69,31 @@ def load_network(options: Namespace) -> MultilayerGraph:
     return read_network(options.files, **{k: v for k, v in given.items() if v is not None})
 
 
-def _check_outputs(options: Namespace) -> None:
+def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
     """Fail before the analysis rather than after it."""
-    inputs = [Path(file) for name in options.files for file in matching_paths(name)]
-    for output in map(Path, filter(None, (options.links, options.figure))):
-        if not output.parent.is_dir():
-            raise InputError(f"there is no folder {output.parent} to write {output.name} to")
-        if output.exists() and any(file.exists() and output.samefile(file) for file in inputs):
+    outputs = [Path(name) for name in (options.links, options.figure) if name]
+    for position, output in enumerate(outputs):
+        if not output.parent.is_dir() or output.is_dir():
+            raise InputError(f"{output} is a folder, or there is no folder to write it to")
+        if any(_are_one(output, file) for file in inputs):
             raise InputError(f"{output} is an input, so it cannot be overwritten")
+        if position and _are_one(output, outputs[0]):
+            raise InputError(f"--links and --figure would both write {output}")
+    if options.links:
+        require_suffix(options.links, [".csv"])
     if options.figure:
         check_figure_path(Path(options.figure))
 
 
-def _run(arguments: Sequence[str] | None) -> None:
+def _are_one(a: Path, b: Path) -> bool:
+    return a.resolve() == b.resolve() or (a.exists() and b.exists() and a.samefile(b))
+
+
+def _run(arguments: Sequence[str], inputs: Sequence[Path]) -> None:
     options = parse_options(arguments)
-    _check_outputs(options)
-    analysis = analyse(load_network(options), options)
+    network = load_network(options)
+    _check_outputs(options, inputs)  # only now are the side files known
+    analysis = analyse(network, options)
     text = as_json(analysis) if options.json else as_text(analysis)
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

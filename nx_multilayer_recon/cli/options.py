@@ -1,9 +1,11 @@
 """The command's options, and its wording of the library's errors."""
 
 import argparse
+import json
 import re
-from collections.abc import Callable, Sequence
-from typing import NoReturn
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NoReturn
 
 from .. import __version__
 from .._utils.checks import proportion
@@ -11,16 +13,22 @@ from ..exceptions import InputError
 from ..readwrite.loading import FORMATS
 
 # The library's errors name Python keywords, and the command's users need the options.
-_OPTION_OF = {
+_OPTION_OF: dict[str, Any] = {
     r"directed=True or directed=False": "--directed or --undirected",
-    r"matrix=True|format='matrices'": "--format matrices",
-    r"ignore_case=True": "--ignore-case",
+    r"format='matrices'( \(or matrix=True to read_layer_files\))?": "--format matrices",
     r"ignore_case=False": "--no-ignore-case",
-    r"ignore_case=": "--ignore-case",
-    r"source=, target= and layer=|\b(source|target|layer|weight)=": "--columns",
-    r"\b(directed|encoding|decimal|delimiter|format)= ?": r"--\1 ",
-    r"\bn_communities=": "--communities ",
-    r"\bn_communities\b": "--communities",
+    r"ignore_case=(True)?": "--ignore-case",
+    r"drop_interlayer=(True)?": "--drop-interlayer",
+    r"nodetype=(str)?": "--text-labels",
+    r"source=1, target=2, layer=0": "--columns 1,2,0",
+    r"source='([^']*)' and target='([^']*)'": lambda m: (
+        "--columns " + shlex.quote(f"{m[1]},{m[2]}")
+    ),
+    r"source=, target= and layer=|(source|target|layer|weight)=": "--columns",
+    r'(layers|sheets)=(\[".*"\])': lambda m: f"--{m[1]} " + shlex.quote(",".join(json.loads(m[2]))),
+    r"(directed|encoding|decimal|delimiter|format|layers|sheets|nodes)= ?": lambda m: f"--{m[1]} ",
+    r"missing_share=": "--missing-share ",
+    r"n_communities(=|\b)": lambda m: "--communities" + " " * bool(m[1]),
 }
 
 
@@ -29,10 +37,23 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see --help")
 
 
-def in_command_terms(message: str) -> str:
-    for keyword, option in _OPTION_OF.items():
-        message = re.sub(keyword, option, message)
-    return message.strip()
+def in_command_terms(message: str, users_texts: Iterable[str] = ()) -> str:
+    """Reword the advice. What the user typed, a file's name and quoted text stay as they are."""
+    kept = [
+        re.escape(text)
+        for text in sorted(users_texts, key=len, reverse=True)
+        if "=" in text or "n_comm" in text
+    ]
+    kept.append(r"""(?<![\w=])('[^']*'|"[^"]*")""")
+    advice = "|".join(rf"\b(?:{pattern})" for pattern in _OPTION_OF)
+
+    def reworded(found: re.Match[str]) -> str:
+        for pattern, option in _OPTION_OF.items() if found["kept"] is None else ():
+            if re.fullmatch(pattern, found[0]):
+                return re.sub(pattern, option, found[0])
+        return found[0]
+
+    return re.sub(f"(?P<kept>{'|'.join(kept)})|{advice}", reworded, message).strip()
 
 
 def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -43,7 +64,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument(
         "files", nargs="*", metavar="FILE",
-        help="one file with all layers, or one for each; without any, a generated network",
+        help="one file with all layers, a folder, or a file for each; default: a generated network",
     )  # fmt: skip
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
 
@@ -69,10 +90,25 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--directed", action="store_true", default=None, help="each row is a one-way edge")
     add("--undirected", dest="directed", action="store_false", help="each row runs both ways")
     add = reading.add_argument
-    add("--format", type=str.lower, choices=FORMATS, help="default: by the file's name")
+    add("--format", type=str.lower, choices=FORMATS, help="default: by the file's content")
     add(
         "--columns", type=_columns, metavar="SOURCE,TARGET,LAYER[,WEIGHT]",
-        help="the names, or the positions from 0, of an edge table's columns",
+        help="the names, or the positions from 0, of an edge table's columns; one name alone is "
+        "the column or edge attribute of the layers",
+    )  # fmt: skip
+    add("--layers", type=_names, metavar="A,B", help="the columns, if each relation has one")
+    add("--sheets", type=_names, metavar="A,B", help="the sheets of a workbook (default: all)")
+    add("--nodes", metavar="PATH", help="a table of the nodes, which adds those without edges")
+    add(
+        "--text-labels",
+        dest="nodetype",
+        action="store_const",
+        const=str,
+        help="keep 2 and 2.0 apart",
+    )
+    add(
+        "--drop-interlayer", action="store_true", default=None,
+        help="leave out edges between different nodes in different layers",
     )  # fmt: skip
     add(
         "--ignore-case", action=argparse.BooleanOptionalAction,
@@ -105,9 +141,14 @@ def _share(text: str) -> float:
         raise argparse.ArgumentTypeError(f"{text!r} is no share above 0 and below 1") from None
 
 
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def _columns(text: str) -> dict[str, str | int]:
-    names = [name.strip() for name in text.split(",")]
-    if len(names) not in (3, 4) or not all(names):
-        raise argparse.ArgumentTypeError("give three or four columns, as in from,to,type")
+    names = _names(text)
+    if len(names) > 4 or not all(names):
+        raise argparse.ArgumentTypeError("give up to four columns, as in from,to,type")
+    roles = ("layer",) if len(names) == 1 else ("source", "target", "layer", "weight")
     columns = (int(name) if name.isdecimal() else name for name in names)
-    return dict(zip(("source", "target", "layer", "weight"), columns, strict=False))
+    return dict(zip(roles, columns, strict=False))

@@ -11,7 +11,7 @@ from .._utils.checks import require_extra
 from .._utils.display import Table, counted, in_words, p_text, printable
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
-from ..readwrite.files import replace_file
+from ..readwrite.writing import replace_file
 from .analysis import Analysis, LayerAnswers
 
 _FIGURE_FORMATS = (".png", ".pdf", ".svg")
@@ -46,7 +46,7 @@ def as_text(analysis: Analysis) -> str:
     ends = ("from", "to") if network.layers[analysis.layer].is_directed() else ("node", "node")
     parts += _section(
         f"Which links is layer {analysis.layer!r} missing?",
-        f"If {model.missing_share:.0%} of its links are missing, expect "
+        f"If {100 * model.missing_share:.3g}% of its links are missing, expect "
         f"{model.expected_hits(analysis.links):.1f} of these {len(links):,} to be real. The data "
         f"allow a share of at most {model.missing_share_bound:.0%}; state yours with "
         "--missing-share, which changes the probabilities but not their order."
@@ -109,7 +109,9 @@ def _about_layers(answers: LayerAnswers) -> list[str]:
             "Which layers should be kept?",
             f"The first {len(kept.layers):,} of {n_layers:,} have {kept.coverage:.0%} of all ties. "
             "Dropping a layer loses the ties that no kept layer has, and the AUC tells how well "
-            "the kept layers predict it.",
+            "the kept layers predict it."
+            + f" --json lists the other {n_layers - len(choice):,}."
+            * (n_layers > len(choice)),
             Table(("layer", "", "ties so far", "lost", "AUC"), choice),
         ),
     ]

@@ -28,6 +28,7 @@ class Profiling:
     n_communities: int = 12
     n_splits: int = 4
     n_folds: int = 2
+    nodes_per_community: int = 6  # with fewer, the profiles are mostly noise
     most_edges: int = 5000  # of a layer in a fold
 
 
@@ -41,12 +42,13 @@ class _Products(NamedTuple):
 
 
 def pattern_distances(
-    tensor: Tensor, K: int, seed: int, n_jobs: int | None, progress: bool | None
+    tensor: Tensor, K: int | None, seed: int, n_jobs: int | None, progress: bool | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return 1 less the cosines between the layers' profiles, and their standard errors."""
     tensor, L = bounded_weights(tensor.without_isolated()), tensor.n_layers
     if not len(tensor.counts):
         return np.full((L, L), np.nan), np.zeros((L, L))
+    K = K or min(PROFILING.n_communities, max(2, tensor.n_nodes // PROFILING.nodes_per_community))
     tasks = list(product(child_seeds(seed, PROFILING.n_splits), range(PROFILING.n_folds)))
     workers = Workers((tensor, min(K, tensor.n_nodes)), n_jobs, progress)
     by_fold = zip(*workers.map(_by_community, tasks, "folds"), strict=True)

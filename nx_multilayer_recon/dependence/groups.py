@@ -24,7 +24,7 @@ from ..graph import MultilayerGraph, Network, node_attributes_of, rereadable
 from ..similarity import layer_similarity
 from ..similarity.measures import SIMILARITY_METHODS
 from ..similarity.von_neumann import entropy, laplacians
-from .distances import PROFILING, pattern_distances
+from .distances import pattern_distances
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,10 @@ class LayerGroups(HasTable):
         return Table(("layer", "group", "edges", "nearest", "distance"), rows, index=1)
 
     def merged(self) -> MultilayerGraph:
-        """Return a layer for each group, named "a + b", whose ``"weight"`` sums their counts."""
+        """Return a layer for each group, named "a + b", whose ``"weight"`` sums their counts.
+
+        Self-loops are left out, as everywhere.
+        """
         tensor, graphs = self._tensor, {}
         for names in self.groups:
             members = np.isin(np.arange(tensor.n_layers), layer_positions(names, self.layers))
@@ -130,7 +133,7 @@ def group_layers(
         Arenas and Latora (Nat. Commun. 6:6864, 2015). Any other method of `layer_similarity`
         gives the distances 1 - similarity.
     n_communities : int, optional
-        For "nntuck": 12 by default.
+        For "nntuck": by default 12, or one for each six nodes if that is fewer.
     missing, weight, seed, n_jobs, progress
         As in `fit_nntuck`. Layers are compared on the pairs that all of them observe.
 
@@ -153,18 +156,20 @@ def group_layers(
     if n_groups is not None and whole_number("n_groups", n_groups) > L:
         raise InputError(f"n_groups={n_groups} is more than the number of layers, {L}")
     require_memory(128 * L * L, f"Grouping {L:,} layers", "Select fewer layers.")
+    tensor.require_joint_edges()
     errors = np.zeros((L, L))
     if method == "nntuck":
-        K = (
-            PROFILING.n_communities
-            if n_communities is None
-            else checked_n_communities(n_communities, tensor)
-        )
+        K = None if n_communities is None else checked_n_communities(n_communities, tensor)
         distances, errors = pattern_distances(tensor, K, root, n_jobs, progress)
     else:
         similarity = layer_similarity(tensor, method=method, seed=root, n_jobs=n_jobs).matrix
         distances = np.maximum(1 - (similarity + similarity.T) / 2, 0)
-    filled = np.nan_to_num(distances, nan=np.nanmax(distances, initial=1)) * (1 - np.eye(L))
+    is_defined = np.isfinite(np.where(np.eye(L), np.nan, distances)).any(axis=1)
+    # An undefined layer is so far from all that it joins last, even by Ward's method.
+    filled = np.nan_to_num(distances, nan=np.nanmax(distances, initial=0))
+    filled = np.where(np.outer(is_defined, is_defined), filled, L * (filled.max() or 1)) * (
+        1 - np.eye(L)
+    )
     # Ward's method needs lengths. 1 less a cosine is the square of one, and the rest are alike.
     lengths = filled if method == "von_neumann" else np.sqrt(filled)
     tree = linkage(lengths[np.triu_indices(L, 1)], "ward") if L > 1 else np.zeros((0, 4))
@@ -174,11 +179,7 @@ def group_layers(
             quality = _distinguishability(tensor.jointly_observed(), tree)
         best = int(np.argmax(quality.round(12))) + 1
     else:
-        clear = _beyond_chance(filled, errors, tree)
-        quality = _silhouettes(clear, tree)
-        best = int(quality.argmax()) + 1
-        if clear.any() and quality.max() < CUTTING.least_silhouette:
-            best = L
+        quality, best = _best_cut(filled, errors, tree, np.asarray(is_defined))
     sizes = tensor.layer_sizes()
     members = sorted(_cut(tree, n_groups or best), key=lambda group: -sizes[group].sum())
     groups = [[tensor.layers[r] for r in sorted(group)] for group in members]
@@ -193,6 +194,23 @@ def _cut(tree: np.ndarray, n_groups: int) -> list[list[int]]:
     for number, (a, b) in enumerate(tree[: L - n_groups, :2].astype(int), L):
         members[number] = members.pop(a) + members.pop(b)
     return list(members.values())
+
+
+def _best_cut(
+    distances: np.ndarray, errors: np.ndarray, tree: np.ndarray, is_defined: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Return each cut's quality, and the best number of groups. Undefined layers stand alone."""
+    n, n_alone = int(is_defined.sum()), int((~is_defined).sum())
+    if n < 2:
+        return np.zeros(len(distances)), len(distances)
+    among = np.ix_(is_defined, is_defined)
+    # The first merges are those of the defined layers, under other numbers.
+    number = np.append(np.cumsum(is_defined) - 1, n + np.arange(len(tree)))
+    own_tree = number[tree[: n - 1, :2].astype(int)]
+    clear = _beyond_chance(distances[among], errors[among], own_tree)
+    quality = _silhouettes(clear, own_tree)
+    best = n if clear.any() and quality.max() < CUTTING.least_silhouette else quality.argmax() + 1
+    return np.append(np.zeros(n_alone), quality), int(best) + n_alone
 
 
 def _beyond_chance(distances: np.ndarray, errors: np.ndarray, tree: np.ndarray) -> np.ndarray:

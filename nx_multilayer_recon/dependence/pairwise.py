@@ -66,7 +66,7 @@ class LayerComparison(HasTable):
                 (self.layers[i], self.layers[j], *found, where, *self._sizes[[i, j]].tolist())
             )
         columns = "layer", "other", "effect", "p", "most clearly in", "edges", "other edges"
-        return Table(columns, rows, "Layers that differ in more than density", index=2)
+        return Table(columns, rows, "Each two layers, with p adjusted for their number", index=2)
 
     def __repr__(self) -> str:
         pvalues = self.pvalues[np.triu_indices(len(self.layers), 1)]

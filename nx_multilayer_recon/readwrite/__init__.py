@@ -1,6 +1,5 @@
 """Every way in and out: files, other libraries, and generated networks."""
 
-from .comune import read_comune
 from .convert import (
     from_arrays,
     from_igraph,
@@ -12,15 +11,14 @@ from .convert import (
     to_pandas_edgelist,
     to_scipy_sparse_arrays,
 )
-from .edgelist import read_edgelist
-from .edgelist_writer import write_edgelist, write_links
+from .formats.comune import read_comune
+from .formats.edgelist import read_edgelist, write_edgelist, write_links
+from .formats.layer_files import read_layer_files
+from .formats.mpx import read_mpx, write_mpx
+from .formats.multitensor import read_multitensor
+from .formats.muxviz import read_muxviz
 from .generators import planted_matrices, planted_multilayer_graph
-from .layer_files import read_layer_files
 from .loading import read_network
-from .mpx import read_mpx
-from .mpx_writer import write_mpx
-from .multitensor import read_multitensor
-from .muxviz import read_muxviz
 
 __all__ = [
     "from_arrays",

@@ -12,7 +12,7 @@ from .._data.direction import ROUNDING
 from .._data.layers import empty_graph
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
-from .values import typed_labels
+from .labels import labels_of, refuse_footers
 
 Attributes = dict[Any, Any]
 Pair = tuple[Any, Any]
@@ -49,12 +49,11 @@ class LayerRows:
         lines = (line for line, pair in zip(self.lines, self.edges, strict=True) if node in pair)
         return next(lines, None)
 
-    def relabelled(self, label: Mapping[Any, Hashable]) -> "LayerRows":
-        """Merge the texts that stand for one node."""
-        layer = LayerRows(self.origin, self.directed, {label[n]: a for n, a in self.nodes.items()})
-        for line, ((u, v), attributes) in zip(self.lines, self.edges.items(), strict=True):
-            layer.add_edge(line, label[u], label[v], attributes)
-        return layer
+    def absorb(self, other: "LayerRows", label: Mapping[Any, Hashable]) -> None:
+        """Add another's rows under their labels, which merges the texts that stand for one node."""
+        self.nodes.update({label[node]: attributes for node, attributes in other.nodes.items()})
+        for line, ((u, v), attributes) in zip(other.lines, other.edges.items(), strict=True):
+            self.add_edge(line, label[u], label[v], attributes)
 
     def listings(self) -> Iterator[tuple[str, int, Pair]]:
         """Say how each edge is listed: "one way", "both ways" or "unequal"."""
@@ -82,39 +81,58 @@ class LayerRows:
                     edges[u, v] = attributes
         G = empty_graph(directed)
         G.add_nodes_from((label[node], attributes) for node, attributes in self.nodes.items())
-        G.add_edges_from((label[u], label[v], attributes) for (u, v), attributes in edges.items())
+        G.add_edges_from([(label[u], label[v], attributes) for (u, v), attributes in edges.items()])
         return G
 
 
+@dataclass
 class NetworkBuilder:
-    """Collects layers, nodes and edges under the keys that a file uses for them."""
+    """Collects layers, nodes and edges under a file's own keys, given the reader's options."""
 
-    def __init__(self) -> None:
-        self.layers: dict[Any, LayerRows] = {}
-        self.nodes: dict[Any, Attributes] = {}
-        self.node_names: dict[str, str] = {}
-        self.layer_names: dict[str, str] = {}
+    directed: bool | None = None
+    nodetype: Callable[[str], Hashable] | None = None
+    decimal: str | None = None
+    ignore_case: bool | None = None
+    drop_interlayer: bool = False
+    is_exact: bool = False  # a program wrote the labels, so none is a slip
+    layers: dict[Any, LayerRows] = field(default_factory=dict)
+    nodes: dict[Any, Attributes] = field(default_factory=dict)
+    node_names: dict[str, str] = field(default_factory=dict)
+    layer_names: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.directed not in (None, True, False):
+            raise InputError(f"directed must be True, False or None, not {self.directed!r}")
+        self._declared: dict[Any, tuple[Origin, int]] = {}
 
     def layer(self, key: Any, origin: Origin) -> LayerRows:
         if key not in self.layers:
             self.layers[key] = LayerRows(origin)
         return self.layers[key]
 
+    def declare(
+        self, origin: Origin, line: int, node: Any, layer: LayerRows | None, attributes: Attributes
+    ) -> None:
+        if node != "":
+            (layer or self).nodes.setdefault(node, {}).update(attributes)
+            self._declared.setdefault(node, (origin, line))
+
     def add_edge_between(
-        self, origin: Origin, line: int, ends: tuple[str, str, str, str], attributes: Attributes
+        self, origin: Origin, line: int, ends: tuple[Any, Any, Any, Any], attributes: Attributes
     ) -> None:
         """Add an edge given as (node, layer, node, layer). Skip a coupling; refuse any other."""
         u, layer, v, other = ends
         if layer == other:
             self.layer(layer, origin).add_edge(line, u, v, attributes)
-        elif u == v:
+        elif u == v or self.drop_interlayer:
             self.layer(layer, origin).nodes.setdefault(u, {})
-            self.layer(other, origin).nodes.setdefault(u, {})
+            self.layer(other, origin).nodes.setdefault(v, {})
         else:
             raise origin.error(
                 line,
-                f"this edge joins node {u} in layer {layer} to node {v} in layer {other}. "
-                "The network is no multiplex: between layers, a node may only link to itself",
+                f"this edge joins node {u!r} in layer {layer!r} to node {v!r} in layer {other!r}, "
+                "so the network is no multiplex. To leave out such edges, pass "
+                "drop_interlayer=True",
             )
 
     def node_keys(self) -> dict[Any, None]:
@@ -123,59 +141,71 @@ class NetworkBuilder:
             keys.update(dict.fromkeys(chain(layer.nodes, chain.from_iterable(layer.edges))))
         return keys
 
-    def line_of(self, node: Any) -> int | None:
-        """Return a line on which a node has an edge."""
-        return next(filter(None, (layer.line_of(node) for layer in self.layers.values())), None)
-
-    def build(
-        self, directed: bool | None, nodetype: Callable[[str], Hashable] | None = None
-    ) -> MultilayerGraph:
-        """Make the network from keys that are texts."""
-        nodes = _labels(self.node_keys(), self.node_names)
-        if nodetype is not None:
-            texts = {key: str(label) for key, label in nodes.items()}
-            nodes = {key: self._converted(key, text, nodetype) for key, text in texts.items()}
-        return self.build_with(directed, nodes, _labels(self.layers, self.layer_names))
-
-    def build_with(
-        self, directed: bool | None, nodes: Mapping[Any, Hashable], names: Mapping[Any, Hashable]
-    ) -> MultilayerGraph:
-        """Make the network, given the label of each node key and layer key."""
-        if directed not in (None, True, False):
-            raise InputError(f"directed must be True, False or None, not {directed!r}")
+    def build(self, *, from_text: bool = True) -> MultilayerGraph:
+        """Turn the keys into labels, check them, and settle each layer's direction."""
+        keys = self.node_keys()
+        if not self.is_exact:
+            refuse_footers(self._declared, keys, self._node_error)
+        nodes, names = (
+            labels_of(
+                found,
+                kind,
+                error,
+                self.ignore_case,
+                is_exact=self.is_exact,
+                from_text=from_text,
+                **more,
+            )
+            for found, kind, error, more in (
+                (
+                    keys,
+                    "node",
+                    self._node_error,
+                    {"names": self.node_names, "convert": self.nodetype},
+                ),
+                (self.layers, "layer", self._layer_error, {"names": self.layer_names}),
+            )
+        )
         declared = {nodes[key]: attributes for key, attributes in self.nodes.items()}
-        layers: dict[Hashable, LayerRows] = {}
-        for key, layer in self.layers.items():
-            if layers.setdefault(names[key], layer) is not layer:
-                raise layer.origin.error(None, f"the layer {names[key]!r} is spelt in two ways")
-        if len(set(nodes.values())) < len(nodes):
-            layers = {name: layer.relabelled(nodes) for name, layer in layers.items()}
+        layers = {names[key]: layer for key, layer in self.layers.items()}
+        if len(layers) < len(self.layers) or len(set(nodes.values())) < len(nodes):
+            layers = {
+                name: LayerRows(layer.origin, layer.directed) for name, layer in layers.items()
+            }
+            for key, layer in self.layers.items():
+                layers[names[key]].absorb(layer, nodes)
             nodes = {label: label for label in nodes.values()}
-        if directed is None:
+        if self.directed is None:
             _require_one_listing([layer for layer in layers.values() if layer.directed is None])
         graphs = {
-            name: layer.to_graph(bool(layer.directed if directed is None else directed), nodes)
+            name: layer.to_graph(
+                bool(layer.directed if self.directed is None else self.directed), nodes
+            )
             for name, layer in layers.items()
         }
-        for G in graphs.values():
-            for node, attributes in G.nodes(data=True):
-                attributes.update(declared.get(node, {}) | attributes)
-        return MultilayerGraph(graphs, nodes=declared)
+        return with_declared(graphs, declared)
 
-    def _converted(self, key: str, text: str, nodetype: Callable[[str], Hashable]) -> Hashable:
-        try:
-            return nodetype(text)
-        except (ValueError, TypeError):
-            cause = f"nodetype cannot convert the node {text!r}"
-        for layer in self.layers.values():
-            if line := layer.line_of(key):
-                raise layer.origin.error(line, cause)
-        raise InputError(cause)
+    def _node_error(self, key: Any, cause: str) -> Exception:
+        places = ((layer.origin, layer.line_of(key)) for layer in self.layers.values())
+        found = next((place for place in places if place[1] is not None), self._declared.get(key))
+        return (
+            found[0].error(found[1], cause)
+            if found
+            else self._layer_error(next(iter(self.layers)), cause)
+        )
+
+    def _layer_error(self, key: Any, cause: str) -> Exception:
+        return self.layers[key].origin.error(next(iter(self.layers[key].lines), None), cause)
 
 
-def _labels(keys: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Hashable]:
-    typed = typed_labels([names.get(key, key) for key in keys])
-    return {key: typed[names.get(key, key)] for key in keys}
+def with_declared(
+    graphs: Mapping[Hashable, nx.Graph], declared: Mapping[Any, Attributes]
+) -> MultilayerGraph:
+    """Make the network. Its layers, which are the reader's own, get the nodes' attributes too."""
+    for G in graphs.values() if any(declared.values()) else ():
+        for node, attributes in G.nodes(data=True):
+            attributes.update(declared.get(node, {}) | attributes)
+    return MultilayerGraph(graphs, nodes=declared)
 
 
 class _Values(list):
@@ -200,10 +230,11 @@ def _require_one_listing(layers: list[LayerRows]) -> None:
         for kind, line, (u, v) in layer.listings():
             usual, usual_line = first_of.setdefault(id(layer.origin), (kind, line))
             if kind == "unequal":
-                cause = f"the edge {u} - {v} has a different weight in each direction"
+                cause = f"the edge {u!r} - {v!r} has a different weight in each direction"
             elif kind != usual:
                 cause = (
-                    f"the edge {u} - {v} is listed {kind}, but that on line {usual_line} {usual}"
+                    f"the edge {u!r} - {v!r} is listed {kind}, "
+                    f"but that on line {usual_line} {usual}"
                 )
             else:
                 continue

@@ -1,40 +1,43 @@
-"""Which column of an edge table holds what, and what each row then declares."""
+"""Which column of an edge table holds what."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from .._utils.checks import listing, suggestion
-from .builder import Attributes, NetworkBuilder, Origin
+from .builder import Origin
 
 Column: TypeAlias = str | int | None
 
-ENDS = ("source", "target")
-REQUIRED = (*ENDS, "layer")
+REQUIRED = ("source", "target", "layer")
 # A column that is named exactly like its role wins over the other wordings.
 WORDINGS = {
-    "source": "source from src sender origin ego sourceid sourcenode fromnode fromnodeid nodefrom",
-    "target": "target to dst dest receiver recipient destination alter targetid targetnode tonode "
-    "tonodeid nodeto",
-    "layer": "layer type relation relationship relationtype edgetype layerid layername network",
+    "source": "source from src sender origin ego citing sourceid sourcenode fromnode fromnodeid "
+    "nodefrom node1 actor1 id1 nodea u i",
+    "target": "target to dst dest receiver recipient destination alter cited targetid targetnode "
+    "tonode tonodeid nodeto node2 actor2 id2 nodeb v j",
+    "layer": "layer type relation relationship relationtype edgetype layerid layername network "
+    "sourcelayer fromlayer layerfrom layer1",
+    "other layer": "targetlayer tolayer layerto layer2",
     "weight": "weight weights value count strength edgeweight",
     "directed": "directed",
 }
-# In a file without a layer column these could just as well be the first edge.
-_NUMBERED = {"source": "node1 actor1 id1 nodea u i", "target": "node2 actor2 id2 nodeb v j"}
-_TRUTH = dict.fromkeys(["true", "yes", "1", "directed"], True) | dict.fromkeys(
-    ["false", "no", "0", "undirected"], False
-)
+_ROLES = {wording: role for role, wordings in WORDINGS.items() for wording in wordings.split()}
+_ONE_WAY = {
+    ("sender", "receiver"), ("sender", "recipient"), ("citing", "cited"), ("ego", "alter"),
+    ("origin", "destination"), ("origin", "dest"),
+}  # fmt: skip
 
 
 def plain(name: Any) -> str:
     return "".join(filter(str.isalnum, str(name).casefold()))
 
 
-def role_of(name: Any, *, numbered: bool = True) -> str | None:
-    for role, wordings in (*WORDINGS.items(), *(_NUMBERED.items() if numbered else ())):
-        if plain(name) in wordings.split():
-            return role
-    return None
+def role_of(name: Any) -> str | None:
+    return _ROLES.get(plain(name))
+
+
+def states_direction(source: Any, target: Any) -> bool:
+    return (plain(source), plain(target)) in _ONE_WAY
 
 
 def matching_columns(names: Sequence[Any], wanted: Mapping[str, Column]) -> dict[str, list[int]]:
@@ -67,7 +70,7 @@ def find_columns(
             raise origin.error(line, f"the {role} could be any of {choices}; choose with {role}=")
         if not positions and given is not None:
             raise origin.error(line, f"there is no column {given!r}{suggestion(given, names)}")
-        if not positions and role in REQUIRED:
+        if not positions and role in ("source", "target"):
             raise origin.error(
                 line, f"none of the columns {listing(names)} is the {role}; name it with {role}="
             )
@@ -77,32 +80,18 @@ def find_columns(
     return columns
 
 
-def add_row(
-    builder: NetworkBuilder,
-    origin: Origin,
-    line: int,
-    cells: Sequence[Any],
-    attributes: Attributes,
-) -> None:
-    """Add (source, target, layer, directed), where "" is an empty cell."""
-    u, v, name, direction = cells
-    if v != "" and "" in (u, name):
-        raise origin.error(line, f"the edge has no {'source' if u == '' else 'layer'}")
-    if v == "" and attributes:
-        raise origin.error(line, f"the row has {listing(attributes)} but no target")
-    if name == "":
-        if u != "":
-            builder.nodes.setdefault(u, {})
-        return
-    layer = builder.layer(name, origin)
-    if direction != "":
-        directed = _TRUTH.get(str(direction).casefold())
-        if directed is None:
-            raise origin.error(line, f"directed must be true or false, not {direction!r}")
-        if layer.directed not in (None, directed):
-            raise origin.error(line, f"the layer {name!r} is both directed and undirected")
-        layer.directed = directed
-    if v != "":
-        layer.add_edge(line, u, v, attributes)
-    elif u != "":
-        layer.nodes.setdefault(u, {})
+def header_test(wanted: Mapping[str, Column], least: int = 0) -> Callable[[list[str]], int]:
+    """Return a function that counts the needed columns that a row names, if there are `least`."""
+    by_name = {role: given for role, given in wanted.items() if isinstance(given, str)}
+
+    def n_named(names: list[str]) -> int:
+        if not by_name and not any(map(role_of, names)):
+            return 0
+        n = sum(
+            bool(positions)
+            for role, positions in matching_columns(names, by_name).items()
+            if role in REQUIRED
+        )
+        return n if n >= least else 0
+
+    return n_named

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterable
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
@@ -17,17 +18,18 @@ from .._data.layers import (
     is_igraph,
     named_layers,
 )
-from .._data.weights import edge_weights
 from .._utils.memory import require_memory
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network
 from .builder import NetworkBuilder
-from .columns import REQUIRED, Column, add_row, find_columns
+from .columns import REQUIRED, Column, role_of
+from .edge_rows import add_table
+from .rows import Rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LAYER_LIST = "layers_by_{}"
+LAYER_LIST = "layers_by_{}"
 
 
 def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
@@ -45,14 +47,15 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
     network = MultilayerGraph(M)
     G = empty_graph(network.is_directed(), multigraph=True)
     G.add_nodes_from(network.node_attributes().items())
+    keys = count()
     for name, H in network.layers.items():
         for u, v, data in (H.to_directed(as_view=True) if G.is_directed() else H).edges(data=True):
             if data.get(layer, name) != name:
                 raise InputError(f"edges already have the attribute {layer!r}; choose another")
-            G.add_edges_from([(u, v, data | {layer: name})])
+            G.add_edges_from([(u, v, next(keys), data | {layer: name})])  # GraphML's ids
     if all(isinstance(name, str | int) for name in network.layers):  # JSON, as GraphML holds text
         directions = [(name, H.is_directed()) for name, H in network.layers.items()]
-        G.graph[_LAYER_LIST.format(layer)] = json.dumps(directions)
+        G.graph[LAYER_LIST.format(layer)] = json.dumps(directions)
     return G
 
 
@@ -60,7 +63,7 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
     """Split a graph into layers by the edge attribute `layer`, keeping all other attributes."""
     if not isinstance(G, nx.Graph):
         raise InputError(f"expected one NetworkX graph, not {type(G).__name__}")
-    is_directed = dict(json.loads(G.graph.get(_LAYER_LIST.format(layer), "[]")))
+    is_directed = dict(json.loads(G.graph.get(LAYER_LIST.format(layer), "[]")))
     edges: dict[Hashable, list[Any]] = {name: [] for name in is_directed}
     for u, v, data in G.edges(data=True):
         if layer not in data:
@@ -70,9 +73,9 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
     layers = {}
     for name, listed in edges.items():
         H = empty_graph(G.is_directed(), multigraph=True)
-        H.add_edges_from(listed)
+        H.add_edges_from(listed)  # which numbers each pair's edges from 0
         if G.is_directed() and not is_directed.get(name, True):
-            H = H.to_undirected()  # the two ways of an edge have the same key, and so merge
+            H = H.to_undirected()  # so the two ways of an edge have the same key, and merge
         simple = nx.DiGraph(H) if H.is_directed() else nx.Graph(H)
         layers[name] = simple if simple.size() == H.size() else H
         layers[name].add_nodes_from([(node, G.nodes[node]) for node in H])
@@ -98,7 +101,10 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
             for clash in data.keys() & columns:
                 raise InputError(f"the edge attribute {clash!r} has the name of a column")
             records.append(dict(zip(columns, (u, v, name, G.is_directed()), strict=True)) | data)
-    return pd.DataFrame(records) if records else pd.DataFrame(columns=columns)
+    frame = pd.DataFrame(records) if records else pd.DataFrame(columns=columns)
+    if "weight" not in frame and any(role_of(name) == "weight" for name in frame):
+        frame["weight"] = np.nan  # or an attribute such as "value" would read back as the weight
+    return frame
 
 
 def from_pandas_edgelist(
@@ -108,29 +114,26 @@ def from_pandas_edgelist(
     target: Column = None,
     layer: Column = None,
     weight: Column = None,
+    layers: Iterable[Column] | None = None,
     directed: bool | None = None,
+    ignore_case: bool | None = None,
+    drop_interlayer: bool = False,
 ) -> MultilayerGraph:
     """Make a network from a DataFrame by the rules of `read_edgelist`. Labels keep their types."""
     if not hasattr(frame, "columns"):
         raise InputError(f"expected a DataFrame, not {type(frame).__name__}; see nxm.read_network")
-    names, origin, builder = list(frame.columns), _Frame(), NetworkBuilder()
+    builder = NetworkBuilder(directed, ignore_case=ignore_case, drop_interlayer=drop_interlayer)
     wanted = {"source": source, "target": target, "layer": layer, "weight": weight}
-    columns = find_columns(names, wanted, origin, None)
-    further: dict[int, Any] = {i: n for i, n in enumerate(names) if i not in columns.values()}
-    further = {i: f"column {i}" if name == "weight" else name for i, name in further.items()}
-    if "weight" in columns:
-        further[columns["weight"]] = "weight"
-    nodes: dict[Hashable, Hashable] = {}
-    for row, values in enumerate(frame.astype(object).where(frame.notna(), "").to_numpy().tolist()):
-        values = [value.strip() if isinstance(value, str) else value for value in values]
-        cells = [
-            values[columns[role]] if role in columns else "" for role in (*REQUIRED, "directed")
-        ]
-        data = {n: values[i] for i, n in further.items() if not _is_blank(values[i])}
-        edge_weights([(cells[0], cells[1], data)], "weight", cells[2])
-        add_row(builder, origin, row, cells, data)
-        nodes.update({node: node for node in cells[:2] if node not in nodes})
-    return builder.build_with(directed, nodes, {name: name for name in builder.layers})
+    values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    table = list(enumerate([x.strip() if isinstance(x, str) else x for x in row] for row in values))
+    add_table(
+        builder,
+        _Frame(),
+        Rows(list(frame.columns), 0, [], table[:100], iter(table)),
+        wanted,
+        layers,
+    )
+    return builder.build(from_text=False)
 
 
 def to_igraph(M: Network) -> dict[Hashable, Any]:
@@ -173,12 +176,15 @@ def to_scipy_sparse_arrays(
 ) -> dict[Hashable, sparse.csr_array]:
     """Return each layer's adjacency matrix over ``M.nodes``: counts of edges, or their `weight`.
 
+    A network that was made of arrays gives their entries back.
+
     Examples
     --------
     >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
     (3, 3)
     """
-    adjacency = adjacency_matrices(M, weight)
+    is_counted = isinstance(M, MultilayerGraph) and M._counted >= M.layers.keys()
+    adjacency = adjacency_matrices(M, weight or ("weight" if is_counted else None))
     return dict(zip(adjacency.layers, adjacency.matrices, strict=True))
 
 
@@ -218,21 +224,21 @@ def from_arrays(
         if labels is not None and not len(set(labels)) == len(labels) == matrix.shape[0]:
             raise InputError(f"nodes must hold {matrix.shape[0]} different labels")
     graphs = {
-        name: array_to_networkx(matrix, directed or is_asymmetric, labels)
+        name: array_to_networkx(matrix, directed or is_asymmetric, labels, name)
         for (name, matrix), is_asymmetric in zip(matrices.items(), directions, strict=True)
     }
-    return MultilayerGraph(graphs)
+    network = MultilayerGraph(graphs)
+    network._counted = set(graphs)
+    return network
 
 
 class _Frame:
     """Names a DataFrame's row in an error."""
 
+    usual_decimal = "."
+
     def error(self, line: int | None, cause: str) -> Exception:
         return InputError(f"DataFrame{'' if line is None else f', row {line}'}: {cause}")
-
-
-def _is_blank(cell: Any) -> bool:
-    return isinstance(cell, str) and not cell
 
 
 def _by_name(records: list[dict[Any, Any]]) -> dict[str, list[Any]]:

@@ -1,4 +1,4 @@
-"""Numbered lines from a path or an open file, and writes that cannot leave half a file."""
+"""Numbered lines from a path or an open file."""
 
 import bz2
 import glob
@@ -6,11 +6,10 @@ import gzip
 import io
 import os
 import re
-import shutil
-import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -21,12 +20,27 @@ File: TypeAlias = str | os.PathLike[str] | IO[Any]
 Line: TypeAlias = tuple[int, str]
 
 LONGEST_LINE = 1_000_000  # characters
-_COMPRESSORS: dict[str, Any] = {".gz": gzip, ".gzip": gzip, ".bz2": bz2}
+COMPRESSORS: dict[str, Any] = {".gz": gzip, ".gzip": gzip, ".bz2": bz2}
+_NO_DATA = re.compile(r"([.~]|readme|licen[sc]e).*|.*\.(md|pdf|png|svg|jpg|ini|db)", re.IGNORECASE)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_files_read: ContextVar[list[Path] | None] = ContextVar("files_read", default=None)
+
+
+@contextmanager
+def noting_files() -> Iterator[list[Path]]:
+    """Collect the path of every file that is read, also of those that another one names."""
+    paths: list[Path] = []
+    token = _files_read.set(paths)
+    try:
+        yield paths
+    finally:
+        _files_read.reset(token)
 
 
 class TextFile:
     """A file to read, which knows how to name itself in an error."""
+
+    delimiter: str | None = None  # unless the kind of file settles it
 
     def __init__(self, file: File, encoding: str = "utf-8") -> None:
         if not isinstance(file, str | os.PathLike) and not hasattr(file, "read"):
@@ -38,8 +52,11 @@ class TextFile:
         self._file, self.encoding = file, encoding
         name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
         self.path = Path(name) if name and isinstance(name, str | os.PathLike) else None
+        self.can_reopen = isinstance(file, str | os.PathLike) and Path(file).is_file()
         self.name = str(self.path or "<open file>")
         self.usual_decimal = "."  # a comma, once semicolons turn out to separate the fields
+        if self.path and (noted := _files_read.get()) is not None:
+            noted.append(self.path)
 
     def error(self, line: int | None, cause: str) -> FileFormatError:
         return FileFormatError(f"{self.name}{f', line {line}' if line else ''}: {cause}")
@@ -47,7 +64,7 @@ class TextFile:
     def lines(self) -> Iterator[Line]:
         """Yield the number and text of each line that is not blank."""
         with ExitStack() as stack:
-            text, number = self._open(stack), 0
+            text, number = self._as_text(self._open(stack), stack), 0
             try:
                 for line in iter(partial(text.readline, LONGEST_LINE + 2), ""):
                     number += 1
@@ -61,11 +78,21 @@ class TextFile:
             except (OSError, EOFError, zlib.error) as error:
                 raise self.error(number + 1, f"the file cannot be read ({error})") from None
 
-    def _open(self, stack: ExitStack) -> IO[str]:
-        stream: Any = self._file
-        if isinstance(stream, str | os.PathLike):
-            opener = _COMPRESSORS.get(Path(stream).suffix.lower(), io)
-            stream = stack.enter_context(opener.open(stream, "rb"))
+    def content(self, n_bytes: int = -1) -> bytes:
+        with ExitStack() as stack:
+            stream = self._open(stack)
+            try:
+                return stream.read(n_bytes)
+            except (OSError, EOFError, zlib.error) as error:
+                raise self.error(None, f"the file cannot be read ({error})") from None
+
+    def _open(self, stack: ExitStack) -> IO[Any]:
+        if not isinstance(self._file, str | os.PathLike):
+            return self._file
+        opener = COMPRESSORS.get(Path(self._file).suffix.lower(), io)
+        return stack.enter_context(opener.open(self._file, "rb"))
+
+    def _as_text(self, stream: Any, stack: ExitStack) -> IO[str]:
         if isinstance(stream.read(0), str):
             return stream
         # Undecodable bytes are kept as surrogates, so that the error can name their line.
@@ -83,53 +110,26 @@ class TextFile:
     def _not_text(self, number: int) -> FileFormatError:
         return self.error(
             number,
-            f"this is not {self.encoding} text. Save a workbook as CSV first; for text in "
-            "another encoding, pass it as in encoding='cp1252' or encoding='utf-16'",
+            f"this is not {self.encoding} text. Read a workbook with nxm.read_network; for "
+            "text in another encoding, pass it as in encoding='cp1252' or encoding='utf-16'",
         )
 
 
 def matching_paths(path: str | os.PathLike[str]) -> list[str]:
-    """Return the files that a pattern matches, or the path itself if it exists or matches none."""
+    """Return a folder's data files, a pattern's matches, or else the path itself."""
     name = os.fspath(path)
+    if Path(name).is_dir():
+        files = (file for file in sorted(Path(name).iterdir()) if file.is_file())
+        return [str(file) for file in files if not _NO_DATA.fullmatch(file.name)]
     return [name] if Path(name).exists() else glob.glob(name) or [name]  # noqa: PTH207
 
 
 def plain_name(path: Path) -> Path:
     """Return the path without the suffix of its compression."""
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSORS else path
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path
 
 
 def beside(path: Path, name: str) -> Path | None:
     """Return the file of this name in the same folder, compressed or not, if there is one."""
-    candidates = (path.parent / (name + suffix) for suffix in ("", *_COMPRESSORS))
+    candidates = (path.parent / (name + suffix) for suffix in ("", *COMPRESSORS))
     return next(filter(os.path.isfile, candidates), None)
-
-
-def write_text(file: File, text: str) -> None:
-    if isinstance(file, str | os.PathLike):
-        if Path(file).suffix.lower() in (".xlsx", ".xls", ".ods"):
-            raise InputError(f"{file} would be a workbook, but this writes text; name it .csv")
-        compressor = _COMPRESSORS.get(Path(file).suffix.lower())
-        replace_file(file, compressor.compress(text.encode()) if compressor else text.encode())
-    else:
-        is_binary = isinstance(file, io.IOBase) and not isinstance(file, io.TextIOBase)
-        file.write(text.encode() if is_binary or "b" in getattr(file, "mode", "") else text)
-
-
-def replace_file(path: str | os.PathLike[str], content: bytes) -> None:
-    """Write beside the file and then swap, so that a failure leaves the old one whole."""
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or device cannot be swapped
-        Path(path).write_bytes(content)
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        draft.touch()
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.write_bytes(content)
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)

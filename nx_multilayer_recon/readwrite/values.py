@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterable
-from numbers import Integral
+from decimal import Decimal
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from .._data.weights import LARGEST_WEIGHT
 from ..exceptions import InputError
-from .files import TextFile
 
 _PLAIN_INT = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _NUMBER = re.compile(r"[+-]?([0-9]++[.,]?+[0-9]*+|[.,][0-9]++)([eE][+-]?[0-9]++)?")
 _MAYBE_THOUSANDS = re.compile(r"\+?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FORMULA_STARTS = tuple("=+-@")
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+# Truth values, dates such as SEPT2 and 1-2, times, amounts and errors.
+_CONVERTED = re.compile(
+    rf"true|false|{MONTH}[-/ ]?\d[\d ,/-]*|\d+[-/ ]?{MONTH}[\d /-]*|#[A-Z/0]+[!?]?"
+    r"|[$€£(]?\d[\d.,:/ -]*[%)]?( ?[ap]m?)?",
+    re.IGNORECASE,
+)
 
 
 def is_number(text: str) -> bool:
@@ -30,14 +39,17 @@ def number(text: str) -> int | float:
 class Weights:
     """Reads the weights of one file, which must agree on one decimal mark."""
 
-    def __init__(self, file: TextFile, decimal: str | None = None) -> None:
+    def __init__(self, file: Any, decimal: str | None = None) -> None:
         if decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
         self._file, self._mark, self._mark_is_sure = file, decimal, decimal is not None
         self._ambiguous: tuple[int, str] | None = None
         self._known: dict[str, int | float] = {}
 
-    def read(self, line: int, text: str) -> int | float:
+    def read(self, line: int, text: Any) -> int | float:
+        """Read a field, or check a number that is one already."""
+        if not isinstance(text, str):
+            return self._checked(line, text, text)
         value = self._known.get(text)
         if value is None:
             value = self._known[text] = self._parsed(line, text)
@@ -67,10 +79,13 @@ class Weights:
                 self._ambiguous = self._ambiguous or (line, text)
             else:
                 self._mark_is_sure = True
-        value = number(text)
-        if not 0 <= value <= LARGEST_WEIGHT:
-            cause = "negative" if value < 0 else "too large"
-            raise self._file.error(line, f"the weight {text[:40]!r} is {cause}")
+        return self._checked(line, number(text), text)
+
+    def _checked(self, line: int, value: Any, shown: Any) -> Any:
+        is_real = isinstance(value, Real | Decimal | np.bool_) and value == value
+        if not (is_real and 0 <= value <= LARGEST_WEIGHT):
+            cause = ("negative" if value < 0 else "too large") if is_real else "not a number"
+            raise self._file.error(line, f"the weight {shown!r:.42} is {cause}")
         return value
 
 
@@ -92,27 +107,20 @@ def typed_values(texts: Iterable[str], decimal: str = ".") -> dict[str, Any]:
 
     if all(map(is_quantity, distinct)):
         return {text: number(text) for text in distinct}
-    return {text: text[1:] if _is_guarded(text) else text for text in distinct}
+    return {text: unguarded(text) for text in distinct}
+
+
+def unguarded(text: str) -> str:
+    if _is_guarded(text):
+        return text[1:]
+    return _unquoted(text) if _CONVERTED.fullmatch(_unquoted(text)) else text
 
 
 def guarded(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet, or our reader, would not keep as it is."""
-    return "'" + text if _needs_guard(text) else text
-
-
-def require_one_kind(labels: Iterable[Hashable], what: str) -> None:
-    """Refuse labels that would not read back as they are: only all ints or all strings do."""
-    example: dict[bool, Hashable] = {}
-    for label in labels:
-        is_int = isinstance(label, Integral) and is_plain_int(str(label))
-        if not is_int and not isinstance(label, str):
-            raise InputError(f"the {what} {label!r} cannot be written: it is no int or string")
-        example[is_int] = label
-    if len(example) > 1:
-        raise InputError(
-            f"{what} labels must be all ints or all strings to be written, but there are "
-            f"{example[True]!r} and {example[False]!r}"
-        )
+    """Add apostrophes to text that a spreadsheet, or our reader, would not keep as it is."""
+    if _needs_guard(text):
+        return "'" + text
+    return f"'{text}'" if _CONVERTED.fullmatch(text) else text
 
 
 def _needs_guard(text: str) -> bool:

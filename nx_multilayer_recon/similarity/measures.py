@@ -11,10 +11,11 @@ from scipy import sparse
 
 from .._data.conversion import to_tensor
 from .._data.layers import layer_position
+from .._data.mask import Mask
 from .._data.tensor import Tensor, from_matrices
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, n_communities_for, solve
-from .._utils.arrays import divided
+from .._utils.arrays import common_refinement, divided
 from .._utils.checks import one_of, whole_number
 from .._utils.display import ShownAsTable, Table, counted
 from .._utils.memory import require_memory
@@ -60,6 +61,7 @@ class LayerSimilarity(ShownAsTable):
     method: str
     _measure: Callable[[Any], np.ndarray]
     _data: Tensor | np.ndarray  # or features, as (L, sides, N)
+    _kind: np.ndarray  # nodes of one kind are observed about alike
     spread: np.ndarray | None = None
 
     def __getitem__(self, pair: tuple[Hashable, Hashable]) -> float:
@@ -93,7 +95,7 @@ class LayerSimilarity(ShownAsTable):
         repeats = range(whole_number("n_repeats", n_repeats))
         total, squares = np.zeros((2, *self.matrix.shape))
         for _ in repeats:
-            values = self._measure(_relabelled(self._data, rng))
+            values = self._measure(_relabelled(self._data, self._kind, rng))
             total, squares = total + values, squares + values**2
         variance = divided(squares - total**2 / n_repeats, np.array(n_repeats - 1), np.nan)
         return replace(self, matrix=total / n_repeats, spread=np.sqrt(np.maximum(variance, 0)))
@@ -162,9 +164,12 @@ def layer_similarity(
     one_of("method", method, SIMILARITY_METHODS)
     M = rereadable(M)
     tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    tensor.require_joint_edges()
     tensor = tensor if method == "nntuck" else tensor.jointly_observed()
     L = tensor.n_layers
     require_memory(32 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
+    observed = _observed_by_all(tensor)
+    kind, _ = common_refinement((10 * observed).round().astype(int), tensor.n_nodes)
     data: Any = tensor
     measure: Callable[[Any], np.ndarray]
     if method.endswith("simhash"):
@@ -174,7 +179,10 @@ def layer_similarity(
     elif method == "von_neumann":
         measure = partial(_von_neumann, n_jobs=n_jobs)
     elif method == "degree":
-        data, measure = named_features(tensor, "degree")[:, None], _correlations
+        data, measure = (
+            named_features(tensor, "degree")[:, None],
+            partial(_correlations, exposure=observed.sum(axis=0)),
+        )
     elif method == "nntuck":
         C = min(max(2, round(math.sqrt(L))), L) if n_layer_groups is None else n_layer_groups
         model = Model.checked(n_communities_for(tensor, n_communities, root), "dependent", C, L)
@@ -182,7 +190,9 @@ def layer_similarity(
         measure = partial(_pattern_cosines, model=model, options=options, seed=root)
     else:
         measure = _EDGE_MEASURES[method]
-    return LayerSimilarity(measure(data), tensor.layers, method, measure, data)
+    is_seen = [mask.observed_share > 0 for mask in tensor.masks]
+    matrix = np.where(np.outer(is_seen, is_seen), measure(data), np.nan)
+    return LayerSimilarity(matrix, tensor.layers, method, measure, data, kind)
 
 
 def _simhash(features: np.ndarray, **options: Any) -> np.ndarray:
@@ -193,10 +203,17 @@ def _von_neumann(tensor: Tensor, n_jobs: int | None) -> np.ndarray:
     return 1 - von_neumann_distances(tensor, n_jobs)
 
 
-def _correlations(features: np.ndarray) -> np.ndarray:
-    rows = features[:, 0]
+def _correlations(features: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """Correlate degrees per observed pair, over the nodes that have any such pair."""
+    rows = features[:, 0, exposure > 0] / exposure[exposure > 0]
     varies = (rows != rows[:, :1]).any(axis=1, keepdims=True)
     return row_cosines((rows - rows.sum(axis=1, keepdims=True) / max(rows.shape[1], 1)) * varies)
+
+
+def _observed_by_all(tensor: Tensor) -> np.ndarray:
+    """Return the share of each node's pairs, out and in, that every layer observes."""
+    mask = Mask.union([Mask.empty(tensor.n_nodes), *tensor.partial_masks()])
+    return np.array([mask.observed_shares(), mask.transposed().observed_shares()])
 
 
 def _pattern_cosines(tensor: Tensor, model: Model, options: FitOptions, seed: int) -> np.ndarray:
@@ -205,13 +222,22 @@ def _pattern_cosines(tensor: Tensor, model: Model, options: FitOptions, seed: in
     return row_cosines(Y)
 
 
-def _relabelled(data: Tensor | np.ndarray, rng: np.random.Generator) -> Tensor | np.ndarray:
+def _relabelled(data: Tensor | np.ndarray, kind: np.ndarray, rng: np.random.Generator) -> Any:
+    """Shuffle each layer's nodes, among those of one `kind`."""
+
+    def order() -> np.ndarray:
+        shuffled = np.empty(len(kind), int)
+        shuffled[np.argsort(kind, kind="stable")] = np.lexsort((rng.random(len(kind)), kind))
+        return shuffled
+
     if isinstance(data, np.ndarray):
-        return np.array([sides[:, rng.permutation(sides.shape[1])] for sides in data])
+        return np.array([sides[:, order()] for sides in data])
 
     def shuffled(matrix: sparse.csr_array) -> sparse.csr_array:
-        order = rng.permutation(data.n_nodes)
-        return matrix[order][:, order]
+        nodes = order()
+        return matrix[nodes][:, nodes]
 
     matrices = (shuffled(data.matrix(layer)) for layer in range(data.n_layers))
-    return from_matrices(matrices, data.nodes, data.layers, data.layer_is_directed)
+    return from_matrices(matrices, data.nodes, data.layers, data.layer_is_directed).hiding(
+        data.masks
+    )

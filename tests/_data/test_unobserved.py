@@ -138,6 +138,7 @@ def test_one_tuple_is_one_label():
         (nxm.unobserved(sources=[9]), nx.NodeNotFound, "Node 9"),
         (nxm.unobserved(sources=[0], layers="pth"), nxm.LayerNotFound, "did you mean 'path'"),
         (nxm.unobserved([0, 1]), nxm.InputError, "pairs of nodes"),
+        (nxm.unobserved(sources=np.arange(4) > 2), nxm.InputError, "truth values"),
         ([0, 1], nxm.InputError, r"nxm.unobserved\(sources=nodes\)"),
         (np.zeros((4, 4, 3), bool), nxm.InputError, "shape"),
     ],

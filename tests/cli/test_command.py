@@ -23,6 +23,7 @@ FILES = {
     "l2.txt": "1 2\n1 4\n",
     "m1.csv": "0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n",
     "m2.csv": "0,1,0,1\n1,0,0,0\n0,0,0,0\n1,0,0,0\n",
+    "small.csv": "0,1,0\n1,0,1\n0,1,0\n",
     "unclear.csv": TABLE + "b,a,work\n",
 }
 
@@ -41,7 +42,8 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "t.csv", "t.mpx", "t_multiplex.edges", "t.dat", "t_config.txt", "t.npy", "t.graphml",
+        "t.csv", "t.mpx", "t_multiplex.edges", "t.dat --undirected", "m?.csv",
+        "t_config.txt", "t.npy", "t.graphml",
         "l1.txt l2.txt", "l?.txt", "m1.csv m2.csv --format matrices", "renamed.txt --format MPX",
         "renamed.txt --columns 0,1,2", "wide.csv --encoding utf-16", "unclear.csv --undirected",
     ],
@@ -116,7 +118,7 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
         ("t.csv --communities 9", "--communities 9 is more than"),
         ("unclear.csv", "--directed or --undirected"),
         ("wide.csv", "--encoding"),
-        ("m1.csv m2.csv", "--format matrices"),
+        ("small.csv l1.txt", "--format matrices"),
         ("renamed.txt", "--columns"),
         ("t.mpx --decimal ,", "does not apply"),
         ("t.mpx t.csv", "give it alone"),

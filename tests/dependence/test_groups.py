@@ -82,3 +82,12 @@ def test_degenerate_networks_get_groups(M, method):
     found = nxm.group_layers(M, method=method, seed=0)
     assert sorted(name for names in found.groups for name in names) == list(range(len(M)))
     assert len(found.table) == len(M)
+
+
+@pytest.mark.parametrize("method", ["nntuck", "robust_simhash"])
+@pytest.mark.parametrize("model", ["dependent", "independent"])
+def test_empty_layers_stand_alone_and_change_no_other_group(model, method):
+    layers = dict(nxm.planted_multilayer_graph(90, 4, 3, model=model, seed=1).layers)
+    usual = nxm.group_layers(layers, method=method, seed=0).groups
+    found = nxm.group_layers({"a": nx.Graph()} | layers | {"b": nx.Graph()}, method=method, seed=0)
+    assert found.groups == [*usual, ["a"], ["b"]]

@@ -31,6 +31,8 @@ def one_layer(text, **options):
         ("London", (369, 3, 441), False),
         ("arXiv", (14_065, 13, 59_026), False),
         ("Drosophila", (8215, 7, 43_367), True),
+        ("village 1", (417, 8, 2695), True),
+        ("village 10", (198, 8, 1456), True),
     ],
 )
 def test_real_samples_have_their_published_counts(data, name, counts, directed):

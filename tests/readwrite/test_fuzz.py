@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 import nx_multilayer_recon as nxm
 
+from .samples import FILES
+
 SIDE_FILES = {
     "x_layers.txt": "layerID layerLabel\n1 a\n2 b\n",
     "x_nodes.txt": "id label\n1 u\n2 v\n",
@@ -28,6 +30,18 @@ SAMPLES = {
     "muxviz": (nxm.read_muxviz, {"a": "e;one;x_nodes.txt\ne;two;\n", "e": "1 2 1\n"} | SIDE_FILES),
     "extended": (
         nxm.read_muxviz, {"a": "e;x_layers.txt;x_nodes.txt", "e": "1 1 2 1 1\n"} | SIDE_FILES
+    ),
+} | {
+    name: (nxm.read_network, {name: FILES[name]})
+    for name in (
+        "infomap.net", "pajek.paj", "ucinet.dl", "typed.gml", "typed.graphml", "extended.edges",
+        "r_export.csv", "matrix.dat", "unweighted.edges",
+    )
+} | {
+    "relations": (partial(nxm.read_network, layers=["x", "y"]), {"a": "i,j,x,y\n1,2,1,0\n"}),
+    "nodes": (
+        lambda path: nxm.read_network(path, nodes=path.with_name("n")),
+        {"a": FILES["one_way.csv"], "n": "id,age\nAnn,3\nDi,\n"},
     ),
 }  # fmt: skip
 PIECES = st.binary(max_size=3) | st.sampled_from(
@@ -52,3 +66,5 @@ def test_only_our_own_error_comes_out(tmp_path, name, edits):
     except nxm.FileFormatError as error:
         assert edits
         assert str(tmp_path) in str(error)
+    except nxm.InputError as error:
+        assert "does not apply" in str(error)  # the damage made it another format

@@ -11,7 +11,26 @@ import nx_multilayer_recon as nxm
 
 from .networks import contents, networks, size
 
-AWKWARD = st.sampled_from(["=1+1", "007", "1", "'a'", "'=x", "# a", "source", 'a" ,b', "1,5", "NA"])
+AWKWARD = st.sampled_from(
+    [
+        "=1+1",
+        "007",
+        "1",
+        "'a'",
+        "'=x",
+        "# a",
+        "source",
+        'a" ,b',
+        "1,5",
+        "NA",
+        "SEPT2",
+        "'TRUE",
+        "1-2",
+        "'1-2'",
+        "Total",
+        "2.0",
+    ]
+)
 ANY_TEXT = st.text(st.characters(exclude_categories=["C"]), min_size=1, max_size=5).filter(
     lambda text: text == text.strip()
 )
@@ -108,3 +127,39 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch, toy, write):
     with pytest.raises(OSError, match=r"No space.*old"):
         write(toy, tmp_path / "old")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
+
+
+def test_text_that_a_spreadsheet_would_convert_is_guarded():
+    texts = ["SEPT2", "1-2", "TRUE", "12:30", "5%", "1/2/03"]
+    M = [nx.Graph([(text, "x", {"note": text}) for text in texts])]
+    cells = {c for row in csv.reader(io.TextIOWrapper(written(M, nxm.write_edgelist))) for c in row}
+    assert cells.isdisjoint(texts)
+    G = nxm.read_edgelist(written(M, nxm.write_edgelist)).layers[0]
+    assert nx.utils.edges_equal(G.edges(data=True), M[0].edges(data=True))
+
+
+@pytest.mark.parametrize("table", [None, "nodes.csv"])
+def test_node_attributes_read_back(tmp_path, table):
+    nodes = {"a": {"age": 3, "team": "=x"}, "007": {}, "z": {"team": "MAR1"}}
+    M, options = (
+        nxm.MultilayerGraph([nx.Graph([("a", "007")])], nodes=nodes),
+        {"nodes": table and tmp_path / table},
+    )
+    nxm.write_edgelist(M, tmp_path / "edges.csv", **options)
+    assert nxm.read_network(tmp_path / "edges.csv", **options).node_attributes() == nodes
+
+
+def test_a_node_attribute_that_no_column_can_hold_is_named():
+    with pytest.warns(UserWarning, match="'pos' is not written"):
+        written([nx.random_geometric_graph(3, 1)], nxm.write_edgelist)
+
+
+def test_an_open_file_keeps_its_encoding_and_a_name_its_meaning(tmp_path):
+    M = [nx.Graph([("Zoë", "Bo")])]
+    with (tmp_path / "a.csv").open("w", encoding="cp1252") as file:
+        with pytest.raises(nxm.InputError, match="cp1252 has no '李'"):
+            nxm.write_edgelist([nx.Graph(["李a"])], file)
+        nxm.write_edgelist(M, file)
+    assert nxm.read_edgelist(tmp_path / "a.csv", encoding="cp1252").nodes == ("Zoë", "Bo")
+    with pytest.raises(nxm.InputError, match=r"give it the suffix \.csv"):
+        nxm.write_edgelist(M, tmp_path / "a.mpx")

@@ -63,3 +63,24 @@ def test_malaria_layers_7_and_9_are_closest(malaria):
     assert similarity.closest_pairs(1) == [("HVR_7", "HVR_9", pytest.approx(0.79, abs=0.02))]
     late, early = similarity.matrix[4:, 4:], similarity.matrix[:4, :4]
     assert late[np.triu_indices(5, 1)].min() > early[np.triu_indices(4, 1)].max()
+
+
+@pytest.mark.parametrize("which", ["touching", "sources"])
+@pytest.mark.parametrize("method", ["robust_simhash", "jaccard", "degree", "von_neumann"])
+def test_a_shared_hole_does_not_make_layers_look_related(method, which):
+    M = [nx.gnp_random_graph(100, 0.15, seed, directed=which == "sources") for seed in (1, 2)]
+    found = nxm.layer_similarity(M, method=method, missing=nxm.unobserved(**{which: range(30)}))
+    chance = found.chance(20)
+    assert abs(found[0, 1] - chance[0, 1]) < 3 * chance.spread[0, 1]
+    assert method != "degree" or abs(found[0, 1]) < 0.3
+
+
+def test_what_nobody_looked_at_has_no_similarity(toy):
+    missing = nxm.unobserved(touching=range(4), layers="star")
+    assert np.isnan(nxm.layer_similarity(toy, method="jaccard", missing=missing)["star", "path"])
+    apart = nxm.unobserved(touching=[0, 1], layers="path") | nxm.unobserved(
+        touching=[2, 3], layers="star"
+    )
+    for function in (nxm.layer_similarity, nxm.layer_dependence, nxm.group_layers):
+        with pytest.raises(nxm.InputError, match="no linked pair is observed in all"):
+            function(toy, missing=apart)

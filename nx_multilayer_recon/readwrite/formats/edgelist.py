@@ -1,0 +1,256 @@
+"""Edge tables: one row per edge, with its layer. What we write, spreadsheets leave as it is."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from ...exceptions import InputError
+from ...graph import MultilayerGraph, Network
+from ..builder import NetworkBuilder
+from ..columns import REQUIRED, WORDINGS, Column, header_test, plain, role_of
+from ..edge_rows import NODE_PREFIX, add_table
+from ..files import File, TextFile
+from ..headerless import settle_first_rows
+from ..rows import Form, read_rows, trimmed
+from ..values import guarded
+from ..writing import attribute_kinds, number_text, require_writable, write_text
+
+_LONGEST_FIELD = 100_000
+_NEEDS_QUOTES = re.compile(r'[,;\t"]|^[#%]')
+_UNWRITABLE = re.compile("[\0\r\n\ufeff\ud800-\udfff]")
+
+
+def read_edgelist(
+    path: File,
+    *,
+    source: Column = None,
+    target: Column = None,
+    layer: Column = None,
+    weight: Column = None,
+    layers: Iterable[Column] | None = None,
+    directed: bool | None = None,
+    nodetype: Callable[[str], Hashable] | None = None,
+    encoding: str = "utf-8",
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    ignore_case: bool | None = None,
+    drop_interlayer: bool = False,
+) -> MultilayerGraph:
+    """Read a table with a source, a target, a layer and perhaps a weight in each row.
+
+    Further columns become edge attributes. A row without a target declares a node, a row with
+    only a layer declares a layer, and a ``directed`` column gives each layer's direction.
+
+    Parameters
+    ----------
+    path : path or open file
+        Names that end in .gz or .bz2 are decompressed.
+    source, target, layer, weight : str or int, optional
+        The name or the position, from 0, of each column. By default the header says which is
+        which. A file without a header needs the positions.
+    layers : list of str or int, optional
+        In a table with a column for each relation, those columns.
+    directed : bool, optional
+        By default a header such as sender and receiver makes a file directed. Any other is
+        undirected if it lists every edge one way, or every edge both ways, and else refused.
+    nodetype : callable, optional
+        Converts each label. By default labels are ints if all are plain ints, else strings.
+    encoding : str
+    delimiter, decimal : str, optional
+        The field separator and the decimal mark. By default they are found from the file.
+    ignore_case : bool, optional
+        Whether labels that differ only in letter case or spacing are one. By default such layers
+        are refused, and such nodes stay apart with a `SpellingWarning`.
+    drop_interlayer : bool
+        Leave out the edges between different nodes in different layers, rather than refuse them.
+
+    Raises
+    ------
+    FileFormatError
+        If the file is ambiguous or a row is damaged.
+
+    Examples
+    --------
+    >>> import io
+    >>> M = nxm.read_edgelist(io.StringIO("From;To;Type;Weight\\nAnn;Bo;work;1,5\\n"))
+    >>> M.layers["work"]["Ann"]["Bo"]
+    {'weight': 1.5}
+    """
+    builder = NetworkBuilder(directed, nodetype, decimal, ignore_case, drop_interlayer)
+    wanted = {"source": source, "target": target, "layer": layer, "weight": weight}
+    add_edge_table(builder, TextFile(path, encoding), wanted, layers, delimiter)
+    return builder.build()
+
+
+def add_edge_table(
+    builder: NetworkBuilder,
+    file: TextFile,
+    wanted: Mapping[str, Column],
+    layers: Any,
+    delimiter: str | None,
+) -> None:
+    positions = [given for given in wanted.values() if isinstance(given, int)]
+    needed = REQUIRED[: 2 if layers else 3]
+    has_positions = all(isinstance(wanted.get(role), int) for role in needed)
+    form = Form(
+        lambda fields: len(fields) > max(positions, default=1),
+        header_test(wanted, 3 * has_positions),
+    )
+    rows = read_rows(file, form, delimiter)
+    if rows.header_line:
+        return add_table(builder, file, rows, wanted, layers)
+    if not rows.sample:
+        raise file.error(None, "the file is empty")
+    number, first = max(rows.sample[:10], key=lambda row: len(trimmed(row[1])))
+    if not has_positions:
+        raise file.error(
+            number,
+            f"no header names the source, target and layer columns in {' '.join(first)[:60]!r}. "
+            "Give "
+            "their names with source=, target= and layer=, or without a header their positions "
+            "from 0. "
+            "For an adjacency matrix, use format='matrices'",
+        )
+    names = [f"column {i}" for i in range(len(rows.sample[0][1]))]
+    add_table(builder, file, replace(rows, header=names), wanted, layers)
+    settle_first_rows(builder.layers.values(), is_table=True)
+
+
+def write_edgelist(
+    M: Network, path: File, *, nodes: File | None = None, attributes: bool = True
+) -> None:
+    """Write a network as a CSV table, with isolated nodes, empty layers and each direction.
+
+    Text that a spreadsheet would take for a formula, a number or a date gets apostrophes, which
+    `read_edgelist` removes.
+
+    Parameters
+    ----------
+    M : multilayer network
+    path : path or open file
+        Names that end in .gz or .bz2 are compressed. If writing fails, the old file stays whole.
+    nodes : path or open file, optional
+        A node table to write the nodes' attributes to, for ``read_network(path, nodes=...)``. By
+        default they go into the edge table, in columns such as ``node.age``.
+    attributes : bool
+        Whether to write the nodes' attributes, and the edges' other than ``"weight"``.
+
+    Raises
+    ------
+    InputError
+        If anything would not read back as it is, such as parallel edges or tuples as labels.
+
+    Examples
+    --------
+    >>> import sys
+    >>> nxm.write_edgelist({"work": nx.Graph([("Ann", "=1+1")])}, sys.stdout)
+    source,target,layer,weight,directed
+    Ann,'=1+1,work,,false
+    """
+    network = MultilayerGraph(M)
+    require_writable(network)
+    edge_data = (data for G in network.layers.values() for *_, data in G.edges(data=True))
+    further = (
+        [name for name in attribute_kinds(edge_data) if name != "weight"] if attributes else []
+    )
+    for name in further:
+        if (
+            plain(name) in WORDINGS
+            or role_of(name) == "other layer"
+            or name.startswith(NODE_PREFIX)
+        ):
+            raise InputError(
+                f"the attribute {name!r} has the name of a column; pass attributes=False"
+            )
+    by_node = network.node_attributes()
+    of_nodes = _writable_attributes(by_node.values()) if attributes else []
+    inline = of_nodes if nodes is None else []
+    table: list[Any] = [
+        [*REQUIRED, "weight", "directed", *further, *(NODE_PREFIX + name for name in inline)]
+    ]
+    for layer, G in network.layers.items():
+        direction = "true" if G.is_directed() else "false"
+        table += [
+            [u, v, layer, data.get("weight"), direction, *map(data.get, further)]
+            for u, v, data in G.edges(data=True)
+        ]
+        table += [
+            [node, None, layer, None, direction] for node in (nx.isolates(G) if len(G) else [None])
+        ]
+    in_layers = set().union(*network.layers.values())
+    for node, data in by_node.items():
+        if node not in in_layers or data.keys() & inline:
+            table.append([node, *[None] * (4 + len(further)), *map(data.get, inline)])
+    texts = [(path, _as_text(table, unguarded_column=4))]
+    if nodes is not None:
+        if (
+            isinstance(nodes, str | os.PathLike)
+            and Path(nodes).resolve() == Path(str(path)).resolve()
+        ):
+            raise InputError("the edge table and the node table must be two files")
+        rows = ([node, *map(data.get, of_nodes)] for node, data in by_node.items())
+        texts.append((nodes, _as_text([["node", *of_nodes], *rows])))
+    for file, text in texts:
+        write_text(file, text, [".csv"], marked=True)
+
+
+def _writable_attributes(records: Collection[Mapping[Any, Any]]) -> list[str]:
+    """Return the node attributes that fit into a column, and warn of any others, such as pos."""
+    names = []
+    for name in dict.fromkeys(chain.from_iterable(records)):
+        try:
+            attribute_kinds({name: record.get(name)} for record in records)
+            _as_text([[name, *(record.get(name) for record in records)]])
+            names.append(name)
+        except InputError as error:
+            warnings.warn(f"the node attribute {name!r} is not written: {error}", stacklevel=3)
+    return names
+
+
+def write_links(links: Iterable[tuple[Hashable, Hashable, float]], path: File) -> None:
+    """Write scored pairs, such as those of `top_links`, as a CSV table for a spreadsheet.
+
+    Labels stay text, and a failed write leaves the old file whole, as in `write_edgelist`.
+
+    Examples
+    --------
+    >>> import sys
+    >>> nxm.write_links([("Ann", "Bo", 0.75)], sys.stdout)
+    source,target,score
+    Ann,Bo,0.75
+    """
+    rows = [
+        [*(end if isinstance(end, Integral) else str(end) for end in (u, v)), score]
+        for u, v, score in links
+    ]
+    write_text(path, _as_text([["source", "target", "score"], *rows]), [".csv"], marked=True)
+
+
+def _as_text(table: Sequence[Sequence[Any]], unguarded_column: int = -1) -> str:
+    def line(row: Sequence[Any]) -> str:
+        cells = [
+            value or "" if i == unguarded_column else _cell(value) for i, value in enumerate(row)
+        ]
+        return ",".join(cells) + "," * (len(table[0]) - len(row)) + "\n"
+
+    return "".join(map(line, table))
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else number_text(value)
+    if not 0 < len(value) <= _LONGEST_FIELD or value != value.strip() or _UNWRITABLE.search(value):
+        raise InputError(
+            f"an edge table cannot hold the text {value[:60]!r}: it is empty or too long, has "
+            "spaces at an end, or has a line break or control character"
+        )
+    text = guarded(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

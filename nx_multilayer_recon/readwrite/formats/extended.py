@@ -1,0 +1,30 @@
+"""Extended edge lists, as muxViz and py3plex keep them: ``node layer node layer [weight]``."""
+
+from collections.abc import Callable, Hashable
+
+from ...graph import MultilayerGraph
+from ..builder import NetworkBuilder
+from ..edge_rows import add_rows
+from ..files import File, TextFile
+from ..rows import numeric_rows
+
+EXTENDED = "source", "layer", "target", "other layer", "weight"
+
+
+def read_extended(
+    path: File,
+    *,
+    directed: bool | None = None,
+    nodetype: Callable[[str], Hashable] | None = None,
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    drop_interlayer: bool = False,
+) -> MultilayerGraph:
+    builder = NetworkBuilder(directed, nodetype, decimal, drop_interlayer=drop_interlayer)
+    add_extended(builder, TextFile(path, encoding))
+    return builder.build()
+
+
+def add_extended(builder: NetworkBuilder, file: TextFile) -> None:
+    rows = numeric_rows(file, range(4, 6), "node layer node layer [weight]")
+    add_rows(builder, file, rows, dict(zip(EXTENDED, range(len(rows.header)), strict=False)))

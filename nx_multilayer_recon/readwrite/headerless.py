@@ -1,0 +1,61 @@
+"""Telling a header of unknown words from a first edge."""
+
+from collections.abc import Iterable
+from itertools import chain, islice
+
+from .builder import LayerRows, Pair
+from .values import is_plain_int
+
+_FEWEST_TO_COMPARE = 4  # edges
+
+
+def settle_first_rows(layers: Iterable[LayerRows], is_table: bool = False) -> None:
+    """Drop a first edge of strange nodes that all files share, and refuse a doubtful one.
+
+    In a table with a layer column, the header would also be a layer of its own.
+    """
+    filled = [layer for layer in layers if layer.edges]
+    firsts = [
+        layer
+        for layer in filled[: 1 if is_table else None]
+        if not is_table or len(layer.edges) == 1
+    ]
+    pairs = [next(iter(layer.edges)) for layer in firsts]
+    if all(any(map(is_plain_int, pair)) for pair in pairs):
+        return
+    skipped = {id(layer) for layer in firsts}
+    rest = [pair for layer in filled for pair in islice(layer.edges, id(layer) in skipped, None)]
+    elsewhere = set(chain.from_iterable(rest))
+    for layer, pair in zip(firsts, pairs, strict=True):
+        if not _is_alone(pair, elsewhere):
+            continue
+        is_repeated, stands_out = pairs.count(pair) > 1, _stands_out(pair, elsewhere)
+        is_telling = len(rest) >= _FEWEST_TO_COMPARE + is_table * (len(filled) - 1) and (
+            is_table or is_repeated
+        )
+        if pairs.count(pair) == len(pairs) > 1 and stands_out:
+            del layer.edges[pair], layer.lines[0]
+        elif stands_out or is_telling:
+            names = f"source={pair[0]!r} and target={pair[1]!r}"
+            way = (
+                "give the columns by these names rather than by position"
+                if is_table
+                else f"pass {names}"
+            )
+            raise layer.origin.error(
+                layer.lines[0],
+                f"is this {'the' if is_table else 'a'} header? If so, {way}. If it is an edge, "
+                "move it further down",
+            )
+
+
+def _is_alone(pair: Pair, elsewhere: set[str]) -> bool:
+    return bool(elsewhere) and not any(map(is_plain_int, pair)) and elsewhere.isdisjoint(pair)
+
+
+def _stands_out(pair: Pair, elsewhere: set[str]) -> bool:
+    """Tell whether the other nodes are numbers, or only this pair is like "Person A, Person B"."""
+    (u, v), stem = pair, pair[0][:-1]
+    if len(stem) > 1 and v[:-1] == stem and (u[-1] + v[-1]).casefold() in ("12", "ab", "ij"):
+        return not any(text.startswith(stem) for text in elsewhere)
+    return len(elsewhere) > 2 and all(map(is_plain_int, elsewhere))

@@ -1,0 +1,134 @@
+"""From a file's keys to labels, refusing those that are most likely not what the author meant."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Collection, Hashable, Mapping
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+from ..exceptions import SpellingWarning
+from .values import MONTH, is_plain_int, typed_labels
+
+Blame: TypeAlias = Callable[[Any, str], Exception]  # makes the error for a key
+
+TOTALS = re.compile(r"(grand |row |column |sub)?totals?:?|sums?:?", re.IGNORECASE)
+_SPOILT = {
+    r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!)": "a spreadsheet's error, not a name",
+    r"\d[.,]\d+E\+\d\d": "a long number that a spreadsheet has rounded; save that column as text",
+}
+_SPELT_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})([.,][0-9]{1,30})?([eE][+-]?[0-9]{1,2})?")
+_GROUPED = re.compile(r".*[.,]000")  # 1.000 may be a thousand
+_DATE = re.compile(rf"\d\d?-{MONTH}|{MONTH}-\d\d|\d{{4}}-\d\d-\d\d", re.IGNORECASE)
+
+
+def labels_of(
+    keys: Collection[Any],
+    kind: str,
+    blame: Blame,
+    ignore_case: bool | None = None,
+    *,
+    is_exact: bool = False,
+    from_text: bool = True,
+    names: Mapping[Any, Any] | None = None,
+    convert: Callable[[str], Hashable] | None = None,
+) -> dict[Any, Hashable]:
+    """Return the label of each "node" or "layer". Keys that stand for one get the same."""
+    texts = [key for key in keys if isinstance(key, str) and not is_plain_int(key)]
+    same: dict[Any, Any] = {}
+    if not is_exact:
+        _refuse_spoilt(texts, len(keys), kind, blame)
+        same = (
+            _same_numbers(keys, texts, kind, blame, merges=from_text)
+            if convert is None and not names
+            else {}
+        )
+    if ignore_case or (ignore_case is None and not is_exact):
+        same |= _same_but_for_case(texts, kind, blame, merges=bool(ignore_case))
+    labels = {key: (names or {}).get(key, same.get(key, key)) for key in keys}
+    if from_text:
+        typed = typed_labels(set(labels.values()))
+        labels = {key: typed[text] for key, text in labels.items()}
+    for key in keys if convert else ():
+        try:
+            labels[key] = convert(str(labels[key]))  # type: ignore[misc]
+        except (ValueError, TypeError):
+            raise blame(key, f"nodetype cannot convert the node {labels[key]!r}") from None
+    return labels
+
+
+def refuse_footers(declared: Collection[Any], keys: Collection[Any], blame: Blame) -> None:
+    """Refuse a row without a target that is a total or a note, rather than a node."""
+    notes = [
+        key for key in declared if isinstance(key, str) and (": " in key or key.count(" ") > 1)
+    ]
+    if notes and sum(str(key).count(" ") > 1 or ": " in str(key) for key in keys) > len(notes):
+        notes = []  # other nodes have such names too
+    for key in chain(notes, filter(TOTALS.fullmatch, map(str, declared))):
+        raise blame(
+            key, f"is {key!r:.60} a total or a note? If so, remove the row; if a node, use nodes="
+        )
+
+
+def folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _refuse_spoilt(texts: list[str], n_keys: int, kind: str, blame: Blame) -> None:
+    for pattern, cause in _SPOILT.items():
+        for text in filter(re.compile(pattern).fullmatch, texts):
+            raise blame(text, f"{text} is {cause}")
+    dates = list(filter(_DATE.fullmatch, texts))
+    if kind == "node" and 0 < len(dates) < n_keys / 4:
+        raise blame(
+            dates[0],
+            f"{dates[0]!r} seems to be a name, such as SEPT2, that a spreadsheet made a date; "
+            "restore it, or put it in apostrophes",
+        )
+
+
+def _same_numbers(
+    keys: Collection[Any], texts: list[str], kind: str, blame: Blame, merges: bool
+) -> dict[Any, str]:
+    """Take 2.0 for 2 if all keys are whole numbers. Otherwise refuse two ways to write one."""
+    if merges and not texts:
+        return {}
+    by_value: dict[Decimal, Any] = {}
+    # Leading zeros make a code, and a long exponent makes a name.
+    values = {
+        key: Decimal(str(key).replace(",", "."))
+        for key in keys
+        if _SPELT_NUMBER.fullmatch(str(key))
+    }
+    if (
+        merges
+        and len(values) == len(keys)
+        and all(x == int(x) and not _GROUPED.fullmatch(k) for k, x in values.items())
+    ):
+        return {key: str(int(value)) for key, value in values.items()}
+    for key, value in values.items():
+        if by_value.setdefault(value, key) != key:
+            way = ", or pass nodetype=str if they are two" * (kind == "node" and merges)
+            raise blame(
+                key, f"are {by_value[value]!r} and {key!r} one {kind}? Write them alike{way}"
+            )
+    return {}
+
+
+def _same_but_for_case(texts: list[str], kind: str, blame: Blame, merges: bool) -> dict[str, str]:
+    """Such layers are refused. Nodes may differ so, as genes do, and only get a warning."""
+    first: dict[str, str] = {}
+    same = {
+        text: first[folded(text)] for text in texts if first.setdefault(folded(text), text) != text
+    }
+    for other, usual in islice(same.items(), not merges):
+        if kind == "layer":
+            raise blame(
+                other,
+                f"are {usual!r} and {other!r} one layer? Pass ignore_case=True or "
+                "ignore_case=False",
+            )
+        cause = f"{usual!r} and {other!r} are read as two nodes; if one, pass ignore_case=True"
+        warnings.warn(str(blame(other, cause)), SpellingWarning, 5)
+    return same if merges else {}

@@ -1,0 +1,184 @@
+"""The one way from a file to rows: its separator, its title and its header."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice, product
+from typing import Any, TypeAlias
+
+from ..exceptions import InputError
+from .files import Line, TextFile
+from .values import is_number
+
+Row: TypeAlias = tuple[int, list[str]]
+
+SPACES = " "
+_SEPARATORS = ("\t", ";", ",", "|", SPACES)
+_SAMPLE_LINES = 100
+_COMMENT = re.compile(r"\s*[#%]+(\s|$)")  # "#tag" is a label
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a format can tell of a row by itself."""
+
+    fits: Callable[[list[str]], bool]  # as data
+    n_named: Callable[[list[str]], int] = lambda fields: 0  # columns; two make it the header
+    is_text: Callable[[list[str]], bool] = lambda fields: False  # surely a title or a header
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows below the header that are not empty. They can be read once."""
+
+    header: list[str]
+    header_line: int  # 0 if there is no header
+    title: list[Row]
+    sample: list[Row]  # the first ones
+    body: Iterator[Row]
+
+
+def read_rows(
+    file: TextFile, form: Form, delimiter: str | None = None, lines: Iterable[Line] | None = None
+) -> Rows:
+    """Take as the header the line that names most columns, or else the last text above the data."""
+    if delimiter is not None and (len(str(delimiter)) != 1 or delimiter in '"\r\n'):
+        raise InputError(f"delimiter must be one character, not {delimiter!r}")
+    separators = (
+        _SEPARATORS if not (file.delimiter or delimiter) else (str(file.delimiter or delimiter),)
+    )
+    lines = iter(file.lines() if lines is None else lines)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    header_line, header, separator = _named_header(sample, form, separators)
+    separator = separator or _best_separator(file, sample, form, separators)
+    file.usual_decimal = "," if separator == ";" else "."
+    title = [
+        (n, trimmed(split(line, separator) or []))
+        for n, line in sample
+        if n < header_line and not is_comment(line)
+    ]
+    below = [line for line in sample if line[0] > header_line]
+    # R quotes all text, so that its bare NA is a blank.
+    first = next((line for n, line in sample if n >= header_line and not is_comment(line)), "")
+    bare = trimmed(split(_QUOTED.sub("", first), separator) or [])
+    is_r = '"' in first and all(not text or text == "NA" or is_number(text) for text in bare)
+    is_r &= any(separator not in text for text in _QUOTED.findall(first))
+
+    first_rows = list(split_rows(file, below, separator, len(header), is_r))
+    while not header_line and first_rows and form.is_text(first_rows[0][1]):
+        title.append(first_rows.pop(0))
+    if title and not header_line:
+        header_line, header = title[-1][0], trimmed(title.pop()[1])
+    if is_r and header and first_rows and len(first_rows[0][1]) == len(header) + 1:
+        header = ["", *header]  # R gives its column of row names no name
+    rest = split_rows(file, lines, separator, len(header), is_r)
+    return Rows(header, header_line, title, first_rows, chain(first_rows, rest))
+
+
+def split_rows(
+    file: TextFile, lines: Iterable[Line], separator: str, width: int = 0, is_r: bool = False
+) -> Iterator[Row]:
+    """Yield the rows that are not empty. A comment that is `width` fields wide is refused."""
+    not_available = re.compile(r'("[^"]*")|(?<![^{0}])NA(?![^{0}])'.format(re.escape(separator)))
+    for number, line in lines:
+        if is_r and "NA" in line:
+            line = not_available.sub(lambda found: found[1] or '""', line)
+        fields = split(line, separator)
+        if is_comment(line):
+            if separator != SPACES and len(fields or []) == width > 2:
+                raise file.error(
+                    number, "is this a comment or an edge? Remove it, or quote the label"
+                )
+        elif fields is None:
+            raise file.error(number, "a quote is not closed, or a quoted field is too long")
+        elif any(fields):
+            yield number, fields
+
+
+def split(line: str, separator: str) -> list[str] | None:
+    """Return a line's fields without their spaces and quotes, or None if a quote is not closed."""
+    if '"' not in line:
+        return line.split() if separator == SPACES else list(map(str.strip, line.split(separator)))
+    if separator == SPACES:
+        line = line.strip().replace("\t", " ")
+    elif '" ' in line and '"" ' not in line:  # csv refuses spaces after a closing quote
+        line = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', line)
+    try:
+        reader = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
+        return [field.strip() for field in next(reader)]
+    except csv.Error:
+        return None
+
+
+def trimmed(fields: list[str]) -> list[str]:
+    end = len(fields)
+    while end and not fields[end - 1]:
+        end -= 1
+    return fields[:end]
+
+
+def is_comment(line: str) -> bool:
+    return line[0] in "#% \t" and _COMMENT.match(line) is not None
+
+
+def _only_spaces(line: str) -> bool:
+    words = _QUOTED.sub("", line).split()
+    if len(words) < 3 and '"' not in line:
+        return not any(mark in line for mark in ",;|")
+    return all(is_number(word) or not any(mark in word for mark in ",;|") for word in words)
+
+
+def _named_header(
+    sample: list[Line], form: Form, separators: Sequence[str]
+) -> tuple[int, list[str], str | None]:
+    best: Any = (-1, 0), 0, [], None
+    for (number, line), separator in product(sample, separators):
+        bare = line.lstrip("#% ")
+        if separator != SPACES or not any(mark in bare for mark in ",;|\t"):
+            names = trimmed(split(bare, separator) or [])
+            if len(names) > 1 and (n_named := form.n_named(names)) > 1:
+                # A title such as "ties from people to people by type" has words to spare.
+                rank = -n_named, (len(names) - n_named) * (separator == SPACES)
+                best = (rank, number, names, separator) if rank < best[0] else best
+    return best[1:]
+
+
+def _best_separator(
+    file: TextFile, sample: list[Line], form: Form, separators: Sequence[str]
+) -> str:
+    def score(separator: str) -> tuple[int, int]:
+        # Labels may hold spaces, so spaces separate only if commas are within numbers.
+        usable = (
+            line
+            for _, line in sample
+            if not is_comment(line) and (separator != SPACES or _only_spaces(line))
+        )
+        split_lines = [trimmed(split(line, separator) or []) for line in usable]
+        fitting = [fields for fields in split_lines if fields and form.fits(fields)]
+        return len(fitting), sum(map(len, fitting or split_lines))
+
+    scores = {separator: score(separator) for separator in separators}
+    best = max(scores, key=scores.__getitem__)
+    if best == SPACES and scores.get("\t", (0,))[0] == scores[best][0] > 0:
+        raise file.error(
+            sample[0][0], "it is unclear whether spaces separate fields too; pass delimiter="
+        )
+    return best
+
+
+def numeric_rows(file: TextFile, widths: range, form: str) -> Rows:
+    """Read a format whose rows all have one of these widths, and numbers."""
+    rows = read_rows(
+        file, Form(lambda row: len(row) in widths, is_text=lambda row: not any(map(is_number, row)))
+    )
+    if not rows.sample:
+        raise file.error(None, f"the file has no rows of '{form}', with numbers")
+    for number, fields in rows.title[-1:]:  # two like rows are data, not a title and a header
+        if len(trimmed(fields)) == len(rows.header) in widths:
+            raise file.error(number, f"expected '{form}', with numbers")
+    number, width = rows.sample[0][0], len(trimmed(rows.sample[0][1]))
+    if width not in widths:
+        raise file.error(number, f"expected '{form}', but found {width} field(s)")
+    return replace(rows, header=[f"column {i}" for i in range(width)])
