@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Protocol
 
 import networkx as nx
@@ -70,9 +70,12 @@ class LayerRows:
     def is_symmetric(self) -> bool:
         return all(kind == "both ways" for kind, _, _ in self.listings())
 
+    def has_returns(self) -> bool:
+        return not self.edges.keys().isdisjoint((v, u) for u, v in self.edges if u != v)
+
     def to_graph(self, directed: bool, label: Mapping[Any, Hashable]) -> nx.Graph:
         edges = self.edges
-        if not directed:
+        if not directed and self.has_returns():
             edges, add_weights = {}, not self.is_symmetric()
             for (u, v), attributes in self.edges.items():
                 if (v, u) in edges:
@@ -81,7 +84,7 @@ class LayerRows:
                     edges[u, v] = attributes
         G = empty_graph(directed)
         G.add_nodes_from((label[node], attributes) for node, attributes in self.nodes.items())
-        G.add_edges_from([(label[u], label[v], attributes) for (u, v), attributes in edges.items()])
+        G.add_edges_from((label[u], label[v], attributes) for (u, v), attributes in edges.items())
         return G
 
 
@@ -227,7 +230,7 @@ def _require_one_listing(layers: list[LayerRows]) -> None:
     """Refuse a file unless it lists every edge one way, or every edge both ways alike."""
     first_of: dict[int, tuple[str, int]] = {}
     for layer in layers:
-        for kind, line, (u, v) in layer.listings():
+        for kind, line, (u, v) in islice(layer.listings(), None if layer.has_returns() else 1):
             usual, usual_line = first_of.setdefault(id(layer.origin), (kind, line))
             if kind == "unequal":
                 cause = f"the edge {u!r} - {v!r} has a different weight in each direction"

@@ -89,22 +89,24 @@ def add_rows(
         columns.get, ("layer", "other layer", "weight", "directed")
     )
     by_column = {at: builder.layer(name, origin) for at, name in (relations or {}).items()}
+    own, last_name, first_heading = layer, None, rows.header[source]
     for line, fields in body:
         if len(fields) != width and (len(fields) < width or any(fields[width:])):
             raise origin.error(line, f"the row has {len(fields)} fields, but the table has {width}")
         u, v, name = fields[source], fields[target], None if named is None else fields[named]
-        if u == rows.header[source] and fields[:width] == rows.header:  # joined files repeat it
+        if u == first_heading and fields[:width] == rows.header:  # joined files repeat it
             continue
         attributes = attributes_of(fields, v == "") if further else {}
         if weight is not None and fields[weight] != "":
             attributes["weight"] = weights.read(line, fields[weight])
-        if v != "" and "" in (u, name):
+        if v != "" and (u == "" or name == ""):
             raise origin.error(line, f"the edge has no {'source' if u == '' else 'layer'}")
         if v == "" and "weight" in attributes:
             raise origin.error(
                 line, "the row has a weight but no target; if it is a total, remove it"
             )
-        own = layer if name in (None, "") else builder.layer(name, origin)
+        if name != last_name:
+            own, last_name = layer if name == "" else builder.layer(name, origin), name
         if own and direction is not None and fields[direction] != "":
             _declare_direction(own, line, fields[direction])
         if v == "":
@@ -113,11 +115,12 @@ def add_rows(
             builder.add_edge_between(origin, line, (u, name, v, fields[other]), attributes)
         elif own:
             own.add_edge(line, u, v, attributes)
-        for at, relation in by_column.items() if v != "" else ():
-            tick = _TICKS.get(str(fields[at]).casefold(), fields[at])
-            if value := weights.read(line, tick):
-                relation.add_edge(line, u, v, attributes | {"weight": value})
-        if by_column and v != "":  # a pair without any relation still names two nodes
+        if by_column and v != "":
+            for at, relation in by_column.items():
+                tick = _TICKS.get(str(fields[at]).casefold(), fields[at])
+                if value := weights.read(line, tick):
+                    relation.add_edge(line, u, v, attributes | {"weight": value})
+            # A pair without any relation still names two nodes.
             builder.nodes.update({node: builder.nodes.get(node, {}) for node in (u, v)})
     weights.finish()
     return [each for each in builder.layers.values() if each.origin is origin]
