@@ -72,7 +72,7 @@ def refuse_footers(declared: Collection[Any], keys: Collection[Any], blame: Blam
 
 
 def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def _refuse_spoilt(texts: list[str], n_keys: int, kind: str, blame: Blame) -> None:

@@ -294,3 +294,16 @@ def test_the_command_leaves_users_text_as_it_is(tmp_path, capsys):
     assert re.search("layer=work.csv.*pass --directed or --undirected", capsys.readouterr().err)
     assert main(["table.dat", "--layer", "weight=3"]) == 2
     assert "'weight=3'" in capsys.readouterr().err
+
+
+def test_a_stray_full_stop_makes_no_layer(tmp_path):
+    save(tmp_path, {"a.csv": "from,to,type\na,b,work\nb,c,work."})
+    with pytest.raises(nxm.FileFormatError, match="one layer"):
+        nxm.read_network("a.csv")
+    assert nxm.read_network("a.csv", ignore_case=True).number_of_edges("work") == 2
+
+
+def test_a_bad_cell_of_a_labelled_matrix_is_named(tmp_path):
+    save(tmp_path, {"a.csv": ",a,b,c\na,0,1,n/a\nb,1,0,1\nc,0,1,0"})
+    with pytest.raises(nxm.FileFormatError, match="line 2: the weight 'n/a'"):
+        nxm.read_network("a.csv")

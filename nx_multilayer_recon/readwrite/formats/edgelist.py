@@ -67,8 +67,8 @@ def read_edgelist(
     delimiter, decimal : str, optional
         The field separator and the decimal mark. By default they are found from the file.
     ignore_case : bool, optional
-        Whether labels that differ only in letter case or spacing are one. By default such layers
-        are refused, and such nodes stay apart with a `SpellingWarning`.
+        Whether labels that differ only in letter case, spacing or a final full stop are one. By
+        default such layers are refused, and such nodes stay apart with a `SpellingWarning`.
     drop_interlayer : bool
         Leave out the edges between different nodes in different layers, rather than refuse them.
 
@@ -114,10 +114,8 @@ def add_edge_table(
         raise file.error(
             number,
             f"no header names the source, target and layer columns in {' '.join(first)[:60]!r}. "
-            "Give "
-            "their names with source=, target= and layer=, or without a header their positions "
-            "from 0. "
-            "For an adjacency matrix, use format='matrices'",
+            "Give their names with source=, target= and layer=, or without a header their "
+            "positions from 0. For an adjacency matrix, use format='matrices'",
         )
     names = [f"column {i}" for i in range(len(rows.sample[0][1]))]
     add_table(builder, file, replace(rows, header=names), wanted, layers)

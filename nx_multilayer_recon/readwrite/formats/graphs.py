@@ -29,8 +29,7 @@ def read_graph_layers(
         raise file.error(
             None,
             f"which of the edges' attributes [{listing(found or names)}] is the layer? Name it "
-            "with "
-            "layer=, or for a single layer pass format='layers'",
+            "with layer=, or for a single layer pass format='layers'",
         )
     name, weights = found[0] if found else "layer", Weights(file)
     for u, v, data in G.edges(data=True):

@@ -61,11 +61,13 @@ def add_entries(
 def is_matrix(file: TextFile, delimiter: str | None = None) -> bool:
     """Tell a square of numbers, too wide for edges and with a blank corner or diagonal."""
     table = _table(file, delimiter, only_sample=True)
-    if len(table) < 3 or not all(all(map(_is_entry, fields[1:])) for _, fields in table[1:]):
+    if len(table) < 3:
         return False
     first, width = table[0][1], len(table[-1][1])
     if not first[0] and [folded(f[0]) for _, f in table[1:3]] == list(map(folded, first[1:3])):
         return True
+    if not all(all(map(_is_entry, fields[1:])) for _, fields in table[1:]):
+        return False
     if len(table) == width + 1 and len(set(first)) == width:  # labels above, and none beside
         table = table[1:]
     diagonal = (fields[i : i + 1] for i, (_, fields) in enumerate(table))
