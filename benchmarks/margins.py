@@ -19,7 +19,7 @@ from .null_networks import NULL_CASES
 from .report import header, row
 
 LEVEL = 0.05
-GRID = product((0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1), (0, 1))
+GRID = product((0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1), (0, 1, 2, 4))
 
 
 def evidence(name: str, run: int, series: int = 1) -> list[SplitEvidence]:

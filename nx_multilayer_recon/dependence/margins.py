@@ -16,7 +16,7 @@ class Margins:
     """``python -m benchmarks.margins`` derives these."""
 
     clustering: float = 0.8  # for each fold: edges that meet at a node may be correlated
-    crowding: float = 1.0  # few pairs for each feature bias a dependent null
+    crowding: float = 2.0  # few pairs for each feature bias a dependent null
 
 
 MARGINS = Margins()
