@@ -33,15 +33,15 @@ def logistic_regression(
         rows = np.flatnonzero(curvature > 1e-2 * curvature.mean())  # the rest hardly bend the loss
         scaled = design[:, rows] * np.sqrt(curvature[rows]).astype(design.dtype)
         step = _feasible_step(best, gradient, scaled @ scaled.T + np.diag(ridge + 1e-6), is_signed)
-        for length in 0.5 ** np.arange(10):
+        for length in 0.5 ** np.arange(30):
             trial = np.where(is_signed, np.maximum(best + length * step, 0), best + length * step)
             value, trial_log_odds = loss(trial)
             if value <= least:
                 break
         else:
             break
-        gain, best, least, log_odds = least - value, trial, value, trial_log_odds
-        if gain < _TOLERANCE * least:
+        best, least, log_odds = trial, value, trial_log_odds
+        if -gradient @ step < 2 * _TOLERANCE * least:  # a shortened step's gain would mislead
             break
     return best
 
@@ -49,14 +49,10 @@ def logistic_regression(
 def _feasible_step(
     at: np.ndarray, gradient: np.ndarray, hessian: np.ndarray, is_signed: np.ndarray
 ) -> np.ndarray:
-    """Return Newton's step with the coefficients that it would make negative held at 0."""
-    free = ~(is_signed & (at <= 0) & (gradient > 0))
-    while True:
-        step = -at * ~free
-        step[free] = np.linalg.solve(
-            hessian[np.ix_(free, free)], -(gradient + hessian @ step)[free]
-        )
-        crosses = free & is_signed & (at + step < 0)
-        if not crosses.any():
-            return step
-        free &= ~crosses
+    """Minimise the quadratic model within the signs. Merely clipping Newton's step can stall."""
+    from scipy.optimize import lsq_linear
+
+    # The hessian was summed in single precision.
+    root = np.linalg.cholesky(hessian + 1e-5 * np.diag(hessian.diagonal()))
+    bounds = np.where(is_signed, -at, -np.inf), np.inf
+    return lsq_linear(root.T, -np.linalg.solve(root, gradient), bounds, "bvls").x

@@ -74,7 +74,9 @@ def training_folds(pairs: LayerPairs, gap: Gap | None, seed: int) -> list[Fold]:
         TRAINING.least_negatives,
         TRAINING.negatives_per_edge * min(pairs.n_edges, TRAINING.most_edges),
     )
-    *ends, weights = sample_negatives(pairs, size * (1 if gap is None else n_folds // n_used), rng)
+    *ends, weights = sample_negatives(
+        pairs, size * (1 if gap is None else n_folds // n_used), rng, to_learn=True
+    )
     negatives, n, folds = np.array(ends), len(weights), []
     if gap is None:
         order, n_each = rng.permutation(n), min(n, size // n_used)

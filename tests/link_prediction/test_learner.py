@@ -71,3 +71,15 @@ def test_the_curve_and_the_bound_recover_a_known_process():
     expected = expit(at - 3) * missing / (1 - expit(at - 3) * (1 - missing))
     assert expit(curve.log_odds(at)) == pytest.approx(expected, rel=0.08)
     assert missing <= missing_share_bound(scores[shown], found, hidden) < missing + 0.05
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_step_is_the_best_within_the_signs_on_nearly_equal_features(seed):
+    rng = np.random.default_rng(seed)
+    design = rng.normal(size=200) + 0.1 * rng.normal(size=(20, 200))
+    at, gradient, hessian = rng.random(20), 10 * rng.normal(size=20), design @ design.T
+    step = regression._feasible_step(at, gradient, hessian, np.ones(20, bool))
+    slope, is_inside = gradient + hessian @ step, at + step > 1e-9
+    assert (at + step).min() > -1e-9
+    assert np.abs(slope[is_inside]).max() < 0.05
+    assert slope[~is_inside].min() > -0.05

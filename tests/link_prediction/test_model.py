@@ -7,10 +7,13 @@ from scipy import sparse
 from scipy.special import logit
 
 import nx_multilayer_recon as nxm
+from benchmarks.links import hits
 from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon._kernels import em
 from nx_multilayer_recon.link_prediction import candidates
 from nx_multilayer_recon.link_prediction.gaps import Gap, Kinds
+from nx_multilayer_recon.link_prediction.negatives import sample_negatives
 
 WHOLE = nx.random_geometric_graph(150, 0.16, seed=0)
 
@@ -182,3 +185,19 @@ def test_top_is_never_short_among_isolated_nodes(missing, nodes):
     links = nxm.fit_link_model([A], 0, missing=missing).top(30_000, nodes=nodes)
     assert len({link[:2] for link in links}) == 30_000
     assert all((not missing or u % 2 == 0) and (not nodes or min(u, v) < 500) for u, v, _ in links)
+
+
+def test_the_expected_hits_of_a_large_half_known_layer_come_true(data):
+    real, expected = hits("arXiv", "physics.data-an", 0.5, "edge")[5:7]
+    assert expected == pytest.approx(real, rel=0.25)
+
+
+def test_negatives_to_learn_from_reach_three_steps_and_still_stand_for_all():
+    G = nx.random_regular_graph(3, 3000, seed=0)
+    pairs = LayerPairs(to_tensor([G]), 0)
+    *ends, weights = sample_negatives(pairs, 20_000, np.random.default_rng(0), to_learn=True)
+    steps = {u: nx.single_source_shortest_path_length(G, u, 3) for u in G}
+    is_far = np.array([steps[u].get(v) == 3 for u, v in pairs.tensor.nodes.labelled(*ends)])
+    n_far = sum(list(found.values()).count(3) for found in steps.values()) / 2
+    assert is_far.sum() > 2000
+    assert weights[is_far].sum() == pytest.approx(n_far, rel=0.05)
