@@ -72,7 +72,7 @@ class Evidence:
 
     sizes: np.ndarray
     clustering: float  # the variance that edges meeting at a node add, as a share of the rest
-    crowding: float = 0.0  # features per pair
+    crowding: float = 0.0  # estimated moments over the square of the number of pairs
 
     @classmethod
     def none(cls, pairs: Observations) -> "Evidence":
@@ -113,6 +113,8 @@ def _evidence(
         return found
     S = _resampled_tables(pairs, z, f)
     clustering = _clustering(pairs, z, f, features)
+    # These same pairs gave the moments of the features with each other, and with the layers.
+    crowding = f.shape[1] * (f.shape[1] + z.shape[1]) / len(f) ** 2
     S = S if z.shape[1] > f.shape[1] else S.mT  # the Gram matrix of the shorter side will do
     gram, summed_from = np.zeros((len(S), S.shape[2], S.shape[2]), np.float32), S.shape[1]
     for cut in possible:
@@ -122,9 +124,7 @@ def _evidence(
         block = gram[:, cut:, cut:]
         sizes = np.sqrt(np.einsum("bkm,bkm->b", block, block), dtype=float)
         if sizes[1:].mean() > _RANK_CUTOFF:
-            found[cut] = Evidence(
-                sizes / sizes[1:].mean(), float(clustering[cut, cut]), f.shape[1] / len(f)
-            )
+            found[cut] = Evidence(sizes / sizes[1:].mean(), float(clustering[cut, cut]), crowding)
     return found
 
 

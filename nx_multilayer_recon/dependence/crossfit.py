@@ -57,6 +57,7 @@ def crossfit_evidence(
     tensor: Tensor, resampling: Resampling, nulls: Sequence[int], options: FitOptions, seed: int
 ) -> list[SplitEvidence]:
     """Weigh the redundant null, or a rising series of dependent ones on the same fits."""
+    tensor.require_joint_edges()
     tensor = bounded_weights(tensor.without_isolated(), by_layer=REDUNDANT not in nulls)
     n_folds, B = SPLITTING.n_folds(tensor), resampling.n_resamples
     if not len(tensor.counts):

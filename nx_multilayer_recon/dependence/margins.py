@@ -16,7 +16,7 @@ class Margins:
     """``python -m benchmarks.margins`` derives these."""
 
     clustering: float = 0.8  # for each fold: edges that meet at a node may be correlated
-    crowding: float = 2.0  # few pairs for each feature bias a dependent null
+    crowding: float = 1.0  # few pairs for each layer and feature bias a dependent null
 
 
 MARGINS = Margins()
@@ -59,7 +59,7 @@ class SplitEvidence:
         # Many communities absorb the correlation that they are misled by, and few leave it in view.
         clustering = np.maximum(clustering, max(clustering[spread > 0].mean(), 0))
         sizes[:, 0] /= 1 + margins.clustering * self.n_folds * clustering
-        sizes[:, 0] /= 1 + margins.crowding * crowding**2
+        sizes[:, 0] /= 1 + margins.crowding * crowding
         standardised = divided(sizes - 1, spread[:, None], -np.inf).max(axis=0)
         observed, resampled = standardised[0], standardised[1:]
         return Outcome(float(observed), resampled_pvalue(resampled, observed), resampled)

@@ -45,7 +45,6 @@ def n_communities_for_test(tensor: Tensor, given: int | None, seed: int) -> int:
     for name, mask in zip(tensor.layers, tensor.masks, strict=True):
         if not mask.observed_share:
             raise InputError(f"no pair of layer {name!r} is observed, so leave that layer out")
-    tensor.require_joint_edges()
     K = n_communities_for(tensor, given, seed)
     largest = min(_LARGEST_RAISED_K, tensor.n_nodes) if given is None else K
     while largest > K and core_size(K, tensor.directed) < 2 * tensor.n_layers:

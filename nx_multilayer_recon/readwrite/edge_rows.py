@@ -183,6 +183,6 @@ def _without_layer(names: list[Any], further: Mapping[int, Any], sample: list[Ro
     ]
     cause = f"none of the columns {listing(names)} is the layer"
     if len(relations) > 1:
-        names = json.dumps(relations, default=str, ensure_ascii=False)
-        return f"{cause}; if each relation has a column, pass layers={names}"
+        listed = json.dumps(relations, default=str, ensure_ascii=False)
+        return f"{cause}; if each relation has a column, pass layers={listed}"
     return f"{cause}; name it with layer=, or for a single layer pass format='layers'"

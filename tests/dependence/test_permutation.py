@@ -94,3 +94,12 @@ def test_it_names_what_differs(aspect):
     assert test.differences[0] == aspect
     assert set(test.differences) <= {aspect, "community patterns" if " " in aspect else aspect}
     assert f"the layers differ in {aspect}" in str(test)
+
+
+def test_it_needs_no_pair_that_all_layers_observe():
+    rng = np.random.default_rng(0)
+    A = rng.random((3, 30, 30)) < np.array([0.1, 0.1, 0.5])[:, None, None]
+    hidden = np.zeros_like(A)
+    for layer in range(3):
+        hidden[layer, layer::3] = True
+    assert nxm.layer_dependence_test(A, missing=hidden, seed=0).pvalue == 0.005
