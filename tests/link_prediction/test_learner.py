@@ -74,12 +74,13 @@ def test_the_curve_and_the_bound_recover_a_known_process():
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_a_step_is_the_best_within_the_signs_on_nearly_equal_features(seed):
+def test_a_step_is_the_best_within_the_signs_on_correlated_features(seed):
     rng = np.random.default_rng(seed)
-    design = rng.normal(size=200) + 0.1 * rng.normal(size=(20, 200))
+    design = rng.normal(size=(20, 4)) @ rng.normal(size=(4, 200)) + 0.1 * rng.normal(size=(20, 200))
     at, gradient, hessian = rng.random(20), 10 * rng.normal(size=20), design @ design.T
     step = regression._feasible_step(at, gradient, hessian, np.ones(20, bool))
+    hessian += 1e-5 * np.diag(hessian.diagonal())  # its guard against rounding
     slope, is_inside = gradient + hessian @ step, at + step > 1e-9
     assert (at + step).min() > -1e-9
-    assert np.abs(slope[is_inside]).max() < 0.05
-    assert slope[~is_inside].min() > -0.05
+    assert np.abs(slope[is_inside]).max() < 1e-6
+    assert slope[~is_inside].min() > -1e-6
