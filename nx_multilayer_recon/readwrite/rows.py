@@ -120,7 +120,7 @@ def trimmed(fields: list[str]) -> list[str]:
 
 
 def is_comment(line: str) -> bool:
-    return line[0] in "#% \t" and _COMMENT.match(line) is not None
+    return line[:1] in "#% \t" and _COMMENT.match(line) is not None
 
 
 def _only_spaces(line: str) -> bool:
