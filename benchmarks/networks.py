@@ -29,6 +29,11 @@ def _village(number: int) -> Callable[[], nxm.MultilayerGraph]:
     return lambda: nxm.read_edgelist(path, source="i", target="j", layer="type", directed=True)
 
 
+def _amazon() -> nxm.MultilayerGraph:
+    rows = np.loadtxt(DATA / "amazon" / "train.txt", int)
+    return nxm.MultilayerGraph({k: nx.Graph(rows[rows[:, 0] == k, 1:].tolist()) for k in (1, 2)})
+
+
 READERS: dict[str, Callable[[], nxm.MultilayerGraph]] = {
     "malaria": lambda: nxm.read_layer_files(DATA / "malaria" / "HVR_?.txt"),
     "FAO, undirected": lambda: undirected(READERS["FAO"]()),
@@ -45,6 +50,7 @@ READERS: dict[str, Callable[[], nxm.MultilayerGraph]] = {
     ),
     "Drosophila": _comune("drosophila", directed=True),
     "Krackhardt": lambda: nxm.read_layer_files(DATA / "krackhardt" / "*.csv", matrix=True),
+    "Amazon": _amazon,
     "village 1": _village(1),
     "village 10": _village(10),
 }

@@ -1,4 +1,4 @@
-"""Runs a benchmark's function under the released version 0.1.0, which git restores."""
+"""Runs a benchmark under the released version 0.1.0, in a virtual environment of its own."""
 
 import io
 import os
@@ -7,38 +7,49 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import venv
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 ROOT, RELEASE = Path(__file__).parents[1], "871934e"
+_SAME_IN_BOTH = "networkx", "numba", "numpy", "scikit-learn", "scipy"
 _CALL = """
 import pickle, sys
+sys.path.append(sys.argv[1])  # after the installed package
 function, arguments = pickle.load(sys.stdin.buffer)
 pickle.dump(function(*arguments), sys.stdout.buffer)
 """
 
 
 @cache
-def _released_folder() -> tempfile.TemporaryDirectory:
-    folder = tempfile.TemporaryDirectory()
-    archive = subprocess.check_output(["git", "archive", RELEASE, "nx_multilayer_recon"], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder.name, filter="data")
-    return folder
+def released_python() -> str:
+    """Install 0.1.0 from git's history, beside the versions of the libraries that run here."""
+    home = Path(os.environ.get("NXM_RELEASED", ROOT / ".venv-released"))
+    python = home / "bin" / "python"
+    if not (home / "bin" / "nx-multilayer").exists():
+        venv.create(home, with_pip=True)
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            tarfile.open(None, "r", io.BytesIO(archive)) as files,
+        ):
+            files.extractall(folder, filter="data")
+            pins = [f"{name}=={version(name)}" for name in _SAME_IN_BOTH]
+            subprocess.check_call([python, "-m", "pip", "install", "--quiet", folder, *pins])
+    return str(python)
+
+
+def under(python: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Return what a function returns in a fresh process of that Python."""
+    call = pickle.dumps((function, arguments))
+    return pickle.loads(subprocess.check_output([python, "-P", "-c", _CALL, ROOT], input=call))
 
 
 def side_by_side(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Any]:
-    """Return what a function returns under 0.1.0 and today, each in a fresh process."""
-
-    def under(folder: str | Path) -> Any:
-        output = subprocess.check_output(
-            [sys.executable, "-c", _CALL],
-            input=pickle.dumps((function, arguments)),
-            cwd=folder,  # which comes first on the path
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
-        )
-        return pickle.loads(output)
-
-    return under(_released_folder().name), under(ROOT)
+    """Return what a function returns under 0.1.0 and today."""
+    return under(released_python(), function, *arguments), under(
+        sys.executable, function, *arguments
+    )

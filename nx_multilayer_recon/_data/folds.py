@@ -51,7 +51,9 @@ class Folds:
 
     def of(self, layer: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Return the fold of each entry."""
-        return self.fold[layer % len(self.fold), self.group[source], self.group[target]]
+        n = self.fold.shape[1]
+        plane = layer.astype(np.intp) * n * n if len(self.fold) > 1 else 0
+        return self.fold.take(plane + self.group.take(source) * n + self.group.take(target))
 
     def hiding(self, tensor: Tensor, fold: int) -> Tensor:
         """Return the tensor in which one fold is unobserved."""

@@ -38,7 +38,7 @@ class Mask:
 
     @classmethod
     def of_blocks(cls, node_class: np.ndarray, hidden: Any) -> "Mask":
-        blocks = sparse.csr_array(hidden, dtype=float).sign()
+        blocks = sparse.csr_array(hidden > 0, dtype=float)
         return cls(node_class, blocks, np.zeros(0, np.int64))
 
     @classmethod
@@ -83,7 +83,8 @@ class Mask:
     def hides(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         hidden = np.zeros(len(source), bool)
         if self.blocks.nnz:
-            hidden |= entries_at(self.blocks, self.node_class[source], self.node_class[target]) > 0
+            classes = self.node_class.take(source), self.node_class.take(target)
+            hidden |= entries_at(self.blocks, *classes) > 0
         if len(self.pairs):
             hidden |= is_among(source.astype(np.int64) * self.n_nodes + target, self.pairs)
         return hidden
@@ -92,30 +93,39 @@ class Mask:
         source, target = np.divmod(self.pairs, max(self.n_nodes, 1))
         return Mask(self.node_class, self.blocks.T.tocsr(), np.sort(target * self.n_nodes + source))
 
+    def pairs_among(self, nodes: np.ndarray) -> np.ndarray:
+        """Tell which single pairs lie among some nodes, which are given in rising order."""
+        return is_among(np.array(np.divmod(self.pairs, max(self.n_nodes, 1))), nodes).all(axis=0)
+
     def on_nodes(self, nodes: np.ndarray) -> "Mask":
-        """Return the mask among some nodes, whose positions are given in rising order."""
-        source, target = np.divmod(self.pairs, max(self.n_nodes, 1))
-        kept = is_among(source, nodes) & is_among(target, nodes)
-        source, target = np.searchsorted(nodes, [source[kept], target[kept]])
+        """Return the mask among those nodes."""
+        ends = np.divmod(self.pairs[self.pairs_among(nodes)], max(self.n_nodes, 1))
+        source, target = np.searchsorted(nodes, ends)
         return Mask(self.node_class[nodes], self.blocks, source * len(nodes) + target)
 
     def symmetrised(self) -> "Mask":
         """Hide a pair both ways if it is hidden one way."""
-        if not self or not (len(self.pairs) or (self.blocks != self.blocks.T).nnz):
+        if not self or not (len(self.pairs) or not self._has_symmetric_blocks):
             return self
         return Mask.union([self, self.transposed()])
+
+    @property
+    def _has_symmetric_blocks(self) -> bool:
+        n, column = self.blocks.shape[0], self.blocks.indices.astype(np.int64)
+        row = np.repeat(np.arange(n), np.diff(self.blocks.indptr))
+        return np.array_equal(np.sort(row * n + column), np.sort(column * n + row))
 
     def hidden_sums(self, rows: np.ndarray) -> np.ndarray:
         """Return, for each node i, the sum of ``rows[j]`` over the hidden pairs (i, j)."""
         if not self:
             return np.zeros(rows.shape)
-        in_blocks = (self.blocks @ (self._members() @ rows))[self.node_class]
+        in_blocks = (self.blocks @ (self._members @ rows))[self.node_class]
         loops = (rows.T * self.blocks.diagonal()[self.node_class]).T
-        return in_blocks - loops + self._single_pairs() @ rows
+        return in_blocks - loops + self._single_pairs @ rows
 
     def listed(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the hidden pairs in node order, a few rows at a time."""
-        members, single = self._members(), self._single_pairs()
+        members, single = self._members, self._single_pairs
         n_hidden = self.hidden_sums(np.ones(self.n_nodes))
         nodes = np.flatnonzero(n_hidden)
         for rows in np.split(
@@ -132,7 +142,7 @@ class Mask:
     def sample(self, n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draw about `n` hidden pairs, with replacement."""
         single = rng.choice(self.pairs, rng.binomial(n, len(self.pairs) / self.size))
-        members, blocks = self._members(), self.blocks.tocoo()
+        members, blocks = self._members, self.blocks.tocoo()
         sizes, ends = np.diff(members.indptr), np.zeros((2, 0), int)
         if len(single) < n:
             block = rng.choice(
@@ -143,10 +153,12 @@ class Mask:
         source, target = np.hstack([np.divmod(single, self.n_nodes), ends[:, ends[0] != ends[1]]])
         return source, target
 
+    @cached_property
     def _members(self) -> sparse.csr_array:
         N, where = self.n_nodes, (self.node_class, np.arange(self.n_nodes))
         return sparse.csr_array((np.ones(N), where), shape=(self.blocks.shape[0], N))
 
+    @cached_property
     def _single_pairs(self) -> sparse.csr_array:
         ends = np.divmod(self.pairs, max(self.n_nodes, 1))
         return sparse.csr_array((np.ones(len(self.pairs)), ends), shape=(self.n_nodes,) * 2)

@@ -14,7 +14,7 @@ from .tensor import Tensor
 Scorer: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 EdgeBunch: TypeAlias = Iterable[tuple[Hashable, Hashable]] | None
 
-_CHUNK = 1 << 17
+_CHUNK, _MOST_AT_ONCE = 1 << 17, 1 << 21
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,11 @@ class Links(Iterator[Link]):
 
     def _scores(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """A self pair scores 0: loops are not modelled."""
-        parts = [self._scorer(*self._pairs.oriented(*ends)) for ends in in_chunks(source, target)]
+        chunks = in_chunks(source, target, _MOST_AT_ONCE)
+        parts = [self._scorer(*self._pairs.oriented(*ends)) for ends in chunks]
         return np.where(source == target, 0.0, np.concatenate([np.zeros(0), *parts]))
 
 
-def in_chunks(source: np.ndarray, target: np.ndarray) -> Iterator[Pairs]:
-    for first in range(0, len(source), _CHUNK):
-        yield source[first : first + _CHUNK], target[first : first + _CHUNK]
+def in_chunks(source: np.ndarray, target: np.ndarray, size: int = _CHUNK) -> Iterator[Pairs]:
+    for first in range(0, len(source), size):
+        yield source[first : first + size], target[first : first + size]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -65,8 +66,8 @@ class Tensor:
 
     def weighted_sum(self, layer_weights: np.ndarray) -> sparse.csr_array:
         """Return the sum of the adjacency matrices, each times its weight."""
-        scaled = replace(self, counts=self.counts * layer_weights[self.layer])
-        return scaled._matrix(scaled.counts > 0)
+        scaled = replace(self, counts=self.counts * np.repeat(layer_weights, self.layer_sizes()))
+        return scaled._matrix(slice(None) if scaled.counts.all() else scaled.counts > 0)
 
     def supporting_sum(self, layer_weights: np.ndarray, layer: int) -> sparse.csr_array:
         """Return `weighted_sum` as evidence about `layer`: symmetric if that is undirected."""
@@ -83,18 +84,22 @@ class Tensor:
     def keep(self, entries: np.ndarray) -> "Tensor":
         """Return the tensor with only the entries that a boolean array marks."""
         arrays = ("layer", "source", "target", "counts")
-        return replace(self, **{name: getattr(self, name)[entries] for name in arrays})
+        return replace(self, **{name: getattr(self, name).compress(entries) for name in arrays})
 
     def hiding(self, masks: Sequence[Mask]) -> "Tensor":
         """Return the tensor in which these pairs of each layer are unobserved too."""
         masks = per_layer(as_seen_by, masks, self.layer_is_directed)
-        parts = zip(masks, map(self.entries_of, range(self.n_layers)), strict=True)
-        hidden = np.concatenate([mask.hides(self.source[p], self.target[p]) for mask, p in parts])
+        first, hidden = np.append(0, np.cumsum(self.layer_sizes())), []
+        for mask, layers in groupby(range(self.n_layers), masks.__getitem__):
+            part = slice(*first[np.array([*layers])[[0, -1]] + (0, 1)])
+            hidden.append(mask.hides(self.source[part], self.target[part]))
         joined = per_layer(lambda *both: Mask.union(both), self.masks, masks)
-        return replace(self.keep(~hidden), masks=joined)
+        return replace(self.keep(~np.concatenate(hidden)), masks=joined)
 
     def select(self, layers: np.ndarray) -> "Tensor":
         """Return the tensor of some layers, whose positions are given in rising order."""
+        if len(layers) == self.n_layers:
+            return self
         part = self.keep(np.isin(self.layer, layers))
         chosen: dict[str, Any] = {
             name: tuple(getattr(self, name)[layer] for layer in layers)
@@ -121,10 +126,11 @@ class Tensor:
                 "fewer layers, or use compare_layers, which takes two at a time"
             )
 
-    def without_isolated(self) -> "Tensor":
+    def without_isolated(self, keep_one: bool = False) -> "Tensor":
         """Return the tensor on the nodes that have an edge. They are labelled by old position."""
         is_linked = np.zeros(self.n_nodes, bool)
         is_linked[self.source] = is_linked[self.target] = True
+        is_linked[:1] |= keep_one and not len(self.counts)
         nodes, position = np.flatnonzero(is_linked), np.cumsum(is_linked, dtype=np.int32) - 1
         table = NodeTable(nodes)  # type: ignore[arg-type]
         if len(nodes) == self.n_nodes:
@@ -138,7 +144,7 @@ class Tensor:
         return bool((self.counts != self.counts[:1]).any())
 
     def unweighted(self) -> "Tensor":
-        return replace(self, counts=np.ones_like(self.counts))
+        return self if (self.counts == 1).all() else replace(self, counts=np.ones_like(self.counts))
 
     def undirected(self) -> "Tensor":
         """Return the known edges, with the two directions of each pair added up."""
@@ -156,6 +162,12 @@ class Tensor:
     def pair_keys(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Number the ordered pairs. ``divmod(key, n_nodes)`` gives a pair back."""
         return source.astype(np.int64) * self.n_nodes + target
+
+    def unordered_pair_keys(self) -> np.ndarray:
+        """Return each entry's `pair_keys` with the lower node first."""
+        return self.pair_keys(
+            np.minimum(self.source, self.target), np.maximum(self.source, self.target)
+        )
 
 
 def from_matrices(

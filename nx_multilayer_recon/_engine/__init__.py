@@ -6,17 +6,17 @@ from .held_out import held_out_likelihood
 from .imputation import imputed
 from .louvain import louvain_count, louvain_membership
 from .model import Factors, Model, core_size
+from .racing import best_starts, solve
+from .rough import rough_fits
 from .sampling import sample_layers
 from .solver import (
     FitOptions,
     Solution,
     best_of,
-    best_starts,
-    solve,
     solve_each,
     warn_if_unconverged,
 )
-from .spectral import rough_fits
+from .spectral import Spectral
 
 __all__ = [
     "ExposureTerm",
@@ -24,6 +24,7 @@ __all__ = [
     "FitOptions",
     "Model",
     "Solution",
+    "Spectral",
     "best_of",
     "best_starts",
     "checked_n_communities",

@@ -25,11 +25,13 @@ def checked_n_communities(n_communities: object, tensor: Tensor) -> int:
     return K
 
 
-def n_communities_for(tensor: Tensor, given: object, seed: int) -> int:
+def n_communities_for(
+    tensor: Tensor, given: object, seed: int, progress: bool | None = None
+) -> int:
     """Check K or, if it is None, count the merged layers' communities, from 2 to 10."""
     if not tensor.n_nodes:
         raise InputError("the network has no nodes")
     if given is None:
-        merged = tensor.unweighted().weighted_sum(np.ones(tensor.n_layers))
-        given = min(max(louvain_count(merged, seed), 2), 10, tensor.n_nodes)
+        merged = tensor.without_isolated().unweighted().weighted_sum(np.ones(tensor.n_layers))
+        given = min(max(louvain_count(merged, seed, progress), 2), 10, tensor.n_nodes)
     return checked_n_communities(given, tensor)

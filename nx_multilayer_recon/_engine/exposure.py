@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._data.mask import Mask
+from .._data.mask import Mask, per_layer
 from .._kernels.layout import Exposure, Hidden, as_rows, unsigned
 from .._utils.arrays import common_refinement
 
@@ -18,6 +18,15 @@ class ExposureTerm(NamedTuple):
     mask: Mask
     weight: float = 1.0
     hidden_shares: np.ndarray | None = None  # of the mask's single pairs, if not all 1
+
+
+def on_nodes(terms: Sequence[ExposureTerm], nodes: np.ndarray) -> list[ExposureTerm]:
+    """Return the terms among some nodes, whose positions are given in rising order."""
+    masks, found = per_layer(lambda mask: mask.on_nodes(nodes), [term.mask for term in terms]), []
+    for (layer, whole, weight, shares), mask in zip(terms, masks, strict=True):
+        shares = None if shares is None else shares[whole.pairs_among(nodes)]
+        found.append(ExposureTerm(layer, mask, weight, shares))
+    return found
 
 
 def exposure_arrays(
@@ -38,7 +47,13 @@ def exposure_arrays(
     first_member = unsigned(np.append(0, np.cumsum(np.bincount(group))))
     first_class = np.cumsum([0, *(mask.blocks.shape[0] for mask in masks)])
     class_of = np.column_stack([mask.node_class[member] for mask in masks]) + first_class[:-1]
-    blocks = sparse.block_diag([mask.blocks for mask in masks], format="csr")
+    first_block = np.cumsum(np.concatenate([[0], *(np.diff(mask.blocks.indptr) for mask in masks)]))
+    block_class = np.concatenate(
+        [mask.blocks.indices + n for mask, n in zip(masks, first_class, strict=False)]
+    )
+    blocks = sparse.csr_array(
+        (np.ones(len(block_class)), block_class, first_block), (first_class[-1],) * 2
+    )
     owner = np.repeat(np.arange(len(masks)), [len(mask.pairs) for mask in masks])
     ends = np.divmod(np.concatenate([mask.pairs for mask in masks]), N)
     hidden_shares = np.concatenate(

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._data.mask import Mask, per_layer
 from .._utils.arrays import divided
+from .._utils.quadratic import signed_minimum
 from .model import Factors
 
 _MEAN_SHARE = 0.05  # of the average node in an imputed one, so that no rate is exactly 0
@@ -68,14 +69,12 @@ def _regression(
     U: np.ndarray, V: np.ndarray, asked: np.ndarray, never_seen: np.ndarray
 ) -> np.ndarray:
     """Predict rows of U from rows of V and a constant, by non-negative least squares."""
-    from scipy.optimize import nnls
-
     mean = np.tile(U.mean(axis=0), (len(asked), 1))
     if never_seen.all():
         return mean
     scale = np.sqrt((V**2).mean(axis=0))
     X, new = (np.c_[divided(rows, scale), np.ones(len(rows))] for rows in (V, asked))
-    root = np.linalg.cholesky(X.T @ X + np.diag(np.append(np.ones(len(scale)), 1e-9)))  # a ridge
-    slopes = np.array([nnls(root.T, column)[0] for column in np.linalg.solve(root, X.T @ U).T])
+    hessian = X.T @ X + np.diag(np.append(np.ones(len(scale)), 1e-9))  # a ridge
+    slopes = np.array([signed_minimum(hessian, linear) for linear in U.T @ X])
     guess = (1 - _MEAN_SHARE) * new @ slopes.T + _MEAN_SHARE * mean
     return np.where(never_seen[:, None], mean, guess)

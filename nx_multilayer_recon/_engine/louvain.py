@@ -1,9 +1,16 @@
 """Louvain communities. igraph's would replace the process-wide generator that a user has set."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
-from .._utils.parallel import stop_if_cancelled
+from .._kernels.layout import Rows
+from .._utils.arrays import numbered
+from .._utils.parallel import run_here, stop_if_cancelled
+
+_MOST_SWEEPS = 20
+_ENTRIES_PER_CALL = 4_000_000
 
 
 def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
@@ -13,14 +20,18 @@ def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
     rng, membership = np.random.default_rng(seed), np.arange(matrix.shape[0])
     graph = sparse.csr_array(matrix + matrix.T, dtype=float)
     while graph.nnz:
-        stop_if_cancelled()
         n, strength = graph.shape[0], graph.sum(axis=1)
-        community = np.arange(n, dtype=np.int32)
-        move_nodes(
-            graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False), graph.data,
-            strength, rng.permutation(n), community, strength.copy(), np.zeros(n),
-        )  # fmt: skip
-        kept, community = np.unique(community, return_inverse=True)
+        community = np.arange(n, dtype=np.uint32)
+        rows, state = Rows.of(graph), (community, strength.copy(), np.zeros(n), strength.sum())
+        parts = np.array_split(rng.permutation(n), 1 + graph.nnz // _ENTRIES_PER_CALL)
+        for _ in range(_MOST_SWEEPS):
+            n_moved = 0
+            for part in parts:
+                stop_if_cancelled()
+                n_moved += move_nodes(*rows, strength, part, *state)
+            if n_moved <= n // 1000:
+                break
+        kept, community = numbered(community)
         if len(kept) == n:
             break
         merge = sparse.csr_array((np.ones(n), (np.arange(n), community)))
@@ -28,6 +39,7 @@ def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
     return membership
 
 
-def louvain_count(matrix: sparse.csr_array, seed: int) -> int:
+def louvain_count(matrix: sparse.csr_array, seed: int, progress: bool | None = None) -> int:
     """Return the number of Louvain communities, leaving out isolated nodes."""
-    return int(np.count_nonzero(np.bincount(louvain_membership(matrix, seed)) > 1))
+    (membership,) = run_here([partial(louvain_membership, matrix, seed)], "Louvain", 1, progress)
+    return int(np.count_nonzero(np.bincount(membership) > 1))

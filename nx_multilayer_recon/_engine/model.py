@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._data.tensor import Tensor
-from .._utils.arrays import row_products
+from .._utils.arrays import numbered, row_products
 from .._utils.checks import one_of, whole_number
 from ..exceptions import InputError
 
@@ -59,7 +59,7 @@ class Factors:
 
     def rates(self, layer: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         W = self.G[layer] if self.Y is None else np.einsum("c,ckm->km", self.Y[layer], self.G)
-        rows, position = np.unique(source, return_inverse=True)
+        rows, position = numbered(source) if len(source) < len(self.U) else (slice(None), source)
         return row_products(np.einsum("ik,km->im", self.U[rows], W), self.V, position, target)
 
     def rates_of_entries(self, tensor: Tensor) -> np.ndarray:
@@ -94,9 +94,14 @@ class Factors:
         """Return how each pair of nodes is spread over the pairs of communities."""
         K, tiny = self.U.shape[1], np.sqrt(np.finfo(float).tiny)
         u, v = self.U[source] + tiny, self.V[target] + tiny
-        k, m = np.divmod(np.arange(K * K), K) if directed else np.triu_indices(K)
-        spread = u[:, k] * v[:, m] if directed else u[:, k] * v[:, m] + u[:, m] * v[:, k]
-        return spread / spread.sum(axis=1, keepdims=True)
+        u, v = (
+            np.ascontiguousarray(rows.T) / rows.sum(axis=1) for rows in (u, v)
+        )  # long rows multiply the faster
+        if directed:
+            return (u[:, None] * v).reshape(K * K, len(source)).T
+        k, m = np.triu_indices(K)
+        spread = u[k] * v[m] + u[m] * v[k]
+        return (spread / spread.sum(axis=0)).T
 
     def expected_edges(self, direction: str = "both") -> np.ndarray:
         """Return the edges of each node that each community explains, going "out", "in" or both."""

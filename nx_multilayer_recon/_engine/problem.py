@@ -7,8 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._data.tensor import Tensor, from_matrices
-from .._kernels.layout import Parameters, Problem, State, Sums, Terms, as_rows, padded, padded_zeros
-from .exposure import ExposureTerm, exposure_arrays
+from .._kernels.layout import (
+    Parameters,
+    Problem,
+    State,
+    Sums,
+    Terms,
+    as_rows,
+    padded_together,
+    padded_zeros,
+)
+from .exposure import ExposureTerm, exposure_arrays, on_nodes
 from .model import Factors, Model
 
 
@@ -17,11 +26,13 @@ class Prepared:
     """The data of one fit, shared by all of its starts.
 
     Counts are in units of `unit`, so that tiny and huge weights behave like ordinary ones.
-    The redundant model sees the sum of its `n_pooled` layers as one layer.
+    Isolated nodes are left out, since their memberships are 0. The redundant model sees the sum
+    of its `n_pooled` layers as one layer.
     """
 
     model: Model
-    observed: Tensor
+    n_nodes: int
+    observed: Tensor  # whose labels are the positions of the linked nodes
     problem: Problem
     unit: float
     n_pooled: int
@@ -33,7 +44,9 @@ class Prepared:
     ) -> "Prepared":
         """Lay out a tensor. By default each pair outside its masks counts once."""
         exposure = exposure or [ExposureTerm(*term) for term in enumerate(tensor.masks)]
-        n_pooled = 1
+        N, n_pooled, tensor = tensor.n_nodes, 1, tensor.without_isolated(keep_one=True)
+        if tensor.n_nodes < N:
+            exposure = on_nodes(exposure, np.asarray(tensor.nodes.labels))
         if model.name == "redundant":
             n_pooled = tensor.n_layers
             exposure = [term._replace(layer=0, weight=term.weight / n_pooled) for term in exposure]
@@ -44,48 +57,60 @@ class Prepared:
             tensor = replace(tensor, counts=tensor.counts / unit)
         edges = as_rows(tensor.layer, tensor.source, tensor.target, tensor.counts)
         problem = Problem(edges, *exposure_arrays(exposure, tensor.directed), tensor.directed)
-        return cls(model, tensor, problem, unit, n_pooled, float(tensor.counts.sum()))
+        return cls(model, N, tensor, problem, unit, n_pooled, float(tensor.counts.sum()))
 
     def in_kernel_units(self, factors: Factors) -> Factors:
         Y = factors.Y if self.model.name == "dependent" else None
-        return replace(factors, Y=Y, G=factors.G * self.n_pooled / self.unit)
+        U, V = (rows[self.observed.nodes.labels] for rows in (factors.U, factors.V))
+        return Factors(U, V, Y, factors.G * self.n_pooled / self.unit)
 
-    def state(self, start: Factors) -> State:
+    def state(self, start: Factors, has_momentum: bool) -> State:
         """Lay out a start that is in kernel units."""
         directed, hidden = self.problem.directed, self.problem.hidden_targets
         (N, K), L = start.U.shape, self.observed.n_layers
         (n_groups, n_masks), n_classes = hidden.class_of.shape, len(hidden.first_block) - 1
-        U, W, numerator_U = padded(start.U), padded(start.W), padded_zeros(N, K)
-        parameters = Parameters(
-            U=U,
-            V=padded(start.V) if directed else U,
-            Y=np.zeros((L, 0)) if start.Y is None else np.array(start.Y, order="C"),
-            G=W if start.Y is None else padded(start.G),
-            W=W,
-        )
+        G = start.G.diagonal(axis1=1, axis2=2)[:, None] if self.model.diagonal else start.G
+        Y, n_rows = np.zeros((L, 0)) if start.Y is None else start.Y, G.shape[1]
+        free, (U, V, G, Y) = padded_together(start.U, start.V[: N * directed], G, Y)
+        W = G if start.Y is None else padded_zeros(L, n_rows, K)
+        previous = free.copy() if has_momentum else free[:0]
+        numerator_U = padded_zeros(N, K)
         terms = Terms(
             numerator_U,
             padded_zeros(N, K) if directed else numerator_U,
-            *padded_zeros(3, L, K, K),
-            *padded_zeros(2, K, K),
+            *padded_zeros(3, L, n_rows, K),
+            *padded_zeros(2, n_rows, K),
             *padded_zeros(3, K),
+            np.zeros(N),
         )
         sums = Sums(
             padded_zeros(n_groups, K),
             padded_zeros(n_classes, K),
-            padded_zeros(n_masks, K, K),
-            *padded_zeros(2, K, K),
+            padded_zeros(n_masks, n_rows, K),
+            *padded_zeros(2, n_rows, K),
             *padded_zeros(7, K),
         )
-        return State(parameters, terms, sums)
+        return State(Parameters(U, V if directed else U, Y, G, W, free, previous), terms, sums)
 
     def factors(self, found: Parameters) -> Factors:
-        """Read the parameters back, in the user's units."""
+        """Read the parameters back."""
         K = self.model.n_communities
-        U = found.U[:, :K].copy()
-        Y = {"dependent": found.Y, "redundant": np.ones((self.n_pooled, 1))}.get(self.model.name)
-        V = found.V[:, :K].copy() if self.problem.directed else U
-        return Factors(U, V, Y, found.G[:, :, :K] * self.unit / self.n_pooled)
+        G = found.G[:, :, :K] * np.eye(K) if self.model.diagonal else found.G[:, :, :K]
+        V = found.V if self.problem.directed else found.U
+        return self.in_users_units(found.U, V, found.Y[:, : len(G)].copy(), G)
+
+    def in_users_units(
+        self, U: np.ndarray, V: np.ndarray, Y: np.ndarray | None, G: np.ndarray
+    ) -> Factors:
+        out = self._with_isolated(U)
+        Y = {"dependent": Y, "redundant": np.ones((self.n_pooled, 1))}.get(self.model.name)
+        into = out if V is U else self._with_isolated(V)
+        return Factors(out, into, Y, G * self.unit / self.n_pooled)
+
+    def _with_isolated(self, rows: np.ndarray) -> np.ndarray:
+        whole = np.zeros((self.n_nodes, self.model.n_communities))
+        whole[self.observed.nodes.labels] = rows[:, : whole.shape[1]]
+        return whole
 
     def log_likelihood(self, in_kernel_units: float) -> float:
         shift = self.total_count * (math.log(self.unit) - math.log(self.n_pooled))

@@ -4,78 +4,121 @@ Two nodes are alike if they share neighbours in the same layer, whichever commun
 joins (Lei and Lin, JASA 118, 2023). So it also finds patterns that cancel in the sum.
 """
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from .._data.tensor import Tensor
-from .._utils.arrays import shares
+from .._kernels.layout import Rows, padded_width, padded_zeros, unsigned
+from .._utils.arrays import distinct, divided, grouped, shares
 from .._utils.parallel import stop_if_cancelled
-from .model import Factors, Model
+from .model import Factors
 from .problem import Prepared
-from .solver import FitOptions, Solution, run_em, unstarted
 
 _N_ITERATIONS = 12
-_SPARE_VECTORS = 4
-_LARGEST_DENSE = 150  # nodes
+_SPARE_VECTORS = 2
+_ORTHONORMAL_EVERY = 2
+_ROWS_PER_CALL = 1 << 19
 _SOFTENING = 0.03  # of every community in every node: EM could never leave a zero
 
 
-def spectral_embedding(tensor: Tensor, n_vectors: int, seed: int) -> np.ndarray:
-    """Return the leading eigenvectors of ``X X'`` less its diagonal, as an N x n array.
+class Spectral(NamedTuple):
+    """Asks for the spectral start, where a seed would ask for a random one."""
 
-    X has a row for each node, and a column for each layer, direction and neighbour. The merged
+    seed: int
+
+
+def spectral_embedding(tensor: Tensor, n_vectors: int, seed: int) -> np.ndarray:
+    """Return the leading eigenvectors of ``X' X`` less its diagonal, as an N x n array.
+
+    X has a column for each node, and a row for each layer, direction and neighbour. The merged
     layers count as one more layer, and rows and columns are scaled by regularised degrees.
     """
-    N, L = tensor.n_nodes, tensor.n_layers
+    from .._kernels.gram import add_gram_product
+
+    N, width = tensor.n_nodes, padded_width(n_vectors + _SPARE_VECTORS)
     if not len(tensor.counts):
         return np.eye(N, n_vectors)
-    node, other = np.append(tensor.source, tensor.target), np.append(tensor.target, tensor.source)
-    way = np.repeat([0, int(tensor.directed)], len(tensor.counts))
-    plane = np.append(np.tile(tensor.layer, 2), np.full(len(node), L)) * 2 + np.tile(way, 2)
-    values = np.tile(tensor.counts / tensor.counts.max(), 4)
-    values[len(node) :] /= L**0.5
-    node, column = np.tile(node, 2), plane.astype(np.int64) * N + np.tile(other, 2)
-    if 4 * len(column) < 2 * (L + 1) * N:  # most columns would be empty
-        column = np.unique(column, return_inverse=True)[1]
-    for index in (node, column):
-        degree = np.bincount(index, values)
-        values = values / np.sqrt(degree + degree[degree > 0].mean())[index]
-    X = sparse.csr_array((values, (node, column)), shape=(N, column.max() + 1))
-    diagonal = (X * X).sum(axis=1)
-    if max(_LARGEST_DENSE, n_vectors + _SPARE_VECTORS) >= N:
-        vectors = np.linalg.eigh((X @ X.T).toarray() - np.diag(diagonal))[1]
-        return vectors[:, ::-1][:, :n_vectors]
-    block = np.random.default_rng(seed).normal(size=(N, n_vectors + _SPARE_VECTORS))
+    parts = _neighbourhoods(tensor)
+    diagonal = sum(np.bincount(part.column, part.value**2, N) for part in parts)
     shift = (diagonal.mean() - diagonal)[:, None]  # a constant added keeps the top on top
-    for _ in range(_N_ITERATIONS):
-        stop_if_cancelled()
-        basis = np.linalg.qr(block)[0]
-        block = X @ (X.T @ basis) + shift * basis
-    return basis @ np.linalg.eigh(basis.T @ block)[1][:, ::-1][:, :n_vectors]
+    (basis, block), total = padded_zeros(2, N, width), np.zeros(width)
+    np.random.default_rng(seed).standard_normal(out=block)
+    for iteration in range(_N_ITERATIONS, 0, -1):
+        if iteration % _ORTHONORMAL_EVERY == 1:
+            np.matmul(block, _orthonormalising(block), out=basis)
+        else:
+            basis, block = block, basis
+        np.multiply(shift, basis, out=block)
+        for part in parts:
+            for first in range(0, len(part.first) - 1, _ROWS_PER_CALL):
+                stop_if_cancelled()
+                rows = part.first[first : first + _ROWS_PER_CALL + 1]
+                add_gram_product(block, part._replace(first=rows), basis, total)
+    among = basis.T @ block - 1e9 * np.diag(~basis.any(axis=0))  # spare columns come last
+    return basis @ np.linalg.eigh(among)[1][:, ::-1][:, :n_vectors]
 
 
-def spectral_start(tensor: Tensor, embedding: np.ndarray, K: int) -> Factors:
+def _orthonormalising(block: np.ndarray) -> np.ndarray:
+    """Return the matrix that makes the columns a basis, with zeros for any that add nothing."""
+    values, vectors = np.linalg.eigh(block.T @ block)
+    return divided(vectors, np.sqrt(np.where(values > 1e-14 * values[-1], values, 0)))
+
+
+def _neighbourhoods(tensor: Tensor) -> list[Rows]:
+    """Return X in parts."""
+    N, L = tensor.n_nodes, tensor.n_layers
+    tensor = replace(tensor, counts=tensor.counts / tensor.counts.max())
+    merged = tensor.weighted_sum(np.full(L, L**-0.5))
+    ways = [(tensor.source, tensor.target), (tensor.target, tensor.source)]
+    if tensor.directed:
+        parts = [_by_layer(tensor.layer, *way, tensor.counts, N) for way in ways]
+    else:
+        parts = [_by_layer(*tensor.both_ways(), np.tile(tensor.counts, 2), N)]
+    for matrix in (merged, merged.T.tocsr()) if tensor.directed else (merged,):
+        first = distinct(matrix.indptr).astype(np.uint64)
+        parts.append(Rows(first, unsigned(matrix.indices), matrix.data.astype(np.float32)))
+    degree = sum(np.bincount(part.column, part.value, N) for part in parts)
+    scale = ((degree + degree[degree > 0].mean()) ** -0.5).astype(np.float32)
+    for part in parts:
+        part.value[:] *= scale.take(part.column)
+    sums = [np.add.reduceat(part.value, part.first[:-1].astype(int)) for part in parts]
+    mean = np.concatenate(sums).mean()
+    for part, own in zip(parts, sums, strict=True):
+        part.value[:] *= np.repeat((own + mean) ** -0.5, np.diff(part.first).astype(int))
+    return parts
+
+
+def _by_layer(
+    layer: np.ndarray, neighbour: np.ndarray, node: np.ndarray, counts: np.ndarray, N: int
+) -> Rows:
+    order, first = grouped(layer.astype(np.int64) * N + neighbour)
+    return Rows(
+        first.astype(np.uint64), unsigned(node.take(order)), counts.astype(np.float32).take(order)
+    )
+
+
+def spectral_start(prepared: Prepared, embedding: np.ndarray, seed: int) -> Factors:
     """Rotate the embedding to K typical nodes (Damle, Minden and Ying, Inf. Inference 8, 2019)."""
-    from scipy.linalg import qr
-
+    model, L = prepared.model, prepared.observed.n_layers
+    K, C = model.n_communities, model.n_layer_groups
     vectors = embedding[:, :K]
-    typical = qr(vectors.T, mode="r", pivoting=True, check_finite=False)[1][:K]
-    left, _, right = np.linalg.svd(vectors[typical].T)
+    left, _, right = np.linalg.svd(vectors[_typical_rows(vectors)].T)
     soft = shares(np.maximum(vectors @ (left @ right), 0) ** 2) + _SOFTENING
     U = soft / soft.sum(axis=0)
-    G = np.full((tensor.n_layers, K, K), tensor.counts.sum() / (tensor.n_layers * K * K))
-    return Factors(U, U, None, G)
+    Y = shares(np.random.default_rng(seed).exponential(size=(L, C))) if C else None
+    return prepared.in_users_units(
+        U, U, Y, np.full((C or L, K, K), prepared.total_count / (L * K * K))
+    )
 
 
-def rough_fits(
-    tensor: Tensor, ladder: Sequence[int], n_steps: int, seed: int
-) -> Iterator[Solution]:
-    """Yield an independent fit for each K: a few steps from the spectral start."""
-    embedding, options = spectral_embedding(tensor, max(ladder), seed), FitOptions(1, n_steps, 0)
-    prepared = Prepared.of(tensor, Model(max(ladder)))
-    for K in ladder:
-        start = unstarted(spectral_start(tensor, embedding, K))
-        yield run_em((replace(prepared, model=Model(K)), options), start)
+def _typical_rows(vectors: np.ndarray) -> list[int]:
+    """Return the pivots of a QR factorisation: each is the farthest from those before."""
+    lengths, directions, pivots = np.einsum("ik,ik->i", vectors, vectors), vectors[:0], []
+    for _ in range(vectors.shape[1]):
+        pivots.append(int(lengths.argmax()))
+        rest = vectors[pivots[-1]] - directions @ vectors[pivots[-1]] @ directions
+        directions = np.vstack([directions, rest / (np.linalg.norm(rest) or 1)])
+        lengths -= (vectors @ directions[-1]) ** 2
+    return pivots

@@ -5,15 +5,17 @@ Each update multiplies a parameter by a numerator, a sum with the weights R, ove
 the same sum with the weights O. The E step is one pass over the edges, and gives all numerators.
 The M step then updates U, V, Y and G in turn. Its denominators never touch an edge: see
 `observed.py`.
+
+Accelerated steps start a little further along the last step (Nesterov's momentum, on logarithms).
+That takes about a quarter of the steps. The momentum starts afresh if the likelihood falls.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from .jit import helper, kernel
-from .layout import Edges, Exposure, Hidden, Parameters, Problem, State, Sums, Terms
+from .layout import Edges, Exposure, Hidden, Problem, Progress, State, Sums, Terms
 from .matrices import add_matrix, inner, symmetrise, transpose
 from .observed import (
     begin_group,
@@ -23,97 +25,156 @@ from .observed import (
     sum_observed_pairs,
     sum_observed_partners,
 )
-from .vectors import (
-    NEGLIGIBLE,
-    add_outer,
-    add_product,
-    add_scaled,
-    clear,
-    dot,
-    prefetch,
-    times_ratio,
-)
+from .vectors import NEGLIGIBLE, add_outer, add_product, clear, dot, lift, share_counts, times_ratio
 
-_CHECK_EVERY = 10
-_SMALLEST_RATE = 1e-150
-_LOOK_AHEAD = np.uint64(24)
-_FITS_IN_CACHE = 1 << 15  # numbers
+_CHECK_EVERY = 5
+_RAMP, _MOST_MOMENTUM = 1.5, 0.9
+_FLOOR, _FLOOR_PER_GAIN = 5.0, 10.0  # it falls with the square of the step, and with the gain
 
 
 @kernel
 def iterate(
     problem: Problem,
     state: State,
-    step: int,
+    progress: Progress,
     pause_at: int,
-    max_iter: int,
-    likelihood: float,
+    last_step: int,
     tol: float,
     total_count: float,
-) -> tuple[int, float, bool]:
-    """Go on from `step`. Return the step reached, the last log-likelihood, and convergence."""
-    while step < pause_at:
-        _step(problem, state)
-        step += 1
-        is_check = tol > 0 and step % _CHECK_EVERY == 0
-        if is_check or step == max_iter:
-            earlier, likelihood = likelihood, _log_likelihood(problem, state)
-            # With weights the likelihood can pass through 0, where no relative gain is small.
-            if is_check and likelihood - earlier <= tol * max(abs(likelihood), total_count):
-                return step, likelihood, True
-    return step, likelihood, False
-
-
-@helper
-def _step(problem: Problem, state: State) -> None:
-    (U, V, Y, G, W), terms, sums = state
+) -> tuple[int, float, float, int, bool]:
+    """Go on from `progress`, and return its next values. The last step is always a plain one."""
+    (U, V, Y, G, W, free, previous), terms, sums = state
     exposure, hidden = problem.exposure, problem.hidden_targets
-    transpose(terms.W_transposed, W)
-    _numerators(problem.edges, state.parameters, terms)
-    _update_memberships(U, terms.numerator_U, V, terms.W_transposed, exposure, hidden, terms, sums)
-    if problem.directed:  # V is the U of the transposed network
+    step, likelihood, floor, n_accelerated, converged = progress
+    while True:
+        is_last = converged or step == last_step
+        if step == pause_at and not is_last:
+            return step, likelihood, floor, n_accelerated, False
+        if len(previous) and not converged and step + 1 < last_step:
+            _accelerate(free, previous, n_accelerated / (n_accelerated + _RAMP))
+            n_accelerated += 1
+            floor = min(floor, _FLOOR / (step + 1) ** 2)
+            _raise_to_floor(U, sums.u_all, floor, terms.u_W)
+            if problem.directed:
+                _raise_to_floor(V, sums.v_all, floor, terms.u_W)
+        if Y.shape[1]:
+            _mix_cores(W, Y, G)
+        transpose(terms.W_transposed, W)
+        is_check = is_last or (tol > 0 and step % _CHECK_EVERY == 0 and step > 0)
+        logs = _numerators(problem.edges, U, V, W, terms, is_check)
+        if is_check:
+            sum_observed_pairs(terms.denominator_W, U, V, exposure, hidden, sums)
+            rates = 0.0
+            for layer in range(len(W)):
+                rates += inner(W[layer], terms.denominator_W[layer])
+            earlier, likelihood = likelihood, logs - (rates if problem.directed else rates / 2)
+            if is_last:
+                return step, likelihood, floor, n_accelerated, converged
+            # With weights the likelihood can pass through 0, where no relative gain is small.
+            gain = (likelihood - earlier) / max(abs(likelihood), total_count)
+            converged, floor = (
+                abs(gain) <= tol,
+                min(floor, max(_FLOOR_PER_GAIN * abs(gain), floor / 4)),
+            )
+            if gain < 0:
+                n_accelerated = 0
+
         _update_memberships(
-            V, terms.numerator_V, U, W, exposure, problem.hidden_sources, terms, sums
+            U, terms.numerator_U, V, terms.W_transposed, exposure, hidden, terms.denominator_u, sums
         )
-    sum_observed_pairs(terms.denominator_W, U, V, exposure, hidden, sums)
-    if not problem.directed:
-        symmetrise(terms.numerator_W, 1.0)  # the denominator runs over both orders of a pair
-        symmetrise(terms.denominator_W, 0.5)  # or rounding would pull the cores out of symmetry
-    if Y.shape[1]:
-        _update_mixed_cores(Y, G, W, terms)
-    else:
-        # W_l <- W_l * (sum_ij R_ijl u_i v_j') / (sum_ij O_ijl u_i v_j')
-        for layer in range(len(W)):
-            _multiply_matrix(W[layer], terms.numerator_W[layer], terms.denominator_W[layer])
+        if problem.directed:  # V is the U of the transposed network
+            _update_memberships(
+                V,
+                terms.numerator_V,
+                U,
+                W,
+                exposure,
+                problem.hidden_sources,
+                terms.denominator_u,
+                sums,
+            )
+        sum_observed_pairs(terms.denominator_W, U, V, exposure, hidden, sums)
+        if not problem.directed:
+            symmetrise(terms.numerator_W, 1.0)  # the denominator runs over both orders of a pair
+            symmetrise(terms.denominator_W, 0.5)  # or rounding would pull the cores out of symmetry
+        if Y.shape[1]:
+            _update_mixed_cores(Y, G, terms)
+        else:
+            # W_l <- W_l * (sum_ij R_ijl u_i v_j') / (sum_ij O_ijl u_i v_j')
+            for layer in range(len(W)):
+                _multiply_matrix(W[layer], terms.numerator_W[layer], terms.denominator_W[layer])
+        step += 1
 
 
 @helper
-def _numerators(edges: Edges, parameters: Parameters, terms: Terms) -> None:
-    """Take the E step.
+def _accelerate(free: np.ndarray, previous: np.ndarray, momentum: float) -> None:
+    """Multiply each parameter by about its last ratio to the power `momentum`."""
+    momentum = min(momentum, _MOST_MOMENTUM)
+    more, less = 1 + momentum, 1 - momentum
+    for k in range(len(free)):
+        now, before = free[k], previous[k]
+        free[k] = now * (more * now + less * before) / (less * now + more * before + NEGLIGIBLE**2)
+        previous[k] = now
+
+
+@helper
+def _raise_to_floor(U: np.ndarray, totals: np.ndarray, share: float, inverse: np.ndarray) -> None:
+    """Spread a `share` of each node over all communities: EM is slow to grow a tiny membership."""
+    n_communities = 0
+    for total in totals:
+        n_communities += total > 0
+    for k in range(len(totals)):
+        inverse[k] = share / (n_communities * totals[k]) if totals[k] > 0 else 0.0
+    for i in range(len(U)):
+        lift(U[i], dot(U[i], inverse), totals)
+
+
+@helper
+def _mix_cores(W: np.ndarray, Y: np.ndarray, G: np.ndarray) -> None:
+    W.fill(0.0)
+    for layer in range(len(Y)):
+        for c in range(len(G)):
+            add_matrix(W[layer], Y[layer, c], G[c])
+
+
+@helper
+def _numerators(
+    edges: Edges, U: np.ndarray, V: np.ndarray, W: np.ndarray, terms: Terms, needs_logs: bool
+) -> float:
+    """Take the E step, and return sum_ijl A_ijl log(rate_ijl) if that is needed.
 
     numerator_U[i] = sum_jl R_ijl W_l v_j
     numerator_V[j] = sum_il R_ijl W_l' u_i
     numerator_W[l] = sum_ij R_ijl u_i v_j'
     """
-    U, V, W, u_W, R_v = parameters.U, parameters.V, parameters.W, terms.u_W, terms.R_v
     numerator_U, numerator_V, numerator_W = terms.numerator_U, terms.numerator_V, terms.numerator_W
+    u_W, R_v, rates = terms.u_W, terms.R_v, terms.rates
     numerator_U.fill(0.0)
     numerator_V.fill(0.0)
     numerator_W.fill(0.0)
+    logs, product = 0.0, 1.0
     for row in range(len(edges.source)):
-        i, layer = edges.source[row], edges.layer[row]
+        i, layer, first, end = (
+            edges.source[row],
+            edges.layer[row],
+            edges.start[row],
+            edges.start[row + 1],
+        )
         clear(u_W)
         add_product(u_W, U[i], W[layer])  # once for the row, so that an edge costs O(K)
         clear(R_v)
-        for edge in range(edges.start[row], edges.start[row + 1]):
-            _prefetch_ahead(V, edges.target, edge)
-            _prefetch_ahead(numerator_V, edges.target, edge)
-            j = edges.target[edge]
-            R = edges.counts[edge] / (dot(u_W, V[j]) + _SMALLEST_RATE)
-            add_scaled(R_v, R, V[j])
-            add_scaled(numerator_V[j], R, u_W)
+        share_counts(R_v, numerator_V, rates, u_W, V, edges.target, edges.counts, first, end)
         add_product(numerator_U[i], R_v, terms.W_transposed[layer])
         add_outer(numerator_W[layer], U[i], R_v)
+        if needs_logs:
+            for edge in range(first, end):
+                if edges.counts[edge] != 1.0:
+                    logs += edges.counts[edge] * math.log(rates[edge - first])
+                    continue
+                product *= rates[edge - first]  # a logarithm is slow, so single edges share one
+                if not 1e-100 < product < 1e100:
+                    logs, product = logs + math.log(product), 1.0
+    return logs + math.log(product)
 
 
 @helper
@@ -124,7 +185,7 @@ def _update_memberships(
     W_transposed: np.ndarray,
     exposure: Exposure,
     hidden: Hidden,
-    terms: Terms,
+    denominator: np.ndarray,
     sums: Sums,
 ) -> None:
     """u_i <- u_i * (sum_jl R_ijl W_l v_j) / (sum_jl O_ijl W_l v_j)
@@ -132,7 +193,6 @@ def _update_memberships(
     Nodes take their turns one by one. When V is U, each then sees those before it as updated,
     which keeps the likelihood rising; updating all at once can cycle.
     """
-    denominator = terms.denominator_u
     begin_pass(V, W_transposed, exposure, hidden, sums)
     for group in range(len(hidden.class_of)):
         begin_group(group, hidden, sums)
@@ -145,7 +205,7 @@ def _update_memberships(
 
 
 @helper
-def _update_mixed_cores(Y: np.ndarray, G: np.ndarray, W: np.ndarray, terms: Terms) -> None:
+def _update_mixed_cores(Y: np.ndarray, G: np.ndarray, terms: Terms) -> None:
     """Update Y, then G. Their terms are those of W, by the chain rule.
 
     Y_lc <- Y_lc * <G_c, numerator_W[l]> / <G_c, denominator_W[l]>
@@ -160,43 +220,6 @@ def _update_mixed_cores(Y: np.ndarray, G: np.ndarray, W: np.ndarray, terms: Term
             Y[layer, c] = _multiplied(Y[layer, c], inner(G[c], numerator), inner(G[c], denominator))
             add_matrix(terms.denominator_G, Y[layer, c], denominator)
         _multiply_matrix(G[c], terms.numerator_G, terms.denominator_G)
-    W.fill(0.0)
-    for layer in range(len(Y)):
-        for c in range(len(G)):
-            add_matrix(W[layer], Y[layer, c], G[c])
-
-
-@helper
-def _log_likelihood(problem: Problem, state: State) -> float:
-    """Return sum_ijl A_ijl log(rate_ijl) - O_ijl rate_ijl."""
-    (U, V, _, _, W), terms, sums = state
-    edges, u_W = problem.edges, terms.u_W
-    logs, product = 0.0, 1.0
-    for row in range(len(edges.source)):
-        clear(u_W)
-        add_product(u_W, U[edges.source[row]], W[edges.layer[row]])
-        for edge in range(edges.start[row], edges.start[row + 1]):
-            _prefetch_ahead(V, edges.target, edge)
-            rate = dot(u_W, V[edges.target[edge]]) + _SMALLEST_RATE
-            if edges.counts[edge] != 1.0:
-                logs += edges.counts[edge] * math.log(rate)
-                continue
-            product *= rate  # a logarithm costs more than the rest, so single edges share one
-            if not 1e-100 < product < 1e100:
-                logs, product = logs + math.log(product), 1.0
-
-    sum_observed_pairs(terms.denominator_W, U, V, problem.exposure, problem.hidden_targets, sums)
-    rates = 0.0
-    for layer in range(len(W)):
-        rates += inner(W[layer], terms.denominator_W[layer])
-    return logs + math.log(product) - (rates if problem.directed else rates / 2)
-
-
-@helper
-def _prefetch_ahead(rows: np.ndarray, target: np.ndarray, edge: Any) -> None:
-    ahead = edge + _LOOK_AHEAD
-    if rows.size > _FITS_IN_CACHE and ahead < np.uint64(len(target)):
-        prefetch(rows[target[ahead]])
 
 
 @helper

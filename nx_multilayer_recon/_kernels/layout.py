@@ -1,11 +1,29 @@
 """The arrays that the kernels read and write. This module does not need numba."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-LANES = 8
+LANES = 4
+LOOK_AHEAD = 24  # edges: a kernel asks this early for the rows that it will need
+_CACHE_LINE = 8  # numbers
+
+
+class Rows(NamedTuple):
+    """A sparse matrix, whose row r has the entries ``first[r]:first[r + 1]``."""
+
+    first: np.ndarray
+    column: np.ndarray
+    value: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: Any, dtype: type = np.float64) -> "Rows":
+        return cls(
+            matrix.indptr.astype(np.uint64),
+            unsigned(matrix.indices),
+            matrix.data.astype(dtype, copy=False),
+        )
 
 
 class Edges(NamedTuple):
@@ -56,6 +74,8 @@ class Parameters(NamedTuple):
     Y: np.ndarray  # (L, C); (L, 0) when each layer has its own core
     G: np.ndarray  # (C, K, K); is W when each layer has its own core
     W: np.ndarray  # (L, K, K)
+    free: np.ndarray  # U, V, Y and G lie in this one vector
+    previous: np.ndarray  # the same a step earlier, or empty for plain EM
 
 
 class Terms(NamedTuple):
@@ -71,6 +91,7 @@ class Terms(NamedTuple):
     denominator_u: np.ndarray  # (K,), for one node at a time
     u_W: np.ndarray  # u_i' W_l
     R_v: np.ndarray  # sum_j R_ijl v_j
+    rates: np.ndarray  # (N,), for the edges of one row
 
 
 class Sums(NamedTuple):
@@ -98,13 +119,22 @@ class State(NamedTuple):
     sums: Sums
 
 
-class Steps(NamedTuple):
-    """The sparse matrices of a walk, one after the other."""
+class Progress(NamedTuple):
+    """How far a start has come."""
 
-    matrix: np.ndarray  # which of them each step takes
-    first: np.ndarray  # (matrices, N + 1)
-    column: np.ndarray
-    value: np.ndarray
+    step: int = 0
+    likelihood: float = -math.inf  # at the last check
+    floor: float = 0.2  # the share of each node that is spread over all communities
+    n_accelerated: int = 0  # steps since the momentum was last at rest
+    converged: bool = False
+
+
+class Steps(NamedTuple):
+    """A walk on one or two graphs. After the first step, a node's mass is first scaled."""
+
+    graphs: tuple[Rows, Rows]
+    graph: np.ndarray  # which of them each step takes
+    scale: np.ndarray  # (2, N)
     reach: float
 
 
@@ -130,18 +160,23 @@ def padded_width(n_columns: int) -> int:
 
 
 def padded_zeros(*shape: int) -> np.ndarray:
-    """Zeros whose rows are padded to whole blocks, each of which fills one cache line."""
+    """Zeros whose rows are padded to whole blocks, and which begin with a cache line."""
     shape = (*shape[:-1], padded_width(shape[-1]))
     size = math.prod(shape)
-    buffer = np.zeros(size + LANES)
-    skip = -buffer.ctypes.data // buffer.itemsize % LANES
+    buffer = np.zeros(size + _CACHE_LINE)
+    skip = -buffer.ctypes.data // buffer.itemsize % _CACHE_LINE
     return buffer[skip : skip + size].reshape(shape)
 
 
-def padded(values: np.ndarray) -> np.ndarray:
-    copy = padded_zeros(*values.shape)
-    copy[..., : values.shape[-1]] = values
-    return copy
+def padded_together(*arrays: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Copy arrays into one vector. Return it, and their places in it, with padded rows."""
+    shapes = [(*array.shape[:-1], padded_width(array.shape[-1])) for array in arrays]
+    vector, places, first = padded_zeros(sum(map(math.prod, shapes))), [], 0
+    for array, shape in zip(arrays, shapes, strict=True):
+        places.append(vector[first : first + math.prod(shape)].reshape(shape))
+        places[-1][..., : array.shape[-1]] = array
+        first += places[-1].size
+    return vector, places
 
 
 def as_rows(layer: np.ndarray, source: np.ndarray, target: np.ndarray, counts: np.ndarray) -> Edges:
@@ -150,7 +185,8 @@ def as_rows(layer: np.ndarray, source: np.ndarray, target: np.ndarray, counts: n
     opens_row[1:] = (np.diff(source) != 0) | (np.diff(layer) != 0)
     first = np.flatnonzero(opens_row)
     start = np.append(first, len(counts)).astype(np.uint64)
-    return Edges(unsigned(layer[first]), unsigned(source[first]), start, unsigned(target), counts)
+    target = np.append(unsigned(target), np.zeros(LOOK_AHEAD, np.uint32))
+    return Edges(unsigned(layer[first]), unsigned(source[first]), start, target, counts)
 
 
 def unsigned(indices: np.ndarray) -> np.ndarray:

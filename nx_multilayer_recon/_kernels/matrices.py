@@ -1,9 +1,9 @@
-"""Arithmetic on K x K matrices whose rows are padded."""
+"""Arithmetic on K x K matrices whose rows are padded, or on diagonal ones as a single row."""
 
 import numpy as np
 
 from .jit import helper
-from .vectors import add_scaled, dot
+from .vectors import add_scaled, assign, dot
 
 
 @helper
@@ -23,6 +23,7 @@ def inner(A: np.ndarray, B: np.ndarray) -> float:
 @helper
 def transpose(out: np.ndarray, W: np.ndarray) -> None:
     for layer in range(len(W)):
+        assign(out[layer, 0], W[layer, 0])  # all there is of a diagonal matrix
         for k in range(W.shape[1]):
             for m in range(W.shape[1]):
                 out[layer, k, m] = W[layer, m, k]

@@ -97,12 +97,20 @@ def sum_observed_pairs(
         add_outer(sums.by_mask[pairs.layer[row]], U[pairs.source[row]], sums.v_hidden)
 
     out.fill(0.0)
+    floor = sums.inside
+    floor.fill(0.0)
+    clear(sums.v_others)
+    add_scaled(sums.v_others, _ROUNDING, sums.v_all)
+    add_outer(floor, sums.u_all, sums.v_others)
+    for mask in range(len(sums.by_mask)):
+        observed = sums.by_mask[mask]
+        add_matrix(observed, 1.0, sums.all_pairs)
+        for k in range(len(observed)):
+            maximum(observed[k], observed[k], floor[k])
     for term in range(len(exposure.layer)):
-        total, less = out[exposure.layer[term]], sums.by_mask[exposure.mask[term]]
-        for k in range(len(total)):
-            for m in range(len(total)):
-                floor = _ROUNDING * sums.u_all[k] * sums.v_all[m]
-                total[k, m] += exposure.weight[term] * max(sums.all_pairs[k, m] + less[k, m], floor)
+        add_matrix(
+            out[exposure.layer[term]], exposure.weight[term], sums.by_mask[exposure.mask[term]]
+        )
 
 
 @helper

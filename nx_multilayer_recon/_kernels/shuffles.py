@@ -27,7 +27,7 @@ def deal_layers(
 
 @kernel
 def pearson_sum(
-    first: np.ndarray, column: np.ndarray, totals: np.ndarray, seen: np.ndarray
+    first: np.ndarray, column: np.ndarray, inverse_totals: np.ndarray, seen: np.ndarray
 ) -> float:
     """Return the sum of count^2 / (row total * column total) in a sparse table.
 
@@ -35,11 +35,11 @@ def pearson_sum(
     """
     result = 0.0
     for row in range(len(first) - 1):
-        for item in range(first[row], first[row + 1]):
-            result += (2 * seen[column[item]] + 1) / (
-                totals[column[item]] * (first[row + 1] - first[row])
-            )
-            seen[column[item]] += 1
-        for item in range(first[row], first[row + 1]):
-            seen[column[item]] = 0
+        items, total = column[first[row] : first[row + 1]], 0.0
+        for c in items:
+            total += (2 * seen[c] + 1) * inverse_totals[c]
+            seen[c] += 1
+        for c in items:
+            seen[c] = 0
+        result += total / len(items)
     return result

@@ -11,7 +11,7 @@ def spread_to_targets(
     steps: Steps, scratch: WalkScratch, source: np.ndarray, target: np.ndarray, out: np.ndarray
 ) -> None:
     """Set ``out[pair, k]`` to the mass at the target after k + 1 steps. Pairs come by source."""
-    first, end, last = 0, 0, len(steps.matrix) % 2
+    first, end, last = 0, 0, len(steps.graph) % 2
     while first < len(source):
         while end < len(source) and source[end] == source[first]:
             end += 1
@@ -29,7 +29,7 @@ def spread_to_all(
 
     Return how many sources were done, and how many rows were written.
     """
-    last, n_rows = len(steps.matrix) % 2, 0
+    last, n_rows = len(steps.graph) % 2, 0
     mass, reached = scratch.mass[last], scratch.reached[last]
     for number, u in enumerate(sources):
         if n_rows + len(mass) > len(out):
@@ -46,7 +46,7 @@ def _walk(u: int, steps: Steps, scratch: WalkScratch, targets: np.ndarray, out: 
     """Note the mass at the targets after each step. Return how many nodes the last one reaches."""
     (mass, reached), n, faintest = scratch, 1, 0.0
     reached[0, 0], mass[0, u] = u, 1.0
-    for k in range(len(steps.matrix)):
+    for k in range(len(steps.graph)):
         now, then = k % 2, (k + 1) % 2
         n = _step(steps, k, faintest, mass[now], reached[now, :n], mass[then], reached[then])
         if k == 0:  # each edge of the source may spend `reach` multiplications a step
@@ -68,12 +68,13 @@ def _step(
     newly_reached: np.ndarray,
 ) -> int:
     """Move all mass that is not too faint for its node's degree. Return how many nodes it meets."""
-    first, n = steps.first[steps.matrix[k]], 0
+    (first, column, weight), scale, n = steps.graphs[steps.graph[k]], steps.scale[steps.graph[k]], 0
     for i in reached:
         value, mass[i] = mass[i], 0.0
         if value >= faintest * (first[i + 1] - first[i]):
+            value *= scale[i] if k else 1.0
             for entry in range(first[i], first[i + 1]):
-                j, moved = steps.column[entry], value * steps.value[entry]
+                j, moved = column[entry], value * weight[entry]
                 newly_reached[n] = j
                 n += new_mass[j] == 0 and moved > 0
                 new_mass[j] += moved

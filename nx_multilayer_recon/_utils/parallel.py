@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,7 +16,7 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_SECONDS_BEFORE_BAR = 3
+_SECONDS_BEFORE_BAR = 1
 _this_thread = threading.local()
 
 
@@ -25,6 +25,7 @@ class _Caller:
     """What a task can see of its caller, if both are in one process."""
 
     shared: Any = None
+    bar: Any = None
     has_gone: bool = False
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -34,15 +35,18 @@ class _Caller:
 class Workers(Generic[Shared]):
     """Runs tasks that share something large, which travels to a Dask worker only once.
 
-    Inside another task they run in turn, since the outer tasks already fill the cores.
+    Inside another task they run in turn, since the outer tasks already fill the cores. Tasks that
+    are too small to send to a cluster stay `here`, on threads.
     """
 
-    def __init__(self, shared: Shared, n_jobs: int | None, progress: bool | None) -> None:
+    def __init__(
+        self, shared: Shared, n_jobs: int | None, progress: bool | None, *, here: bool = False
+    ) -> None:
         check_n_jobs(n_jobs)
-        self._n_jobs, self._progress = _configured(n_jobs), progress
         self._nested = getattr(_this_thread, "caller", None) is not None
-        self._shared = shared
-        self._sent = shared if self._nested or n_jobs == 1 else _send_to_cluster(shared)
+        self._n_jobs, self._progress = 1 if self._nested else _configured(n_jobs), progress
+        self._is_here = here or self._n_jobs == 1 or _backend_uses_threads()
+        self._shared, self._sent = shared, shared if self._is_here else _send_to_cluster(shared)
 
     def map(
         self, function: Callable[[Shared, Item], Result], items: Sequence[Item], label: str
@@ -53,27 +57,52 @@ class Workers(Generic[Shared]):
                 stop_if_cancelled()
                 yield function(self._shared, item)
             return
-
-        from joblib import Parallel, delayed
-
-        caller = _Caller(self._shared)
-        # An item hides in a partial, or joblib would scatter it to one worker, which may die.
-        tasks = (delayed(partial(_run, function, item, caller))(self._sent) for item in items)
-        parallel = Parallel(self._n_jobs, prefer="threads", return_as="generator", batch_size=1)
-        try:
-            with single_threaded_blas(), _progress_bar(len(items), label, self._progress) as bar:
-                for result in parallel(tasks):
+        with single_threaded_blas(), _progress_bar(len(items), label, self._progress) as bar:
+            caller = _Caller(self._shared, bar)
+            # An item hides in a partial, or joblib would scatter it to one worker, which may die.
+            tasks = (partial(_run, function, item, caller) for item in items)
+            try:
+                for result in self._results(tasks, len(items)):
                     bar.update()
                     yield result
-        finally:
-            caller.has_gone = True  # threads cannot be killed, so after Ctrl-C they must notice
+            finally:
+                caller.has_gone = True  # threads cannot be killed, so after Ctrl-C they must notice
+
+    def _results(self, tasks: Iterator[Callable[[Any], Result]], n_tasks: int) -> Iterator[Result]:
+        if not self._is_here:
+            from joblib import Parallel, delayed
+
+            parallel = Parallel(self._n_jobs, return_as="generator", batch_size=1)
+            yield from parallel(delayed(task)(self._sent) for task in tasks)
+        elif (n_threads := min(_n_threads(self._n_jobs), n_tasks)) < 2:
+            yield from (task(self._shared) for task in tasks)
+        else:  # joblib's own threads would add 10 ms to each round
+            pool = ThreadPoolExecutor(n_threads)
+            try:
+                yield from pool.map(lambda task: task(self._shared), tasks)
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_here(
+    tasks: Sequence[Callable[[], Result]], label: str, n_jobs: int | None, progress: bool | None
+) -> list[Result]:
+    """Run some functions side by side in this process, as one phase of the progress bar."""
+    return list(
+        Workers(None, n_jobs, progress, here=True).map(lambda _, task: task(), tasks, label)
+    )
 
 
 def stop_if_cancelled() -> None:
-    """End this task if its caller has gone. Long loops call this a few times a second."""
+    """End this task if its caller has gone, or else let the progress bar's clock tick.
+
+    Long loops call this a few times a second.
+    """
     caller = getattr(_this_thread, "caller", None)
     if caller and caller.has_gone:
         raise CancelledError
+    if caller and caller.bar is not None:
+        caller.bar.update(0)
 
 
 def check_n_jobs(n_jobs: object) -> None:
@@ -138,11 +167,31 @@ def _run(
         _this_thread.caller = None
 
 
-def _configured(n_jobs: int | None) -> int | None:
-    """Follow `joblib.parallel_config`, which joblib itself ignores where threads are preferred."""
+def _configured(n_jobs: int | None) -> int:
+    """Follow `joblib.parallel_config`. Whoever uses that has imported joblib, which is slow."""
+    if n_jobs is None and "joblib" in sys.modules:
+        from joblib.parallel import get_active_backend
+
+        backend, n_jobs = get_active_backend()
+        n_jobs = backend.default_n_jobs if n_jobs is None else n_jobs
+    return n_jobs or 1
+
+
+def _backend_uses_threads() -> bool:
+    if "joblib" not in sys.modules:
+        return True
     from joblib.parallel import get_active_backend
 
-    return get_active_backend()[1] if n_jobs is None else n_jobs
+    backend, _ = get_active_backend(prefer="threads")
+    return getattr(backend, "uses_threads", False)
+
+
+def _n_threads(n_jobs: int) -> int:
+    if n_jobs > 0:
+        return n_jobs
+    from joblib import cpu_count
+
+    return cpu_count() + 1 + n_jobs
 
 
 def _send_to_cluster(shared: Any) -> Any:
@@ -174,6 +223,7 @@ def _progress_bar(total: int, label: str, progress: bool | None) -> Any:
         total=total,
         desc=label,
         leave=False,
+        miniters=0,
         disable=not (watched if progress is None else progress),
         delay=0 if progress else _SECONDS_BEFORE_BAR,
     )

@@ -5,6 +5,7 @@ Each is a function of the layer that every entry is in, and knows nothing else o
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -12,9 +13,8 @@ from scipy import sparse
 from .._data.folds import Folds
 from .._data.tensor import Tensor
 from .._engine import rough_fits
-from .._utils.arrays import divided, shares
+from .._utils.arrays import divided, grouped, numbered, shares
 from .crossfit import SPLITTING
-from .resampling import N_ROUGH_STEPS
 from .shuffling import Shuffler
 
 DENSITY, WEIGHTS, ACTIVITY, PATTERNS = "density", "weights", "node activity", "community patterns"
@@ -43,7 +43,7 @@ class Aspects:
     first_end: np.ndarray  # of each node, or of each node and direction
     entry_of_end: np.ndarray
     ladder: Sequence[int]
-    log_shares: np.ndarray | None  # (K, entries, L), if the fits were made on other pairs
+    log_shares: np.ndarray | None  # (entries, L, K), if the fits were made on other pairs
     seed: int
 
     @classmethod
@@ -53,8 +53,7 @@ class Aspects:
             tensor, log_shares = _held_out(tensor, ladder, seed)
         shuffler = Shuffler.of(tensor)
         ends = np.append(tensor.source, tensor.target + tensor.n_nodes * tensor.directed)
-        order = np.argsort(ends, kind="stable")
-        first = np.append(np.unique(ends[order], return_index=True)[1], len(ends))
+        order, first = grouped(ends)
         entries = order % max(len(tensor.counts), 1)
         return cls(shuffler, *shuffler.distinct_pools(), first, entries, ladder, log_shares, seed)
 
@@ -62,6 +61,18 @@ class Aspects:
     def names(self) -> list[str]:
         """Those of `direct`, and then of `refitted`."""
         return [DENSITY, WEIGHTS, ACTIVITY, ACTIVITY] + [PATTERNS] * len(self.ladder)
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return self.shuffler.tensor.is_weighted
+
+    @cached_property
+    def _node_of_end(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.first_end) - 1), np.diff(self.first_end))
+
+    @cached_property
+    def _pool_sizes(self) -> np.ndarray:
+        return np.bincount(self.pool)
 
     @property
     def needs_refits(self) -> bool:
@@ -72,36 +83,39 @@ class Aspects:
         from .._kernels.shuffles import pearson_sum
 
         weights, L = self.shuffler.tensor.counts, self.pool_layers.shape[1]
-        sizes, totals = np.bincount(layer, minlength=L), np.bincount(layer, weights, L)
+        sizes, at_ends = np.bincount(layer, minlength=L), layer.take(self.entry_of_end)
+        totals = np.bincount(layer, weights, L) if self.is_weighted else sizes
         excess = totals - sizes * weights.sum() / max(len(weights), 1)
         # Pearson's chi-square of degrees by node and layer, less its degrees of freedom
-        by_node = pearson_sum(self.first_end, layer[self.entry_of_end], 2.0 * sizes, np.zeros(L))
+        by_node = pearson_sum(self.first_end, at_ends, divided(np.array(0.5), sizes), np.zeros(L))
         found = [
-            self._density_part(layer),
+            self._density_part(sizes, self._pool_sizes),
             divided(excess**2, sizes).sum(),
             2 * len(layer) * by_node - (len(self.first_end) - 2) * np.count_nonzero(sizes),
-            self._leading_contrast(layer, sizes),
+            self._leading_contrast(at_ends, sizes),
         ]
         if self.log_shares is not None:
-            found += list(
-                self.log_shares[:, np.arange(len(layer)), layer] @ self._on_own_scale(layer)
-            )
+            cells = self.log_shares.reshape(-1, len(self.ladder))
+            own = cells.take(np.arange(0, len(cells), L) + layer, 0)
+            found += list(self._on_own_scale(layer) @ own)
         return found
 
     def refitted(self, layer: np.ndarray) -> list[float]:
         """Return the pattern part for each K. The redundant fit's term is the same each time."""
         tensor, weights = self.shuffler.tensor, self._on_own_scale(layer)
         shuffled = replace(self.shuffler, tensor=replace(tensor, counts=weights)).with_layers(layer)
-        fits = rough_fits(shuffled, self.ladder, N_ROUGH_STEPS, self.seed)
-        density = self._density_part(layer, weights)
+        fits = rough_fits(shuffled, self.ladder, self.seed)
+        density = self._density_part(
+            np.bincount(layer, weights, tensor.n_layers), np.bincount(self.pool, weights)
+        )
         return [fit.log_likelihood - density for fit in fits]
 
-    def _leading_contrast(self, layer: np.ndarray, sizes: np.ndarray) -> float:
+    def _leading_contrast(self, at_ends: np.ndarray, sizes: np.ndarray) -> float:
         """Return the largest component of that chi-square, where two camps of layers show."""
         degrees, L = np.diff(self.first_end), len(sizes)
         if L * L * len(degrees) > _MOST_PRODUCTS:
             return 0.0
-        cell = np.repeat(np.arange(len(degrees)) * L, degrees) + layer[self.entry_of_end]
+        cell = self._node_of_end * L + at_ends
         table, expected = (
             np.bincount(cell, minlength=len(degrees) * L),
             np.outer(degrees, shares(sizes)).ravel(),
@@ -112,12 +126,15 @@ class Aspects:
     def _on_own_scale(self, layer: np.ndarray) -> np.ndarray:
         """Return weights whose mean is 1 in each layer, so that units are no pattern."""
         weights = self.shuffler.tensor.counts
-        return weights * np.bincount(layer)[layer] / np.bincount(layer, weights)[layer]
+        return (
+            weights * divided(np.bincount(layer), np.bincount(layer, weights)).take(layer)
+            if self.is_weighted
+            else weights
+        )
 
-    def _density_part(self, layer: np.ndarray, weights: np.ndarray | None = None) -> float:
+    def _density_part(self, totals: np.ndarray, by_pool: np.ndarray) -> float:
         """Return the log-likelihood gained by letting each layer have a density of its own."""
-        totals = np.bincount(layer, weights, self.pool_layers.shape[1])
-        by_pool, density = np.bincount(self.pool, weights), np.ones(len(totals))
+        density = np.ones(len(totals))
         if len(by_pool) < 2:  # without masks, half the G statistic of the totals, plus a constant
             filled = totals[totals > 0]
             return float(filled @ np.log(filled))
@@ -137,15 +154,14 @@ def _held_out(tensor: Tensor, ladder: Sequence[int], seed: int) -> tuple[Tensor,
         turn = rng.random(tensor.n_nodes)
         turn = np.minimum(turn[sample.source], turn[sample.target])
         sample = sample.keep(turn <= np.partition(turn, most)[most])
-    log_shares = np.zeros((len(ladder), len(sample.counts), L), np.float32)
-    fits = rough_fits(folds.hiding(tensor, 0), ladder, N_ROUGH_STEPS, seed)
-    for out, fit in zip(log_shares, fits, strict=True):
+    log_shares = np.zeros((len(sample.counts), L, len(ladder)), np.float32)
+    keys, pair = numbered(sample.pair_keys(sample.source, sample.target))
+    source, target = np.divmod(keys, sample.n_nodes)
+    fits = rough_fits(folds.hiding(tensor, 0), ladder, seed)
+    for out, fit in zip(np.moveaxis(log_shares, 2, 0), fits, strict=True):
         factors = fit.factors.normalised().smoothed()
         patterns = shares(factors.G, axis=(1, 2))  # so that density plays no part
         patterns += 0.1 * patterns.mean(axis=0)  # or one edge of rate 0 would decide
-        u, v = factors.U[sample.source], factors.V[sample.target]
-        rates = (u[:, :, None] * v[:, None, :]).reshape(len(u), u.shape[1] ** 2) @ patterns.reshape(
-            L, -1
-        ).T
-        out[:] = np.log(shares(rates) + 1e-12)
+        rates = factors.community_pairs(source, target, directed=True) @ patterns.reshape(L, -1).T
+        out[:] = np.log(shares(rates) + 1e-12, dtype=np.float32).take(pair, 0)
     return sample, log_shares

@@ -6,7 +6,7 @@ costs power, not validity. docs/dependence.md gives the reasons for each step.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -14,12 +14,13 @@ import numpy as np
 from .._data.folds import Folds
 from .._data.tensor import Tensor
 from .._engine import Factors, FitOptions, rough_fits
-from .._utils.arrays import distinct, divided
+from .._utils.arrays import distinct, divided, stable_order
 from .._utils.parallel import Workers
 from .._utils.seeds import child_seeds
-from .contrasts import Evidence, Observations, dependent_evidence, redundant_evidence
+from .contrasts import Evidence, dependent_evidence, redundant_evidence
 from .margins import SplitEvidence, outcomes_in_turn
-from .resampling import N_ROUGH_STEPS, Resampling
+from .observations import Observations
+from .resampling import Resampling
 from .scaling import bounded_weights
 
 REDUNDANT = 0  # in a list of nulls; C > 0 stands for the dependent model with C patterns
@@ -34,6 +35,7 @@ class Splitting:
     least_splits: int = 4
     most_splits: int = 64
     most_entries: int = 1_000_000  # over all splits, which bounds the time
+    huge: int = 4_000_000  # entries over all splits: with so many, the split hardly matters
     n_bootstraps: int = 16
     thin: int = 12  # edges per node, over all layers: half of fewer would not show the communities
     n_directions: int = 16  # more layers than this are combined into so many
@@ -69,7 +71,7 @@ def crossfit_evidence(
     )
     workers = Workers(study, options.n_jobs, options.progress)
     by_fold: list[list[dict[int, Evidence]]] = []
-    n_splits = SPLITTING.least_splits
+    n_splits = min(SPLITTING.least_splits, max(1, SPLITTING.huge // len(tensor.counts)))
     while True:
         new = split_seeds[len(by_fold) // n_folds : n_splits]
         by_fold += workers.map(_test_fold, list(product(new, range(n_folds))), "folds")
@@ -101,22 +103,22 @@ def _test_fold(study: _Study, which: tuple[int, int]) -> list[dict[int, Evidence
     pairs = study.pairs
     pairs = pairs.fold(folds.of(np.zeros(1, int), pairs.source, pairs.target) == fold, fit_seed)
     weights, found = _closure_weights(training, pairs), []
-    for fit in rough_fits(training, study.ladder, N_ROUGH_STEPS, fit_seed):
+    for fit in rough_fits(training, study.ladder, fit_seed):
         factors = fit.factors.normalised().smoothed()
         features = factors.community_pairs(pairs.source, pairs.target, tensor.directed)
         if REDUNDANT in study.nulls:
             found.append({REDUNDANT: redundant_evidence(pairs, features, weights)})
         else:
             n_directions = max(SPLITTING.n_directions, max(study.nulls) + 1)
-            reduced = replace(pairs, directions=_leading_directions(factors, n_directions))
-            found.append(dependent_evidence(reduced, features, weights, study.nulls))
+            directions = _leading_directions(factors, n_directions)
+            found.append(dependent_evidence(pairs, features, weights, study.nulls, directions))
     return found
 
 
-def _leading_directions(factors: Factors, n: int) -> np.ndarray | None:
+def _leading_directions(factors: Factors, n: int) -> np.ndarray:
     """Return the `n` combinations of layers that differ most in a fit. Combining raises no rank."""
     if len(factors.G) <= n:
-        return None
+        return np.eye(len(factors.G))
     table = factors.normalised().G.reshape(len(factors.G), -1)
     by_layer, by_cell = np.sqrt(table.sum(axis=1, keepdims=True)), np.sqrt(table.sum(axis=0))
     left = np.linalg.svd(divided(table, by_layer * by_cell), full_matrices=False)[0]
@@ -134,7 +136,7 @@ def _closure_weights(training: Tensor, pairs: Observations) -> np.ndarray:
     ends = np.array([pairs.source, pairs.target])
     degree = np.diff(first)[ends]
     hub, other = np.where(degree[0] >= degree[1], ends, ends[::-1])  # so that hubs cost little
-    order, most = np.argsort(hub), np.zeros(len(hub))
+    order, most = stable_order(hub), np.zeros(len(hub))
     marked_by, found = np.full((L, N), -1, np.int32), most.copy()
     most_common_neighbours(
         first, keys // N % L, keys % N, hub[order], other[order], marked_by, found

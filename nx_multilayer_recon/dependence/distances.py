@@ -19,7 +19,6 @@ from .._utils.arrays import divided
 from .._utils.parallel import Workers
 from .._utils.seeds import child_seeds
 from ..similarity.overlap import products_by_pair
-from .resampling import N_ROUGH_STEPS
 from .scaling import bounded_weights
 
 
@@ -100,7 +99,7 @@ def _by_community(study: tuple[Tensor, int], task: tuple[int, int]) -> _Products
     (tensor, K), (seed, fold), L = study, task, study[0].n_layers
     rng = np.random.default_rng(seed)
     folds = Folds.of_pairs(tensor, PROFILING.n_folds, rng)
-    (fit,) = rough_fits(folds.hiding(tensor, fold), [K], N_ROUGH_STEPS, seed)
+    (fit,) = rough_fits(folds.hiding(tensor, fold), [K], seed)
     factors, held = fit.factors.normalised().smoothed(), folds.showing(tensor, fold)
     held = replace(held, masks=tensor.masks).jointly_observed()
     sizes = held.layer_sizes()

@@ -11,19 +11,19 @@ from .._engine import (
     FitOptions,
     Model,
     Solution,
+    Spectral,
     best_of,
     core_size,
     n_communities_for,
-    rough_fits,
     solve,
     solve_each,
 )
-from .._utils.parallel import Workers, single_threaded_blas
+from .._utils.parallel import Workers
 from .._utils.seeds import child_seeds
 from ..exceptions import InputError
 
 _LARGEST_RAISED_K = 10
-_PROJECTION_STEPS = 200
+_PROJECTION_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -31,21 +31,23 @@ class Budget:
     """For the fits that come with a resampling test. No p-value rests on them."""
 
     entry_starts: int = 5000  # random starts times entries, besides the spectral start
-    entry_steps: int = 2_000_000
-    least_steps: int = 20
+    entry_steps: int = 300_000
+    least_steps: int = 8
 
 
 BUDGET = Budget()
 
 
-def n_communities_for_test(tensor: Tensor, given: int | None, seed: int) -> int:
+def n_communities_for_test(
+    tensor: Tensor, given: int | None, seed: int, progress: bool | None
+) -> int:
     """Check K, or choose one that leaves ample room for a pattern per layer."""
     if tensor.n_layers < 2:
         raise InputError("layer dependence needs at least two layers")
     for name, mask in zip(tensor.layers, tensor.masks, strict=True):
         if not mask.observed_share:
             raise InputError(f"no pair of layer {name!r} is observed, so leave that layer out")
-    K = n_communities_for(tensor, given, seed)
+    K = n_communities_for(tensor, given, seed, progress)
     largest = min(_LARGEST_RAISED_K, tensor.n_nodes) if given is None else K
     while largest > K and core_size(K, tensor.directed) < 2 * tensor.n_layers:
         K += 1
@@ -103,10 +105,8 @@ def companion_fits(
     n_entries, alternative = max(len(tensor.counts), 1), Model(nulls[0].n_communities)
     n_steps = min(options.max_iter, max(BUDGET.least_steps, BUDGET.entry_steps // n_entries))
     options = replace(options, max_iter=n_steps)
-    with single_threaded_blas():
-        (rough,) = rough_fits(tensor, [alternative.n_communities], 1, seed)
-    seeds = child_seeds(seed, min(options.n_init, BUDGET.entry_starts // n_entries))
-    larger = best_of(solve_each(tensor, alternative, options, [rough.factors, *seeds]))
+    seeds = child_seeds(seed, min(options.n_init or 1, BUDGET.entry_starts // n_entries))
+    larger = best_of(solve_each(tensor, alternative, options, [Spectral(seed), *seeds]))
     workers = Workers((tensor, larger.factors, options, seed), options.n_jobs, options.progress)
     smaller = list(workers.map(_fit_from_larger, nulls, "null models"))
     return smaller, _no_worse(larger, alternative, smaller)

@@ -18,7 +18,7 @@ from .._data.tensor import Tensor, from_matrices
 from .._data.unobserved import Missing
 from .._engine import n_communities_for, rough_fits
 from .._kernels.layout import PairwiseScratch
-from .._utils.arrays import divided, is_among
+from .._utils.arrays import divided, numbered, positions_among
 from .._utils.display import HasTable, Table, counted
 from .._utils.memory import require_memory
 from .._utils.parallel import Workers, single_threaded_blas
@@ -26,7 +26,6 @@ from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from .aspects import ACTIVITY, PATTERNS
-from .resampling import N_ROUGH_STEPS
 from .scaling import bounded_weights
 
 _BY_COMMUNITY = 0  # the other two partitions are by node
@@ -118,7 +117,7 @@ def compare_layers(
     if L < 2:
         raise InputError("comparing layers needs at least two of them")
     require_memory(400 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
-    K = n_communities_for(tensor, n_communities, root)
+    K = n_communities_for(tensor, n_communities, root, progress)
     arrays = _laid_out(bounded_weights(tensor.without_isolated()), K, root)
     rows = Workers(arrays, n_jobs, progress).map(_sums_of_row, range(L), "layers")
     a, b = np.triu_indices(L, 1)
@@ -140,10 +139,10 @@ def compare_layers(
 def _laid_out(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, ...]:
     """Number the linked pairs, and put each into a cell of three partitions."""
     N = max(tensor.n_nodes, 1)
-    keys, pair = np.unique(tensor.pair_keys(tensor.source, tensor.target), return_inverse=True)
+    keys, pair = numbered(tensor.pair_keys(tensor.source, tensor.target))
     source, target = np.divmod(keys, N)
     back = tensor.pair_keys(target, source)
-    reverse = np.where(is_among(back, keys), np.searchsorted(keys, back), len(keys))
+    reverse = positions_among(back, keys)
     sends, receives = _communities(tensor, min(K, N), seed)
     if tensor.directed:  # the two directions of a pair may be correlated, so they share no cell
         blocks = sends[source] * K + receives[target]
@@ -167,7 +166,7 @@ def _communities(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, np.ndar
     summed = tensor.weighted_sum(np.ones(tensor.n_layers))
     merged = from_matrices([summed], tensor.nodes, (0,), (tensor.directed,))
     with single_threaded_blas():
-        (fit,) = rough_fits(merged, [K], N_ROUGH_STEPS, seed)
+        (fit,) = rough_fits(merged, [K], seed)
     out, into = (fit.factors.expected_edges(way).argmax(axis=1) for way in ("out", "in"))
     return out, into
 

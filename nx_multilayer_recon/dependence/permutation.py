@@ -7,13 +7,14 @@ This one is the largest of several standardised aspects, which also tells what d
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from .._data.tensor import Tensor
 from .._engine import FitOptions
 from .._utils.arrays import divided
-from .._utils.parallel import Workers, single_threaded_blas, stop_if_cancelled
+from .._utils.parallel import Workers, run_here
 from .._utils.seeds import child_seeds
 from .aspects import Aspects
 from .resampling import TIE, Outcome, Resampling, n_as_large, resampled_pvalue
@@ -44,9 +45,10 @@ def permutation_test(
         return Outcome(0.0, 1.0, np.zeros(B))
     fit_seed, *seeds = child_seeds(seed, 1 + STOPPING.n_pilot + B)
     pilot, seeds = seeds[: STOPPING.n_pilot], seeds[STOPPING.n_pilot :]
-    with single_threaded_blas():
-        aspects = Aspects.of(tensor, resampling.rungs(tensor), fit_seed)
-        direct = np.array([aspects.direct(_layers(aspects, s)) for s in (None, *seeds)])
+    prepare = partial(Aspects.of, tensor, resampling.rungs(tensor), fit_seed)
+    (aspects,) = run_here([prepare], "communities", 1, options.progress)
+    shuffles = Workers(aspects, 1, options.progress).map(_direct, [None, *seeds], "permutations")
+    direct = np.array(list(shuffles))
     direct = _standardised(direct, direct)
     observed, resampled = direct[0], direct[1:].max(axis=1)
     # Stopping must leave every p-value up to the level as it would be without.
@@ -87,8 +89,11 @@ def permutation_test(
 
 def _layers(aspects: Aspects, seed: int | None) -> np.ndarray:
     """Return the layers of a permutation or, without a seed, of the data."""
-    stop_if_cancelled()
     return aspects.shuffler.tensor.layer if seed is None else aspects.shuffler.layers(seed)
+
+
+def _direct(aspects: Aspects, seed: int | None) -> list[float]:
+    return aspects.direct(_layers(aspects, seed))
 
 
 def _refitted(aspects: Aspects, seed: int | None) -> list[float]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from .._data.tensor import Tensor
 
-N_ROUGH_STEPS = 20  # of EM, from a spectral start: more would mostly fit the noise
 LARGEST_DEFAULT_K = 8
 
 TIE = 1e-6

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._data.mask import per_layer
 from .._data.tensor import Tensor
-from .._utils.arrays import common_refinement
+from .._utils.arrays import common_refinement, numbered
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Shuffler:
         sizes = np.column_stack([(ways == way).sum(axis=1) for way in range(4)])
         starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
         stratum = 4 * pair + ways[kind[pair], tensor.layer]
-        ties, tie = np.unique(stratum * L + tensor.layer, return_inverse=True)
+        ties, tie = numbered(stratum * L + tensor.layer)
         strata, first_tie = np.unique(ties // L, return_index=True)
         pool = kind[strata // 4], strata % 4
         pools = np.argsort(ways, axis=1, kind="stable").astype(np.int32).ravel()
@@ -54,7 +54,7 @@ class Shuffler:
         deal_layers(
             self.first_tie, self.pool_start, self.pool_size, self.pools.copy(), uniform, dealt
         )
-        return dealt[self.tie]
+        return dealt.take(self.tie)
 
     def distinct_pools(self) -> tuple[sparse.csr_array, np.ndarray]:
         """Return which layers each pool has, and the pool of each entry."""

@@ -83,7 +83,7 @@ def layer_dependence_test(
     one_of("method", method, (None, *METHOD_NAMES))
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
     tensor, root = to_tensor(M, weight, missing), root_seed(seed)
-    K = n_communities_for_test(tensor, n_communities, root)
+    K = n_communities_for_test(tensor, n_communities, root, progress)
     models = smaller, larger = _models(K, null, alternative, n_layer_groups, tensor.n_layers)
     df = degrees_of_freedom(smaller, larger, tensor)
     method = method or ("permutation" if null == "redundant" else "crossfit")

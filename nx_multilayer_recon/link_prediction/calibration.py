@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._utils.arrays import logistic
 from .learner import Examples
 
 _N_BINS = 300
@@ -38,7 +39,6 @@ class Curve:
         its probability, since even a sure link is more often missing or known than hidden.
         """
         from scipy.optimize import minimize
-        from scipy.special import expit
 
         knots = np.quantile(scores[examples.truth], CALIBRATING.knots)
         at, edges, others = _binned(scores, examples)
@@ -48,10 +48,10 @@ class Curve:
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             log_odds, slope = basis @ parameters, np.ones(len(at))
             if ceiling is not None:
-                log_odds, slope = np.log(ceiling) - np.logaddexp(0, -log_odds), expit(-log_odds)
+                log_odds, slope = np.log(ceiling) - np.logaddexp(0, -log_odds), logistic(-log_odds)
             bent = bends @ parameters
             value = (edges + others) @ np.logaddexp(0, log_odds) - edges @ log_odds
-            errors = ((edges + others) * expit(log_odds) - edges) * slope
+            errors = ((edges + others) * logistic(log_odds) - edges) * slope
             stiffness = CALIBRATING.stiffness
             return value + stiffness * bent @ bent / 2, errors @ basis + stiffness * bent @ bends
 
@@ -64,11 +64,10 @@ class Curve:
     def with_total(cls, scores: np.ndarray, stands_for: np.ndarray, total: float) -> "Curve":
         """Return the line of slope 1 under which the probabilities add up to `total`."""
         from scipy.optimize import brentq
-        from scipy.special import expit
 
         height, wanted = -40.0, min(total, 0.5 * stands_for.sum())
         if wanted:
-            height = brentq(lambda h: stands_for @ expit(scores + h) - wanted, -200, 200)
+            height = brentq(lambda h: stands_for @ logistic(scores + h) - wanted, -200, 200)
         return cls(np.zeros(1), np.ones(2), np.array([height]))
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:

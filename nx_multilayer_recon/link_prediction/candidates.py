@@ -1,8 +1,9 @@
 """The pairs of a layer that may be suggested as links."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,13 @@ from .._data.two_mode import impossible_pairs
 from .._utils.arrays import is_among
 from .._utils.checks import whole_number
 from .._utils.memory import require_memory
+from .._utils.parallel import run_here
 from ..exceptions import InputError
 from .views import LayerViews
-from .walks import Walk, walk_steps
+from .walks import Walk
 
 _MOST_TO_SCAN = 500_000
-_LEAST_LISTED, _LISTED_PER_LINK = 40_000, 10
+_LEAST_LISTED, _MOST_LISTED, _LISTED_PER_LINK = 40_000, 200_000, 10  # by each rule
 _BYTES_PER_LINK = 5000
 _CHUNK = 1 << 17
 
@@ -78,19 +80,23 @@ class Candidates:
             if kept.any():
                 yield source[kept], target[kept]
 
-    def best(self, n: object, nodes: Any, score: Scorer) -> list[Link]:
+    def best(
+        self, n: object, nodes: Any, score: Scorer, n_jobs: int | None, progress: bool | None
+    ) -> list[Link]:
         """Return the `n` links of the highest score, of all nodes or with an end among `nodes`."""
         table = self.pairs.tensor.nodes
         n = min(whole_number("n", n, least=0), self.most)
         require_memory(n * _BYTES_PER_LINK, f"Ranking {n:,} links", "Lower n.")
         source, target = self._shortlist(
-            n, np.arange(len(table)) if nodes is None else table.select(nodes)
+            n, np.arange(len(table)) if nodes is None else table.select(nodes), n_jobs, progress
         )
         scores = score(source, target)
         best = np.argsort(-scores, kind="stable")[:n]
         return list(table.links(source[best], target[best], scores[best]))
 
-    def _shortlist(self, n: int, ends: np.ndarray) -> Pairs:
+    def _shortlist(
+        self, n: int, ends: np.ndarray, n_jobs: int | None, progress: bool | None
+    ) -> Pairs:
         """Return all that have an end in `ends` or, if those are too many, the likeliest."""
         N, few = self.pairs.tensor.n_nodes, max(_MOST_TO_SCAN, _LISTED_PER_LINK * n)
         if self.most <= min(few, 2 * len(ends) * N):
@@ -101,8 +107,11 @@ class Candidates:
         if len(ends) * N * (1 + self.pairs.directed) > few:
             if self.unknown:
                 ends = ends[self.unknown.symmetrised().hidden_sums(np.ones(N))[ends] > 0]
-            most = max(_LEAST_LISTED, _LISTED_PER_LINK * n, self.pairs.n_edges // 2)
-            found, enough = self._both_ways(np.hstack(list(self._by_cheap_rules(ends, most)))), n
+            most = max(
+                _LEAST_LISTED, _LISTED_PER_LINK * n, min(self.pairs.n_edges // 2, _MOST_LISTED)
+            )
+            by_rule = run_here(self._cheap_rules(ends, most), "candidates", n_jobs, progress)
+            found, enough = self._both_ways(np.hstack(by_rule)), n
         n_rows = max(1, _CHUNK // max(N, 1))
         for first in range(0, len(ends), n_rows):  # node by node, so that none can be missed
             if found.shape[1] >= enough:
@@ -116,33 +125,30 @@ class Candidates:
         ends = np.array(self.pairs.distinct(*np.hstack([ends, ends[::-1]])))
         return ends[:, self.include(*ends)]
 
-    def _by_cheap_rules(self, ends: np.ndarray, most: int) -> Iterator[np.ndarray]:
-        """Yield, for each rule, the ends of its `most` strongest pairs."""
+    def _cheap_rules(self, ends: np.ndarray, most: int) -> list[Callable[[], np.ndarray]]:
+        """Return, for each rule, a function that finds the ends of its `most` strongest pairs."""
         views = LayerViews.of(self.pairs.tensor.unweighted(), self.pairs.layer)
 
         def is_wanted(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-            return (
-                self.include(u, v) | self.include(v, u)
-                if self.pairs.directed
-                else self.include(u, v)
-            )
+            return self.include(u, v) | (self.pairs.directed and self.include(v, u))
 
-        blend = views.blend()
-        for graph, n_steps in (
-            (blend, 1),
-            (blend, 2),
-            (views.own, 2),
-            (blend if self.unknown else views.own, 3),
-        ):
-            yield Walk(walk_steps(graph, n_steps)).strongest(ends, most, is_wanted)
-        hubs = np.argsort(-views.blend(0.1).sum(axis=1), kind="stable")
-        own_hubs = hubs[is_among(hubs, ends)][:most]
-        # The node of rank r meets the first 1 / r of a list, so the largest products are there.
-        n_partners = np.minimum(most // 8 // np.arange(1, len(own_hubs) + 1), len(hubs))
-        partners = np.concatenate([hubs[:0], *(hubs[:k] for k in n_partners)])
-        yield np.array([np.repeat(own_hubs, n_partners), partners])
-        for values in self.pairs.tensor.nodes.attributes.values():
-            yield _with_equal_values(values, ends, most)
+        own, blend = views.own, views.even_blend
+        walks = [blend if self.unknown else own] * 3, [blend] * 2, [own] * 2, [blend]
+        attributes = self.pairs.tensor.nodes.attributes.values()
+        return [
+            *(partial(Walk(steps).strongest, ends, most, is_wanted) for steps in walks),
+            partial(_between_hubs, own.sum(axis=1) + 0.1 * views.others.sum(axis=1), ends, most),
+            *(partial(_with_equal_values, values, ends, most) for values in attributes),
+        ]
+
+
+def _between_hubs(strength: np.ndarray, ends: np.ndarray, most: int) -> np.ndarray:
+    """The node of rank r meets the first 1 / r of a list, so the largest products are there."""
+    hubs = np.argsort(-strength, kind="stable")
+    own_hubs = hubs[is_among(hubs, ends)][: most // 8]
+    n_partners = np.minimum(most // 8 // np.arange(1, len(own_hubs) + 1), len(hubs))
+    partners = np.concatenate([hubs[:0], *(hubs[:k] for k in n_partners)])
+    return np.array([np.repeat(own_hubs, n_partners), partners])
 
 
 def _with_equal_values(values: Sequence[Any], ends: np.ndarray, most: int) -> np.ndarray:

@@ -1,8 +1,9 @@
 """Fitting the link model, which learns from the network in hand what predicts its links."""
 
 import warnings
-from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,26 @@ from .._data.unobserved import Missing
 from .._utils.arrays import shares
 from .._utils.checks import proportion
 from .._utils.display import ShownAsTable, Table
-from .._utils.parallel import Workers, check_n_jobs, single_threaded_blas
+from .._utils.parallel import Workers, check_n_jobs, run_here, single_threaded_blas
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..graph import Network
 from .calibration import Curve, missing_share_bound, on_final_scale
 from .candidates import Candidates
 from .features.families import Features
+from .features.family import Setting
 from .gaps import NON_EDGE, UNKNOWN_PAIR, Kinds
-from .learner import Learner
+from .learner import Examples, Learner
 from .model import Calibrated, LinkModel, by_reason
 from .negatives import sample_negatives
-from .training import TRAINING, examples_of, setting_of, training_folds
+from .training import (
+    TRAINING,
+    Fold,
+    examples_of,
+    final_features,
+    fold_table,
+    setting_of,
+    training_folds,
+)
 
 _USUAL_MISSING_SHARE = 0.2
 _SLACK = 0.1  # the bound is an estimate too
@@ -186,52 +196,63 @@ def _fit(
     final_seed, gap_seed, *seeds = child_seeds(seed, 5)
     setting, name = setting_of(pairs, final_seed), pairs.tensor.layers[pairs.layer]
     rng = np.random.default_rng(gap_seed)
+    finished = partial(
+        LinkModel, name, _candidates=candidates, _kinds=kinds, _n_jobs=n_jobs, _progress=progress
+    )
     if min(pairs.n_edges, pairs.n_non_edges) < TRAINING.fewest:
         features, share = Features(setting, learns=False), share or _USUAL_MISSING_SHARE
-        return LinkModel(
-            name,
+        return finished(
             share,
             1.0,
             {},
-            candidates,
-            kinds,
-            features,
-            _untrained(candidates, features, share, rng),
+            _features=features,
+            _by_kind=_untrained(candidates, features, share, rng),
         )
 
-    # Without what it has cached, since that would travel to each worker.
-    workers, features = Workers(replace(setting), n_jobs, progress), Features(setting)
-    listed, by_kind, bound = features.listed(), {}, 1.0
+    gaps, plain_seed, *gap_seeds = kinds.gaps(rng), *seeds
+    sampling = [
+        partial(training_folds, pairs, *which)
+        for which in zip([None, *gaps.values()], seeds, strict=False)
+    ]
+    folds, *gap_folds = run_here(sampling, "negative samples", n_jobs, progress)
+    # The features of a very large network take so much memory that they are made one at a time.
+    is_huge = len(pairs.tensor.counts) > TRAINING.most_entries_side_by_side
+    jobs = [partial(fold_table, fold=fold) for fold in chain(folds, *gap_folds)]
+    jobs.insert(len(jobs) if is_huge else 0, partial(final_features, folds=folds))
+    tables = list(Workers(setting, 1 if is_huge else n_jobs, progress).map(_called, jobs, "folds"))
+    features, final_columns = tables.pop(-1 if is_huge else 0)
+    listed = features.listed()
     only_helps = np.array([feature.only_helps for feature in listed])
-    for (kind, gap), own_seed in zip(
-        {NON_EDGE: None, **kinds.gaps(rng)}.items(), seeds, strict=False
-    ):
-        folds = training_folds(pairs, gap, own_seed)
-        examples = examples_of(workers, pairs.tensor, folds)
-        if examples.truth.all() or not examples.truth.any():
-            continue
-        with single_threaded_blas():
-            learner, scores, importance = Learner.fit(examples, only_helps, own_seed)
-            ceiling = None
-            if gap is None:
-                hidden_share = examples.truth.sum() / len(folds) / pairs.n_edges
-                bound = missing_share_bound(scores, examples, hidden_share)
-                share = share or min(_USUAL_MISSING_SHARE, bound)
-                negatives = np.hstack([fold.negatives for fold in folds])
-                scores = on_final_scale(
-                    scores, examples, learner.scores(features.table(*negatives))
-                )
-                if share > bound + _SLACK:
-                    warnings.warn(
-                        f"missing_share={share:g} is more than the data allow, which is about "
-                        f"{bound:.2f}, so the probabilities will add up to fewer links",
-                        stacklevel=3,
-                    )
-                ceiling = hidden_share * (1 - share) / share
-            by_kind[kind] = Calibrated(learner, Curve.fit(scores, examples, ceiling))
+    learn = partial(Learner.fit, only_helps=only_helps, n_jobs=n_jobs, progress=progress)
+
+    def taken(own: list[Fold]) -> Examples:
+        return examples_of(setting, own, [tables.pop(0) for _ in own])
+
+    with single_threaded_blas():
+        examples = taken(folds)
+        learner, scores, importance = learn(examples, seed=plain_seed)
+        hidden_share = examples.truth.sum() / len(folds) / pairs.n_edges
+        bound = missing_share_bound(scores, examples, hidden_share)
+        share = share or min(_USUAL_MISSING_SHARE, bound)
+        if share > bound + _SLACK:
+            warnings.warn(
+                f"missing_share={share:g} is more than the data allow, which is about "
+                f"{bound:.2f}, so the probabilities will add up to fewer links",
+                stacklevel=3,
+            )
+        scores = on_final_scale(scores, examples, learner.scores(final_columns))
+        curve = Curve.fit(scores, examples, ceiling=hidden_share * (1 - share) / share)
+        by_kind = {NON_EDGE: Calibrated(learner, curve)}
+        for kind, examples, own_seed in zip(gaps, map(taken, gap_folds), gap_seeds, strict=False):
+            if examples.truth.any() and not examples.truth.all():
+                learner, scores, importance = learn(examples, seed=own_seed)
+                by_kind[kind] = Calibrated(learner, Curve.fit(scores, examples, None))
     used = dict(sorted(by_reason(listed, shares(importance)).items(), key=lambda item: -item[1]))
-    assert share is not None
-    return LinkModel(name, share, bound, used, candidates, kinds, features, by_kind)
+    return finished(share, bound, used, _features=features, _by_kind=by_kind)
+
+
+def _called(setting: Setting, job: Callable[[Setting], Any]) -> Any:
+    return job(setting)
 
 
 def _untrained(

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from .._data.nodes import Link
-from .._data.query import EdgeBunch, Links, Query, Scorer
+from .._data.query import EdgeBunch, Links, Query, Scorer, in_chunks
 from .._data.tensor import Tensor
+from .._utils.arrays import logistic
 from .._utils.checks import whole_number
 from .._utils.display import ShownAsTable, Table, printable
-from .._utils.parallel import Workers
+from .._utils.parallel import Workers, run_here
 from .calibration import Curve
 from .candidates import Candidates
 from .features.families import Features
@@ -25,6 +26,7 @@ from .learner import Learner
 from .training import edge_folds, fold_table
 
 _N_SUSPECT_FOLDS = 10
+_PAIRS_PER_TASK = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class LinkModel(ShownAsTable):
     _kinds: Kinds
     _features: Features
     _by_kind: Mapping[str, Calibrated]
+    _n_jobs: int | None = None
+    _progress: bool | None = None
 
     @property
     def layers(self) -> dict[Hashable, float]:
@@ -82,7 +86,7 @@ class LinkModel(ShownAsTable):
 
     def top(self, n: int = 10, *, nodes: Iterable[Hashable] | None = None) -> list[Link]:
         """Return the `n` likeliest of `predict`, best first, or of those with an end in `nodes`."""
-        return self._candidates.best(n, nodes, self._scorer())
+        return self._candidates.best(n, nodes, self._scorer(), self._n_jobs, self._progress)
 
     def expected_hits(self, links: Iterable[Sequence[Any]]) -> float:
         """Return how many of these pairs, or links, should prove real. Each counts once."""
@@ -96,8 +100,6 @@ class LinkModel(ShownAsTable):
 
         The last row is where a typical pair stands. Reasons that go together share their credit.
         """
-        from scipy.special import expit
-
         ends = self._candidates.pairs.oriented(*self._tensor.nodes.pair_positions([(u, v)], "u, v"))
         if ends[0] == ends[1] or self._candidates.are_ruled_out(*ends):
             why = (
@@ -109,7 +111,7 @@ class LinkModel(ShownAsTable):
             baseline, parts = self._contributions(*ends)
             rows = sorted(((words.get(k, k), x) for k, x in parts.items()), key=lambda row: -row[1])
             rows.append(("a typical pair", baseline))
-        caption = f"({u!r}, {v!r}): probability {expit(sum(x for _, x in rows)):.3g}"
+        caption = f"({u!r}, {v!r}): probability {logistic(sum(x for _, x in rows)):.3g}"
         return Table(("reason", "contribution"), rows, printable(caption), index=1)
 
     def leading_reason(self, u: Hashable, v: Hashable) -> str:
@@ -125,18 +127,16 @@ class LinkModel(ShownAsTable):
         Each tenth of the edges is judged without itself, which takes about as long as the fit.
         The probability is the one that the pair would have if it were no known edge.
         """
-        from scipy.special import expit
-
         n, setting = whole_number("n", n, least=0), self._features.setting
         folds = edge_folds(self._candidates.pairs, _N_SUSPECT_FOLDS, setting.seed)
         judge = partial(fold_table, learns=bool(self.features))
-        tables = Workers(setting, n_jobs, None).map(judge, folds, "folds")
+        tables = Workers(setting, n_jobs or self._n_jobs, self._progress).map(judge, folds, "folds")
         log_odds = np.concatenate([np.zeros(0), *map(self._by_kind[NON_EDGE].log_odds, tables)])
         least = np.argsort(log_odds, kind="stable")[:n]
         source, target = np.hstack([np.zeros((2, 0), int), *(fold.edges for fold in folds)])[
             :, least
         ]
-        return list(self._tensor.nodes.links(source, target, expit(log_odds[least])))
+        return list(self._tensor.nodes.links(source, target, logistic(log_odds[least])))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file for `load_link_model`. A failed write leaves the old one.
@@ -171,11 +171,15 @@ class LinkModel(ShownAsTable):
                 yield self._by_kind.get(kind, nearest), chosen
 
     def _probabilities(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        from scipy.special import expit
+        parts = [partial(self._of_chunk, *ends) for ends in in_chunks(u, v, _PAIRS_PER_TASK)]
+        if len(parts) < 2:
+            return self._of_chunk(u, v)
+        return np.concatenate(run_here(parts, "scoring", self._n_jobs, self._progress))
 
+    def _of_chunk(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         columns, found = self._features.table(u, v), np.zeros(len(u))
         for calibrated, chosen in self._learners(u, v):
-            found[chosen] = expit(
+            found[chosen] = logistic(
                 calibrated.log_odds(columns if chosen.all() else columns[:, chosen])
             )
         return found * ~self._candidates.are_ruled_out(u, v)

@@ -12,7 +12,7 @@ from scipy import sparse
 from .._data.pairs import LayerPairs
 from .._utils.arrays import divided_rows, entries_at, is_among
 from .neighbours import common_neighbours
-from .walks import Walk, walk_steps
+from .walks import Walk
 
 _COARSE = 50  # non-edges for each one of the uniform sample
 _LISTED_PER_DRAW = 10
@@ -72,6 +72,6 @@ def _three_steps_apart(
         def is_wanted(u: np.ndarray, v: np.ndarray, graph: sparse.csr_array = graph) -> np.ndarray:
             return (u != v) & (common_neighbours(graph, graph, u, v) == 0)
 
-        found.append(Walk(walk_steps(graph, 3)).strongest(nodes, most, is_wanted))
+        found.append(Walk([graph] * 3).strongest(nodes, most, is_wanted))
     ends = np.array(pairs.distinct(*np.hstack(found)))
     return ends[:, pairs.is_non_edge(*ends)]

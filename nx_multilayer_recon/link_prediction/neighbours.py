@@ -3,33 +3,37 @@
 import numpy as np
 from scipy import sparse
 
-from .._utils.arrays import entries_at
+from .._kernels.layout import Rows, unsigned
+from .._utils.arrays import stable_order
+from .._utils.parallel import stop_if_cancelled
 
-_BLOCK = 1 << 21
-_LOOKUP_COST = 10  # multiplications
+_CHUNK = 1 << 16  # pairs: Ctrl-C is seen between chunks
 
 
 def common_neighbours(
     left: sparse.csr_array, right: sparse.csr_array, source: np.ndarray, target: np.ndarray
 ) -> np.ndarray:
-    """Return ``(left @ right.T)[source, target]`` exactly, at a cost that hubs do not square."""
-    left_length, right_length = np.diff(left.indptr)[source], np.diff(right.indptr)[target]
-    columns = (np.bincount(m.indices, minlength=m.shape[1]) for m in (left, right))
-    if np.dot(*columns) < min(_BLOCK, _LOOKUP_COST * np.minimum(left_length, right_length).sum()):
-        return entries_at((left @ right.T).sorted_indices(), source, target)
-    sums = np.zeros(len(source))
-    for chosen, short, rows, long, other_rows in (
-        (left_length <= right_length, left, source, right, target),
-        (left_length > right_length, right, target, left, source),
+    """Return ``(left @ right.T)[source, target]`` exactly. A pair costs its shorter row."""
+    from .._kernels.triangles import sparse_row_products
+
+    is_left_longer = np.diff(left.indptr).take(source) > np.diff(right.indptr).take(target)
+    sums, spread, rows = (
+        np.zeros(len(source)),
+        np.zeros(left.shape[1]),
+        (Rows.of(left), Rows.of(right)),
+    )
+    for chosen, matrices, hub, other in (
+        (is_left_longer, rows, source, target),
+        (~is_left_longer, rows[::-1], target, source),
     ):
         pairs = np.flatnonzero(chosen)
-        for part in _parts(pairs, np.diff(short.indptr)[rows[pairs]]):
-            entries = short[rows[part]].tocoo()
-            products = entries.data * entries_at(long, other_rows[part][entries.row], entries.col)
-            sums[part] = np.bincount(entries.row, products, minlength=len(part))
+        pairs = pairs[stable_order(hub[pairs])]
+        for first in range(0, len(pairs), _CHUNK):
+            stop_if_cancelled()
+            part = pairs[first : first + _CHUNK]
+            found = np.empty(len(part))
+            sparse_row_products(
+                *matrices, unsigned(hub[part]), unsigned(other[part]), spread, found
+            )
+            sums[part] = found
     return sums
-
-
-def _parts(items: np.ndarray, cost: np.ndarray) -> list[np.ndarray]:
-    cuts = np.flatnonzero(np.diff(np.cumsum(cost) // _BLOCK)) + 1
-    return np.split(items, cuts) if len(items) else []

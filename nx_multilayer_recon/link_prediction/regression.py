@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from .._utils.arrays import logistic
 from .._utils.parallel import stop_if_cancelled
+from .._utils.quadratic import signed_minimum
 
 _MOST_STEPS = 25
 _TOLERANCE = 1e-3
@@ -17,21 +19,20 @@ def logistic_regression(
     start: np.ndarray,
 ) -> np.ndarray:
     """Take Newton steps on a design of coefficients x rows. Those that `is_signed` stay >= 0."""
-    from scipy.special import expit
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds = (coefficients.astype(design.dtype) @ design).astype(float)
-        misfit = np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0) - truth * log_odds
+        log_odds = coefficients.astype(design.dtype) @ design
+        misfit = np.log(1 + np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0) - truth * log_odds
         return weight @ misfit + ridge @ coefficients**2 / 2, log_odds
 
     best, (least, log_odds) = start, loss(start)
     for _ in range(_MOST_STEPS):
         stop_if_cancelled()
-        p = expit(log_odds)
+        p = logistic(log_odds)
         gradient = design @ (weight * (p - truth)).astype(design.dtype) + ridge * best
         curvature = weight * p * (1 - p)
         rows = np.flatnonzero(curvature > 1e-2 * curvature.mean())  # the rest hardly bend the loss
-        scaled = design[:, rows] * np.sqrt(curvature[rows]).astype(design.dtype)
+        scaled = design.take(rows, 1) * np.sqrt(curvature[rows]).astype(design.dtype)
         step = _feasible_step(best, gradient, scaled @ scaled.T + np.diag(ridge + 1e-6), is_signed)
         for length in 0.5 ** np.arange(30):
             trial = np.where(is_signed, np.maximum(best + length * step, 0), best + length * step)
@@ -50,9 +51,5 @@ def _feasible_step(
     at: np.ndarray, gradient: np.ndarray, hessian: np.ndarray, is_signed: np.ndarray
 ) -> np.ndarray:
     """Minimise the quadratic model within the signs. Merely clipping Newton's step can stall."""
-    from scipy.optimize import lsq_linear
-
-    # The hessian was summed in single precision.
-    root = np.linalg.cholesky(hessian + 1e-5 * np.diag(hessian.diagonal()))
-    bounds = np.where(is_signed, -at, -np.inf), np.inf
-    return lsq_linear(root.T, -np.linalg.solve(root, gradient), bounds, "bvls").x
+    hessian = hessian + 1e-5 * np.diag(hessian.diagonal())  # it was summed in single precision
+    return signed_minimum(hessian, hessian @ at - gradient, is_signed, is_signed & (at == 0)) - at

@@ -32,7 +32,7 @@ from .trees import Trees
 _FORMAT, _VERSION = "nx_multilayer_recon link model", 1
 _ENTRIES = "layer", "source", "target", "counts"
 _SETTING = "layer", "closest", "has_weights", "seed"
-_LEARNER = "unit", "typical", "slopes"
+_LEARNER = "unit", "highest", "typical", "slopes"
 # What a damaged file makes zipfile, zlib, json, NumPy and SciPy raise.
 _DAMAGE = (
     ValueError, KeyError, IndexError, TypeError, AttributeError, EOFError, MemoryError,
@@ -162,8 +162,8 @@ def _calibrated(arrays: Mapping[str, np.ndarray], kind: str, n_features: int) ->
     _require(trees.threshold.shape == (n_trees, n_inner) and not n_inner & (n_inner + 1))
     _require(trees.value.shape == (n_trees, 2 * n_inner + 1))
     _require(all(values.shape == (n_features,) for values in linear))
-    unit, typical, slopes = linear
-    return Calibrated(Learner(unit, typical, slopes, trees), read(Curve, "curve"))
+    unit, highest, typical, slopes = linear
+    return Calibrated(Learner(unit, highest, typical, slopes, trees), read(Curve, "curve"))
 
 
 def _require(holds: bool) -> None:

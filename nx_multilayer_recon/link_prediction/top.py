@@ -69,4 +69,6 @@ def top_links(
         "seed": root_seed(seed), "n_jobs": n_jobs, "progress": progress,
     }  # fmt: skip
     candidates = Candidates.of(subject.tensor, subject.layer, absent)
-    return candidates.best(n, nodes, lambda *pairs: scores_of(predictor, subject, pairs, options))
+    return candidates.best(
+        n, nodes, lambda *pairs: scores_of(predictor, subject, pairs, options), n_jobs, progress
+    )

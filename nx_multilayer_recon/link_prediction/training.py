@@ -1,6 +1,6 @@
 """Examples to learn from: parts of the layer are hidden in turn, and treated as missing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from .._data.mask import Mask
 from .._data.pairs import LayerPairs
-from .._data.tensor import Tensor, as_seen_by
-from .._utils.parallel import Workers
+from .._data.tensor import as_seen_by
+from .._utils.arrays import numbered
 from .._utils.seeds import child_seeds
 from ..similarity.overlap import overlap_weights
 from .features.families import Features
@@ -27,6 +27,7 @@ class Training:
     least_negatives: int = 40_000
     negatives_per_edge: int = 3
     n_closest_layers: int = 10
+    most_entries_side_by_side: int = 8_000_000
     n_groups: int = 16  # of nodes, between which whole blocks of pairs are hidden
 
     def n_folds(self, pairs: LayerPairs) -> int:
@@ -81,10 +82,12 @@ def training_folds(pairs: LayerPairs, gap: Gap | None, seed: int) -> list[Fold]:
     if gap is None:
         order, n_each = rng.permutation(n), min(n, size // n_used)
         for number, fold in enumerate(edge_folds(pairs, n_folds, seed)[:n_used]):
-            chosen = order.take(np.arange(n_each) + number * n // n_used, mode="wrap")
+            chosen = np.sort(order.take(np.arange(n_each) + number * n // n_used, mode="wrap"))
             folds.append(
                 fold._replace(
-                    negatives=negatives[:, chosen], stands_for=weights[chosen] * n / n_each
+                    edges=fold.edges[:, : TRAINING.most_edges],
+                    negatives=negatives[:, chosen],
+                    stands_for=weights[chosen] * n / n_each,
                 )
             )
         return folds
@@ -94,9 +97,12 @@ def training_folds(pairs: LayerPairs, gap: Gap | None, seed: int) -> list[Fold]:
     )
     for mask, own_seed in zip(masks[:n_used], child_seeds(seed, n_used), strict=True):
         hidden, chosen = (as_seen_by(mask, pairs.directed).hides(*x) for x in (edges, negatives))
-        folds.append(
-            Fold(edges[:, hidden], negatives[:, chosen], weights[chosen], own_seed, gap, mask)
-        )
+        share = min(
+            1, TRAINING.most_edges / max(hidden.sum(), 1)
+        )  # of both kinds, to keep the odds
+        hidden &= rng.random(len(hidden)) < share
+        stands_for = share * weights[chosen]
+        folds.append(Fold(edges[:, hidden], negatives[:, chosen], stands_for, own_seed, gap, mask))
     return folds
 
 
@@ -110,13 +116,21 @@ def fold_table(setting: Setting, fold: Fold, learns: bool = True) -> np.ndarray:
     return features.table(*np.hstack([fold.edges, fold.negatives]))
 
 
-def examples_of(workers: Workers, tensor: Tensor, folds: Sequence[Fold]) -> Examples:
+def examples_of(setting: Setting, folds: Sequence[Fold], tables: Iterable[np.ndarray]) -> Examples:
     sizes = [(fold.edges.shape[1], len(fold.stands_for)) for fold in folds]
+    ends = np.hstack([np.hstack([fold.edges, fold.negatives]) for fold in folds])
     return Examples(
-        columns=np.hstack(list(workers.map(fold_table, folds, "folds"))),
+        columns=np.hstack(list(tables)),
         truth=np.repeat([True, False] * len(folds), np.ravel(sizes)),
         stands_for=np.concatenate(
             [np.append(np.ones(f.edges.shape[1]), f.stands_for) for f in folds]
         ),
-        key=tensor.pair_keys(*np.hstack([np.hstack([f.edges, f.negatives]) for f in folds])),
+        key=setting.weighted.pair_keys(*ends),
     )
+
+
+def final_features(setting: Setting, folds: Sequence[Fold]) -> tuple[Features, np.ndarray]:
+    """Return the features of the whole network, and their values on the folds' negative samples."""
+    features, ends = Features(setting), np.hstack([fold.negatives for fold in folds])
+    keys, pair = numbered(setting.weighted.pair_keys(*ends))
+    return features, features.table(*np.divmod(keys, setting.weighted.n_nodes)).take(pair, 1)

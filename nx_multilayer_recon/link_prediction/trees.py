@@ -1,16 +1,15 @@
 """Boosted trees, for what a regression misses: thresholds, and features that act together."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._utils.arrays import shares
+from .._utils.arrays import logistic, shares
 from .._utils.parallel import stop_if_cancelled
 
 _N_BINS = 32
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -43,36 +42,33 @@ class Trees:
         rng: np.random.Generator,
     ) -> "Trees":
         """Improve on the log-odds `start`, for a table of features x rows."""
-        from scipy.special import expit
-
-        from .._kernels.trees import grow
+        from .._kernels.trees import count_cuts_below, grow
 
         (F, n), depth, n_inner = columns.shape, BOOSTING.depth, 2**BOOSTING.depth - 1
         # Half of the cuts lie among the edges, which are the few rows that matter most.
         sample = np.append(rng.choice(n, 512, p=shares(truth + 1e-9)), rng.choice(n, 512))
         cuts = np.sort(columns[:, sample])[:, 1024 // _N_BINS - 1 :: 1024 // _N_BINS]
         cuts[:, -1] = np.inf
-        bins = np.array(
-            [np.searchsorted(c, x) for c, x in zip(cuts, columns, strict=True)], np.uint8
+        bins, node = np.zeros((F, n), np.uint8), np.zeros(n, np.uint8)
+        count_cuts_below(np.ascontiguousarray(columns), np.ascontiguousarray(cuts), bins)
+        n_allowed = 4 * max(1, round(BOOSTING.feature_share * F / 4))
+        allowed = (
+            rng.random((BOOSTING.n_trees, depth, F))
+            .argsort()
+            .take(range(n_allowed), 2, mode="wrap")
         )
-        n_allowed = math.ceil(BOOSTING.feature_share * F)
-        histogram, node = np.zeros((n_allowed, 2 ** (depth - 1), _N_BINS, 2)), np.zeros(n, np.uint8)
+        histogram = np.zeros((2 ** (depth - 1), n_allowed, _N_BINS), np.complex64)
         feature, split_bin = np.zeros((2, BOOSTING.n_trees, n_inner), np.uint32)
-        value, log_odds = np.zeros((BOOSTING.n_trees, 2 * n_inner + 1)), start.astype(float)
-        for tree in zip(feature, split_bin, value, strict=True):
+        value, log_odds = np.zeros((BOOSTING.n_trees, 2 * n_inner + 1)), start.astype(np.float32)
+        weight, derivatives = weight.astype(np.float32), np.zeros(n, np.complex64)
+        for choices, *tree in zip(
+            allowed.astype(np.uint32), feature, split_bin, value, strict=True
+        ):
             stop_if_cancelled()
-            p, allowed = expit(log_odds), rng.random((depth, F)).argsort()[:, :n_allowed].copy()
-            grow(
-                bins,
-                allowed,
-                weight * (p - truth),
-                weight * p * (1 - p),
-                BOOSTING.ridge,
-                histogram,
-                node,
-                *tree,
-            )
-            log_odds += BOOSTING.learning_rate * tree[2][n_inner:][node]
+            p = logistic(log_odds)
+            derivatives.real, derivatives.imag = weight * (p - truth), weight * p * (1 - p)
+            grow(bins, choices, derivatives, BOOSTING.ridge, histogram, node, *tree)
+            log_odds += (BOOSTING.learning_rate * tree[2][n_inner:]).astype(np.float32).take(node)
         return cls(
             feature, np.ascontiguousarray(cuts[feature, split_bin]), BOOSTING.learning_rate * value
         )
@@ -88,7 +84,7 @@ class Trees:
     def scores(self, columns: np.ndarray) -> np.ndarray:
         from .._kernels.trees import add_scores
 
-        out, node = np.zeros(columns.shape[1]), np.zeros(_ROWS_AT_ONCE, np.uint32)
+        out, node = np.zeros(columns.shape[1]), np.zeros(_ROWS_AT_ONCE, np.int32)
         add_scores(
             np.ascontiguousarray(columns), self.feature, self.threshold, self.value, node, out
         )

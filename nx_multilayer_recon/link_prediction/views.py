@@ -1,6 +1,7 @@
 """The graphs that predictors walk on: the target layer, the other layers, and their blend."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -28,10 +29,18 @@ class LayerViews:
         # A thin layer may share no edge with a relevant one, so each gets a little weight.
         least = _SMOOTHING / max(tensor.n_layers, 10) * (weights.max() or 1)
         weights = shares((weights + least) * (np.arange(tensor.n_layers) != layer))
-        adjacency, votes = tensor.matrix(layer), tensor.supporting_sum(weights, layer)
-        own, others = (sparse.csr_array(matrix + matrix.T) / 2 for matrix in (adjacency, votes))
-        others = others * (max(own.sum(), 1) / (others.sum() or 1))
+        own, others = adjacency, votes = (
+            tensor.matrix(layer).astype(np.float32),
+            tensor.supporting_sum(weights, layer).astype(np.float32),
+        )
+        if tensor.layer_is_directed[layer]:
+            own, others = ((matrix + matrix.T) * np.float32(0.5) for matrix in (adjacency, votes))
+        others = others * np.float32(max(own.data.sum(), 1) / (others.data.sum() or 1))
         return cls(adjacency, weights, votes, own, others)
 
-    def blend(self, others_share: float = 1.0) -> sparse.csr_array:
-        return self.own + others_share * self.others
+    def blend(self, others_share: float) -> sparse.csr_array:
+        return self.own + self.others * np.float32(others_share)
+
+    @cached_property
+    def even_blend(self) -> sparse.csr_array:
+        return self.own + self.others

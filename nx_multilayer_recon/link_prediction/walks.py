@@ -8,8 +8,8 @@ from itertools import accumulate
 import numpy as np
 from scipy import sparse
 
-from .._kernels.layout import Steps, WalkScratch, unsigned
-from .._utils.arrays import divided_rows
+from .._kernels.layout import Rows, Steps, WalkScratch, unsigned
+from .._utils.arrays import divided, stable_order
 from .._utils.parallel import stop_if_cancelled
 
 _LARGEST_DENSE = 450  # nodes
@@ -33,46 +33,49 @@ PRUNING = Pruning()
 
 
 class Walk:
-    """Gives ``(steps[0] @ ... @ steps[k])[source, target]`` for each k.
+    """A random walk that starts with a unit on each edge of its source, and takes given steps.
 
-    Steps after the first have rows that sum to at most 1, like a random walk. On a large network
-    a walk is dropped once it is too faint to be worth spreading, so work follows the edges.
+    Each step is one of two graphs. After the first, their rows are divided by `strength`, or else
+    by their sums, so that two steps on a layer give the resource allocation index. On a large
+    network a walk is dropped once it is too faint to be worth spreading, so work follows the edges.
     """
 
-    def __init__(self, steps: Sequence[sparse.csr_array]) -> None:
-        matrices, self._n_nodes = {id(step): step for step in steps}, steps[0].shape[0]
-        offsets = np.cumsum([0, *(matrix.nnz for matrix in matrices.values())])[:-1, None]
-        self._steps = Steps(
-            matrix=np.array([list(matrices).index(id(step)) for step in steps]),
-            first=(offsets + [matrix.indptr for matrix in matrices.values()]).astype(np.uint64),
-            column=unsigned(np.concatenate([matrix.indices for matrix in matrices.values()])),
-            value=np.concatenate([matrix.data for matrix in matrices.values()], dtype=float),
-            reach=float(PRUNING.reach(steps)),
-        )
+    def __init__(
+        self, steps: Sequence[sparse.csr_array], strength: np.ndarray | None = None
+    ) -> None:
+        other = next((step for step in steps if step is not steps[0]), None)
+        graphs, self._n_nodes = [steps[0], *[other] * (other is not None)], steps[0].shape[0]
+        rows = [Rows.of(graph, np.float32) for graph in graphs]
+        totals = np.array([graph.sum(axis=1) if strength is None else strength for graph in graphs])
+        which, scale = np.array([step is other for step in steps], int), divided(np.ones(1), totals)
+        self._steps = Steps((rows[0], rows[-1]), which, scale, float(PRUNING.reach(steps)))
         self._products = None
         if self._n_nodes <= _LARGEST_DENSE:
-            dense = {key: matrix.astype(np.float32).toarray() for key, matrix in matrices.items()}
-            self._products = list(accumulate((dense[id(step)] for step in steps), np.matmul))
+            dense = [graph.toarray().astype(np.float32, copy=False) for graph in graphs]
+            scaled = [x * s[:, None] for x, s in zip(dense, scale.astype(np.float32), strict=True)]
+            self._products = list(
+                accumulate([dense[0], *(scaled[k] for k in which[1:])], np.matmul)
+            )
 
     def sums(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Return a row for each step, and a column for each pair."""
         if self._products is not None:
             where = source.astype(np.int64) * self._n_nodes + target
-            return np.array([product.take(where) for product in self._products], float)
+            return np.array([product.take(where) for product in self._products])
         from .._kernels.walks import spread_to_targets
 
-        order, scratch = np.argsort(source), self._scratch()
+        order, scratch = stable_order(source), self._scratch()
         found, ends = (
-            np.zeros((len(order), len(self._steps.matrix))),
+            np.zeros((len(order), len(self._steps.graph))),
             unsigned(np.array([source, target])[:, order]),
         )
         for first in range(0, len(order), _CHUNK):
             stop_if_cancelled()
             part = slice(first, first + _CHUNK)
             spread_to_targets(self._steps, scratch, ends[0, part], ends[1, part], found[part])
-        sums = np.empty(found.shape[::-1])
-        sums[:, order] = found.T
-        return sums
+        sums = np.empty(found.shape, np.float32)
+        sums[order] = found
+        return np.ascontiguousarray(sums.T)
 
     def strongest(
         self, sources: np.ndarray, most: int, is_wanted: Callable[..., np.ndarray]
@@ -83,6 +86,7 @@ class Walk:
         best, bar, scratch, left = np.zeros((0, 3)), 0.0, self._scratch(), unsigned(sources)
         out = np.zeros((self._n_nodes + 4 * most, 3))
         while len(left):
+            stop_if_cancelled()
             n_done, n_rows = spread_to_all(self._steps, scratch, left[:_CHUNK], bar, out)
             found, left = out[:n_rows], left[n_done:]
             best = np.vstack([best, found[is_wanted(*found[:, :2].T.astype(int))]])
@@ -95,11 +99,3 @@ class Walk:
         return WalkScratch(
             np.zeros((2, self._n_nodes)), np.zeros((2, self._n_nodes + 1), np.uint32)
         )
-
-
-def walk_steps(graph: sparse.csr_array, n_steps: int) -> list[sparse.csr_array]:
-    """Return the steps of a random walk that starts with a unit on each edge of its source.
-
-    On one layer, two steps give the resource allocation index.
-    """
-    return [graph] + [divided_rows(graph, graph.sum(axis=1))] * (n_steps - 1)

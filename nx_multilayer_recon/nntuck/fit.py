@@ -21,7 +21,7 @@ def fit_nntuck(
     n_layer_groups: int | None = None,
     missing: Missing = None,
     weight: Hashable = None,
-    n_init: int = 20,
+    n_init: int | None = None,
     max_iter: int = 1000,
     tol: float = 1e-5,
     seed: Seed = None,
@@ -90,7 +90,7 @@ def nntuck_link_prediction(
     n_layer_groups: int | None = None,
     missing: Missing = None,
     weight: Hashable = None,
-    n_init: int = 20,
+    n_init: int | None = None,
     max_iter: int = 1000,
     tol: float = 1e-5,
     seed: Seed = None,
@@ -123,6 +123,6 @@ def _fit(
     options: FitOptions,
     seed: int,
 ) -> NNTuckFit:
-    K = n_communities_for(tensor, n_communities, seed)
+    K = n_communities_for(tensor, n_communities, seed, options.progress)
     model = Model.checked(K, name, n_layer_groups, tensor.n_layers)
-    return as_fit(tensor, model, list(best_starts(tensor, model, options, seed)))
+    return as_fit(tensor, model, best_starts(tensor, model, options, seed))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from .._data.layers import array_to_networkx
 from .._data.nodes import Link
@@ -231,8 +232,8 @@ def _agreement(best: Factors, others: Sequence[Factors]) -> float:
 
 def _aligned(factors: Factors) -> Factors:
     """Order V's columns so that community k means much the same nodes, out and in."""
-    from scipy.optimize import linear_sum_assignment
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
     overlap = np.einsum("ik,im->km", np.sqrt(factors.U), np.sqrt(factors.V))
-    _, order = linear_sum_assignment(overlap, maximize=True)
+    _, order = min_weight_full_bipartite_matching(sparse.csr_array(2 - overlap))
     return replace(factors, V=factors.V[:, order], G=factors.G[:, :, order])

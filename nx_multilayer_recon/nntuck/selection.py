@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -110,9 +112,9 @@ def cross_validate_nntuck(
     scheme: str = "entry",
     missing: Missing = None,
     weight: Hashable = None,
-    n_init: int = 20,
+    n_init: int | None = None,
     max_iter: int = 1000,
-    tol: float = 1e-5,
+    tol: float = 1e-4,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -135,7 +137,7 @@ def cross_validate_nntuck(
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
     tensor, root = to_tensor(M, weight, missing), root_seed(seed)
-    K = n_communities_for(tensor, n_communities, root)
+    K = n_communities_for(tensor, n_communities, root, progress)
     candidate = Model.checked(K, model, n_layer_groups, tensor.n_layers)
     return _cross_validate(tensor, [candidate], n_folds, scheme, options, root)[0]
 
@@ -149,9 +151,9 @@ def select_nntuck(
     scheme: str = "entry",
     missing: Missing = None,
     weight: Hashable = None,
-    n_init: int = 10,
+    n_init: int = 4,
     max_iter: int = 1000,
-    tol: float = 1e-5,
+    tol: float = 1e-4,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -217,8 +219,10 @@ def _cross_validate(
     workers = Workers(
         (tensor, non_edges, folds, options, fit_seed), options.n_jobs, options.progress
     )
-    tasks = [(model, fold) for model in candidates for fold in used]
-    scores = np.array(list(workers.map(_score_fold, tasks, "folds")))
+    by_size = [[*models] for _, models in groupby(candidates, attrgetter("n_communities"))]
+    tasks = [(models, fold) for models in by_size for fold in used]
+    by_task = list(workers.map(_score_fold, tasks, "folds"))
+    scores = np.vstack([rows for fold in range(len(used)) for rows in by_task[fold :: len(used)]])
     return tuple(
         CrossValidation(
             model.n_communities,
@@ -229,7 +233,7 @@ def _cross_validate(
             bool(converged.all()),
         )
         for model, (aucs, likelihoods, converged) in zip(
-            candidates, scores.reshape(len(candidates), -1, 3).transpose(0, 2, 1), strict=True
+            candidates, scores.reshape(len(used), -1, 3).transpose(1, 2, 0), strict=True
         )
     )
 
@@ -248,16 +252,18 @@ def _sample_non_edges(tensor: Tensor, rng: np.random.Generator) -> Tensor:
 
 
 def _score_fold(
-    study: tuple[Tensor, Tensor, Folds, FitOptions, int], task: tuple[Model, int]
-) -> tuple[float, float, bool]:
-    (tensor, non_edges, folds, options, seed), (model, fold) = study, task
+    study: tuple[Tensor, Tensor, Folds, FitOptions, int], task: tuple[Sequence[Model], int]
+) -> list[tuple[float, float, bool]]:
+    (tensor, non_edges, folds, options, seed), (models, fold) = study, task
     training, edges = folds.hiding(tensor, fold), folds.showing(tensor, fold)
-    fit = solve(training, model, options, child_seeds(seed, fold + 1)[fold])
     non_edges = non_edges.keep(
         folds.of(non_edges.layer, non_edges.source, non_edges.target) == fold
     )
-    score = np.nan
-    if len(edges.counts) and len(non_edges.counts):
-        rates = fit.factors.rates_of_entries
-        score = auc(rates(edges), rates(non_edges), non_edges.counts)
-    return score, held_out_likelihood(fit.factors, training, edges), fit.converged
+    scores = []
+    for model in models:
+        fit, score = solve(training, model, options, child_seeds(seed, fold + 1)[fold]), np.nan
+        if len(edges.counts) and len(non_edges.counts):
+            rates = fit.factors.rates_of_entries
+            score = auc(rates(edges), rates(non_edges), non_edges.counts)
+        scores.append((score, held_out_likelihood(fit.factors, training, edges), fit.converged))
+    return scores

@@ -59,7 +59,7 @@ class Posterior:
 
     def average(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the mean of E over all starts, which predicts better than the best of them."""
-        model, seeds = Model(n_communities, diagonal=True), child_seeds(seed, options.n_init)
+        model, seeds = Model(n_communities, diagonal=True), child_seeds(seed, options.n_init or 1)
         solutions = solve_each(self._tensor(), model, options, seeds, exposure=self._exposure())
         return self._estimate(list(solutions))
 

@@ -36,7 +36,7 @@ def reconstruct_layer(
     weight: Hashable = None,
     n_init: int = 20,
     max_iter: int = 1000,
-    tol: float = 1e-5,
+    tol: float = 1e-4,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -108,7 +108,7 @@ def map_link_prediction(
     weight: Hashable = None,
     n_init: int = 20,
     max_iter: int = 1000,
-    tol: float = 1e-5,
+    tol: float = 1e-4,
     seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -156,7 +156,9 @@ def _reconstruct(
     weights = _support_weights(tensor, layer, prior, named, n_support)
     if n_communities is None:
         known = A if A.nnz else tensor.weighted_sum(weights)
-        n_communities = min(max(louvain_count(known, louvain_seed), 10), 19, tensor.n_nodes)
+        n_communities = min(
+            max(louvain_count(known, louvain_seed, options.progress), 10), 19, tensor.n_nodes
+        )
     K = checked_n_communities(n_communities, tensor)
 
     strength = None
@@ -168,7 +170,7 @@ def _reconstruct(
         strength = tuned_strength(tensor, layer, weights, K, options, tuning_seed)
         posterior = adaptive_posterior(tensor, layer, weights, strength)
     if prior == "adaptive":
-        needed = 32 * tensor.n_nodes * K * options.n_init
+        needed = 32 * tensor.n_nodes * K * (options.n_init or 1)
         require_memory(needed, "Averaging the starts", "Lower n_init or n_communities.")
     estimate = (posterior.average if prior == "adaptive" else posterior.maximise)(
         K, options, fit_seed

@@ -4,15 +4,14 @@ import numpy as np
 from scipy import sparse
 
 from .._data.tensor import Tensor
+from .._utils.arrays import numbered
 
 
 class Coverage:
     """Which linked pairs the chosen layers have. A pair is worth its largest weight."""
 
     def __init__(self, tensor: Tensor) -> None:
-        keys, self.pair = np.unique(
-            tensor.pair_keys(tensor.source, tensor.target), return_inverse=True
-        )
+        keys, self.pair = numbered(tensor.pair_keys(tensor.source, tensor.target))
         self.worth = np.zeros(len(keys))
         np.maximum.at(self.worth, self.pair, tensor.counts)
         self.is_covered = np.zeros(len(keys), bool)

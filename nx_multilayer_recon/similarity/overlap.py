@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._data.mask import per_layer
 from .._data.tensor import Tensor
-from .._utils.arrays import divided, gram, is_among
+from .._utils.arrays import divided, gram, is_among, numbered
 from .features import unit_rows
 
 
@@ -64,7 +64,7 @@ def inner_products(tensor: Tensor) -> np.ndarray:
 
 def products_by_pair(tensor: Tensor) -> np.ndarray:
     """Return, for each two layers, the sum over the pairs of the product of their counts."""
-    pairs, column = np.unique(tensor.pair_keys(tensor.source, tensor.target), return_inverse=True)
+    pairs, column = numbered(tensor.pair_keys(tensor.source, tensor.target))
     rows = sparse.csr_array(
         (tensor.counts, (tensor.layer, column)), shape=(tensor.n_layers, len(pairs))
     )

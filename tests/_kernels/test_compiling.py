@@ -54,10 +54,10 @@ def kernels(tmp_path):
 
 
 def test_the_cache_notices_a_change_in_any_file(kernels):
-    call, vectors = CALL.format(folder=str(kernels.parent)), kernels / "vectors.py"
+    call, vectors = CALL.format(folder=str(kernels.parent)), kernels / "emitter.py"
     assert [run(call).split() for _ in range(2)] == [["8.0", "0"], ["8.0", "1"]]
-    vectors.write_text(vectors.read_text().replace("(4, 2, 1)", "(4, 2)"))
-    assert run(call).split() == ["4.0", "0"]
+    vectors.write_text(vectors.read_text().replace("constant(-0.0)", "constant(1.0)"))
+    assert run(call).split() == ["12.0", "0"]
 
 
 def test_a_full_disk_does_not_stop_a_kernel(kernels):

@@ -14,7 +14,13 @@ from nx_multilayer_recon._engine.problem import Prepared
 from .. import dense
 from ..masks import FORMS, unknown
 
-MODELS = [Model(3), Model(3, "dependent", 2), Model(3, "redundant"), Model(11, "dependent", 1)]
+MODELS = [
+    Model(3),
+    Model(3, "dependent", 2),
+    Model(3, "redundant"),
+    Model(11, "dependent", 1),
+    Model(23),
+]
 MASKS = ["none", *FORMS, "none + entry folds", "none + tube folds", "joined + entry folds"]
 
 
@@ -54,7 +60,8 @@ def test_kernel_follows_the_dense_formulas(model, directed, kind):
     tensor, seen = masked(to_tensor(A), kind)
     start = start_for(model, tensor)
     # The kernel visits nodes group by group, and without direction that order matters.
-    order = Prepared.of(tensor, model).problem.hidden_targets.members
+    prepared = Prepared.of(tensor, model)
+    order = prepared.observed.nodes.labels[prepared.problem.hidden_targets.members]
     A, seen = (array[:, order][:, :, order] for array in (A, seen))
     expected = start.U[order], start.V[order], start.Y, start.G
     for _ in range(25):

@@ -9,8 +9,9 @@ import nx_multilayer_recon as nxm
 from benchmarks.calibration import rejections
 from benchmarks.null_networks import NULL_CASES, POWER_CASES
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence.contrasts import Observations, redundant_evidence
+from nx_multilayer_recon.dependence.contrasts import redundant_evidence
 from nx_multilayer_recon.dependence.crossfit import _closure_weights
+from nx_multilayer_recon.dependence.observations import Observations
 
 from .. import dense
 
@@ -59,16 +60,20 @@ def test_split_rejects_only_strong_differences(name):
     assert pvalue("redundant") == 1
 
 
-def test_crossfit_statistic_is_that_of_the_plain_formula():
-    tensor, rng = to_tensor(dense.random_counts(3, 12, True, seed=0)), np.random.default_rng(0)
-    pairs = Observations.of(tensor, 10**6, 19, rng).fold(slice(None), 0)
+@pytest.mark.parametrize(("n_layers", "mean"), [(3, 0.4), (3, 5), (7, 0.2)])
+def test_crossfit_statistic_is_that_of_the_plain_formula(n_layers, mean):
+    tensor, rng = (
+        to_tensor(dense.random_counts(n_layers, 12, True, 0, mean)),
+        np.random.default_rng(0),
+    )
+    pairs = Observations.of(tensor, 10**6, 19, rng)
     features, x = rng.random((len(pairs.pair), 4)), pairs.counts.toarray()
     z = x - x.mean(axis=1, keepdims=True)
     between_layers = np.linalg.pinv(z.T @ z, rcond=1e-9)
     leverage = np.einsum("pl,lm,pm->p", z, between_layers, z)
     between_features = np.linalg.inv(features.T * leverage @ features)
     sizes = []
-    for signs in pairs.signs.T:
+    for signs in pairs._signs.T:
         S = z.T * signs @ features
         square = between_layers @ S @ between_features @ S.T
         sizes.append(np.trace(square @ square) ** 0.5)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import nx_multilayer_recon as nxm
 
 STORED = Path(__file__).with_name("link_model_v1.npz")
-STORED_SCORES = {("a", 12): 0.087614, ("é", 1): 0.022812, (2.5, "é"): 0.088303, (15, 16): 0.027907}
+STORED_SCORES = {("a", 12): 0.086736, ("é", 1): 0.024078, (2.5, "é"): 0.085893, (15, 16): 0.028492}
 LABELS = ["a", 1, 2.5, (1, ("b", 2)), frozenset([3]), datetime.date(2020, 1, 2), np.int64(7), "é"]
 
 

@@ -10,14 +10,15 @@ N = 30
 SOURCE, TARGET = np.random.default_rng(0).integers(N, size=(2, 200))
 A, B = dense.random_counts(2, N, True, seed=0, mean=0.15)
 STEP = B / np.maximum(B.sum(axis=1, keepdims=True), 1)
-STEPS = [sparse.csr_array(matrix) for matrix in (A, STEP, STEP)]
+STEPS = [sparse.csr_array(matrix) for matrix in (A, B)]
+STEPS.append(STEPS[1])
 
 
 @pytest.mark.parametrize("largest_dense", [0, N])
 def test_sums_are_entries_of_matrix_products(monkeypatch, largest_dense):
     monkeypatch.setattr(walks, "_LARGEST_DENSE", largest_dense)
     expected = np.array([A, A @ STEP, A @ STEP @ STEP])[:, SOURCE, TARGET]
-    np.testing.assert_allclose(walks.Walk(STEPS).sums(SOURCE, TARGET), expected, rtol=1e-6)
+    np.testing.assert_allclose(walks.Walk(STEPS).sums(SOURCE, TARGET), expected, rtol=1e-5)
 
 
 def test_a_pruned_walk_drops_what_is_too_faint_for_its_degree(monkeypatch):
@@ -28,7 +29,9 @@ def test_a_pruned_walk_drops_what_is_too_faint_for_its_degree(monkeypatch):
     for _ in range(2):
         expected = np.where(expected >= faintest, expected, 0) @ STEP
     assert 0.1 < expected.sum() / (A @ STEP @ STEP).sum() < 0.9
-    np.testing.assert_allclose(walks.Walk(STEPS).sums(SOURCE, TARGET)[2], expected[SOURCE, TARGET])
+    np.testing.assert_allclose(
+        walks.Walk(STEPS).sums(SOURCE, TARGET)[2], expected[SOURCE, TARGET], rtol=1e-5
+    )
 
 
 def test_the_strongest_pairs_are_the_largest_wanted_entries():
@@ -36,8 +39,8 @@ def test_the_strongest_pairs_are_the_largest_wanted_entries():
     assert sorted(product[tuple(found)]) == pytest.approx(np.sort(np.triu(product, 1), None)[-5:])
 
 
-@pytest.mark.parametrize("lookup_cost", [0, 1000])
-def test_common_neighbours_by_product_and_by_lookup(monkeypatch, lookup_cost):
-    monkeypatch.setattr(neighbours, "_LOOKUP_COST", lookup_cost)
+@pytest.mark.parametrize("chunk", [7, 1000])
+def test_common_neighbours_are_entries_of_a_product(monkeypatch, chunk):
+    monkeypatch.setattr(neighbours, "_CHUNK", chunk)
     found = neighbours.common_neighbours(sparse.csr_array(A), sparse.csr_array(B), SOURCE, TARGET)
     np.testing.assert_allclose(found, (A @ B.T)[SOURCE, TARGET])

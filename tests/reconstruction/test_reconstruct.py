@@ -55,7 +55,8 @@ def test_reconstruction_follows_the_dense_formulas(prior, is_known, directed, fo
     model, seed = Model(K, diagonal=True), child_seeds(child_seeds(0, 3)[2], 1)[0]
     directed_X = to_tensor([nx.DiGraph(X)], "weight")
     prepared = Prepared.of(directed_X, model, None)
-    start = random_start(model, prepared.observed, seed)
+    drawn = random_start(model, prepared.observed, seed)
+    start = prepared.in_users_units(drawn.U, drawn.V, None, drawn.G)
     s, t, w = start.U, start.V, start.G[0].diagonal()
     for _ in range(30):
         s, t, w = dense.map_step(X, B, s, t, w)

@@ -40,7 +40,7 @@ class Attribute:
                 sparse.csr_array(members @ graph @ members.T).sorted_indices(),
                 graph.sum() / N**2,
             )
-            for where, graph in (("here", views.adjacency), ("in all layers", views.blend()))
+            for where, graph in (("here", views.adjacency), ("in all layers", views.even_blend))
         }
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:

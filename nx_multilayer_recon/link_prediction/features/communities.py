@@ -16,7 +16,7 @@ COMMUNITIES = "the nodes' communities"
 
 @dataclass(frozen=True)
 class QuickFits:
-    options: FitOptions = field(default_factory=lambda: FitOptions(3, 60, 1e-4, 1, False))
+    options: FitOptions = field(default_factory=lambda: FitOptions(2, 15, 1e-9, 1, False))
     prior_strength: float = 0.1
     map_communities: int = 16
     nntuck_communities: int = 8
@@ -49,9 +49,10 @@ def _fitted(setting: Setting) -> Iterator[tuple[str, np.ndarray]]:
     omega, K = setting.views.layer_weights[near], min(QUICK_FITS.map_communities, tensor.n_nodes)
     posterior = adaptive_posterior(tensor, layer, omega, QUICK_FITS.prior_strength)
     estimate = posterior.average(K, options, setting.seed)
-    yield "MAP", np.array([estimate.left, estimate.right])
+    yield "MAP", np.array([estimate.left, estimate.right], np.float32)
+    del posterior, estimate
     model = Model(min(QUICK_FITS.nntuck_communities, tensor.n_nodes))
-    solutions = solve_each(tensor, model, options, child_seeds(setting.seed, options.n_init))
+    solutions = solve_each(tensor, model, options, child_seeds(setting.seed, options.n_init or 1))
     fits = [imputed(solution.factors, tensor.masks) for solution in solutions]
     left = np.hstack([fit.U @ fit.G[layer] / len(fits) for fit in fits])
-    yield "NNTuck", np.array([left, np.hstack([fit.V for fit in fits])])
+    yield "NNTuck", np.array([left, np.hstack([fit.V for fit in fits])], np.float32)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ..._utils.arrays import divided
-from ..walks import walk_steps
 from .family import Feature, Setting
 
 DEGREES, ACTIVITY = "the nodes' degrees", "the nodes' activity in other layers"
@@ -15,18 +14,19 @@ class Degrees:
     def __init__(self, setting: Setting) -> None:
         self._directed, views = setting.directed, setting.views
         A, votes, mask = views.adjacency, views.votes, setting.tensor.masks[setting.layer]
-        both, step = A * votes, walk_steps(views.blend(), 2)[1]
+        both, blend = A * votes, views.even_blend
         usual_cover = both.sum() / (votes.sum() or 1)
         self._counted = A.sum(axis=1), A.sum(axis=0)
 
         def by_node(axis: int, observed: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
             degree, elsewhere, shared = A.sum(axis), votes.sum(axis), both.sum(axis)
+            around = (blend @ np.array([degree, degree > 0, observed], np.float32).T).T
             # A node that was looked at in half of its pairs has about twice the edges found.
             whole = divided(degree * observed.max(initial=0), observed)
             return {
                 ("degree", DEGREES): whole,
-                ("degree of neighbours", DEGREES): divided(step @ degree, step @ observed),
-                ("active neighbours", DEGREES): divided(step @ (degree > 0), step @ observed),
+                ("degree of neighbours", DEGREES): divided(around[0], around[2]),
+                ("active neighbours", DEGREES): divided(around[1], around[2]),
                 ("degree in other layers", ACTIVITY): elsewhere,
                 ("votes that came true", ACTIVITY): (shared + usual_cover)
                 / (elsewhere * observed + 1),

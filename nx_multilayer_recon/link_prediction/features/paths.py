@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy import sparse
 
-from ..._utils.arrays import divided, divided_rows, entries_at
+from ..._utils.arrays import divided, entries_at
 from ..._utils.display import counted
 from ..neighbours import common_neighbours
-from ..walks import Walk, walk_steps
+from ..walks import Walk
 from .family import Feature, Setting
 
 COMMON, WITHIN, ACROSS = "common neighbours", "paths within the layer", "paths through other layers"
@@ -20,15 +19,14 @@ class Neighbours:
     """Common neighbours in the layer and, if it is directed, paths that follow the arrows."""
 
     def __init__(self, setting: Setting) -> None:
-        self._linked, self._walks = setting.views.own.sign(), {}
+        self._linked, self._walks = setting.views.own.sign().astype(float), {}
         if setting.directed:
-            A = setting.views.adjacency
-            forth, back = walk_steps(A, 2), walk_steps(sparse.csr_array(A.T), 2)
+            forth, back = setting.views.adjacency, setting.views.adjacency.T.tocsr()
             self._walks = {
-                ("directed path",): Walk(forth),
-                ("path back",): Walk(back),
-                ("common senders",): Walk([back[0], forth[1]]),
-                ("common receivers", "receivers of like senders"): Walk([A, back[1], forth[1]]),
+                ("directed path",): Walk([forth, forth]),
+                ("path back",): Walk([back, back]),
+                ("common senders",): Walk([back, forth]),
+                ("common receivers", "receivers of like senders"): Walk([forth, back, forth]),
             }
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
@@ -52,10 +50,10 @@ class Walks:
         graphs = {
             ("in the layer", WITHIN): (views.own, 6),
             ("mostly in the layer", WITHIN): (views.blend(0.1), 8),
-            ("in all layers", ACROSS): (views.blend(), 5),
+            ("in all layers", ACROSS): (views.even_blend, 5),
         }
         self._walks = {
-            key: (Walk(walk_steps(graph, n_steps)), graph.sum(axis=1))
+            key: (Walk([graph] * n_steps), graph.sum(axis=1))
             for key, (graph, n_steps) in graphs.items()
         }
 
@@ -79,8 +77,7 @@ class MixedPaths:
     def __init__(self, setting: Setting) -> None:
         own, others = setting.views.own, setting.views.others
         strength = own.sum(axis=1) + others.sum(axis=1)
-        own_step, other_step = divided_rows(own, strength), divided_rows(others, strength)
-        self._walks = Walk([own, other_step, own_step]), Walk([others, own_step, other_step])
+        self._walks = Walk([own, others, own], strength), Walk([others, own, others], strength)
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
         from_own, from_others = (walk.sums(u, v) for walk in self._walks)
@@ -96,8 +93,8 @@ class FixedRule:
     """For a layer too thin to learn from: a walk that favours active nodes and others' edges."""
 
     def __init__(self, setting: Setting) -> None:
-        self._views, blend = setting.views, setting.views.blend()
-        self._walk, self._strength = Walk(walk_steps(blend, 5)), blend.sum(axis=1)
+        self._views, blend = setting.views, setting.views.even_blend
+        self._walk, self._strength = Walk([blend] * 5), blend.sum(axis=1)
         self._activity, self._total = 1 + setting.views.own.sum(axis=1), blend.sum() or 1
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:

@@ -1,15 +1,16 @@
 """Whether the other layers have the pair, and whether its reverse is an edge."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
 
 from ..._data.pairs import LayerPairs
 from ..._data.tensor import Tensor
-from ..._utils.arrays import divided, gram, is_among, shares
+from ..._utils.arrays import divided, gram, numbered, positions_among, shares
 from ..._utils.display import in_words
+from ..._utils.quadratic import signed_minimum
 from .family import Feature, Setting
 
 ELSEWHERE, REVERSE, REVERSE_ELSEWHERE = (
@@ -24,10 +25,12 @@ _MOST_REGRESSED_LAYERS = 200
 class Votes:
     def __init__(self, setting: Setting) -> None:
         self._setting, tensor, layer = setting, setting.tensor, setting.layer
-        keys = tensor.pair_keys(tensor.source, tensor.target)
-        self._keys, pair = np.unique(keys, return_inverse=True)
+        self._keys, pair = numbered(tensor.pair_keys(tensor.source, tensor.target))
+        pair = pair.astype(np.int32)
         shape = len(self._keys) + 1, tensor.n_layers  # the last row is for a pair without edges
-        self._has_edge = sparse.csr_array((tensor.counts, (pair, tensor.layer)), shape=shape)
+        self._has_edge = sparse.csr_array(
+            (np.ones(len(pair), np.float32), (pair, tensor.layer)), shape=shape
+        )
         omega, numbers = setting.views.layer_weights, np.arange(tensor.n_layers)
         source, target = LayerPairs(tensor, layer).edges
         regression = _Regression(
@@ -52,7 +55,7 @@ class Votes:
             if setting.directed
             else {}
         )
-        in_layer = is_among(keys, keys[tensor.entries_of(layer)])
+        in_layer = (np.bincount(pair[tensor.entries_of(layer)], minlength=shape[0]) > 0).take(pair)
         by_entry = {"vote of the layers alike at a node": _local_vote(tensor, layer, in_layer)}
         if tensor.n_layers > 1 and setting.has_weights:
             counts = setting.weighted.counts
@@ -60,18 +63,20 @@ class Votes:
             by_entry["vote by weight"] = (
                 np.log1p(counts / typical[tensor.layer]) * omega[tensor.layer]
             )
-        self._by_pair = {name: np.bincount(pair, x, shape[0]) for name, x in by_entry.items()}
+        self._by_pair = {
+            name: np.bincount(pair, x, shape[0]).astype(np.float32) for name, x in by_entry.items()
+        }
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
         forth = self._rows(u, v)
         back = self._rows(v, u) if self._setting.tensor.directed else forth
         # For an undirected layer among directed ones, each way counts half.
         ways = [forth] if self._back or back is forth else [forth, back]
-        votes = np.mean([self._votes(rows, self._forth) for rows in ways], axis=0)
+        votes = reduce(np.add, (self._votes(rows, self._forth) for rows in ways)) / len(ways)
         for name, values in zip(self._forth, votes, strict=True):
             yield Feature(name, ELSEWHERE, values)
         for name, values in self._by_pair.items():
-            yield Feature(name, ELSEWHERE, values[ways,].mean(axis=0))
+            yield Feature(name, ELSEWHERE, reduce(np.add, map(values.take, ways)) / len(ways))
         for name, values in zip(self._back, self._votes(back, self._back), strict=True):
             yield Feature(
                 name, REVERSE if name == "reverse edge" else REVERSE_ELSEWHERE, values, False
@@ -97,14 +102,21 @@ class Votes:
 
     def _rows(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         tensor = self._setting.tensor
-        keys = tensor.pair_keys(*((u, v) if tensor.directed else np.sort([u, v], axis=0)))
-        return np.where(
-            is_among(keys, self._keys), np.searchsorted(self._keys, keys), len(self._keys)
+        keys = tensor.pair_keys(
+            *((u, v) if tensor.directed else (np.minimum(u, v), np.maximum(u, v)))
         )
+        return positions_among(keys, self._keys)
 
-    def _votes(self, rows: np.ndarray, weightings: Mapping[str, np.ndarray]) -> list[np.ndarray]:
-        has_edge = self._has_edge[rows]
-        return [has_edge @ weights for weights in weightings.values()]
+    def _votes(self, rows: np.ndarray, weightings: Mapping[str, np.ndarray]) -> np.ndarray:
+        linked, votes = (
+            np.flatnonzero(rows < len(self._keys)),
+            np.zeros((len(weightings), len(rows)), np.float32),
+        )
+        if weightings:
+            votes[:, linked] = (
+                self._has_edge[rows[linked]] @ np.transpose([*weightings.values()])
+            ).T
+        return votes
 
 
 class _Regression:
@@ -112,31 +124,24 @@ class _Regression:
 
     def __init__(self, has_edge: sparse.csr_array, layers: np.ndarray) -> None:
         self._used = layers[:_MOST_REGRESSED_LAYERS]
-        among = gram(has_edge[:, self._used].T)
-        self._root = np.linalg.cholesky(among + np.diag(0.5 * among.diagonal() + 1))  # with a ridge
+        among = gram(has_edge[:, self._used].T).astype(float)
+        self._hessian = among + np.diag(0.5 * among.diagonal() + 1)  # with a ridge
 
     def weights(self, has_edge: sparse.csr_array) -> np.ndarray:
-        from scipy.optimize import nnls
-
         shared, weights = has_edge.sum(axis=0), np.zeros(has_edge.shape[1])
-        if len(self._used):
-            weights[self._used] = nnls(
-                self._root.T, np.linalg.solve(self._root, shared[self._used])
-            )[0]
+        weights[self._used] = signed_minimum(self._hessian, shared[self._used])
         return shares(weights)
 
 
 def _local_vote(tensor: Tensor, layer: int, in_layer: np.ndarray) -> np.ndarray:
     """Weigh each entry by how like the target its layer is around the entry's two ends."""
     N, ends = tensor.n_nodes, np.array([tensor.source, tensor.target])
-    weight, is_other = np.zeros(len(in_layer)), tensor.layer != layer
+    weight = np.zeros(len(in_layer))
     for end in ends[:, None] if tensor.directed else [ends]:  # senders apart from receivers
-        node, repeated = end.ravel(), partial(np.tile, reps=len(end))
-        row = repeated(tensor.layer).astype(np.int64) * N + node
-        if 4 * len(row) < tensor.n_layers * N:
-            row = np.unique(row, return_inverse=True)[1]
-        size, degree = np.bincount(row)[row], np.bincount(node, repeated(~is_other), N)[node]
-        shared = np.bincount(row, repeated(in_layer))[row]
-        alike = (shared**2 / (size * np.maximum(degree, 1))) ** 2 * repeated(is_other)
-        weight += divided(alike, np.bincount(node, alike / size, N)[node]).reshape(end.shape).sum(0)
+        keys, row = numbered(tensor.pair_keys(tensor.layer, end).ravel())
+        (layers, node), size = np.divmod(keys, N), np.bincount(row)
+        shared = np.bincount(row, np.tile(in_layer, len(end)))
+        degree = np.bincount(node, size * (layers == layer))[node]
+        alike = (shared**2 / (size * np.maximum(degree, 1))) ** 2 * (layers != layer)
+        weight += divided(alike, np.bincount(node, alike)[node]).take(row).reshape(end.shape).sum(0)
     return weight

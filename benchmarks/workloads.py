@@ -1,0 +1,93 @@
+"""Whole public calls and the command, written so that they run under any version."""
+
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import nx_multilayer_recon as nxm
+
+from .networks import DATA, READERS
+
+_LONG = 2  # seconds: a shorter job is timed with several seeds
+_N_SEEDS = 3
+
+
+class Job(NamedTuple):
+    function: str
+    network: str | int  # a real one, or the number of nodes of a planted one
+    arguments: Callable[[Any], dict[str, Any]] = lambda M: {}
+
+
+def _largest(M: Any) -> dict[str, Any]:
+    return {"layer": max(M.layers, key=M.number_of_edges)}
+
+
+def _top(network: str) -> Job:
+    return Job("top_links", network, lambda M: {"n": 100, **_largest(M)})
+
+
+JOBS = {
+    **{f"Top links, {name}": _top(name) for name in ("AUCS", "malaria", "Drosophila", "Amazon")},
+    "Evaluation, gossip": Job(
+        "evaluate_link_prediction",
+        "gossip",
+        lambda M: {"predictor": nxm.predict_links, **_largest(M)},
+    ),
+    "Reconstruction, malaria": Job("reconstruct_layer", "malaria", _largest),
+    **{
+        f"Verdict, {name}": Job("layer_dependence", name)
+        for name in ("village 1", "malaria", "airlines", "FAO")
+    },
+    "Model selection, gossip": Job("select_nntuck", "gossip"),
+    "Fit, 25,000 planted nodes": Job("fit_nntuck", 25_000),
+}
+NEW_JOBS = {
+    f"`{function}`, {name}": Job(function, name, _largest if "link" in function else lambda M: {})
+    for function in ("compare_layers", "group_layers", "layers_to_keep", "fit_link_model")
+    for name in ("village 1", "malaria", "FAO", "arXiv")
+}
+FAO = str(DATA / "fao" / "fao_trade_multiplex.edges")
+COMMANDS = {
+    "The command, generated network": [],
+    "The command, FAO": [FAO, "--directed"],
+}
+
+
+def prepared(job: Job, n_jobs: int) -> Callable[[int], Any]:
+    """Read the network, and load the compiled code on a toy. Return the call, given a seed."""
+    function, threads = getattr(nxm, job.function), {"n_jobs": n_jobs}
+    threads = {} if job.function == "layers_to_keep" else threads
+    toy = nxm.planted_multilayer_graph(30, 2, 2, seed=0)
+    function(toy, **job.arguments(toy), seed=0, **threads)
+    if isinstance(job.network, str):
+        M = READERS[job.network]()
+    else:
+        M = nxm.planted_matrices(job.network, 5, 5, directed=True, seed=0)
+    arguments = job.arguments(M)
+    return lambda seed: function(M, **arguments, seed=seed, **threads)
+
+
+def seconds_of_call(name: str, n_jobs: int) -> float:
+    """Return the mean time over the seeds 0, 1, ..."""
+    with warnings.catch_warnings(action="ignore"):
+        call, times = prepared((JOBS | NEW_JOBS)[name], n_jobs), []
+        while len(times) < _N_SEEDS and max(times, default=0) < _LONG:
+            began = time.perf_counter()
+            call(len(times))
+            times.append(time.perf_counter() - began)
+    return sum(times) / len(times)
+
+
+def seconds_of_command(arguments: list[str], n_cores: int) -> float:
+    """Time the whole process, imports and reading included, after a first run has compiled."""
+    import psutil
+
+    psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:n_cores])
+    for more in ([], arguments):
+        began = time.perf_counter()
+        command = [sys.executable, "-P", "-m", "nx_multilayer_recon", *more]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
