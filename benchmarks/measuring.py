@@ -25,7 +25,10 @@ def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> tuple[Any
 
 
 def _with_peak(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    result = function(*arguments)
-    # getrusage would also count the peak of the parent process.
+    return function(*arguments), peak_memory()
+
+
+def peak_memory() -> float:
+    """Return this process's, in GiB. getrusage would also count that of its parent."""
     status = Path("/proc/self/status").read_text()
-    return result, int(status.partition("VmHWM:")[2].split()[0]) / 2**20
+    return int(status.partition("VmHWM:")[2].split()[0]) / 2**20

@@ -37,3 +37,7 @@ def parser(description: str | None, parts: Collection[str]) -> argparse.Argument
     everything: Sequence[str] = list(parts)
     result.add_argument("parts", nargs="*", type=part, default=everything, help=", ".join(parts))
     return result
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 20 else 0}f} s"

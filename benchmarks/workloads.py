@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import nx_multilayer_recon as nxm
 
+from .measuring import peak_memory
 from .networks import DATA, READERS
 
 _LONG = 2  # seconds: a shorter job is timed with several seeds
@@ -56,6 +57,11 @@ COMMANDS = {
 }
 
 
+def compile_all() -> None:
+    """A toy does not reach the kernels for large networks."""
+    nxm.top_links(nxm.planted_matrices(1200, 2, 2, mean_degree=2, seed=0), layer=0)
+
+
 def prepared(job: Job, n_jobs: int) -> Callable[[int], Any]:
     """Read the network, and load the compiled code on a toy. Return the call, given a seed."""
     function, threads = getattr(nxm, job.function), {"n_jobs": n_jobs}
@@ -91,3 +97,15 @@ def seconds_of_command(arguments: list[str], n_cores: int) -> float:
         command = [sys.executable, "-P", "-m", "nx_multilayer_recon", *more]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - began
+
+
+def on_a_million_nodes(function: str, keywords: dict[str, Any]) -> tuple[str, float, float]:
+    """Return the result in words, the time, and the peak memory. There are 20 million edges."""
+    layers = nxm.planted_matrices(10**6, 5, 5, mean_degree=4, directed=True, seed=0)
+    began = time.perf_counter()
+    found = getattr(nxm, function)(layers, **keywords, seed=0, n_jobs=2)
+    return (
+        repr(found[0] if isinstance(found, list) else found),
+        time.perf_counter() - began,
+        peak_memory(),
+    )

@@ -1,6 +1,6 @@
 """The one conversion: any form of a network to a validated tensor."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from .nodes import NodeTable
 from .tensor import Tensor, as_seen_by, from_matrices
 from .two_mode import declared_sides
 from .unobserved import Missing, masks_of
-from .weights import edge_weights, require_weight_attribute, require_weights
+from .weights import checked_weights, require_weight_attribute, require_weights
 
 Locator = Callable[[Iterable[Any]], np.ndarray]
 
@@ -114,28 +114,56 @@ def _all_nodes(layers: Iterable[Any]) -> Sequence[Hashable]:
 
 
 def _locator(nodes: Sequence[Any]) -> Locator:
-    """Return a function from labels to their positions."""
-    if all(type(node) is int and 0 <= node < 2 * len(nodes) for node in nodes):
-        table = np.zeros(2 * len(nodes), np.int32)  # a large dict would miss the cache at each edge
-        table[list(nodes)] = np.arange(len(nodes))
-        return lambda labels: table[np.fromiter(labels, np.int64)]
-    positions = {node: position for position, node in enumerate(nodes)}
-    return lambda labels: np.fromiter(map(positions.__getitem__, labels), np.int32)
+    """Return a function from the labels of these nodes to their positions.
+
+    A large dict would miss the cache several times at each edge, so NumPy looks up the hashes.
+    """
+    hashes = np.fromiter(map(hash, nodes), np.int64, len(nodes))
+    order, n_buckets = np.argsort(hashes).astype(np.int32), 4 << len(nodes).bit_length()
+    ordered, bucket = hashes[order], hashes % n_buckets
+    if (ordered[1:] == ordered[:-1]).any():
+        positions = {node: position for position, node in enumerate(nodes)}
+        return lambda labels: np.fromiter(map(positions.__getitem__, labels), np.int32)
+    table = np.zeros(n_buckets, np.int32)
+    table[bucket] = np.where(np.bincount(bucket)[bucket] == 1, np.arange(len(nodes)), -1)
+
+    def located(labels: Iterable[Any]) -> np.ndarray:
+        wanted = np.fromiter(map(hash, labels), np.int64)
+        found = table.take(wanted & (n_buckets - 1))
+        shared = np.flatnonzero(found < 0)
+        found[shared] = order[np.searchsorted(ordered, wanted[shared])]
+        return found
+
+    return located
 
 
 def _graph_matrix(
     G: nx.Graph, at: Locator, mask: Mask, weight: Hashable, name: Hashable
 ) -> sparse.csr_array:
-    if weight is None and not G.is_multigraph():  # the common case needs no loop in Python
-        neighbours = dict(G.adjacency())
-        source = np.repeat(at(neighbours), [len(row) for row in neighbours.values()])
-        target = at(chain.from_iterable(neighbours.values()))
-        return _square((~mask.hides(source, target)).astype(float), source, target, mask.n_nodes)
-    source, target = at(u for u, _ in G.edges()), at(v for _, v in G.edges())
-    seen = ~mask.hides(source, target)
-    weights = edge_weights(compress(G.edges(data=True), seen.tolist()), weight, name)
-    matrix = _square(weights, source[seen], target[seen], mask.n_nodes)
-    return matrix if G.is_directed() else matrix + matrix.T - sparse.diags_array(matrix.diagonal())
+    """No loop over the edges runs in Python. An undirected edge is met from both of its ends."""
+    neighbours = dict(G.adjacency())
+    source = np.repeat(at(neighbours), list(map(len, neighbours.values())))
+    target = at(chain.from_iterable(neighbours.values()))
+
+    def attributes() -> Iterator[Any]:
+        return chain.from_iterable(row.values() for row in neighbours.values())
+
+    data: Iterator[Any] = attributes()
+    if G.is_multigraph():
+        n_parallel = np.fromiter(map(len, attributes()), int)
+        source, target = np.repeat(source, n_parallel), np.repeat(target, n_parallel)
+        data = chain.from_iterable(parallel.values() for parallel in data)
+    if mask:
+        seen = ~mask.hides(source, target)
+        source, target, data = source[seen], target[seen], compress(data, seen.tolist())
+    if weight is None:
+        return _square(np.ones(len(source)), source, target, mask.n_nodes)
+
+    def ends(edge: int) -> Iterator[Hashable]:
+        label = dict(zip(at(G).tolist(), G, strict=True))
+        return (label[end[edge]] for end in (source, target))
+
+    return _square(checked_weights(data, weight, ends, name), source, target, mask.n_nodes)
 
 
 def _placed(array: Any, at: Locator | None, n: int) -> Any:

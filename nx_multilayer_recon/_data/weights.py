@@ -1,8 +1,9 @@
 """Which edge weights are accepted."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
+from operator import itemgetter, methodcaller
 from typing import Any, NoReturn
 
 import networkx as nx
@@ -35,16 +36,32 @@ def require_weight_attribute(graphs: Collection[nx.Graph], weight: Hashable) -> 
 def edge_weights(
     edges: Iterable[tuple[Hashable, Hashable, dict[Any, Any]]], weight: Hashable, layer: Hashable
 ) -> np.ndarray:
+    """Return the weights of (u, v, attributes)."""
+    listed = list(edges)
+    if weight is None:
+        return np.ones(len(listed))
+    return checked_weights(map(itemgetter(2), listed), weight, lambda edge: listed[edge][:2], layer)
+
+
+def checked_weights(
+    attributes: Iterable[Mapping[Any, Any]],
+    weight: Hashable,
+    ends: Callable[[int], Iterable[Hashable]],
+    layer: Hashable,
+) -> np.ndarray:
     """Return the edges' weights. An edge without the attribute weighs 1, as in NetworkX."""
+    values = numbers = list(map(methodcaller("get", weight, 1), attributes))
+    if not all(issubclass(kind, _NUMBERS) for kind in set(map(type, values))):
+        numbers = [value if isinstance(value, _NUMBERS) else -1 for value in values]
+    weights = np.array(numbers, float)
+    for bad in _out_of_range(weights)[:1]:
+        u, v = ends(bad)
+        refuse_weight(values[bad], u, v, layer)
+    return weights
 
-    def checked(u: Hashable, v: Hashable, attributes: dict[Any, Any]) -> float:
-        value = 1 if weight is None else attributes.get(weight, 1)
-        is_number = type(value) in (int, float) or isinstance(value, _NUMBERS)
-        if not is_number or not 0 <= float(value) <= LARGEST_WEIGHT:
-            refuse_weight(value, u, v, layer)
-        return value
 
-    return np.fromiter((checked(*edge) for edge in edges), float)
+def _out_of_range(weights: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(~((weights >= 0) & (weights <= LARGEST_WEIGHT)))
 
 
 def refuse_weight(value: Any, u: Hashable, v: Hashable, layer: Hashable) -> NoReturn:
@@ -60,6 +77,6 @@ def refuse_weight(value: Any, u: Hashable, v: Hashable, layer: Hashable) -> NoRe
 
 
 def require_weights(matrix: sparse.csr_array, labels: Sequence[Hashable], layer: Hashable) -> None:
-    for bad in np.flatnonzero(~((matrix.data >= 0) & (matrix.data <= LARGEST_WEIGHT)))[:1]:
+    for bad in _out_of_range(matrix.data)[:1]:
         u, v = (labels[ends[bad]] for ends in matrix.tocoo().coords)
         refuse_weight(float(matrix.data[bad]), u, v, layer)

@@ -1,7 +1,7 @@
 """The Poisson factorisation behind both models: MAP is its one-layer case with a diagonal core."""
 
 from .communities import checked_n_communities, n_communities_for
-from .exposure import ExposureTerm
+from .exposure import ExposureTerm, on_nodes
 from .held_out import held_out_likelihood
 from .imputation import imputed
 from .louvain import louvain_count, louvain_membership
@@ -34,6 +34,7 @@ __all__ = [
     "louvain_count",
     "louvain_membership",
     "n_communities_for",
+    "on_nodes",
     "rough_fits",
     "sample_layers",
     "solve",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._data.tensor import Tensor
-from .._utils.arrays import numbered, row_products
+from .._utils.arrays import divided, numbered, row_products
 from .._utils.checks import one_of, whole_number
 from ..exceptions import InputError
 
@@ -18,6 +18,7 @@ class Model:
     name: str = "independent"  # or "dependent" or "redundant"
     n_layer_groups: int | None = None  # of the dependent model
     diagonal: bool = False  # EM keeps zeros, so a core that starts diagonal stays so
+    floor: float = 0.2  # the share of each node that the first steps spread over all communities
 
     @classmethod
     def checked(
@@ -89,6 +90,16 @@ class Factors:
         """Mix each row of U and V with 0.1% of the mean row, so that no node is ruled out."""
         U, V = (0.999 * rows + 0.001 * rows.mean(axis=0) for rows in (self.U, self.V))
         return replace(self, U=U, V=V)
+
+    def softened(self, share: float) -> "Factors":
+        """Spread a share of each node over all communities. Unlike `smoothed`, it keeps degrees."""
+
+        def spread(rows: np.ndarray) -> np.ndarray:
+            totals = rows.sum(axis=0)
+            activity = rows @ divided(np.ones(1), totals * np.count_nonzero(totals))
+            return (1 - share) * rows + share * np.outer(activity, totals)
+
+        return replace(self, U=spread(self.U), V=spread(self.V))
 
     def community_pairs(self, source: np.ndarray, target: np.ndarray, directed: bool) -> np.ndarray:
         """Return how each pair of nodes is spread over the pairs of communities."""

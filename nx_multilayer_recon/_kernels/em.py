@@ -7,7 +7,8 @@ The M step then updates U, V, Y and G in turn. Its denominators never touch an e
 `observed.py`.
 
 Accelerated steps start a little further along the last step (Nesterov's momentum, on logarithms).
-That takes about a quarter of the steps. The momentum starts afresh if the likelihood falls.
+That takes about a quarter of the steps. The momentum starts afresh, and more gently, whenever
+the likelihood falls.
 """
 
 import math
@@ -41,17 +42,17 @@ def iterate(
     last_step: int,
     tol: float,
     total_count: float,
-) -> tuple[int, float, float, int, bool]:
+) -> tuple[int, float, float, int, int, bool]:
     """Go on from `progress`, and return its next values. The last step is always a plain one."""
     (U, V, Y, G, W, free, previous), terms, sums = state
     exposure, hidden = problem.exposure, problem.hidden_targets
-    step, likelihood, floor, n_accelerated, converged = progress
+    step, likelihood, floor, n_accelerated, n_falls, converged = progress
     while True:
         is_last = converged or step == last_step
         if step == pause_at and not is_last:
-            return step, likelihood, floor, n_accelerated, False
+            return step, likelihood, floor, n_accelerated, n_falls, False
         if len(previous) and not converged and step + 1 < last_step:
-            _accelerate(free, previous, n_accelerated / (n_accelerated + _RAMP))
+            _accelerate(free, previous, n_accelerated / (n_accelerated + _RAMP * (1 + n_falls)))
             n_accelerated += 1
             floor = min(floor, _FLOOR / (step + 1) ** 2)
             _raise_to_floor(U, sums.u_all, floor, terms.u_W)
@@ -69,7 +70,7 @@ def iterate(
                 rates += inner(W[layer], terms.denominator_W[layer])
             earlier, likelihood = likelihood, logs - (rates if problem.directed else rates / 2)
             if is_last:
-                return step, likelihood, floor, n_accelerated, converged
+                return step, likelihood, floor, n_accelerated, n_falls, converged
             # With weights the likelihood can pass through 0, where no relative gain is small.
             gain = (likelihood - earlier) / max(abs(likelihood), total_count)
             converged, floor = (
@@ -77,7 +78,7 @@ def iterate(
                 min(floor, max(_FLOOR_PER_GAIN * abs(gain), floor / 4)),
             )
             if gain < 0:
-                n_accelerated = 0
+                n_accelerated, n_falls, floor = 0, n_falls + 1, floor / 4
 
         _update_memberships(
             U, terms.numerator_U, V, terms.W_transposed, exposure, hidden, terms.denominator_u, sums

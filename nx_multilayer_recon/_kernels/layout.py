@@ -124,8 +124,9 @@ class Progress(NamedTuple):
 
     step: int = 0
     likelihood: float = -math.inf  # at the last check
-    floor: float = 0.2  # the share of each node that is spread over all communities
+    floor: float = 0.0  # the share of each node that is spread over all communities
     n_accelerated: int = 0  # steps since the momentum was last at rest
+    n_falls: int = 0  # of the likelihood
     converged: bool = False
 
 

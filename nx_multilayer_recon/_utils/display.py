@@ -125,6 +125,11 @@ def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun if n == 1 else plural}"
 
 
+def percent(share: float) -> str:
+    """Round to a whole percent, unless that would hide a small share."""
+    return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
+
+
 def p_text(pvalue: float) -> str:
     return f"p = {pvalue:.2g}" if pvalue else "p < 1e-300"
 

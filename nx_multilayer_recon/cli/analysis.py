@@ -1,39 +1,36 @@
-"""The three questions, asked of one network."""
+"""The questions that the command asks of one network."""
 
 from argparse import Namespace
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from .._data.conversion import to_tensor
 from .._data.layers import layer_position
 from .._data.nodes import Link
 from .._data.tensor import Tensor
-from ..dependence import (
-    DependenceVerdict,
-    LayerComparison,
-    LayerGroups,
-    LayersToKeep,
-    compare_layers,
-    group_layers,
-    layer_dependence,
-    layers_to_keep,
-)
+from .._utils.parallel import run_here
+from ..dependence import compare_layers, group_layers, layer_dependence, layers_to_keep
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..link_prediction import LinkModel, fit_link_model
 from ..similarity import LayerSimilarity, layer_similarity
 
-_N_PAIRS = 5
-_ALL_CORES = -1
+_N_PAIRS, _N_CHANCES = 5, 5
 
 
 @dataclass(frozen=True)
-class LayerAnswers:
-    verdict: DependenceVerdict
-    comparison: LayerComparison
-    groups: LayerGroups
-    kept: LayersToKeep
+class Similar:
+    simhash: LayerSimilarity
+    pairs: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class MissingLinks:
+    model: LinkModel
+    links: list[Link]
+    is_directed: bool
 
 
 @dataclass(frozen=True)
@@ -42,57 +39,50 @@ class Analysis:
     tensor: Tensor
     is_generated: bool
     is_weighted: bool
-    similarity: LayerSimilarity
-    similar_pairs: list[dict[str, Any]]
-    answers: LayerAnswers | None  # one layer has none
-    layer: Hashable
-    model: LinkModel
-    links: list[Link]
+    answers: dict[str, Any]  # by question, for those that were asked
 
 
 def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     if not network.number_of_edges():
         raise InputError("the network has no edges")
-    layer = _chosen_layer(network, options.layer)
-    tensor = to_tensor(network, "weight" if options.weighted else None)
-    common: dict[str, Any] = {"seed": options.seed}
-    simhash, jaccard = (
-        layer_similarity(tensor, method=m, **common) for m in ("robust_simhash", "jaccard")
-    )
-    measures = {
-        "simhash": simhash,
-        "simhash_by_chance": simhash.chance(5, seed=options.seed),
-        "jaccard": jaccard,
-        "jaccard_by_chance": jaccard.chance(5, seed=options.seed),
+    layer, asked = _chosen_layer(network, options.layer), options.only
+    if network.number_of_layers() == 1:
+        if "links" not in asked:
+            raise InputError("the network has one layer, so only its links can be asked for")
+        asked = ["links"]
+    tensor, seed = to_tensor(network, "weight" if options.weighted else None), options.seed
+    common: dict[str, Any] = {"seed": seed, "n_jobs": options.jobs}
+
+    def links() -> MissingLinks:
+        model = fit_link_model(tensor, layer, missing_share=options.missing_share, **common)
+        return MissingLinks(model, model.top(options.top), network.layers[layer].is_directed())
+
+    questions = {
+        "similar": lambda: _similar(tensor, seed, options.jobs),
+        "verdict": lambda: layer_dependence(tensor, options.communities, **common),
+        "pairs": lambda: compare_layers(tensor, **common),
+        "groups": lambda: group_layers(tensor, **common),
+        "keep": lambda: layers_to_keep(tensor, seed=seed),
+        "links": links,
     }
+    answers = {name: answer() for name, answer in questions.items() if name in asked}
+    return Analysis(network, tensor, not options.files, options.weighted, answers)
+
+
+def _similar(tensor: Tensor, seed: int, n_jobs: int) -> Similar:
+    def with_chance(method: str) -> tuple[LayerSimilarity, LayerSimilarity]:
+        found = layer_similarity(tensor, method=method, seed=seed)
+        return found, found.chance(_N_CHANCES, seed=seed)
+
+    tasks = [partial(with_chance, method) for method in ("robust_simhash", "jaccard")]
+    simhash, jaccard = run_here(tasks, "similarity", n_jobs, None)
+    names = "simhash", "simhash_by_chance", "jaccard", "jaccard_by_chance"
     pairs = [
-        {"layers": (a, b)} | {name: measure[a, b] for name, measure in measures.items()}
-        for a, b, _ in simhash.closest_pairs(_N_PAIRS)
+        {"layers": (a, b)}
+        | {name: measure[a, b] for name, measure in zip(names, (*simhash, *jaccard), strict=True)}
+        for a, b, _ in simhash[0].closest_pairs(_N_PAIRS)
     ]
-    answers = None
-    if network.number_of_layers() > 1:
-        answers = LayerAnswers(
-            layer_dependence(tensor, options.communities, n_jobs=_ALL_CORES, **common),
-            compare_layers(tensor, n_jobs=_ALL_CORES, **common),
-            group_layers(tensor, n_jobs=_ALL_CORES, **common),
-            layers_to_keep(tensor, **common),
-        )
-    share = options.missing_share
-    model = fit_link_model(tensor, layer, missing_share=share, n_jobs=_ALL_CORES, **common)
-    links = model.top(options.top)
-    is_generated = not options.files
-    return Analysis(
-        network,
-        tensor,
-        is_generated,
-        options.weighted,
-        simhash,
-        pairs,
-        answers,
-        layer,
-        model,
-        links,
-    )
+    return Similar(simhash[0], pairs)
 
 
 def _chosen_layer(network: MultilayerGraph, typed: str | None) -> Hashable:

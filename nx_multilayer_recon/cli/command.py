@@ -16,8 +16,10 @@ from ..readwrite import planted_multilayer_graph, read_network, write_links
 from ..readwrite.files import noting_files
 from ..readwrite.writing import require_suffix
 from .analysis import analyse
+from .figure import check_figure_path, write_figure
 from .options import in_command_terms, parse_options
-from .report import as_json, as_text, check_figure_path, write_figure
+from .record import as_json
+from .report import as_text
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 _READER_OPTIONS = (
@@ -98,6 +100,6 @@ def _run(arguments: Sequence[str], inputs: Sequence[Path]) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     if options.links:
-        write_links(analysis.links, options.links)
+        write_links(analysis.answers["links"].links, options.links)
     if options.figure:
         write_figure(analysis, Path(options.figure), options.seed)

@@ -12,6 +12,7 @@ from .._utils.checks import proportion
 from ..exceptions import InputError
 from ..readwrite.loading import FORMATS
 
+_QUESTIONS = "similar", "verdict", "pairs", "groups", "keep", "links"
 # The library's errors name Python keywords, and the command's users need the options.
 _OPTION_OF: dict[str, Any] = {
     r"directed=True or directed=False": "--directed or --undirected",
@@ -69,6 +70,10 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
 
     add = parser.add_argument_group("analysis").add_argument
+    add(
+        "--only", type=_questions, action="extend", metavar="QUESTION",
+        help=f"ask only some of {', '.join(_QUESTIONS)}; join several with commas",
+    )  # fmt: skip
     add("--layer", help="the layer whose missing links are listed (default: the first)")
     add("--top", type=_at_least(1), default=10, metavar="N", help="how many (default: 10)")
     add(
@@ -84,6 +89,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     )  # fmt: skip
     add("--weighted", action="store_true", help="use the weights, rather than count each edge once")
     add("--seed", type=_at_least(0), default=0, help="default: 0")
+    add("--jobs", type=_jobs, default=-1, metavar="N", help="threads (default: -1, all cores)")
 
     reading = parser.add_argument_group("reading")
     add = reading.add_mutually_exclusive_group().add_argument
@@ -122,7 +128,23 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--json", action="store_true", help="print JSON instead of text")
     add("--links", metavar="PATH", help="also write the missing links as a CSV table")
     add("--figure", metavar="PATH", help="also write an overview as .png, .pdf or .svg")
-    return parser.parse_intermixed_args(arguments)
+    options = parser.parse_intermixed_args(arguments)
+    options.only = options.only or _QUESTIONS
+    if options.links and "links" not in options.only:
+        parser.error("--links needs the missing links, so add links to --only")
+    return options
+
+
+def _questions(text: str) -> list[str]:
+    names = _names(text.lower())
+    for name in names:
+        if name not in _QUESTIONS:
+            raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(_QUESTIONS)}")
+    return names
+
+
+def _jobs(text: str) -> int:
+    return -1 if text == "-1" else _at_least(1)(text)
 
 
 def _at_least(least: int) -> Callable[[str], int]:

@@ -7,7 +7,7 @@ from other pairs. Without both, thin layers would look far from everything.
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from scipy import sparse
 from .._data.folds import Folds
 from .._data.tensor import Tensor
 from .._engine import rough_fits
-from .._utils.arrays import divided
+from .._utils.arrays import divided, numbered
 from .._utils.parallel import Workers
 from .._utils.seeds import child_seeds
 from ..similarity.overlap import products_by_pair
@@ -32,6 +32,7 @@ class Profiling:
 
 
 PROFILING = Profiling()
+_MOST_KEPT = 1 << 24  # numbers
 
 
 class _Products(NamedTuple):
@@ -106,16 +107,25 @@ def _by_community(study: tuple[Tensor, int], task: tuple[int, int]) -> _Products
     held = held.keep(rng.random(len(held.counts)) * sizes[held.layer] < PROFILING.most_edges)
     weights, parts = _edge_shares(held), list(map(held.entries_of, range(L)))
 
-    def spread(part: slice) -> np.ndarray:
-        return factors.community_pairs(held.source[part], held.target[part], tensor.directed)
+    keys, pair = numbered(held.pair_keys(held.source, held.target))
+    source, target = np.divmod(keys, held.n_nodes)
 
-    profiles = np.array([weights[part] @ spread(part) for part in parts])
+    def spread(pairs: Any) -> np.ndarray:
+        found = factors.community_pairs(source[pairs], target[pairs], tensor.directed)
+        return np.ascontiguousarray(found, np.float32)
+
+    # Many layers mostly link the same pairs, which are then worked out once.
+    rows_of = spread(slice(None)).__getitem__ if len(keys) * K * K <= _MOST_KEPT else spread
+    edge_shares = weights.astype(np.float32)
+    profiles = np.array([edge_shares[part] @ rows_of(pair[part]) for part in parts], float)
     scale = np.sqrt(divided(profiles.sum(), profiles.sum(axis=0)))
     profiles *= scale
     squared_lengths, variances = np.zeros(len(weights)), np.zeros(L)
     for layer, part in enumerate(parts):
-        rows = spread(part) * scale
-        centred = (rows - profiles[layer]) * weights[part, None]
+        rows = rows_of(pair[part]) * scale.astype(np.float32)
         squared_lengths[part] = np.einsum("ec,ec->e", rows, rows)
-        variances[layer] = 2 * np.sum((centred.T @ centred) ** 2)
+        rows -= profiles[layer].astype(np.float32)
+        rows *= edge_shares[part, None]
+        products = rows @ rows.T if len(rows) < len(scale) else rows.T @ rows
+        variances[layer] = 2 * np.vdot(products, products)
     return _unbiased(held, profiles @ profiles.T, squared_lengths, variances)

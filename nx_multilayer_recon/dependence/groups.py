@@ -230,18 +230,20 @@ def _silhouettes(distances: np.ndarray, tree: np.ndarray) -> np.ndarray:
     """Return the mean silhouette of the cuts into 1, 2, ... groups."""
     L, layers = len(distances), np.arange(len(distances))
     group, sizes, sums = layers.copy(), np.ones(L), distances.copy()  # by layer and group
-    column, quality = layers.tolist(), np.zeros(L)
+    between = np.where(np.eye(L), np.inf, distances)  # the mean distance to each other group
+    nearest, column, quality = between.argmin(axis=1), layers.tolist(), np.zeros(L)
     for n_groups, (a, b) in zip(range(L - 1, 1, -1), tree[:-1, :2].astype(int), strict=True):
         kept, gone = column[a], column[b]
         column.append(kept)
         group[group == gone] = kept
         sums[:, kept] += sums[:, gone]
-        sizes[kept], sizes[gone] = sizes[kept] + sizes[gone], 0
-        within = divided(sums[layers, group], sizes[group] - 1)
-        between = divided(sums, sizes, np.inf)
-        between[layers, group] = np.inf
-        nearest = between.min(axis=1)
-        widths = divided(nearest - within, np.maximum(nearest, within)) * (sizes[group] > 1)
+        sizes[kept] += sizes[gone]
+        between[:, kept] = np.where(group == kept, np.inf, sums[:, kept] / sizes[kept])
+        between[:, gone] = np.inf
+        stale = (nearest == kept) | (nearest == gone)  # a mean of two is no nearer than both
+        nearest[stale] = between[stale].argmin(axis=1)
+        within, outside = divided(sums[layers, group], sizes[group] - 1), between[layers, nearest]
+        widths = divided(outside - within, np.maximum(outside, within)) * (sizes[group] > 1)
         quality[n_groups - 1] = widths.mean()
     return quality
 

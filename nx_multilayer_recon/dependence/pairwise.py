@@ -156,7 +156,15 @@ def _laid_out(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, ...]:
     mask_of = np.array([masks.index(mask) for mask in tensor.masks])
     is_observed = np.array([~mask.hides(source, target) for mask in masks])
     first = np.append(0, np.cumsum(tensor.layer_sizes()))
-    return first, pair, tensor.counts, reverse, cell.astype(np.int64), mask_of, is_observed
+    return (
+        first,
+        pair,
+        tensor.counts,
+        reverse,
+        np.ascontiguousarray(cell, np.int64),
+        mask_of,
+        is_observed,
+    )
 
 
 def _communities(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,7 @@ from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
 from .._utils.arrays import shares
 from .._utils.checks import proportion
-from .._utils.display import ShownAsTable, Table
+from .._utils.display import ShownAsTable, Table, percent
 from .._utils.parallel import Workers, check_n_jobs, run_here, single_threaded_blas
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..graph import Network
@@ -126,7 +126,7 @@ class LinkScores(ShownAsTable, Links):
 
     def __repr__(self) -> str:
         basis = f"led by {next(iter(self.features))}" if self.features else "from a fixed rule"
-        assumed = f"{self.model.missing_share:.0%} of the links taken as missing"
+        assumed = f"{percent(self.model.missing_share)} of the links taken as missing"
         return f"<LinkScores: an iterator of (u, v, probability), {basis}, with {assumed}>"
 
     def _summary(self) -> Table:

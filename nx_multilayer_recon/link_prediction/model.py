@@ -14,7 +14,7 @@ from .._data.query import EdgeBunch, Links, Query, Scorer, in_chunks
 from .._data.tensor import Tensor
 from .._utils.arrays import logistic
 from .._utils.checks import whole_number
-from .._utils.display import ShownAsTable, Table, printable
+from .._utils.display import ShownAsTable, Table, percent, printable
 from .._utils.parallel import Workers, run_here
 from .calibration import Curve
 from .candidates import Candidates
@@ -149,8 +149,8 @@ class LinkModel(ShownAsTable):
 
     def __repr__(self) -> str:
         return (
-            f"<LinkModel of layer {self.layer!r}: {self.missing_share:.0%} of its links taken as "
-            f"missing, and at most {self.missing_share_bound:.0%} possible>"
+            f"<LinkModel of layer {self.layer!r}: {percent(self.missing_share)} of its links "
+            f"taken as missing, and at most {percent(self.missing_share_bound)} possible>"
         )
 
     def _summary(self) -> Table:

@@ -23,8 +23,8 @@ class Tuning:
     strengths: tuple[float, ...] = (0.0, 0.1, 0.4, 1.5, 6.0, 24.0)
     untuned: float = 1.5
     fewest_edges: int = 10
-    n_starts: int = 3
-    n_steps: int = 25
+    n_starts: int = 4
+    n_steps: int = 40
 
 
 TUNING = Tuning()

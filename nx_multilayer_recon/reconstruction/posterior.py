@@ -9,17 +9,32 @@ from scipy import sparse
 from .._data.mask import Mask
 from .._data.nodes import NodeTable
 from .._data.tensor import Tensor, from_matrices
-from .._engine import ExposureTerm, FitOptions, Model, Solution, best_of, imputed, solve, solve_each
+from .._engine import (
+    ExposureTerm,
+    FitOptions,
+    Model,
+    Solution,
+    best_of,
+    imputed,
+    on_nodes,
+    solve,
+    solve_each,
+)
 from .._utils.arrays import row_products, shares
 from .._utils.seeds import child_seeds
 
+_SOFTENING = 1e-3  # or each start would rule out the pairs that it did not explain
 _FAINT = 1e-170  # below any product of two parameters that are not 0
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The rates ``E = left @ right.T``, which are averaged with their transpose if undirected."""
+    """The rates ``E = left @ right.T``, which are averaged with their transpose if undirected.
 
+    Node i has the row ``row[i]``, so that all isolated nodes can share one.
+    """
+
+    row: np.ndarray
     left: np.ndarray
     right: np.ndarray
     directed: bool
@@ -27,6 +42,7 @@ class Estimate:
     converged: bool
 
     def rates(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        source, target = self.row.take(source), self.row.take(target)
         rates = row_products(self.left, self.right, source, target)
         if self.directed:
             return rates
@@ -48,10 +64,12 @@ class Posterior:
 
     def maximise(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the best start."""
+        posterior, row = self._without_isolated()
         model = Model(n_communities, diagonal=True)
-        best = self._estimate(
-            [solve(self._tensor(), model, options, seed, exposure=self._exposure())]
-        )
+        if self.prior:  # a floor would feed the pairs that the published prior all but forbids
+            model = replace(model, floor=0.0)
+        solution = solve(posterior._tensor(), model, options, seed, exposure=posterior._exposure())
+        best = posterior._estimate([solution], row)
         # One start leaves many rates at 0. A faint further community ranks those by activity.
         out, into = best.left @ best.right.sum(axis=0), best.right @ best.left.sum(axis=0)
         left, right = np.c_[best.left, _FAINT * out], np.c_[best.right, shares(into)]
@@ -60,8 +78,26 @@ class Posterior:
     def average(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the mean of E over all starts, which predicts better than the best of them."""
         model, seeds = Model(n_communities, diagonal=True), child_seeds(seed, options.n_init or 1)
-        solutions = solve_each(self._tensor(), model, options, seeds, exposure=self._exposure())
-        return self._estimate(list(solutions))
+        posterior, row = self._without_isolated()
+        solutions = solve_each(
+            posterior._tensor(), model, options, seeds, exposure=posterior._exposure()
+        )
+        return posterior._estimate(
+            [replace(s, factors=s.factors.softened(_SOFTENING)) for s in solutions], row
+        )
+
+    def _without_isolated(self) -> tuple["Posterior", np.ndarray]:
+        """Let one isolated node stand for all. Also return where each node has gone."""
+        is_kept = np.diff(self.X.indptr) > 0
+        is_kept[self.X.indices] = True
+        if self.mask or is_kept.all():  # under a mask they are imputed, each in its own way
+            return self, np.arange(len(is_kept))
+        is_kept[spare := is_kept.argmin()] = True
+        nodes, position = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
+        X, prior = self.X[nodes][:, nodes], on_nodes(self.prior, nodes)
+        return Posterior(X, self.directed, Mask.empty(len(nodes)), prior), np.where(
+            is_kept, position, position[spare]
+        )
 
     def _tensor(self) -> Tensor:
         return from_matrices([self.X], NodeTable(range(self.X.shape[0])), ("X",), (True,))
@@ -75,7 +111,7 @@ class Posterior:
         terms = [ExposureTerm(0, self.mask), *self.prior]
         return [term._replace(weight=term.weight / self._scale) for term in terms]
 
-    def _estimate(self, solutions: list[Solution]) -> Estimate:
+    def _estimate(self, solutions: list[Solution], row: np.ndarray) -> Estimate:
         scale = 1 / (self._scale * len(solutions))
         fits = [imputed(solution.factors, [self.mask]) for solution in solutions]
         left = np.hstack([fit.U * (scale * fit.G[0].diagonal()) for fit in fits])
@@ -83,4 +119,4 @@ class Posterior:
         best = best_of(solutions)
         objective = best.log_likelihood - float(self.X.sum() * np.log(self._scale))
         per_pair = 1 if self.directed else 0.5  # X lists an undirected pair twice
-        return Estimate(left, right, self.directed, objective * per_pair, best.converged)
+        return Estimate(row, left, right, self.directed, objective * per_pair, best.converged)

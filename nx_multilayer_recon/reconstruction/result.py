@@ -95,7 +95,7 @@ class LayerReconstruction(ShownAsTable):
 
 def _likeliest_pairs(estimate: Estimate, n: int) -> np.ndarray:
     """Scan the rates a few rows at a time, and return the keys of the `n` highest."""
-    left, right, N = estimate.left, estimate.right, len(estimate.left)
+    left, right, N = estimate.left[estimate.row], estimate.right[estimate.row], len(estimate.row)
     keys, rates, bar = np.zeros(0, np.int64), np.zeros(0), -1.0
     step = max(1, _CHUNK // N)
     for first in range(0, N if n else 0, step):

@@ -64,6 +64,9 @@ def test_reconstruction_follows_the_dense_formulas(prior, is_known, directed, fo
     objective = (X * np.log(np.where(X > 0, E, 1)) - B * E).sum() / (1 if directed else 2)
     assert result.log_posterior == pytest.approx(objective, rel=1e-9)
     found = np.reshape([rate for *_, rate in result.predict(np.ndindex(N, N))], (N, N))
+    if prior == "adaptive":
+        s, t = (0.999 * x + 0.001 * np.outer((x / x.sum(0)).mean(1), x.sum(0)) for x in (s, t))
+        E = s * w @ t.T
     expected = (E if directed else (E + E.T) / 2) * OFF_DIAGONAL
     fitted = np.outer(X.any(axis=1), X.any(axis=0)) | (form is None)  # the others are imputed
     np.testing.assert_allclose(found * fitted, expected * fitted, rtol=1e-9, atol=1e-14)

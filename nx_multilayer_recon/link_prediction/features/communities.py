@@ -49,7 +49,7 @@ def _fitted(setting: Setting) -> Iterator[tuple[str, np.ndarray]]:
     omega, K = setting.views.layer_weights[near], min(QUICK_FITS.map_communities, tensor.n_nodes)
     posterior = adaptive_posterior(tensor, layer, omega, QUICK_FITS.prior_strength)
     estimate = posterior.average(K, options, setting.seed)
-    yield "MAP", np.array([estimate.left, estimate.right], np.float32)
+    yield "MAP", np.array([estimate.left, estimate.right], np.float32).take(estimate.row, 1)
     del posterior, estimate
     model = Model(min(QUICK_FITS.nntuck_communities, tensor.n_nodes))
     solutions = solve_each(tensor, model, options, child_seeds(setting.seed, options.n_init or 1))

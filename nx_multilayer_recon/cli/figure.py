@@ -1,0 +1,52 @@
+"""An analysis as one figure."""
+
+import io
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from .. import drawing
+from .._utils.checks import require_extra
+from ..exceptions import InputError
+from ..readwrite.writing import replace_file
+from .analysis import Analysis
+
+_FIGURE_FORMATS = (".png", ".pdf", ".svg")
+
+
+def check_figure_path(path: Path) -> None:
+    if path.suffix.lower() not in _FIGURE_FORMATS:
+        raise InputError(f"the figure's name must end in {', '.join(_FIGURE_FORMATS)}: {path}")
+    require_extra("matplotlib", "plot")
+
+
+def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
+    """Draw the layers and, beside them, two of the answers."""
+    from matplotlib.figure import Figure
+
+    answers = analysis.answers
+    plots: dict[str, Any] = {
+        "similar": lambda similar, ax: drawing.draw_similarity(similar.simhash, ax=ax),
+        "keep": drawing.draw_coverage,
+        "groups": drawing.draw_groups,
+        "pairs": drawing.draw_comparison,
+        "verdict": drawing.draw_null_distribution,
+    }
+    panels = [(draw, answers[name]) for name, draw in plots.items() if name in answers][:2]
+    figure = Figure(figsize=(15, 9), layout="constrained")
+    grid = figure.add_gridspec(max(len(panels), 1), 2, width_ratios=(4, 3))
+
+    def axes(place: Any) -> Any:
+        return figure.add_subfigure(place).subplots()
+
+    links = {found.model.layer: found.links for found in [answers.get("links")] if found}
+    drawing.draw_layers(
+        analysis.tensor, links=links, seed=seed, ax=axes(grid[:, 0] if panels else grid[:, :])
+    )
+    for row, (draw, answer) in enumerate(panels):
+        draw(answer, ax=axes(grid[row, 1]))
+    verdict = textwrap.fill(str(answers.get("verdict", "")), 150)
+    figure.suptitle(f"{analysis.network.describe()}\n{verdict}", fontsize=11)
+    content = io.BytesIO()
+    figure.savefig(content, format=path.suffix[1:].lower(), dpi=120)
+    replace_file(path, content.getvalue())

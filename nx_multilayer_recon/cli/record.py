@@ -1,0 +1,64 @@
+"""An analysis as JSON."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from ..dependence import DependenceVerdict
+from .analysis import Analysis, MissingLinks
+from .report import differing_pairs
+
+
+def as_json(analysis: Analysis) -> str:
+    network = analysis.network
+    record: dict[str, Any] = {
+        "network": {
+            "nodes": network.number_of_nodes(),
+            "layers": list(network.layers),
+            "edges": network.number_of_edges(),
+            "directed": network.is_directed(),
+            "weighted": analysis.is_weighted,
+        }
+    }
+    if network.number_of_layers() == 1:
+        record |= {"similar_layers": [], "dependence": None}
+    for question, answer in analysis.answers.items():
+        record |= _FIELDS[question](answer)
+    return json.dumps(record, indent=2)
+
+
+def _verdict(verdict: DependenceVerdict) -> dict[str, Any]:
+    keys = "null", "n_layer_groups", "method", "statistic", "pvalue"
+    return {
+        "model": verdict.model,
+        "n_layer_groups": verdict.n_layer_groups,
+        "n_communities": verdict.n_communities,
+        "summary": str(verdict),
+        "differences": verdict.differences,
+        "patterns": list(verdict.patterns),
+        "tests": [{key: getattr(test, key) for key in keys} for test in verdict.tests],
+    }
+
+
+def _links(found: MissingLinks) -> dict[str, Any]:
+    model = found.model
+    return {
+        "layer": model.layer,
+        "missing_share": model.missing_share,
+        "missing_share_bound": model.missing_share_bound,
+        "expected_hits": model.expected_hits(found.links),
+        "missing_links": [
+            {"source": u, "target": v, "score": p, "reason": model.leading_reason(u, v)}
+            for u, v, p in found.links
+        ],
+    }
+
+
+_FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "similar": lambda similar: {"similar_layers": similar.pairs},
+    "verdict": lambda verdict: {"dependence": _verdict(verdict)},
+    "pairs": lambda comparison: {"differing_layers": differing_pairs(comparison)},
+    "groups": lambda found: {"groups": found.groups},
+    "keep": lambda kept: {"layers_to_keep": list(kept.table)},
+    "links": _links,
+}
