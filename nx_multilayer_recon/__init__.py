@@ -20,7 +20,12 @@ from .dependence import (
     layers_to_keep,
 )
 from .drawing import (
+    draw_calibration,
+    draw_comparison,
     draw_cores,
+    draw_coverage,
+    draw_explanation,
+    draw_groups,
     draw_layer_membership,
     draw_layers,
     draw_model_selection,
@@ -52,6 +57,14 @@ from .link_prediction import (
     multiplex_adamic_adar_index,
     predict_links,
     top_links,
+)
+from .measures import (
+    describe_layers,
+    layer_degrees,
+    layer_relevance,
+    multiplex_pagerank,
+    participation_coefficient,
+    supra_adjacency_matrix,
 )
 from .nntuck import (
     CrossValidation,
@@ -88,7 +101,7 @@ from .readwrite import (
 from .reconstruction import LayerReconstruction, map_link_prediction, reconstruct_layer
 from .similarity import Fingerprint, LayerSimilarity, layer_similarity, simhash, simhash_similarity
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Comparison",
@@ -121,7 +134,13 @@ __all__ = [
     "compare_layers",
     "cross_validate_nntuck",
     "datasets",
+    "describe_layers",
+    "draw_calibration",
+    "draw_comparison",
     "draw_cores",
+    "draw_coverage",
+    "draw_explanation",
+    "draw_groups",
     "draw_layer_membership",
     "draw_layers",
     "draw_model_selection",
@@ -136,15 +155,19 @@ __all__ = [
     "from_networkx",
     "from_pandas_edgelist",
     "group_layers",
+    "layer_degrees",
     "layer_dependence",
     "layer_dependence_test",
     "layer_overlap_index",
+    "layer_relevance",
     "layer_similarity",
     "layers_to_keep",
     "load_link_model",
     "map_link_prediction",
     "multiplex_adamic_adar_index",
+    "multiplex_pagerank",
     "nntuck_link_prediction",
+    "participation_coefficient",
     "planted_matrices",
     "planted_multilayer_graph",
     "predict_links",
@@ -159,6 +182,7 @@ __all__ = [
     "select_nntuck",
     "simhash",
     "simhash_similarity",
+    "supra_adjacency_matrix",
     "to_igraph",
     "to_networkx",
     "to_numpy_array",

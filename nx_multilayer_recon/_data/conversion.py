@@ -1,6 +1,6 @@
 """The one conversion: any form of a network to a validated tensor."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from ..graph import MultilayerGraph, Network, layers_of, node_attributes_of
 from .direction import DirectedLayers, layer_directions
 from .layers import array_to_networkx, as_sparse, named_layers, symmetric_part
 from .mask import Mask, per_layer
-from .nodes import NodeTable
+from .nodes import NodeTable, is_blank
 from .tensor import Tensor, as_seen_by, from_matrices
 from .two_mode import declared_sides
 from .unobserved import Missing, masks_of
@@ -32,6 +32,7 @@ class Adjacency(NamedTuple):
     layers: tuple[Hashable, ...]
     layer_is_directed: tuple[bool, ...]
     masks: tuple[Mask, ...]
+    members: dict[Hashable, np.ndarray]
 
 
 def to_tensor(
@@ -41,9 +42,14 @@ def to_tensor(
     if isinstance(M, Tensor):
         return M if missing is None else M.hiding(masks_of(missing, M.nodes, M.layers))
     M = M if isinstance(M, MultilayerGraph | DirectedLayers) else named_layers(M)
-    tensor = from_matrices(*adjacency_matrices(M, weight, missing, attributes))
+    found = adjacency_matrices(M, weight, missing, attributes)
+    tensor = from_matrices(
+        found.matrices, found.nodes, found.layers, found.layer_is_directed, found.masks
+    )
     declared = M._declared if isinstance(M, MultilayerGraph) else {}
-    return replace(tensor, sides=declared_sides(tensor, layers_of(M), declared))
+    return replace(
+        tensor, members=found.members, sides=declared_sides(tensor, layers_of(M), declared)
+    )
 
 
 def adjacency_matrices(
@@ -59,7 +65,8 @@ def adjacency_matrices(
         raise InputError(f"arrays have no weight attribute {weight!r}: their entries are counts")
     labels = M.nodes if isinstance(M, MultilayerGraph) else _all_nodes(layers.values())
     nodes = NodeTable(
-        labels, _columns(M if isinstance(M, MultilayerGraph) else graphs, labels, attributes)
+        labels,
+        attribute_columns(M if isinstance(M, MultilayerGraph) else graphs, labels, attributes),
     )
     at = _locator(labels) if graphs else None
 
@@ -79,10 +86,15 @@ def adjacency_matrices(
         else _array_matrix(layer, directed, mask, nodes, name)
         for name, layer, directed, mask in zip(layers, placed, is_directed, seen_by, strict=True)
     )
-    return Adjacency(matrices, nodes, tuple(layers), is_directed, seen_by)
+    own_nodes = {name: _nodes_of(layer) for name, layer in layers.items()}
+    members = {name: at(own) for name, own in own_nodes.items() if at and len(own) < len(nodes)}
+    return Adjacency(matrices, nodes, tuple(layers), is_directed, seen_by, members)
 
 
-def _columns(M: Network, labels: Sequence[Hashable], names: Any) -> dict[Hashable, list[Any]]:
+def attribute_columns(
+    M: Network, labels: Sequence[Hashable], names: Any
+) -> dict[Hashable, list[Any]]:
+    """Return the named attributes of these nodes, with None for a blank."""
     if names is None:
         return {}
     known = node_attributes_of(M)
@@ -102,12 +114,15 @@ def _plain(value: Any, name: Hashable) -> Any:
             f"the attribute {name!r} must hold numbers or categories, not {value!r:.60}"
         )
     value = value.item() if isinstance(value, np.generic) else value
-    is_blank = (value == value) is not True or value == ""  # NaN, and the NA of pandas
-    return None if is_blank else value
+    return None if is_blank(value) else value
+
+
+def _nodes_of(layer: Any) -> Collection[Hashable]:
+    return layer if isinstance(layer, nx.Graph) else range(layer.shape[0])
 
 
 def _all_nodes(layers: Iterable[Any]) -> Sequence[Hashable]:
-    node_sets = [G if isinstance(G, nx.Graph) else range(G.shape[0]) for G in layers]
+    node_sets = list(map(_nodes_of, layers))
     if all(isinstance(nodes, range) for nodes in node_sets):
         return range(max(map(len, node_sets)))
     return tuple(dict.fromkeys(chain(*node_sets)))

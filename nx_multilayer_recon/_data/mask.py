@@ -95,7 +95,8 @@ class Mask:
 
     def pairs_among(self, nodes: np.ndarray) -> np.ndarray:
         """Tell which single pairs lie among some nodes, which are given in rising order."""
-        return is_among(np.array(np.divmod(self.pairs, max(self.n_nodes, 1))), nodes).all(axis=0)
+        source, target = np.divmod(self.pairs, max(self.n_nodes, 1))
+        return is_among(source, nodes) & is_among(target, nodes)
 
     def on_nodes(self, nodes: np.ndarray) -> "Mask":
         """Return the mask among those nodes."""

@@ -83,3 +83,11 @@ def codes(values: Iterable[Hashable]) -> np.ndarray:
     """Number the distinct values in the order in which they first occur."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], int)
+
+
+def is_blank(value: Any) -> bool:
+    """Tell whether an attribute's value is None, empty, NaN or the NA of pandas."""
+    is_itself = value == value
+    return (
+        value is None or not (isinstance(is_itself, bool | np.bool_) and is_itself) or value == ""
+    )

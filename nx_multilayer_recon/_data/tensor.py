@@ -33,6 +33,8 @@ class Tensor:
     counts: np.ndarray
     # For each two-mode layer, by name: each node's side, 0 or 1, or 2 if it has none.
     sides: Mapping[Hashable, np.ndarray] = field(default_factory=dict)
+    # For each layer that lacks some nodes, by name: those that it has, with or without edges.
+    members: Mapping[Hashable, np.ndarray] = field(default_factory=dict)
 
     @property
     def n_nodes(self) -> int:

@@ -1,15 +1,33 @@
 """The number of communities: its limits, and its choice from the data."""
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
 from .._data.tensor import Tensor
 from .._kernels.layout import padded_width
 from .._utils.checks import whole_number
 from .._utils.memory import require_memory
+from .._utils.parallel import run_here
 from ..exceptions import InputError, TooLargeError
 from .louvain import louvain_count
+from .spectral import leading_spectrum
 
 _MOST_COMMUNITIES = 1000
+
+
+@dataclass(frozen=True)
+class Counting:
+    least: int = 2
+    most: int = 10
+    most_louvain_nodes: int = 10_000  # on larger sparse networks, it finds communities in noise
+    n_iterations: int = 6
+    gap: float = 1.8
+    flatness: float = 0.1
+
+
+COUNTING = Counting()
 
 
 def checked_n_communities(n_communities: object, tensor: Tensor) -> int:
@@ -28,10 +46,24 @@ def checked_n_communities(n_communities: object, tensor: Tensor) -> int:
 def n_communities_for(
     tensor: Tensor, given: object, seed: int, progress: bool | None = None
 ) -> int:
-    """Check K or, if it is None, count the merged layers' communities, from 2 to 10."""
+    """Check K or, if it is None, count the network's communities."""
     if not tensor.n_nodes:
         raise InputError("the network has no nodes")
     if given is None:
-        merged = tensor.without_isolated().unweighted().weighted_sum(np.ones(tensor.n_layers))
-        given = min(max(louvain_count(merged, seed, progress), 2), 10, tensor.n_nodes)
+        linked = tensor.without_isolated().unweighted()
+        if linked.n_nodes > COUNTING.most_louvain_nodes:
+            (found,) = run_here([partial(_by_eigengap, linked, seed)], "communities", 1, progress)
+        else:
+            found = louvain_count(linked.weighted_sum(np.ones(tensor.n_layers)), seed, progress)
+        given = min(max(found, COUNTING.least), COUNTING.most, tensor.n_nodes)
     return checked_n_communities(given, tensor)
+
+
+def _by_eigengap(tensor: Tensor, seed: int) -> int:
+    """Count the eigenvalues that stand clear of a flat floor of noise. Without one, take most."""
+    values, _ = leading_spectrum(tensor, COUNTING.most, seed, COUNTING.n_iterations)
+    for K in range(COUNTING.most - 1, COUNTING.least - 1, -1):
+        is_clear = values[K - 1] > COUNTING.gap * abs(values[K])
+        if is_clear and values[K] - values[-1] < COUNTING.flatness * values[K - 1]:
+            return K
+    return COUNTING.most

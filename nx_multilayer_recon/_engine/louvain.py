@@ -19,16 +19,17 @@ def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
 
     rng, membership = np.random.default_rng(seed), np.arange(matrix.shape[0])
     graph = sparse.csr_array(matrix + matrix.T, dtype=float)
+    total = float(graph.sum())
     while graph.nnz:
         n, strength = graph.shape[0], graph.sum(axis=1)
         community = np.arange(n, dtype=np.uint32)
-        rows, state = Rows.of(graph), (community, strength.copy(), np.zeros(n), strength.sum())
+        rows, state = Rows.of(graph), (community, strength.copy(), np.zeros(n), total)
         parts = np.array_split(rng.permutation(n), 1 + graph.nnz // _ENTRIES_PER_CALL)
         for _ in range(_MOST_SWEEPS):
             n_moved = 0
             for part in parts:
                 stop_if_cancelled()
-                n_moved += move_nodes(*rows, strength, part, *state)
+                n_moved += move_nodes(rows, strength, part, *state)
             if n_moved <= n // 1000:
                 break
         kept, community = numbered(community)

@@ -59,9 +59,13 @@ class Prepared:
         problem = Problem(edges, *exposure_arrays(exposure, tensor.directed), tensor.directed)
         return cls(model, N, tensor, problem, unit, n_pooled, float(tensor.counts.sum()))
 
+    @property
+    def _linked(self) -> np.ndarray:
+        return np.asarray(self.observed.nodes.labels)
+
     def in_kernel_units(self, factors: Factors) -> Factors:
         Y = factors.Y if self.model.name == "dependent" else None
-        U, V = (rows[self.observed.nodes.labels] for rows in (factors.U, factors.V))
+        U, V = (rows[self._linked] for rows in (factors.U, factors.V))
         return Factors(U, V, Y, factors.G * self.n_pooled / self.unit)
 
     def state(self, start: Factors, has_momentum: bool) -> State:
@@ -78,10 +82,10 @@ class Prepared:
         terms = Terms(
             numerator_U,
             padded_zeros(N, K) if directed else numerator_U,
+            np.zeros(N),
             *padded_zeros(3, L, n_rows, K),
             *padded_zeros(2, n_rows, K),
             *padded_zeros(3, K),
-            np.zeros(N),
         )
         sums = Sums(
             padded_zeros(n_groups, K),
@@ -109,7 +113,7 @@ class Prepared:
 
     def _with_isolated(self, rows: np.ndarray) -> np.ndarray:
         whole = np.zeros((self.n_nodes, self.model.n_communities))
-        whole[self.observed.nodes.labels] = rows[:, : whole.shape[1]]
+        whole[self._linked] = rows[:, : whole.shape[1]]
         return whole
 
     def log_likelihood(self, in_kernel_units: float) -> float:

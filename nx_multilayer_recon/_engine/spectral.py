@@ -30,7 +30,14 @@ class Spectral(NamedTuple):
 
 
 def spectral_embedding(tensor: Tensor, n_vectors: int, seed: int) -> np.ndarray:
-    """Return the leading eigenvectors of ``X' X`` less its diagonal, as an N x n array.
+    """Return the eigenvectors of `leading_spectrum`."""
+    return leading_spectrum(tensor, n_vectors, seed)[1]
+
+
+def leading_spectrum(
+    tensor: Tensor, n_vectors: int, seed: int, n_iterations: int = _N_ITERATIONS
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the leading eigenvalues of ``X' X`` less its diagonal, and N x n eigenvectors.
 
     X has a column for each node, and a row for each layer, direction and neighbour. The merged
     layers count as one more layer, and rows and columns are scaled by regularised degrees.
@@ -39,13 +46,13 @@ def spectral_embedding(tensor: Tensor, n_vectors: int, seed: int) -> np.ndarray:
 
     N, width = tensor.n_nodes, padded_width(n_vectors + _SPARE_VECTORS)
     if not len(tensor.counts):
-        return np.eye(N, n_vectors)
+        return np.zeros(n_vectors), np.eye(N, n_vectors)
     parts = _neighbourhoods(tensor)
-    diagonal = sum(np.bincount(part.column, part.value**2, N) for part in parts)
+    diagonal = np.sum([np.bincount(part.column, part.value**2, N) for part in parts], axis=0)
     shift = (diagonal.mean() - diagonal)[:, None]  # a constant added keeps the top on top
     (basis, block), total = padded_zeros(2, N, width), np.zeros(width)
     np.random.default_rng(seed).standard_normal(out=block)
-    for iteration in range(_N_ITERATIONS, 0, -1):
+    for iteration in range(n_iterations, 0, -1):
         if iteration % _ORTHONORMAL_EVERY == 1:
             np.matmul(block, _orthonormalising(block), out=basis)
         else:
@@ -57,7 +64,8 @@ def spectral_embedding(tensor: Tensor, n_vectors: int, seed: int) -> np.ndarray:
                 rows = part.first[first : first + _ROWS_PER_CALL + 1]
                 add_gram_product(block, part._replace(first=rows), basis, total)
     among = basis.T @ block - 1e9 * np.diag(~basis.any(axis=0))  # spare columns come last
-    return basis @ np.linalg.eigh(among)[1][:, ::-1][:, :n_vectors]
+    values, vectors = np.linalg.eigh(among)
+    return values[::-1][:n_vectors] - diagonal.mean(), basis @ vectors[:, ::-1][:, :n_vectors]
 
 
 def _orthonormalising(block: np.ndarray) -> np.ndarray:
@@ -79,7 +87,7 @@ def _neighbourhoods(tensor: Tensor) -> list[Rows]:
     for matrix in (merged, merged.T.tocsr()) if tensor.directed else (merged,):
         first = distinct(matrix.indptr).astype(np.uint64)
         parts.append(Rows(first, unsigned(matrix.indices), matrix.data.astype(np.float32)))
-    degree = sum(np.bincount(part.column, part.value, N) for part in parts)
+    degree = np.sum([np.bincount(part.column, part.value, N) for part in parts], axis=0)
     scale = ((degree + degree[degree > 0].mean()) ** -0.5).astype(np.float32)
     for part in parts:
         part.value[:] *= scale.take(part.column)

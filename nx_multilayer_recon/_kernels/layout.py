@@ -83,6 +83,7 @@ class Terms(NamedTuple):
 
     numerator_U: np.ndarray  # (N, K)
     numerator_V: np.ndarray  # is numerator_U when undirected
+    rates: np.ndarray  # (N,), for the edges of one row
     numerator_W: np.ndarray  # (L, K, K)
     denominator_W: np.ndarray
     W_transposed: np.ndarray
@@ -91,7 +92,6 @@ class Terms(NamedTuple):
     denominator_u: np.ndarray  # (K,), for one node at a time
     u_W: np.ndarray  # u_i' W_l
     R_v: np.ndarray  # sum_j R_ijl v_j
-    rates: np.ndarray  # (N,), for the edges of one row
 
 
 class Sums(NamedTuple):

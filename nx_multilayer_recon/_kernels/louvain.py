@@ -3,15 +3,14 @@
 import numpy as np
 
 from .jit import kernel
+from .layout import Rows
 
 _LEAST_GAIN = 1e-12  # relative to a node's strength, or rounding could move it back and forth
 
 
 @kernel
 def move_nodes(
-    first: np.ndarray,
-    neighbour: np.ndarray,
-    weight: np.ndarray,
+    graph: Rows,
     strength: np.ndarray,
     order: np.ndarray,
     community: np.ndarray,
@@ -20,7 +19,7 @@ def move_nodes(
     total: float,
 ) -> int:
     """Move each node to the community that gains the most modularity. Return how many moved."""
-    n_moved = 0
+    (first, neighbour, weight), n_moved = graph, 0
     for i in order:
         own = best = community[i]
         for entry in range(first[i], first[i + 1]):

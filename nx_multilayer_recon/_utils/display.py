@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -109,6 +109,13 @@ class HasTable(ShownAsTable):
 
     def _summary(self) -> Table:
         return self.table
+
+
+def unused_name(name: str, others: Container[Any]) -> str:
+    """Return a column's name, with underscores if one of the user's columns has it too."""
+    while name in others:
+        name += "_"
+    return name
 
 
 def in_words(items: Sequence[object], most: int = 8) -> str:

@@ -14,6 +14,10 @@ _HOST = "https://raw.githubusercontent.com/"
 def names() -> list[str]:
     """Return the names that `load` takes.
 
+    Returns
+    -------
+    list of str
+
     Examples
     --------
     >>> nxm.datasets.names()
@@ -38,10 +42,20 @@ def load(
     base_url : str, optional
         The address of a folder with copies of this data set's files, to use instead.
 
+    Returns
+    -------
+    MultilayerGraph
+        With whom to cite in its ``citation``.
+
     Raises
     ------
     DownloadError
         If a file is not in the cache and cannot be fetched, or is not the expected one.
+
+    Examples
+    --------
+    >>> nxm.datasets.load("aucs")  # doctest: +SKIP
+    <MultilayerGraph: 61 nodes, 5 layers, 620 edges, undirected>
     """
     key = "".join(filter(str.isalnum, str(name).casefold()))
     if key not in CATALOGUE:

@@ -125,6 +125,7 @@ def group_layers(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_groups : int, optional
         By default the best cut of the dendrogram. It may be one group, or one for each layer.
     method : str
@@ -134,12 +135,26 @@ def group_layers(
         gives the distances 1 - similarity.
     n_communities : int, optional
         For "nntuck": by default 12, or one for each six nodes if that is fewer.
-    missing, weight, seed, n_jobs, progress
-        As in `fit_nntuck`. Layers are compared on the pairs that all of them observe.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. Layers are compared on the pairs that all
+        of them observe.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------
     LayerGroups
+
+    References
+    ----------
+    De Domenico, Nicosia, Arenas and Latora, "Structural reducibility of multilayer networks", Nat.
+    Commun. 6, 6864 (2015).
 
     Examples
     --------

@@ -76,14 +76,19 @@ def layers_to_keep(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n : int, optional
         How many to keep. By default as many as it takes to reach `coverage`.
     keep : iterable of layer names
         Layers that must stay. They come first, and count towards `n`.
     coverage : float
         The share of all ties to reach, up to 1.
-    missing, weight
-        As in `fit_nntuck`. With weights, a tie is worth its largest, each on its layer's scale.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. A tie is then worth its largest, each on its
+        layer's scale.
     seed : int
         Only for the sample behind the column "auc". The choice involves no chance.
 

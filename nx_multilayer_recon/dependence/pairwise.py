@@ -96,15 +96,30 @@ def compare_layers(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int, optional
-        By default as in `fit_nntuck`.
-    missing, weight, seed, n_jobs, progress
-        As in `fit_nntuck`. Two layers are compared on the pairs that both observe, and each
-        layer's weights on a scale of their own.
+        K. By default the number of Louvain communities of the merged layers, kept within 2 to
+        10.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. Two layers are compared on the pairs that
+        both observe.
+    weight : str, optional
+        The edge attribute that holds weights. Each layer's are put on a scale of their own.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------
     LayerComparison
+
+    References
+    ----------
+    Chen and Qin, "A two-sample test for high-dimensional data with applications to gene-set
+    testing", Ann. Statist. 38, 808 (2010).
 
     Examples
     --------

@@ -47,9 +47,11 @@ def layer_dependence_test(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int, optional
-        K, as in `layer_dependence`.
+        K. The resampling tests combine K = 2, 4, 8, ... up to this number, by default 8.
     null : {"redundant", "dependent"}
+        The smaller model.
     n_layer_groups : int or (int, int), optional
         C of the dependent model, or of the null and the alternative if both are dependent.
     alternative : {"independent", "dependent"}
@@ -61,8 +63,24 @@ def layer_dependence_test(
     n_resamples : int, optional
         For "permutation" and "crossfit": 199 by default, or 999 for "crossfit" on a small
         network. Their p-value is at least ``1 / (n_resamples + 1)``.
-    missing, weight, n_init, max_iter, tol, seed, n_jobs, progress
-        As in `fit_nntuck`.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    n_init : int
+        The most random starts of each model.
+    max_iter : int
+        The most steps of a start. No p-value of a resampling test rests on them.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------
@@ -73,6 +91,13 @@ def layer_dependence_test(
     InputError
         If the models are not nested or not distinct, or "chi2" or "split" meets weights that are
         not whole numbers.
+
+    References
+    ----------
+    Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
+    interdependence", J. Mach. Learn. Res. 25 (2024).
+
+    Besag and Clifford, "Sequential Monte Carlo p-values", Biometrika 78, 301 (1991).
 
     Examples
     --------

@@ -128,21 +128,43 @@ def layer_dependence(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int, optional
         The tests combine K = 2, 4, 8, ... up to this number. By default they go up to 8, and look
         for at most ten patterns. The fits that are reported then have as many communities as
         Louvain finds, raised until a core has two entries for each layer, within 2 to 10.
     alpha : float
         The level of each test.
-    missing, weight, seed, n_jobs, progress
-        As in `fit_nntuck`. Neither the unit of a layer's weights nor a few huge ones decide the
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. Neither their unit nor a few huge ones decide the
         number of patterns.
-    n_init, max_iter, tol
-        Upper bounds for the fits that are reported. No p-value rests on them.
+    n_init : int
+        The most random starts of the fits that come with the result.
+    max_iter : int
+        The most steps of those fits. No p-value of a resampling test rests on them.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------
     DependenceVerdict
+
+    References
+    ----------
+    Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
+    interdependence", J. Mach. Learn. Res. 25 (2024).
+
+    Besag and Clifford, "Sequential Monte Carlo p-values", Biometrika 78, 301 (1991).
 
     Examples
     --------

@@ -1,11 +1,18 @@
 """Plots. Each draws on `ax` or on a new figure, returns the figure, and never shows it."""
 
-from .curves import draw_model_selection, draw_null_distribution, draw_roc
-from .heat_maps import draw_cores, draw_layer_membership, draw_similarity
+from .choices import draw_coverage, draw_groups
+from .curves import draw_model_selection, draw_null_distribution
+from .heat_maps import draw_comparison, draw_cores, draw_layer_membership, draw_similarity
 from .layers import draw_layers
+from .links import draw_calibration, draw_explanation, draw_roc
 
 __all__ = [
+    "draw_calibration",
+    "draw_comparison",
     "draw_cores",
+    "draw_coverage",
+    "draw_explanation",
+    "draw_groups",
     "draw_layer_membership",
     "draw_layers",
     "draw_model_selection",

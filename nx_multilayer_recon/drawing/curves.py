@@ -1,4 +1,4 @@
-"""Curves: model selection, a test's null distribution, and ROC."""
+"""Curves: model selection, and a test's null distribution."""
 
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,6 @@ import numpy as np
 from .._engine import Model
 from .._utils.display import p_text
 from ..dependence import DependenceTest, DependenceVerdict
-from ..link_prediction import Comparison, Evaluation
 from ..nntuck import CrossValidation, ModelSelection
 from . import style
 
@@ -19,6 +18,17 @@ if TYPE_CHECKING:
 
 def draw_model_selection(selection: ModelSelection, *, ax: "Axes | None" = None) -> "Figure":
     """Draw each model's held-out AUC against K, with its standard error over the folds.
+
+    Parameters
+    ----------
+    selection : ModelSelection
+        The result of `select_nntuck`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
 
     Examples
     --------
@@ -52,6 +62,17 @@ def draw_null_distribution(
     Of a verdict it draws the first test, which asks if the layers differ at all. The split test
     has no null distribution, so its threshold at level 0.05 is drawn.
 
+    Parameters
+    ----------
+    test : DependenceTest or DependenceVerdict
+        The result of `layer_dependence_test` or `layer_dependence`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
     Examples
     --------
     >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
@@ -80,28 +101,4 @@ def draw_null_distribution(
     ax.set_ylim(0, 1.25 * ax.get_ylim()[1])  # room for the legend
     model = Model(0, test.null, test.n_layer_groups)
     ax.set(title=f"Test of the {model} model", xlabel=f"{test.method} statistic", yticks=[])
-    return style.figure_of(ax)
-
-
-def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "Figure":
-    """Draw the mean ROC curve of each predictor that `evaluate_link_prediction` judged.
-
-    Examples
-    --------
-    >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
-    >>> figure = nxm.draw_roc(nxm.evaluate_link_prediction(M, nx.jaccard_coefficient, layer=0))
-    """
-    style.require_result(result, (Evaluation, Comparison), "evaluate_link_prediction")
-    evaluations = list(result.values()) if isinstance(result, Comparison) else [result]
-    ax = style.canvas(ax, 7.2, 4.2)
-    evaluations.sort(key=lambda evaluation: -evaluation.auc)
-    handles = []
-    for evaluation, colour, line in zip(
-        evaluations, cycle(style.COLOURS), cycle(style.LINE_STYLES)
-    ):
-        handles += ax.plot(*evaluation.roc_curve, color=colour, linestyle=line)
-    handles += ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
-    labels = [f"{e.auc:.3f}  {style.shortened(e.name, 32)}" for e in evaluations]
-    style.add_legend(ax, handles, [*labels, "0.500  chance"], title="AUC", **style.BESIDE)
-    ax.set(title="ROC curves", xlabel="false positive rate", ylabel="true positive rate")
     return style.figure_of(ax)

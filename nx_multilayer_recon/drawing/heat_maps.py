@@ -1,4 +1,4 @@
-"""Matrices as heat maps: the similarity of layers, and the factors of an NNTuck fit."""
+"""Matrices as heat maps: how layers compare, and the factors of an NNTuck fit."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ import numpy as np
 from .._data.layers import layer_positions
 from .._utils.arrays import shares
 from .._utils.checks import one_or_many
+from ..dependence import LayerComparison
 from ..exceptions import InputError
 from ..nntuck import NNTuckFit
 from ..similarity import LayerSimilarity
@@ -22,31 +23,109 @@ _POINTS_PER_NUMBER = 24
 
 
 def draw_similarity(
-    similarity: LayerSimilarity, *, cluster: bool = True, ax: "Axes | None" = None
+    similarity: LayerSimilarity,
+    *,
+    cluster: bool = True,
+    layers: Iterable[Hashable] | None = None,
+    ax: "Axes | None" = None,
 ) -> "Figure":
-    """Draw the result of `layer_similarity`. With `cluster`, similar layers are put together.
+    """Draw the similarity of each two layers as a heat map.
 
     The diagonal is left blank, so that the colours span the values that tell something.
+
+    Parameters
+    ----------
+    similarity : LayerSimilarity
+        The result of `layer_similarity`.
+    cluster : bool
+        Put similar layers next to each other.
+    layers : iterable of layer names, optional
+        By default all or, if their names would not fit, those with the most edges.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
 
     Examples
     --------
     >>> figure = nxm.draw_similarity(nxm.layer_similarity([nx.path_graph(4), nx.cycle_graph(4)]))
     """
     style.require_result(similarity, LayerSimilarity, "layer_similarity")
-    L = len(similarity.layers)
-    side = float(np.clip(3 + 0.3 * L, 4, 10))
-    ax = style.canvas(ax, side + 1, side)
-    closeness = np.nan_to_num(similarity.matrix + similarity.matrix.T) / 2
-    order = _clustered(1 - closeness[np.triu_indices(L, 1)], L) if cluster else np.arange(L)
-    values = np.where(np.eye(L), np.nan, similarity.matrix)[order][:, order]
-    names = [similarity.layers[i] for i in order]
+    ax, shown = _square_canvas(ax, similarity.layers, layers, similarity._sizes)
+    if cluster:
+        shown = _clustered(1 - similarity.matrix, shown)
+    values = np.where(np.eye(len(shown)), np.nan, similarity.matrix[np.ix_(shown, shown)])
+    names = [similarity.layers[i] for i in shown]
     _heat_map(ax, values, names, names, "similarity", aspect="equal")
-    ax.set_title(f"Layer similarity ({similarity.method})")
+    ax.set_title(f"Layer similarity ({similarity.method}){_part(shown, similarity.layers, layers)}")
     return style.figure_of(ax)
 
 
-def draw_layer_membership(fit: NNTuckFit, *, ax: "Axes | None" = None) -> "Figure":
+def draw_comparison(
+    comparison: LayerComparison,
+    *,
+    layers: Iterable[Hashable] | None = None,
+    ax: "Axes | None" = None,
+) -> "Figure":
+    """Draw how far each two layers differ. Those that do not, at level 0.05, are grey.
+
+    Parameters
+    ----------
+    comparison : LayerComparison
+        The result of `compare_layers`.
+    layers : iterable of layer names, optional
+        By default all or, if their names would not fit, those with the most edges.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(90, 4, 3, model="dependent", seed=1)
+    >>> figure = nxm.draw_comparison(nxm.compare_layers(M, seed=0))
+    """
+    style.require_result(comparison, LayerComparison, "compare_layers")
+    ax, shown = _square_canvas(ax, comparison.layers, layers, comparison._sizes)
+    shown = _clustered(comparison.effects, shown)
+    among, names = np.ix_(shown, shown), [comparison.layers[i] for i in shown]
+    values = np.where(comparison.pvalues[among] <= 0.05, comparison.effects[among], np.nan)
+    ax.set_facecolor(style.LIGHT_GREY)
+    _heat_map(
+        ax,
+        values,
+        names,
+        names,
+        "effect; grey if adjusted p > 0.05",
+        aspect="equal",
+        vmin=0,
+        vmax=1,
+    )
+    ax.set_title(f"Which layers differ{_part(shown, comparison.layers, layers)}")
+    return style.figure_of(ax)
+
+
+def draw_layer_membership(
+    fit: NNTuckFit, *, layers: Iterable[Hashable] | None = None, ax: "Axes | None" = None
+) -> "Figure":
     """Draw the layer factor Y of a fit: the share of each layer that follows each pattern.
+
+    Parameters
+    ----------
+    fit : NNTuckFit
+        The result of `fit_nntuck`.
+    layers : iterable of layer names, optional
+        By default all or, if their names would not fit, those with the most edges.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
 
     Examples
     --------
@@ -58,10 +137,12 @@ def draw_layer_membership(fit: NNTuckFit, *, ax: "Axes | None" = None) -> "Figur
     Y = shares(fit.layer_membership)
     L, C = Y.shape
     ax = style.canvas(ax, min(3.8 + 0.5 * C, 10), float(np.clip(1.2 + 0.3 * L, 3, 10)))
-    order = np.lexsort((-Y.max(axis=1), Y.argmax(axis=1)))
-    names = [fit.layers[i] for i in order]
-    _heat_map(ax, Y[order], names, range(1, C + 1), "share", aspect="auto", vmin=0, vmax=1)
-    ax.set(title="Layer factor Y", xlabel="pattern")
+    shown = _shown(fit.layers, layers, fit._tensor.layer_sizes(), style.size_in_points(ax)[1])
+    shown = shown[np.lexsort((-Y[shown].max(axis=1), Y[shown].argmax(axis=1)))]
+    patterns = np.sort(shown) if fit.model == "independent" else np.arange(C)
+    names, values = [fit.layers[i] for i in shown], Y[np.ix_(shown, patterns)]
+    _heat_map(ax, values, names, list(patterns + 1), "share", aspect="auto", vmin=0, vmax=1)
+    ax.set(title=f"Layer factor Y{_part(shown, fit.layers, layers)}", xlabel="pattern")
     return style.figure_of(ax)
 
 
@@ -70,8 +151,18 @@ def draw_cores(
 ) -> "Figure":
     """Draw the cores of a fit: the share of edges that runs from each community to each other.
 
-    By default it draws the cores G, or the 12 that hold the most edges. With `layers`, it draws
-    the W of those layers instead.
+    Parameters
+    ----------
+    fit : NNTuckFit
+        The result of `fit_nntuck`.
+    layers : iterable of layer names, optional
+        Draw the W of these layers. By default the cores G, or the 12 that hold the most edges.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
 
     Examples
     --------
@@ -116,12 +207,48 @@ def _named_cores(fit: NNTuckFit, layers: Any) -> tuple[Sequence[Hashable], np.nd
     return names, fit.core[shown]
 
 
-def _clustered(distances: np.ndarray, n: int) -> np.ndarray:
+def _square_canvas(
+    ax: "Axes | None", names: Sequence[Hashable], wanted: Any, sizes: np.ndarray
+) -> tuple["Axes", np.ndarray]:
+    wanted = None if wanted is None else one_or_many(wanted, names)
+    side = float(np.clip(3 + 0.3 * len(wanted or names), 4, 10))
+    ax = style.canvas(ax, side + 1, side)
+    return ax, _shown(names, wanted, sizes, min(_map_size(ax, names, is_square=True)))
+
+
+def _shown(names: Sequence[Hashable], wanted: Any, sizes: np.ndarray, points: float) -> np.ndarray:
+    """Return the positions of the `wanted` layers, or of as many large ones as can be named."""
+    if wanted is None:
+        return np.sort(np.argsort(-sizes, kind="stable")[: max(2, int(points / style.LINE))])
+    if not (positions := layer_positions(wanted, names)):
+        raise InputError("layers names no layer to draw")
+    return np.array(positions)
+
+
+def _part(shown: np.ndarray, names: Sequence[Hashable], wanted: Any) -> str:
+    is_cut = wanted is None and len(shown) < len(names)
+    return f"\nthe {len(shown)} largest of {len(names):,} layers" * is_cut
+
+
+def _clustered(distances: np.ndarray, shown: np.ndarray) -> np.ndarray:
     from scipy.cluster.hierarchy import leaves_list, linkage
 
+    n = len(shown)
     if n < 3:
-        return np.arange(n)
-    return leaves_list(linkage(np.maximum(distances, 0), "average", optimal_ordering=n <= 500))
+        return shown
+    among = np.nan_to_num(distances[np.ix_(shown, shown)], nan=1)
+    lengths = np.maximum(among + among.T, 0)[np.triu_indices(n, 1)]
+    return shown[leaves_list(linkage(lengths, "average", optimal_ordering=n <= 500))]
+
+
+def _map_size(ax: "Axes", rows: Sequence[Hashable], is_square: bool) -> tuple[float, float]:
+    """Return the points that are left for a map, once the labels and the colour bar have room."""
+    margin = 0.6 * style.SMALL * max(len(style.shortened(name)) for name in rows)
+    width, height = style.size_in_points(ax)
+    width = max(0.9 * width - margin, 0.3 * width)
+    if is_square:
+        width = height = min(width, max(height - margin, 0.3 * height))
+    return width, height
 
 
 def _heat_map(
@@ -133,12 +260,7 @@ def _heat_map(
     **options: Any,
 ) -> None:
     image: Any = ax.imshow(values, cmap="viridis", interpolation="nearest", **options)
-    # The labels and the colour bar will take their room from the map.
-    margin = 0.6 * style.SMALL * max(len(style.shortened(name)) for name in rows)
-    width, height = style.size_in_points(ax)
-    width = max(0.9 * width - margin, 0.3 * width)
-    if options["aspect"] == "equal":
-        width = height = min(width, max(height - margin, 0.3 * height))
+    width, height = _map_size(ax, rows, is_square=options["aspect"] == "equal")
     style.label_ticks(ax.xaxis, columns, width)
     style.label_ticks(ax.yaxis, rows, height)
     ax.figure.colorbar(image, ax=ax, shrink=0.7, label=meaning)

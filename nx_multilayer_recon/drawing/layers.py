@@ -1,6 +1,7 @@
 """The layers of a network on one shared layout, side by side or as a stack."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,8 @@ from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from . import style
-from .layout import community_numbers, force_layout, given_layout, named_groups
-from .planes import Plane, draw_frame, panel_planes, stack_planes
+from .layout import community_numbers, named_groups, node_positions
+from .planes import Plane, add_names, draw_frame, panel_planes, stack_planes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +28,8 @@ _MOST_NODES = 5000
 _MOST_EDGES = 50_000  # in a layer: more would only paint it solid
 _MOST_ARROWS = 300
 _MOST_IN_KEY = 14
+_MISSING_MARKS = "NA", "nan", "NaN"  # as R and pandas write a blank; they are grey too
+_MOST_ALL_NAMED = 30  # nodes: with more, a layer names only those with an edge in it
 
 
 def draw_layers(
@@ -34,7 +37,7 @@ def draw_layers(
     *,
     kind: str = "panels",
     layers: Iterable[Hashable] | None = None,
-    pos: Mapping[Hashable, Any] | None = None,
+    pos: Mapping[Hashable, Any] | Callable[..., Any] | str | None = None,
     communities: Any = None,
     links: Mapping[Hashable, Iterable[Sequence[Any]]] | None = None,
     with_labels: bool = False,
@@ -48,20 +51,28 @@ def draw_layers(
     M : multilayer network
         Of more than 5,000 nodes, those with the most edges are drawn, and the title says so.
     kind : {"panels", "stack"}
+        Side by side, or tilted one above the other.
     layers : iterable of layer names, optional
         By default all, or the 12 with the most edges (9 in a stack) and those in `links`.
-    pos : dict of node to (x, y), optional
-        By default a force-directed layout of the merged layers.
+    pos : dict of node to (x, y), function or str, optional
+        Positions, a layout such as ``nx.spring_layout``, or its name, such as "spring". A layout
+        gets the merged layers. By default a force-directed one of our own.
     communities : NNTuckFit, iterable of sets, dict of node to group, or str, optional
         What colours the nodes. A str names a node attribute. By default the Louvain communities
-        of the merged layers.
+        of the merged layers. A node without a value is grey.
     links : dict of layer name to links, optional
         Pairs to draw dashed, such as the result of `top_links`.
     with_labels : bool
-        Names are legible up to a few dozen nodes.
+        Name the nodes. Where names would overlap, the ends of `links` and then the nodes with the
+        most edges in the layer keep theirs.
     seed : int
+        For the layout and the Louvain communities.
     ax : matplotlib Axes, optional
-        Its size sets that of the drawing.
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
 
     Examples
     --------
@@ -81,17 +92,22 @@ def draw_layers(
         degree[ends] = np.inf
     nodes = np.sort(np.argsort(-degree, kind="stable")[:_MOST_NODES])
     xy = np.full((tensor.n_nodes, 2), np.nan)
-    if pos is None:
-        xy[nodes] = force_layout(merged[nodes][:, nodes], root)
-    else:
-        xy[nodes] = given_layout(pos, (tensor.nodes.labels[i] for i in nodes))
+    labels = tensor.nodes.labels
+    xy[nodes] = node_positions(pos, merged[nodes][:, nodes], [labels[i] for i in nodes], root)
     groups = named_groups(communities, tensor.nodes)
-    community = community_numbers(groups.values() or communities, tensor, merged, root)
+    unknown = [name for name in _MISSING_MARKS if groups and groups.pop(name, None)]
+    community = community_numbers(
+        communities if groups is None else groups.values(), tensor, merged, root
+    )
+    unknown = unknown or ["no value"] * bool((community[nodes] < 0).any())
+    if groups is not None:
+        community[community >= _MOST_IN_KEY] = -1
 
     n = len(shown)
     size = style.grid_inches(n, max(3, 6 / n**0.5)) if kind == "panels" else (6.5, 1.25 * n + 0.3)
     ax = style.canvas(ax, *np.multiply(size, 1.7 if with_labels else 1))
     planes = (panel_planes if kind == "panels" else stack_planes)(ax, n)
+    is_crowded = False
     for layer, plane in zip(shown, planes, strict=True):
         at, ends = plane.place(xy), np.column_stack(LayerPairs(tensor, layer).edges)
         draw_frame(ax, plane, tensor.layers[layer])
@@ -101,19 +117,23 @@ def draw_layers(
             _add_lines(ax, at[dashed[layer]], color="black", linestyle="--", linewidth=1, zorder=3)
             if tensor.layer_is_directed[layer]:
                 _add_arrowheads(ax, plane, at[dashed[layer]], color="black", zorder=3)
-        for i in nodes if with_labels else ():
-            text = style.shortened(tensor.nodes.labels[i], 16)
-            ax.annotate(text, at[i], (0, 4), textcoords="offset points", ha="center",
-                        fontsize=style.SMALL - 1, **style.AS_TYPED)  # fmt: skip
+        if with_labels:
+            rank = np.bincount(ends.ravel(), minlength=len(xy))
+            rank[dashed.get(layer, [])] += len(ends) + 1
+            order = nodes[np.argsort(-rank[nodes], kind="stable")]
+            order = order[rank[order] > 0] if len(nodes) > _MOST_ALL_NAMED else order
+            is_crowded |= add_names(ax, plane, at[order], [labels[i] for i in order])
     notes = [
         f"{n} of {tensor.n_layers:,} layers" * (n < tensor.n_layers),
         f"the {len(nodes):,} best linked of {tensor.n_nodes:,} nodes" * (len(nodes) < len(xy)),
-        "colours are communities" * (not groups),
+        "colours are communities" * (groups is None),
+        "names that would overlap are left out" * is_crowded,
         "predicted links are dashed" * bool(dashed),
     ]
-    if groups:
-        _add_key(ax, list(groups))
-    ax.set_title("; ".join(filter(None, notes)), fontsize=style.SMALL + 1, color=style.GREY)
+    if groups is not None:
+        _add_key(ax, list(groups), unknown)
+    title = textwrap.fill("; ".join(filter(None, notes)), int(style.size_in_points(ax)[0] / 4.8))
+    ax.set_title(title, fontsize=style.SMALL + 1, color=style.GREY)
     ax.set_aspect("equal")
     ax.set_axis_off()
     return style.figure_of(ax)
@@ -156,11 +176,14 @@ def _add_arrowheads(ax: "Axes", plane: Plane, segments: np.ndarray, **look: Any)
                   width=inches / 5, scale=1 / inches, **look)  # fmt: skip
 
 
-def _add_key(ax: "Axes", names: list[Hashable]) -> None:
-    looks = product(style.MARKERS, style.COLOURS)
-    handles = [ax.scatter([], [], 30, c, marker=m) for m, c in islice(looks, len(names))]
+def _add_key(ax: "Axes", names: list[Hashable], unknown: list[str]) -> None:
     labels = [style.shortened(name) for name in names[:_MOST_IN_KEY]]
-    style.add_legend(ax, handles[:_MOST_IN_KEY], labels, **style.BESIDE)
+    looks = list(islice(product(style.MARKERS, style.COLOURS), len(labels)))
+    rest = ["other"] * (len(names) > len(labels)) + unknown
+    if rest:
+        labels, looks = [*labels, " or ".join(rest)], [*looks, (style.MARKERS[0], style.GREY)]
+    handles = [ax.scatter([], [], 30, colour, marker=marker) for marker, colour in looks]
+    style.add_legend(ax, handles, labels, **style.BESIDE)
 
 
 def _add_lines(ax: "Axes", segments: np.ndarray, **look: Any) -> None:

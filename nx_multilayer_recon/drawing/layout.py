@@ -1,17 +1,32 @@
 """Where nodes go, and which community each has."""
 
-from collections.abc import Hashable, Iterable, Mapping
+import inspect
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from .._data.nodes import NodeTable
+from .._data.layers import array_to_networkx
+from .._data.nodes import NodeTable, is_blank
 from .._data.tensor import Tensor
 from .._engine import louvain_membership
+from .._utils.checks import one_of
 from ..exceptions import InputError
 from ..nntuck import NNTuckFit
 
+_LAYOUTS = (
+    "arf",
+    "circular",
+    "forceatlas2",
+    "kamada_kawai",
+    "random",
+    "shell",
+    "spectral",
+    "spiral",
+    "spring",
+)
 _N_STEPS = 300
 _MOST_REPELLING = 320  # nodes in one step: a sample of them stands for all
 
@@ -40,22 +55,41 @@ def force_layout(merged: sparse.csr_array, seed: int) -> np.ndarray:
     return _in_unit_square(xy / radius * np.tanh(radius / (1.2 * np.quantile(radius, 0.75))))
 
 
-def given_layout(pos: Mapping[Hashable, Any], nodes: Iterable[Hashable]) -> np.ndarray:
+def node_positions(
+    pos: Any, merged: sparse.csr_array, labels: Sequence[Hashable], seed: int
+) -> np.ndarray:
+    """Return positions in the unit square: ours, the given ones, or those of a NetworkX layout."""
+    if pos is None:
+        return force_layout(merged, seed)
+    if isinstance(pos, str):
+        name = pos.lower().removesuffix("_layout")
+        one_of("pos", name, _LAYOUTS)
+        pos = getattr(nx, f"{name}_layout")
+    if callable(pos):
+        seeded = {"seed": seed % 2**32} if "seed" in inspect.signature(pos).parameters else {}
+        pos = pos(array_to_networkx((merged + merged.T).sign(), False, labels), **seeded)
     try:
-        return _in_unit_square(np.array([pos[node] for node in nodes], float))
+        xy = np.array([pos[node] for node in labels], float)
     except KeyError as error:
         raise InputError(f"pos has no position for the node {error}") from None
+    except (TypeError, ValueError, IndexError):
+        xy = np.zeros(0)
+    if xy.shape != (len(labels), 2) or not np.isfinite(xy).all():
+        raise InputError("pos must give each node two numbers, or be a layout or a layout's name")
+    return _in_unit_square(xy)
 
 
-def named_groups(communities: Any, nodes: NodeTable) -> dict[Hashable, list[Hashable]]:
-    """Return the nodes of each group, if a dict or a node attribute names the groups."""
+def named_groups(communities: Any, nodes: NodeTable) -> dict[Hashable, list[Hashable]] | None:
+    """Return the nodes of each group, the largest first, if a dict or an attribute names them."""
     if isinstance(communities, str):
-        values = zip(nodes.labels, nodes.attributes[communities], strict=True)
-        communities = {node: value for node, value in values if value is not None}
+        communities = dict(zip(nodes.labels, nodes.attributes[communities], strict=True))
+    if not hasattr(communities, "items"):
+        return None
     groups: dict[Hashable, list[Hashable]] = {}
-    for node, group in communities.items() if isinstance(communities, Mapping) else ():
-        groups.setdefault(group, []).append(node)
-    return groups
+    for node, group in communities.items():
+        if not is_blank(group):
+            groups.setdefault(group, []).append(node)
+    return dict(sorted(groups.items(), key=lambda item: -len(item[1])))
 
 
 def community_numbers(communities: Any, tensor: Tensor, merged: Any, seed: int) -> np.ndarray:
@@ -65,7 +99,13 @@ def community_numbers(communities: Any, tensor: Tensor, merged: Any, seed: int) 
         sizes = np.bincount(found)
         rank = np.argsort(np.argsort(-sizes, kind="stable"))
         return np.where(sizes[found] > 1, rank[found], -1)
-    sets = communities.communities() if isinstance(communities, NNTuckFit) else communities
+    sets = communities
+    if isinstance(communities, NNTuckFit):  # its last set may be no community, but the isolated
+        sets = communities.communities()
+        sets = sets[
+            : len(sets)
+            - (communities._community_numbers("both").max() == communities.n_communities)
+        ]
     numbers = np.full(tensor.n_nodes, -1)
     for number, members in enumerate(sets):
         numbers[tensor.nodes.positions(members)] = number

@@ -1,7 +1,8 @@
 """Where each layer lies on the page: side by side, or tilted in a stack."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from . import style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_NAMES = 60  # in a layer: more would hide its edges
 _FRAME = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * 1.1 - 0.05
 
 
@@ -56,3 +58,39 @@ def draw_frame(ax: "Axes", plane: Plane, name: Hashable) -> None:
     size = float(np.clip(plane.points / 14, 5, 10))
     text = style.shortened(name, max(6, int(plane.name_points / (0.58 * size))))
     ax.annotate(text, plane.name_at, fontsize=size, **plane.alignment, **style.AS_TYPED)
+
+
+def add_names(ax: "Axes", plane: Plane, at: np.ndarray, names: Sequence[Hashable]) -> bool:
+    """Name points in turn, wherever there is still room. Tell whether any was left out."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.patheffects import withStroke
+    from matplotlib.textpath import text_to_path
+
+    size, corners = style.SMALL - 1, plane.place(_FRAME)
+    font, halo = FontProperties(size=size), [withStroke(linewidth=1.5, foreground="white")]
+    unit = 0.9 * plane.points / abs(np.linalg.det(plane.shape)) ** 0.5  # a key may shrink the page
+    low, high, boxes = corners.min(axis=0) * unit, corners.max(axis=0) * unit, np.zeros((0, 2, 2))
+    for point, name in islice(zip(at * unit, names, strict=True), _MOST_NAMES):
+        text = style.shortened(name, 16)
+        half = (
+            np.array(
+                [text_to_path.get_text_width_height_descent(text, font, False)[0] + 3, 1.2 * size]
+            )
+            / 2
+        )
+        for side in (1, -1):
+            centre = np.clip(point + np.array([0, side * size]), low + half, high - half)
+            if not (np.abs(boxes[:, 0] - centre) < boxes[:, 1] + half).all(axis=1).any():
+                boxes = np.vstack([boxes, [[centre, half]]])
+                ax.annotate(
+                    text,
+                    centre / unit,
+                    ha="center",
+                    va="center",
+                    fontsize=size,
+                    path_effects=halo,
+                    zorder=4,
+                    **style.AS_TYPED,
+                )
+                break
+    return len(boxes) < len(names)

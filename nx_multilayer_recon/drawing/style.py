@@ -15,17 +15,18 @@ if TYPE_CHECKING:
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
 MARKERS = ("o", "s", "^", "D", "v")
 LINE_STYLES = ("-", "--", "-.", ":")
-GREY = "#777777"
+GREY, LIGHT_GREY = "#777777", "#E4E4E4"
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
 SMALL = 8  # points
+LINE = 1.35 * SMALL  # the room that a label needs
 
 
 def canvas(ax: "Axes | None", width: float, height: float) -> "Axes":
     if ax is not None:
         return ax
     pyplot = require_extra("matplotlib.pyplot", "plot")
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    return pyplot.subplots(figsize=(width, height), layout="compressed")[1]
 
 
 def figure_of(ax: "Axes") -> "Figure":
@@ -50,7 +51,7 @@ def shortened(label: Hashable, most: int = 24) -> str:
 
 def label_ticks(axis: Any, labels: Sequence[Hashable], points: float) -> None:
     """Label as many rows or columns as fit into this length, and say if that is not all."""
-    step = math.ceil(len(labels) * 1.35 * SMALL / points)
+    step = math.ceil(len(labels) * LINE / points - 1e-9)
     texts = [shortened(label) for label in labels[::step]]
     widest = 0.7 * SMALL * max(map(len, texts))
     is_crowded = axis.axis_name == "x" and widest * len(texts) > 0.9 * points

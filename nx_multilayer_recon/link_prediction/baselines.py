@@ -23,7 +23,25 @@ def layer_overlap_index(
     """Score node pairs by a vote of the other layers.
 
     A layer that has the edge adds its squared edge cosine with `layer`. If no layer shares an edge
-    with `layer`, each adds 1. The parameters are those of `predict_links`.
+    with `layer`, each adds 1.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    ebunch : iterable of node pairs, optional
+        The pairs to score, which keep their order, orientation and repeats. By default all
+        pairs of nodes but the edges of `layer`.
+    layer : name
+        The layer whose links are in question.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+
+    Returns
+    -------
+    iterator of (u, v, float)
+        Each pair with its vote. A self pair scores 0.
 
     Examples
     --------
@@ -49,10 +67,23 @@ def multiplex_adamic_adar_index(
 
     Parameters
     ----------
-    M, ebunch, layer, missing
-        As in `predict_links`.
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    ebunch : iterable of node pairs, optional
+        The pairs to score, which keep their order, orientation and repeats. By default all
+        pairs of nodes but the edges of `layer`.
+    layer : name
+        The layer whose links are in question.
     layer_weights : dict, optional
         eta for each layer, and 0 for those left out. By default each has 1 / L.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+
+    Returns
+    -------
+    iterator of (u, v, float)
+        Each pair with its score. A self pair scores 0.
 
     Notes
     -----
@@ -60,6 +91,10 @@ def multiplex_adamic_adar_index(
     ``eta_a eta_b / sqrt(d_a d_b ln k_wa ln k_wb)``. Here d is a layer's mean degree, and k is a
     node's degree, or 2 if that is more. This is our own definition, after Aleta et al. (2020).
     On one layer it is `nx.adamic_adar_index` divided by d.
+
+    References
+    ----------
+    Aleta, Tuninetti, Paolotti, Moreno and Starnini, Phys. Rev. Research 2, 042029 (2020).
 
     Examples
     --------

@@ -59,12 +59,14 @@ def evaluate_link_prediction(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     predictor : function, or a list or dict of them
         ``f(M, ebunch, *, layer)`` gets the network less the hidden edges. ``f(G, ebunch)``, as in
         `nx.link_prediction`, gets that layer alone, and undirected if it refuses direction.
         One that takes a `seed`, or ``**kwargs``, is given one. Set other options with
         `functools.partial`.
     layer : name
+        The layer whose links are in question.
     fraction : float
         The share to hide, up to 1. Parallel edges are hidden together.
     scheme : {"edge", "pair", "tube", "node"}
@@ -73,16 +75,25 @@ def evaluate_link_prediction(
         pairs in both directions, the same in all layers, or all pairs of random nodes. A
         predictor that takes `missing` is told which.
     n_repeats : int
+        How many times a part is hidden.
     n : int, optional
         For precision at n. By default the number of hidden edges.
     max_non_edges : int
         A layer with more non-edges is judged on a weighted sample of about this many.
-    missing, between
-        As in `fit_link_model`. Unknown and impossible pairs are neither hidden nor ranked.
-    attributes, weight
-        Passed to the predictor if it takes them.
-    seed, n_jobs, progress
-        As in `fit_nntuck`. The repeats run in parallel, each predictor on one thread.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. They are neither hidden nor ranked.
+    between : two collections of nodes, optional
+        The sides of a two-mode layer. By default those of the node attribute "bipartite".
+    attributes : iterable of names, optional
+        Node attributes, for a predictor that takes them.
+    weight : str, optional
+        The edge attribute that holds weights, for a predictor that takes it.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of repeats to run at once, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------

@@ -63,10 +63,12 @@ def fit_link_model(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     layer : name
+        The layer whose links are in question.
     missing : Unobserved, optional
-        Pairs that nobody looked at, as in `fit_nntuck`. If the layer has any, they are what the
-        model lists, and it trains on gaps of their shape.
+        Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
+        that are listed, and the model trains on gaps of their shape.
     absent : iterable of node pairs, optional
         Pairs that were tested and have no link. They get the probability 0, and are not listed.
     between : two collections of nodes, optional
@@ -80,8 +82,12 @@ def fit_link_model(
         data can tell it. By default 0.2, or `LinkModel.missing_share_bound` if that is lower.
     weight : str, optional
         The edge attribute that holds weights. The other layers' weights then become a feature.
-    seed, n_jobs, progress
-        As in `fit_nntuck`.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------
@@ -155,12 +161,33 @@ def predict_links(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     ebunch : iterable of node pairs, optional
         The pairs to score, which keep their order, orientation and repeats. By default the unknown
         pairs of `layer` or, if it has none, its non-edges over all nodes of `M`. They are ordered
         pairs if `layer` is directed.
-    layer, missing, absent, between, attributes, missing_share, weight, seed, n_jobs, progress
-        As in `fit_link_model`.
+    layer : name
+        The layer whose links are in question.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
+        that are listed.
+    absent : iterable of node pairs, optional
+        Pairs that were tested and have no link. They are not listed.
+    between : two collections of nodes, optional
+        The sides of a two-mode layer. By default those of the node attribute "bipartite".
+    attributes : iterable of names, optional
+        Node attributes to learn from. Name none that was computed from the links.
+    missing_share : float, optional
+        The share of the layer's true links that is missing. By default 0.2, or less if the data
+        allow no more.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------
@@ -217,7 +244,7 @@ def _fit(
     folds, *gap_folds = run_here(sampling, "negative samples", n_jobs, progress)
     # The features of a very large network take so much memory that they are made one at a time.
     is_huge = len(pairs.tensor.counts) > TRAINING.most_entries_side_by_side
-    jobs = [partial(fold_table, fold=fold) for fold in chain(folds, *gap_folds)]
+    jobs: list[Any] = [partial(fold_table, fold=fold) for fold in chain(folds, *gap_folds)]
     jobs.insert(len(jobs) if is_huge else 0, partial(final_features, folds=folds))
     tables = list(Workers(setting, 1 if is_huge else n_jobs, progress).map(_called, jobs, "folds"))
     features, final_columns = tables.pop(-1 if is_huge else 0)

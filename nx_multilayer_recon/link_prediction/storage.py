@@ -83,6 +83,11 @@ def save_link_model(model: LinkModel, path: str | os.PathLike[str]) -> None:
 def load_link_model(path: str | os.PathLike[str]) -> LinkModel:
     """Read a model that `LinkModel.save` wrote. It needs no network, and runs no stored code.
 
+    Parameters
+    ----------
+    path : path
+        The file that `LinkModel.save` wrote.
+
     Returns
     -------
     LinkModel
@@ -95,9 +100,10 @@ def load_link_model(path: str | os.PathLike[str]) -> LinkModel:
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "work.npz"
-    >>> nxm.fit_link_model([nx.path_graph(4), nx.cycle_graph(4)], 0).save(path)
-    >>> nxm.load_link_model(path).top(1)[0][:2]
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     nxm.fit_link_model([nx.path_graph(4), nx.cycle_graph(4)], 0).save(f"{folder}/work.npz")
+    ...     nxm.load_link_model(f"{folder}/work.npz").top(1)[0][:2]
     (0, 3)
     """
     content = io.BytesIO(Path(path).read_bytes())

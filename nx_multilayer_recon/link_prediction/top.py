@@ -39,16 +39,36 @@ def top_links(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n : int
+        How many links to return.
     layer : name
+        The layer whose links are in question.
     predictor : function
         Any of this package or of `nx.link_prediction`. Set its options with `functools.partial`.
     nodes : iterable, optional
         List only links that have an end among these nodes.
-    missing, absent, between
-        As in `fit_link_model`. They decide which pairs are listed, for any predictor.
-    attributes, missing_share, weight, seed, n_jobs, progress
-        Passed to the predictor if it takes them.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
+        that are listed.
+    absent : iterable of node pairs, optional
+        Pairs that were tested and have no link. They are not listed.
+    between : two collections of nodes, optional
+        The sides of a two-mode layer. By default those of the node attribute "bipartite".
+    attributes : iterable of names, optional
+        Node attributes to learn from. This and the keywords below go to the predictor if it
+        takes them.
+    missing_share : float, optional
+        The share of the layer's true links that is missing. By default 0.2, or less if the data
+        allow no more.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -43,7 +44,7 @@ class Walk:
     def __init__(
         self, steps: Sequence[sparse.csr_array], strength: np.ndarray | None = None
     ) -> None:
-        other = next((step for step in steps if step is not steps[0]), None)
+        other: Any = next((step for step in steps if step is not steps[0]), None)
         graphs, self._n_nodes = [steps[0], *[other] * (other is not None)], steps[0].shape[0]
         rows = [Rows.of(graph, np.float32) for graph in graphs]
         totals = np.array([graph.sum(axis=1) if strength is None else strength for graph in graphs])

@@ -33,9 +33,11 @@ def fit_nntuck(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int, optional
         K. By default, the number of Louvain communities of the merged layers, kept within 2 to 10.
-        `select_nntuck` makes a slower and better choice.
+        Past 10,000 nodes, a gap in the spectrum decides instead. `select_nntuck` makes a slower and
+        better choice.
     model : {"independent", "dependent", "redundant"}
         Each layer has its own pattern of links between communities; layers mix `n_layer_groups`
         patterns; or all layers have the same.
@@ -46,16 +48,25 @@ def fit_nntuck(
         `M` holds there is ignored. The masked entries of a masked array are unknown too.
     weight : str, optional
         The edge attribute that holds counts. By default each edge counts 1.
-    n_init : int
-        The number of random starts. Each takes 100 steps, and the best fifth run on.
-    max_iter, tol
-        A start ends at `max_iter` steps, or when ten steps improve the log-likelihood by less
-        than the fraction `tol`. ``tol=0`` takes exactly `max_iter` steps.
+    n_init : int, optional
+        The number of random starts: by default 20, and fewer past 350,000 edges. Unless it is
+        1, a spectral start joins them. The leading ones run on.
+    max_iter : int
+        The most steps of a start.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
     seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
     n_jobs : int, optional
         The number of threads, or -1 for all cores. It never changes the result.
     progress : bool, optional
-        By default a bar appears on a terminal or in a notebook after a few seconds.
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    NNTuckFit
+        The best start.
 
     Raises
     ------
@@ -64,8 +75,13 @@ def fit_nntuck(
 
     Notes
     -----
-    ``A_ijl ~ Poisson(u_i' W_l v_j)`` with ``W_l = sum_c Y_lc G_c`` (Aguiar, Taylor and Ugander,
-    JMLR 25, 2024). Undirected networks have U = V and symmetric cores.
+    ``A_ijl ~ Poisson(u_i' W_l v_j)`` with ``W_l = sum_c Y_lc G_c``.
+    Undirected networks have U = V and symmetric cores.
+
+    References
+    ----------
+    Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
+    interdependence", J. Mach. Learn. Res. 25 (2024).
 
     Examples
     --------
@@ -99,7 +115,52 @@ def nntuck_link_prediction(
 ) -> Iterator[Link]:
     """Score node pairs by their Poisson rate in `layer` under `fit_nntuck`.
 
-    `ebunch` and `layer` are as in `predict_links`, and the other parameters as in `fit_nntuck`.
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    ebunch : iterable of node pairs, optional
+        The pairs to score, which keep their order, orientation and repeats. By default all
+        pairs of nodes but the edges of `layer`.
+    layer : name
+        The layer whose links are in question.
+    n_communities : int, optional
+        K. By default the number of Louvain communities of the merged layers, kept within 2 to
+        10.
+    model : {"independent", "dependent", "redundant"}
+        Each layer has its own pattern of links between communities; layers mix `n_layer_groups`
+        patterns; or all layers have the same.
+    n_layer_groups : int, optional
+        C, the number of patterns of the dependent model.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    n_init : int, optional
+        The number of random starts: by default 20, and fewer past 350,000 edges. Unless it is
+        1, a spectral start joins them. The leading ones run on.
+    max_iter : int
+        The most steps of a start.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    iterator of (u, v, float)
+        Each pair with its rate. A self pair scores 0.
+
+    References
+    ----------
+    Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
+    interdependence", J. Mach. Learn. Res. 25 (2024).
 
     Examples
     --------

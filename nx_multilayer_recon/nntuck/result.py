@@ -1,6 +1,7 @@
 """A fitted NNTuck model, and the ways to read it."""
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from .._data.conversion import attribute_columns
 from .._data.layers import array_to_networkx
 from .._data.nodes import Link
 from .._data.query import EdgeBunch, Links, Query
@@ -15,11 +17,11 @@ from .._data.tensor import Tensor
 from .._engine import Factors, Model, Solution, best_of, imputed, sample_layers
 from .._utils.arrays import shares
 from .._utils.checks import one_of, one_or_many, whole_number
-from .._utils.display import ShownAsTable, Table
+from .._utils.display import ShownAsTable, Table, printable, unused_name
 from .._utils.ranking import adjusted_rand_index
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
-from ..graph import MultilayerGraph
+from ..graph import MultilayerGraph, Network
 from ..similarity.coverage import Coverage
 from ..similarity.features import unit_rows
 from ..similarity.overlap import row_cosines
@@ -94,14 +96,73 @@ class NNTuckFit(ShownAsTable):
         """
         return dict(zip(self.nodes, shares(self._expected_edges(direction)), strict=True))
 
-    def communities(self, direction: str = "both") -> list[set[Hashable]]:
-        """Return a partition of the nodes, as `nx.community` takes it, by largest membership.
+    def communities(
+        self, direction: str = "both", *, layer: Hashable = None
+    ) -> list[set[Hashable]]:
+        """Return a partition of the nodes, as `networkx.community` takes it.
 
-        Communities that no node prefers are left out. Nodes without edges form a last set.
+        Parameters
+        ----------
+        direction : {"both", "out", "in"}
+            Each node goes to the community that explains most of these edges of it, in all layers.
+        layer : name, optional
+            Keep to the nodes of this layer's graph.
+
+        Returns
+        -------
+        list of sets
+            Communities that no node prefers are left out. Nodes without edges form a last set.
+
+        Examples
+        --------
+        >>> M = {"all": nx.barbell_graph(4, 0), "some": nx.Graph([(0, 1), (6, 7)])}
+        >>> fit = nxm.fit_nntuck(M, 2, seed=0)
+        >>> nx.community.modularity(M["some"], fit.communities(layer="some"))
+        0.5
         """
-        edges = self._expected_edges(direction)
-        best = np.where(edges.any(axis=1), edges.argmax(axis=1), self.n_communities)
-        return [{self.nodes[i] for i in np.flatnonzero(best == k)} for k in np.unique(best)]
+        best, nodes = self._community_numbers(direction), np.arange(len(self.nodes))
+        if layer is not None:
+            nodes = self._tensor.members.get(self.layers[self._tensor.layer_position(layer)], nodes)
+        return [{self.nodes[i] for i in nodes[best[nodes] == k]} for k in np.unique(best[nodes])]
+
+    def community_table(self, M: Network, attribute: Hashable, direction: str = "both") -> Table:
+        """Count the nodes of each community by their value of a node attribute.
+
+        Parameters
+        ----------
+        M : multilayer network
+            The network whose nodes have the attribute. A fit does not keep attributes.
+        attribute : name
+        direction : {"both", "out", "in"}
+            The edges that decide a node's community.
+
+        Returns
+        -------
+        Table
+            A row for each community, numbered as the columns of `out_membership`, and a column for
+            each value, the most frequent first. Its caption gives their adjusted Rand index.
+
+        Examples
+        --------
+        >>> M = [nx.karate_club_graph()]
+        >>> nxm.fit_nntuck(M, 2, seed=0).community_table(M, "club").columns
+        ('community', 'Mr. Hi', 'Officer')
+        """
+        (values,) = attribute_columns(M, self.nodes, [attribute]).values()
+        best, K = self._community_numbers(direction), self.n_communities
+        names = [value for value, _ in Counter(values).most_common() if value is not None]
+        position = {name: number for number, name in enumerate(names)}
+        column = np.array([position.get(value, len(names)) for value in values])
+        counts = np.zeros((K + 1, column.max() + 1), int)
+        np.add.at(counts, (best, column), 1)
+        is_judged = (best < K) & (column < len(names))
+        agreement = adjusted_rand_index(best[is_judged], column[is_judged])
+        header = unused_name("community", position), *names, unused_name("no value", position)
+        rows = [
+            (k if k < K else "no edges", *row) for k, row in enumerate(counts.tolist()) if any(row)
+        ]
+        caption = printable(f"Communities by {attribute!r}: adjusted Rand index {agreement:.2f}")
+        return Table(header[: 1 + counts.shape[1]], rows, caption, index=1)
 
     def layer_shares(self) -> Table:
         """Return Y with rows that sum to 1: the share of each layer that follows each pattern."""
@@ -185,13 +246,17 @@ class NNTuckFit(ShownAsTable):
 
         return Links(query, rates)
 
+    def _community_numbers(self, direction: str) -> np.ndarray:
+        edges = self._expected_edges(direction)
+        return np.where(edges.any(axis=1), edges.argmax(axis=1), self.n_communities)
+
     def _expected_edges(self, direction: str) -> np.ndarray:
         one_of("direction", direction, ("both", "out", "in"))
         return self._factors.expected_edges(direction)
 
-    def _by_layer(self, columns: Iterable[Hashable], values: np.ndarray) -> Table:
+    def _by_layer(self, columns: Sequence[Hashable], values: np.ndarray) -> Table:
         rows = [(name, *row) for name, row in zip(self.layers, values.tolist(), strict=True)]
-        return Table(("layer", *columns), rows)
+        return Table((unused_name("layer", columns), *columns), rows)
 
 
 def as_fit(tensor: Tensor, model: Model, solutions: Sequence[Solution]) -> NNTuckFit:

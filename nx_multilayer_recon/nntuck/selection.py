@@ -123,11 +123,49 @@ def cross_validate_nntuck(
 
     Parameters
     ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    n_communities : int, optional
+        K. By default the number of Louvain communities of the merged layers, kept within 2 to
+        10.
+    model : {"independent", "dependent", "redundant"}
+        Each layer has its own pattern of links between communities; layers mix `n_layer_groups`
+        patterns; or all layers have the same.
+    n_layer_groups : int, optional
+        C, the number of patterns of the dependent model.
     n_folds : int
+        The number of folds.
     scheme : {"entry", "tube"}
         Hide a pair in one layer at a time, or in all layers at once.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    n_init : int, optional
+        The number of random starts: by default 20, and fewer past 350,000 edges. Unless it is
+        1, a spectral start joins them. The leading ones run on.
+    max_iter : int
+        The most steps of a start.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
-    The other parameters are those of `fit_nntuck`. Pairs in `missing` are not scored either.
+    Returns
+    -------
+    CrossValidation
+        The held-out AUC and log-likelihood.
+
+    References
+    ----------
+    Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
+    interdependence", J. Mach. Learn. Res. 25 (2024).
 
     Examples
     --------
@@ -162,12 +200,44 @@ def select_nntuck(
 
     Parameters
     ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int or iterable of int, optional
         The values of K: by default 2, 3, 5 and 8.
     n_layer_groups : int or iterable of int, optional
         The values of C: by default those of 1, 2, 3 and 5 that differ from the independent model.
+    n_folds : int
+        The number of folds.
+    scheme : {"entry", "tube"}
+        Hide a pair in one layer at a time, or in all layers at once.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    n_init : int
+        The number of random starts of each fit. Unless it is 1, a spectral start joins them.
+    max_iter : int
+        The most steps of a start.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
-    The other parameters are those of `cross_validate_nntuck`.
+    Returns
+    -------
+    ModelSelection
+        All candidates, and the best.
+
+    References
+    ----------
+    Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
+    interdependence", J. Mach. Learn. Res. 25 (2024).
 
     Examples
     --------

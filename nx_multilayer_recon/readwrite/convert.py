@@ -38,6 +38,18 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
     If only some layers are directed, the edges of the others run both ways. A graph attribute
     lists the layers and their directions for `from_networkx`.
 
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    layer : str
+        The edge attribute that is to name the layer.
+
+    Returns
+    -------
+    MultiGraph or MultiDiGraph
+        It is directed if any layer is.
+
     Examples
     --------
     >>> G = nxm.to_networkx({"work": nx.path_graph(2), "home": nx.path_graph(3)})
@@ -60,7 +72,25 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
 
 
 def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
-    """Split a graph into layers by the edge attribute `layer`, keeping all other attributes."""
+    """Split a graph into layers by the edge attribute `layer`, keeping all other attributes.
+
+    Parameters
+    ----------
+    G : NetworkX graph or multigraph
+        All layers in one.
+    layer : str
+        The edge attribute that names the layer.
+
+    Returns
+    -------
+    MultilayerGraph
+
+    Examples
+    --------
+    >>> G = nx.Graph([("Ann", "Bo", {"layer": "work"}), ("Bo", "Cy", {"layer": "lunch"})])
+    >>> list(nxm.from_networkx(G).layers)
+    ['work', 'lunch']
+    """
     if not isinstance(G, nx.Graph):
         raise InputError(f"expected one NetworkX graph, not {type(G).__name__}")
     is_directed = dict(json.loads(G.graph.get(LAYER_LIST.format(layer), "[]")))
@@ -86,6 +116,16 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     """Return a row per edge: source, target, layer, directed, and the edge's attributes.
 
     Like `nx.to_pandas_edgelist`, it leaves out isolated nodes and empty layers.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+
+    Returns
+    -------
+    DataFrame
+        A row for each edge.
 
     Examples
     --------
@@ -119,7 +159,46 @@ def from_pandas_edgelist(
     ignore_case: bool | None = None,
     drop_interlayer: bool = False,
 ) -> MultilayerGraph:
-    """Make a network from a DataFrame by the rules of `read_edgelist`. Labels keep their types."""
+    """Make a network from a DataFrame of sources, targets, layers and perhaps weights.
+
+    Labels keep their types. A row without a target declares a node.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A row for each edge. Further columns become edge attributes.
+    source : str or int, optional
+        The name or position of the sources' column. By default the header tells.
+    target : str or int, optional
+        The same for the targets.
+    layer : str or int, optional
+        The same for the layers.
+    weight : str or int, optional
+        The same for the weights.
+    layers : list, optional
+        In a table with a column for each relation, those columns.
+    directed : bool, optional
+        By default a ``directed`` column or a header such as sender and receiver tells. Any
+        other table is undirected if it lists every edge one way or every edge both ways, and is
+        else refused.
+    ignore_case : bool, optional
+        Whether labels that differ only in letter case or spacing are one. By default such
+        layers are refused, and such nodes stay apart with a warning.
+    drop_interlayer : bool
+        Leave out the edges between different nodes in different layers, rather than refuse
+        them.
+
+    Returns
+    -------
+    MultilayerGraph
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"from": [1, 2], "to": [2, 3], "type": ["work", "lunch"]})
+    >>> nxm.from_pandas_edgelist(frame)
+    <MultilayerGraph: 3 nodes, 2 layers, 2 edges, undirected>
+    """
     if not hasattr(frame, "columns"):
         raise InputError(f"expected a DataFrame, not {type(frame).__name__}; see nxm.read_network")
     builder = NetworkBuilder(directed, ignore_case=ignore_case, drop_interlayer=drop_interlayer)
@@ -138,6 +217,16 @@ def from_pandas_edgelist(
 
 def to_igraph(M: Network) -> dict[Hashable, Any]:
     """Return an igraph graph for each layer. Each has all nodes, with their labels as "name".
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+
+    Returns
+    -------
+    dict
+        An igraph graph for each name.
 
     Examples
     --------
@@ -165,7 +254,25 @@ def to_igraph(M: Network) -> dict[Hashable, Any]:
 
 
 def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
-    """Convert a list or dict of igraph graphs, or one graph whose edges have a `layer`."""
+    """Convert a list or dict of igraph graphs, or one graph whose edges have a `layer`.
+
+    Parameters
+    ----------
+    graphs : list or dict of igraph graphs, or one graph
+        Vertices are labelled by their "name", or else by position.
+    layer : str
+        In a single graph, the edge attribute that names the layer.
+
+    Returns
+    -------
+    MultilayerGraph
+
+    Examples
+    --------
+    >>> import igraph
+    >>> nxm.from_igraph({"work": igraph.Graph.Ring(4)})
+    <MultilayerGraph: 4 nodes, 1 layer, 4 edges, undirected>
+    """
     if is_igraph(graphs):
         return from_networkx(igraph_to_networkx(graphs), layer=layer)
     return MultilayerGraph(graphs)
@@ -178,6 +285,18 @@ def to_scipy_sparse_arrays(
 
     A network that was made of arrays gives their entries back.
 
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+
+    Returns
+    -------
+    dict
+        An N x N ``csr_array`` for each name.
+
     Examples
     --------
     >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
@@ -189,7 +308,25 @@ def to_scipy_sparse_arrays(
 
 
 def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
-    """Return the (L, N, N) array of `to_scipy_sparse_arrays`, if it fits in memory."""
+    """Return the layers' adjacency matrices as one dense array, if that fits in memory.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+
+    Returns
+    -------
+    (L, N, N) array
+        Its rows are in the order of `MultilayerGraph.nodes`.
+
+    Examples
+    --------
+    >>> nxm.to_numpy_array([nx.DiGraph([("Ann", "Bo")])]).tolist()
+    [[[0.0, 1.0], [0.0, 0.0]]]
+    """
     matrices = list(to_scipy_sparse_arrays(M, weight=weight).values())
     L, N = len(matrices), matrices[0].shape[0]
     request = f"An array of all pairs of {N:,} nodes"
@@ -203,10 +340,21 @@ def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
 def from_arrays(
     arrays: Any, *, nodes: Iterable[Hashable] | None = None, directed: bool | None = None
 ) -> MultilayerGraph:
-    """Make graphs from an (L, N, N) array, or from a list or dict of dense or sparse matrices.
+    """Make graphs from adjacency matrices.
 
-    Entries become the edge attribute ``"weight"``. `nodes` labels the rows. By default each
-    layer is directed unless it is symmetric within rounding, and an empty one follows the others.
+    Parameters
+    ----------
+    arrays : (L, N, N) array, or list or dict of dense or sparse matrices
+        Their entries become the edge attribute ``"weight"``.
+    nodes : iterable, optional
+        The labels of the rows. By default 0, 1, ...
+    directed : bool, optional
+        By default each layer is directed unless it is symmetric within rounding, and an empty
+        one follows the others.
+
+    Returns
+    -------
+    MultilayerGraph
 
     Examples
     --------

@@ -48,6 +48,15 @@ def planted_multilayer_graph(
         The share of a layer's edges that follows its own pattern, from 0 to 1.
     degree_spread : float
         The standard deviation of the logarithm of the nodes' expected degrees.
+    directed : bool
+        Whether the layers are directed.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+
+    Returns
+    -------
+    MultilayerGraph
+        Its layers are named 0, 1, ..., and each node has the attribute "community".
 
     Examples
     --------
@@ -86,7 +95,39 @@ def planted_matrices(
     directed: bool = False,
     seed: Seed = None,
 ) -> list[sparse.csr_array]:
-    """Draw the network of `planted_multilayer_graph` as SciPy arrays of counts, for large `n`.
+    """Draw a network from the NNTuck model as SciPy arrays, which suits a large `n`.
+
+    It is the network of `planted_multilayer_graph`: all layers link nodes within their communities,
+    and each pattern also favours some pairs of communities of its own.
+
+    Parameters
+    ----------
+    n : int
+        The number of nodes. Node ``i`` is in community ``i % n_communities``.
+    n_layers : int
+        The number of layers.
+    n_communities : int
+        The number of communities.
+    model : {"independent", "dependent", "redundant"}
+        Each layer has its own pattern of links between communities; layers mix `n_layer_groups`
+        patterns; or all layers have the same.
+    n_layer_groups : int, optional
+        The number of patterns of the dependent model: 2 if not given.
+    mean_degree : float
+        The expected number of edges at a node of a layer, or leaving it if directed.
+    contrast : float
+        The share of a layer's edges that follows its own pattern, from 0 to 1.
+    degree_spread : float
+        The standard deviation of the logarithm of the nodes' expected degrees.
+    directed : bool
+        Whether the layers are directed.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+
+    Returns
+    -------
+    list of scipy.sparse.csr_array
+        The counts of each layer.
 
     Examples
     --------

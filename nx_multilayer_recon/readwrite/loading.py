@@ -57,11 +57,12 @@ def read_network(
     nodes: File | None = None,
     **options: Any,
 ) -> MultilayerGraph:
-    """Read a network in any format, choosing the reader as the command does.
+    r"""Read a network in any format, choosing the reader as the command does.
 
     Parameters
     ----------
     paths : path, folder, pattern such as "data/*.txt", or a list of them
+        One file with all layers, or a file for each.
     format : str, optional
         "edgelist", "layers", "matrices", "excel", "extended", "comune", "mpx", "muxviz",
         "multitensor", "pajek", "infomap", "dl", "npy", "mat", "graphml", "gml" or "gexf". By
@@ -72,8 +73,10 @@ def read_network(
         A table or workbook with a header and a row for each node. It adds the nodes that have no
         edge, and its other columns become their attributes.
     **options
-        Passed to the reader, as in `read_edgelist`. A workbook also takes `sheets`, the names of
-        those to read, and a graph format takes `layer`, the edge attribute that names the layer.
+        For the reader: `directed`, `nodetype`, `encoding`, `delimiter`, `decimal`,
+        `ignore_case`, `drop_interlayer`, and a table's columns as `source`, `target`, `layer`
+        and `weight`. A workbook also takes `sheets`, the names of those to read. In a graph
+        format, `layer` is the edge attribute that names the layer.
 
     Returns
     -------
@@ -83,6 +86,15 @@ def read_network(
     ------
     FileFormatError
         If a file is ambiguous or damaged. The message names the place, the cause and the way out.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "ties.csv")
+    ...     _ = path.write_text("from,to,type\nAnn,Bo,work\nBo,Cy,lunch")
+    ...     nxm.read_network(path)
+    <MultilayerGraph: 3 nodes, 2 layers, 2 edges, undirected>
     """
     one_of("format", format, (None, *FORMATS))
     if hasattr(paths, "read") or hasattr(paths, "columns"):

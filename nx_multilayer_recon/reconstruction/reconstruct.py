@@ -46,6 +46,7 @@ def reconstruct_layer(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     layer : name
         The layer to rebuild. If it has no edges it is wholly unknown, and both priors build it
         from the layers in `support` alone.
@@ -60,11 +61,32 @@ def reconstruct_layer(
         others for a wholly unknown layer. A named layer that shares no edge with `layer` weighs
         as much as the lightest that does.
     n_support : int
+        How many layers make the prior, unless `support` names them.
     unsupported_beta : float
-        The published prior's beta for pairs that no supporting layer has. The paper only calls it
-        large, so the default is our choice.
-    missing, weight, n_init, max_iter, tol, seed, n_jobs, progress
-        As in `fit_nntuck`.
+        The published prior's beta for pairs that no supporting layer has. 10,000 is our choice.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    n_init : int
+        The number of random starts.
+    max_iter : int
+        The most steps of a start.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    LayerReconstruction
+        It rates any pair, and gives the likeliest as a graph.
 
     Raises
     ------
@@ -73,8 +95,12 @@ def reconstruct_layer(
 
     Notes
     -----
-    ``A_ij ~ Poisson(E_ij)`` with ``E_ij = sum_z s_iz t_jz w_z`` and a Gamma prior on each E_ij
-    (Kuang and Scoglio, Phys. Rev. E 104, 024301, 2021).
+    ``A_ij ~ Poisson(E_ij)`` with ``E_ij = sum_z s_iz t_jz w_z`` and a Gamma prior on each E_ij.
+
+    References
+    ----------
+    Kuang and Scoglio, "Layer reconstruction and missing link prediction of a multilayer network
+    with maximum a posteriori estimation", Phys. Rev. E 104, 024301 (2021).
 
     Examples
     --------
@@ -115,7 +141,53 @@ def map_link_prediction(
 ) -> Iterator[Link]:
     """Score node pairs by their Poisson rate under `reconstruct_layer`.
 
-    `ebunch` and `layer` are as in `predict_links`, and the rest as in `reconstruct_layer`.
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    ebunch : iterable of node pairs, optional
+        The pairs to score, which keep their order, orientation and repeats. By default all
+        pairs of nodes but the edges of `layer`.
+    layer : name
+        The layer whose links are in question.
+    n_communities : int, optional
+        K. By default the layer's number of Louvain communities, kept within 10 to 19 and N.
+    prior : {"adaptive", "published", None}
+        The other layers as pseudo-counts of a tuned strength, the paper's prior, or none.
+    support : iterable of layer names, optional
+        The layers that make the prior. By default the `n_support` most similar ones.
+    n_support : int
+        How many layers make the prior, unless `support` names them.
+    unsupported_beta : float
+        The published prior's beta for pairs that no supporting layer has. 10,000 is our choice.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    n_init : int
+        The number of random starts.
+    max_iter : int
+        The most steps of a start.
+    tol : float
+        A start ends when five steps change the log-likelihood by less than this fraction. 0
+        takes exactly `max_iter` steps of plain EM.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    iterator of (u, v, float)
+        Each pair with its rate. A self pair scores 0.
+
+    References
+    ----------
+    Kuang and Scoglio, "Layer reconstruction and missing link prediction of a multilayer network
+    with maximum a posteriori estimation", Phys. Rev. E 104, 024301 (2021).
 
     Examples
     --------

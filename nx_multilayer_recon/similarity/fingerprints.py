@@ -72,6 +72,7 @@ def simhash(
     Parameters
     ----------
     G : NetworkX graph, igraph graph or adjacency matrix
+        One layer.
     feature : {"eigenvector", "robust", "degree", "pagerank", "betweenness"} or callable
         What is hashed. "eigenvector" is the paper's. "robust" is that of `layer_similarity`: one
         clique cannot capture it, and it sees direction. A callable takes the graph and returns
@@ -83,10 +84,20 @@ def simhash(
     seed : int
         Chooses the nodes' random vectors, together with their labels.
 
+    Returns
+    -------
+    Fingerprint
+        It can be stored, and compared with one made elsewhere.
+
     Notes
     -----
     Node i has a random vector h_i of signs. With c the feature, bit k is
-    ``sum_i c_i h_ik >= 0`` (Kuang and Scoglio, Phys. Rev. E 104, 024301, 2021).
+    ``sum_i c_i h_ik >= 0``.
+
+    References
+    ----------
+    Kuang and Scoglio, "Layer reconstruction and missing link prediction of a multilayer network
+    with maximum a posteriori estimation", Phys. Rev. E 104, 024301 (2021).
 
     Examples
     --------
@@ -112,9 +123,34 @@ def simhash_similarity(
     """Return the share of bits on which the fingerprints of two graphs agree.
 
     It estimates 1 - angle / pi between their feature vectors, and ``n_bits=None`` gives that value
-    itself. It is NaN if either graph has no edges. The other parameters are those of `simhash`.
+    itself. It is NaN if either graph has no edges.
 
     Unrelated graphs can score 0.9, so judge it beside `LayerSimilarity.chance`.
+
+    Parameters
+    ----------
+    G : NetworkX graph, igraph graph or adjacency matrix
+        One layer.
+    H : NetworkX graph, igraph graph or adjacency matrix
+        The other.
+    feature : {"eigenvector", "robust", "degree", "pagerank", "betweenness"} or callable
+        The number per node that is hashed. A callable takes a graph and returns a dict.
+    n_bits : int or None
+        The length of the fingerprints. None gives the value that they estimate.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    seed : int
+        Chooses the nodes' random vectors, together with their labels.
+
+    Returns
+    -------
+    float
+        From about 0.5 to 1, or NaN if either graph has no edges.
+
+    References
+    ----------
+    Kuang and Scoglio, "Layer reconstruction and missing link prediction of a multilayer network
+    with maximum a posteriori estimation", Phys. Rev. E 104, 024301 (2021).
 
     Examples
     --------

@@ -62,6 +62,7 @@ class LayerSimilarity(ShownAsTable):
     _measure: Callable[[Any], np.ndarray]
     _data: Tensor | np.ndarray  # or features, as (L, sides, N)
     _kind: np.ndarray  # nodes of one kind are observed about alike
+    _sizes: np.ndarray
     spread: np.ndarray | None = None
 
     def __getitem__(self, pair: tuple[Hashable, Hashable]) -> float:
@@ -137,6 +138,7 @@ def layer_similarity(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     method : str
         - ``"robust_simhash"``: do the same nodes matter, as senders and as receivers?
         - ``"simhash"``: the paper's version, which one clique can capture. See `simhash`.
@@ -146,14 +148,37 @@ def layer_similarity(
         - ``"degree"``: Pearson's correlation of the nodes' degrees.
         - ``"nntuck"``: the cosine between rows of Y in a dependent `fit_nntuck`.
         - ``"von_neumann"``: 1 less the Jensen-Shannon distance between the layers' Laplacians.
-    feature, n_bits
-        As in `simhash`. A `feature` replaces the centrality of either SimHash.
-    n_communities, n_layer_groups, n_jobs
-        For ``"nntuck"``. There are about sqrt(L) layer groups, and at least 2, unless given.
-    missing
-        As in `fit_nntuck`. Layers are compared on the pairs that all of them observe.
+    feature : str or callable, optional
+        Replaces the centrality of either SimHash: "degree", "pagerank", "betweenness", or a
+        function from a graph to a dict.
+    n_bits : int or None
+        The length of the fingerprints. None gives the value that they estimate.
+    n_communities : int, optional
+        K, for "nntuck". By default the number of Louvain communities.
+    n_layer_groups : int, optional
+        For "nntuck": by default about sqrt(L), and at least 2.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. Layers are compared on the pairs that all
+        of them observe.
     weight : str, optional
         The edge attribute that holds weights. Jaccard and coverage only ask if one is above 0.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+
+    Returns
+    -------
+    LayerSimilarity
+        An L x L matrix by name. Judge it beside its `LayerSimilarity.chance`.
+
+    References
+    ----------
+    Kuang and Scoglio, "Layer reconstruction and missing link prediction of a multilayer network
+    with maximum a posteriori estimation", Phys. Rev. E 104, 024301 (2021).
+
+    De Domenico, Nicosia, Arenas and Latora, "Structural reducibility of multilayer networks", Nat.
+    Commun. 6, 6864 (2015).
 
     Examples
     --------
@@ -192,7 +217,7 @@ def layer_similarity(
         measure = _EDGE_MEASURES[method]
     is_seen = [mask.observed_share > 0 for mask in tensor.masks]
     matrix = np.where(np.outer(is_seen, is_seen), measure(data), np.nan)
-    return LayerSimilarity(matrix, tensor.layers, method, measure, data, kind)
+    return LayerSimilarity(matrix, tensor.layers, method, measure, data, kind, tensor.layer_sizes())
 
 
 def _simhash(features: np.ndarray, **options: Any) -> np.ndarray:

@@ -42,7 +42,7 @@ def network(n_layers):
 
 def drawn_texts(figure, monkeypatch):
     """Draw the figure, and return the text and the box of each label that appears."""
-    figure.canvas.draw()
+    figure.get_layout_engine().execute(figure)  # once, as in savefig
     found, draw = [], Text.draw
 
     def note(text, renderer):

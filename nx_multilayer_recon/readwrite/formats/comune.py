@@ -20,21 +20,33 @@ def read_comune(
     encoding: str = "utf-8",
     decimal: str | None = None,
 ) -> MultilayerGraph:
-    """Read ``X_multiplex.edges``, with rows of ``layer from to [weight]``.
+    r"""Read ``X_multiplex.edges``, with rows of ``layer from to [weight]``.
 
     Parameters
     ----------
     path : path or open file
+        Names that end in .gz or .bz2 are compressed files.
     layers, nodes : path or open file, optional
         The tables of labels and node attributes. By default ``X_layers.txt`` and ``X_nodes.txt``,
         if they are beside `path`. Labels replace the ids if they are all different.
-    directed, nodetype, encoding, decimal
-        As in `read_edgelist`.
+    directed : bool, optional
+        By default the file is undirected if it lists every edge one way or every edge both
+        ways, and is else refused.
+    nodetype : callable, optional
+        Converts each label. By default labels are ints if all are plain ints, else strings.
+    encoding : str
+        That of the text, such as "cp1252" or "utf-16".
+    decimal : str, optional
+        The decimal mark. By default it is found from the file.
+
+    Returns
+    -------
+    MultilayerGraph
 
     Examples
     --------
     >>> import io
-    >>> nxm.read_comune(io.StringIO("1 1 2 1\\n2 2 3 0.5\\n"))
+    >>> nxm.read_comune(io.StringIO("1 1 2 1\n2 2 3 0.5\n"))
     <MultilayerGraph: 3 nodes, 2 layers, 2 edges, undirected>
     """
     file, builder = TextFile(path, encoding), NetworkBuilder(directed, nodetype, decimal)

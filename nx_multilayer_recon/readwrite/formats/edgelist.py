@@ -44,7 +44,7 @@ def read_edgelist(
     ignore_case: bool | None = None,
     drop_interlayer: bool = False,
 ) -> MultilayerGraph:
-    """Read a table with a source, a target, a layer and perhaps a weight in each row.
+    r"""Read a table with a source, a target, a layer and perhaps a weight in each row.
 
     Further columns become edge attributes. A row without a target declares a node, a row with
     only a layer declares a layer, and a ``directed`` column gives each layer's direction.
@@ -64,6 +64,7 @@ def read_edgelist(
     nodetype : callable, optional
         Converts each label. By default labels are ints if all are plain ints, else strings.
     encoding : str
+        That of the text, such as "cp1252" or "utf-16".
     delimiter, decimal : str, optional
         The field separator and the decimal mark. By default they are found from the file.
     ignore_case : bool, optional
@@ -71,6 +72,10 @@ def read_edgelist(
         default such layers are refused, and such nodes stay apart with a `SpellingWarning`.
     drop_interlayer : bool
         Leave out the edges between different nodes in different layers, rather than refuse them.
+
+    Returns
+    -------
+    MultilayerGraph
 
     Raises
     ------
@@ -80,7 +85,7 @@ def read_edgelist(
     Examples
     --------
     >>> import io
-    >>> M = nxm.read_edgelist(io.StringIO("From;To;Type;Weight\\nAnn;Bo;work;1,5\\n"))
+    >>> M = nxm.read_edgelist(io.StringIO("From;To;Type;Weight\nAnn;Bo;work;1,5\n"))
     >>> M.layers["work"]["Ann"]["Bo"]
     {'weight': 1.5}
     """
@@ -133,6 +138,7 @@ def write_edgelist(
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     path : path or open file
         Names that end in .gz or .bz2 are compressed. If writing fails, the old file stays whole.
     nodes : path or open file, optional
@@ -140,6 +146,11 @@ def write_edgelist(
         default they go into the edge table, in columns such as ``node.age``.
     attributes : bool
         Whether to write the nodes' attributes, and the edges' other than ``"weight"``.
+
+    Returns
+    -------
+    None
+        The result is the file.
 
     Raises
     ------
@@ -214,9 +225,21 @@ def _writable_attributes(records: Collection[Mapping[Any, Any]]) -> list[str]:
 
 
 def write_links(links: Iterable[tuple[Hashable, Hashable, float]], path: File) -> None:
-    """Write scored pairs, such as those of `top_links`, as a CSV table for a spreadsheet.
+    """Write scored pairs as a CSV table for a spreadsheet.
 
-    Labels stay text, and a failed write leaves the old file whole, as in `write_edgelist`.
+    Labels stay text, and a failed write leaves the old file whole.
+
+    Parameters
+    ----------
+    links : iterable of (u, v, score)
+        Such as the result of `top_links`.
+    path : path or open file
+        Names that end in .gz or .bz2 are compressed files.
+
+    Returns
+    -------
+    None
+        The result is the file.
 
     Examples
     --------

@@ -44,7 +44,7 @@ def read_layer_files(
     decimal: str | None = None,
     ignore_case: bool | None = None,
 ) -> MultilayerGraph:
-    """Read a network that has one file for each layer: ``from to [weight]``, or any other format.
+    r"""Read a network that has one file for each layer: ``from to [weight]``, or any other format.
 
     Parameters
     ----------
@@ -53,13 +53,35 @@ def read_layer_files(
         A dict gives the names and the order instead.
     matrix : bool
         Read adjacency matrices, with or without labels. Each is directed unless it is symmetric.
-    source, target, weight, directed, nodetype, encoding, delimiter, decimal, ignore_case
-        As in `read_edgelist`.
+    source : str or int, optional
+        The name or position of the sources' column. By default the header tells.
+    target : str or int, optional
+        The same for the targets.
+    weight : str or int, optional
+        The same for the weights.
+    directed : bool, optional
+        By default the file is undirected if it lists every edge one way or every edge both
+        ways, and is else refused.
+    nodetype : callable, optional
+        Converts each label. By default labels are ints if all are plain ints, else strings.
+    encoding : str
+        That of the text, such as "cp1252" or "utf-16".
+    delimiter : str, optional
+        The field separator. By default it is found from the file.
+    decimal : str, optional
+        The decimal mark. By default it is found from the file.
+    ignore_case : bool, optional
+        Whether labels that differ only in letter case or spacing are one. By default such
+        layers are refused, and such nodes stay apart with a warning.
+
+    Returns
+    -------
+    MultilayerGraph
 
     Examples
     --------
     >>> import io
-    >>> nxm.read_layer_files({"work": io.StringIO("1 2\\n2 3\\n"), "home": io.StringIO("1,3\\n")})
+    >>> nxm.read_layer_files({"work": io.StringIO("1 2\n2 3\n"), "home": io.StringIO("1,3\n")})
     <MultilayerGraph: 3 nodes, 2 layers, 3 edges, undirected>
     """
     builder = NetworkBuilder(directed, nodetype, decimal, ignore_case)

@@ -35,14 +35,30 @@ def read_mpx(
     encoding: str = "utf-8",
     drop_interlayer: bool = False,
 ) -> MultilayerGraph:
-    """Read a multinet file, with its directions and its actor, vertex and edge attributes.
+    r"""Read a multinet file, with its directions and its actor, vertex and edge attributes.
 
-    `directed` overrules the file's directions. The parameters are as in `read_edgelist`.
+    Parameters
+    ----------
+    path : path or open file
+        Names that end in .gz or .bz2 are compressed files.
+    directed : bool, optional
+        Overrules the file's directions.
+    nodetype : callable, optional
+        Converts each label. By default labels are ints if all are plain ints, else strings.
+    encoding : str
+        That of the text, such as "cp1252" or "utf-16".
+    drop_interlayer : bool
+        Leave out the edges between different nodes in different layers, rather than refuse
+        them.
+
+    Returns
+    -------
+    MultilayerGraph
 
     Examples
     --------
     >>> import io
-    >>> nxm.read_mpx(io.StringIO("#LAYERS\\nadvice,DIRECTED\\n#EDGES\\nAnn,Bo,advice\\n"))
+    >>> nxm.read_mpx(io.StringIO("#LAYERS\nadvice,DIRECTED\n#EDGES\nAnn,Bo,advice\n"))
     <MultilayerGraph: 2 nodes, 1 layer, 1 edge, directed>
     """
     builder = NetworkBuilder(directed, nodetype, drop_interlayer=drop_interlayer, is_exact=True)
@@ -177,11 +193,17 @@ def write_mpx(M: Network, path: File, *, attributes: bool = True) -> None:
     Parameters
     ----------
     M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     path : path or open file
         Names that end in .gz or .bz2 are compressed. If writing fails, the old file stays whole.
     attributes : bool
         Whether to write the node attributes, and the edge attributes other than ``"weight"``.
         A missing text is written as NA.
+
+    Returns
+    -------
+    None
+        The result is the file.
 
     Raises
     ------

@@ -18,15 +18,29 @@ def read_multitensor(
     encoding: str = "utf-8",
     decimal: str | None = None,
 ) -> MultilayerGraph:
-    """Read rows of ``[E] from to w1 ... wL``. The layers are named 0, 1, ...
+    r"""Read rows of ``[E] from to w1 ... wL``. The layers are named 0, 1, ...
 
-    It is directed, as in its own program, unless `directed` is False. The parameters are as in
-    `read_edgelist`.
+    Parameters
+    ----------
+    path : path or open file
+        Names that end in .gz or .bz2 are compressed files.
+    directed : bool, optional
+        It is directed, as in its own program, unless this is False.
+    nodetype : callable, optional
+        Converts each label. By default labels are ints if all are plain ints, else strings.
+    encoding : str
+        That of the text, such as "cp1252" or "utf-16".
+    decimal : str, optional
+        The decimal mark. By default it is found from the file.
+
+    Returns
+    -------
+    MultilayerGraph
 
     Examples
     --------
     >>> import io
-    >>> nxm.read_multitensor(io.StringIO("E 1 2 1 0\\nE 2 3 1 2\\n"))
+    >>> nxm.read_multitensor(io.StringIO("E 1 2 1 0\nE 2 3 1 2\n"))
     <MultilayerGraph: 3 nodes, 2 layers, 3 edges, directed>
     """
     file = TextFile(path, encoding)

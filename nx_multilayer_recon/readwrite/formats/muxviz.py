@@ -23,17 +23,46 @@ def read_muxviz(
     decimal: str | None = None,
     drop_interlayer: bool = False,
 ) -> MultilayerGraph:
-    """Read a muxViz config file.
+    r"""Read a muxViz config file.
 
     It has a line ``edge_file;layer_label;layout_file`` for each layer, or the one line
     ``extended_edge_file;layer_file;layout_file``. Labels and layouts are optional. Each path is
     tried as given, and then ever shorter, beside the config.
-    The parameters are as in `read_edgelist`.
+
+    Parameters
+    ----------
+    path : path or open file
+        The config file.
+    directed : bool, optional
+        By default the file is undirected if it lists every edge one way or every edge both
+        ways, and is else refused.
+    nodetype : callable, optional
+        Converts each label. By default labels are ints if all are plain ints, else strings.
+    encoding : str
+        That of the text, such as "cp1252" or "utf-16".
+    decimal : str, optional
+        The decimal mark. By default it is found from the file.
+    drop_interlayer : bool
+        Leave out the edges between different nodes in different layers, rather than refuse
+        them.
+
+    Returns
+    -------
+    MultilayerGraph
 
     Raises
     ------
     FileFormatError
         If an edge joins different nodes in different layers: such a network is no multiplex.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "work.edges").write_text("1 2\n2 3")
+    ...     _ = pathlib.Path(folder, "config.txt").write_text("work.edges;work;")
+    ...     nxm.read_muxviz(pathlib.Path(folder, "config.txt"))
+    <MultilayerGraph: 3 nodes, 1 layer, 2 edges, undirected>
     """
     config = TextFile(path, encoding)
     builder = NetworkBuilder(directed, nodetype, decimal, drop_interlayer=drop_interlayer)

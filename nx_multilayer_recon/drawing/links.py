@@ -1,0 +1,172 @@
+"""How good predicted links are, and why one is predicted."""
+
+import textwrap
+from collections.abc import Hashable
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._utils.arrays import logistic
+from ..exceptions import InputError
+from ..link_prediction import Comparison, Evaluation, LinkModel
+from . import style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "Figure":
+    """Draw the mean ROC curve of each predictor that `evaluate_link_prediction` judged.
+
+    Parameters
+    ----------
+    result : Evaluation or Comparison
+        The result of `evaluate_link_prediction`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
+    >>> figure = nxm.draw_roc(nxm.evaluate_link_prediction(M, nx.jaccard_coefficient, layer=0))
+    """
+    evaluations = _evaluations(result)
+    ax = style.canvas(ax, 7.2, 4.2)
+    handles = []
+    for evaluation, colour, line in zip(
+        evaluations, cycle(style.COLOURS), cycle(style.LINE_STYLES)
+    ):
+        handles += ax.plot(*evaluation.roc_curve, color=colour, linestyle=line)
+    handles += ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
+    labels = [f"{e.auc:.3f}  {style.shortened(e.name, 32)}" for e in evaluations]
+    style.add_legend(ax, handles, [*labels, "0.500  chance"], title="AUC", **style.BESIDE)
+    ax.set(title="ROC curves", xlabel="false positive rate", ylabel="true positive rate")
+    return style.figure_of(ax)
+
+
+def draw_calibration(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "Figure":
+    """Draw the share of pairs that were hidden edges against their predicted probability.
+
+    Points on the diagonal can be taken at their word. The bars are one standard error in a single
+    repeat. Predictors whose scores do not lie within 0 to 1 are left out.
+
+    Parameters
+    ----------
+    result : Evaluation or Comparison
+        The result of `evaluate_link_prediction`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    InputError
+        If no predictor gave probabilities.
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
+    >>> result = nxm.evaluate_link_prediction(M, nxm.predict_links, layer=0, n_repeats=2, seed=0)
+    >>> figure = nxm.draw_calibration(result)
+    """
+    evaluations = [found for found in _evaluations(result) if len(found.calibration)]
+    if not evaluations:
+        raise InputError("these scores are no probabilities; evaluate nxm.predict_links")
+    ax, handles = style.canvas(ax, 7.2, 4.4), list[Any]()
+    for found, colour, marker in zip(evaluations, cycle(style.COLOURS), cycle(style.MARKERS)):
+        pairs, predicted, observed = np.array([row[1:] for row in found.calibration.rows]).T
+        errors = np.sqrt(np.maximum(predicted * (1 - predicted), 0) / np.maximum(pairs, 1))
+        handles.append(
+            ax.errorbar(
+                predicted,
+                observed,
+                errors,
+                color=colour,
+                marker=marker,
+                markersize=4,
+                elinewidth=0.7,
+            )
+        )
+    handles += ax.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.6)
+    labels = [style.shortened(found.name, 32) for found in evaluations]
+    style.add_legend(ax, handles, [*labels, "calibrated"], **style.BESIDE)
+    # Most bands lie near 0, and square roots give them room.
+    roots = (lambda x: np.sign(x) * np.sqrt(np.abs(x))), (lambda x: x * np.abs(x))
+    ax.set_xscale("function", functions=roots)
+    ax.set_yscale("function", functions=roots)
+    ticks = 0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks], fontsize=style.SMALL)
+    ax.set(xlim=(-0.001, 1.05), ylim=(-0.001, 1.05), title="Calibration")
+    ax.set(xlabel="predicted probability", ylabel="share that were hidden edges")
+    return style.figure_of(ax)
+
+
+def draw_explanation(
+    model: LinkModel, u: Hashable, v: Hashable, *, ax: "Axes | None" = None
+) -> "Figure":
+    """Draw how each reason moves one pair's log-odds away from those of a typical pair.
+
+    Parameters
+    ----------
+    model : LinkModel
+        The result of `fit_link_model`.
+    u : node
+        The source of the pair.
+    v : node
+        Its target.
+    ax : matplotlib Axes, optional
+        Where to draw. By default on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Raises
+    ------
+    InputError
+        If the pair is ruled out, so that it has no log-odds.
+
+    Examples
+    --------
+    >>> model = nxm.fit_link_model(nxm.planted_multilayer_graph(40, 2, 2, seed=1), 0, seed=0)
+    >>> figure = nxm.draw_explanation(model, *model.top(1)[0][:2])
+    """
+    style.require_result(model, LinkModel, "fit_link_model")
+    *rows, (last, typical) = model.explain(u, v).rows
+    if not rows:
+        raise InputError(f"({u!r}, {v!r}) has the probability 0: it is {last}")
+    ax = style.canvas(ax, 7.5, 1.6 + 0.38 * len(rows))
+    parts = np.array([part for _, part in rows])
+    bars = ax.barh(
+        range(len(rows)), parts, color=np.where(parts > 0, style.COLOURS[0], style.COLOURS[5])
+    )
+    ax.bar_label(bars, fmt="{:+z.2f}", padding=3, fontsize=style.SMALL)
+    reasons = [textwrap.fill(style.shortened(reason, 72), 42, max_lines=2) for reason, _ in rows]
+    ax.set_yticks(range(len(rows)), reasons, fontsize=style.SMALL, **style.AS_TYPED)
+    ax.axvline(0, color="black", linewidth=0.6)
+    room = 0.15 * (np.ptp([0, *parts]) or 1)
+    ax.set(
+        xlim=(min(parts.min(), 0) - room, max(parts.max(), 0) + room), ylim=(len(rows) - 0.5, -0.5)
+    )
+    ax.set_xlabel(f"change in log-odds, from {typical:.1f} for a typical pair")
+    pair = f"{style.shortened(u, 20)} and {style.shortened(v, 20)}"
+    ax.set_title(f"{pair}\nprobability {logistic(typical + parts.sum()):.3g}", **style.AS_TYPED)
+    ax.spines[["top", "right"]].set_visible(False)
+    return style.figure_of(ax)
+
+
+def _evaluations(result: Evaluation | Comparison) -> list[Evaluation]:
+    """Return them with the best first."""
+    style.require_result(result, (Evaluation, Comparison), "evaluate_link_prediction")
+    found = result.values() if isinstance(result, Comparison) else [result]
+    return sorted(found, key=lambda evaluation: -evaluation.auc)

@@ -1,0 +1,88 @@
+"""A summary of each layer."""
+
+from collections.abc import Hashable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._data.conversion import to_tensor
+from .._data.pairs import LayerPairs
+from .._data.unobserved import Missing
+from .._utils.arrays import numbered
+from .._utils.display import Table
+from ..graph import Network
+
+_COLUMNS = (
+    "layer", "directed", "nodes", "edges", "weight", "mean degree", "density",
+    "components", "largest component", "transitivity", "reciprocity",
+)  # fmt: skip
+_PATHS_AT_ONCE = 1 << 22
+
+
+def describe_layers(M: Network, *, missing: Missing = None, weight: Hashable = None) -> Table:
+    """Summarise each layer: its size, density, components, transitivity and reciprocity.
+
+    A layer is described on the nodes that have an edge in it. Self-loops are left out.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+
+    Returns
+    -------
+    Table
+        A row for each layer. "edges" counts linked pairs, and "weight" adds up their counts or
+        weights. "mean degree" is the mean out-degree if the layer is directed. "density" is the
+        share of the observed pairs that are linked. "components" and "transitivity" ignore
+        direction. "reciprocity" is the share of edges whose reverse is an edge too. What is not
+        defined for a layer is None.
+
+    Examples
+    --------
+    >>> table = nxm.describe_layers({"work": nx.path_graph(4), "lunch": nx.complete_graph(3)})
+    >>> [(row["layer"], row["edges"], row["density"], row["transitivity"]) for row in table]
+    [('work', 3, 0.5, 0.0), ('lunch', 3, 1.0, 1.0)]
+    """
+    tensor = to_tensor(M, weight, missing)
+    rows = [_described(LayerPairs(tensor, layer)) for layer in range(tensor.n_layers)]
+    return Table(_COLUMNS, rows, index=1)
+
+
+def _described(pairs: LayerPairs) -> tuple[Any, ...]:
+    from scipy.sparse.csgraph import connected_components
+
+    tensor, directed, n_edges = pairs.tensor, pairs.directed, pairs.n_edges
+    name = tensor.layers[pairs.layer]
+    if not n_edges:
+        return name, directed, 0, 0, 0.0, None, None, 0, 0, None, None
+    nodes, ends = numbered(np.concatenate(pairs.edges))
+    n, n_ways = len(nodes), 1 if directed else 2
+    links = sparse.csr_array((np.ones(n_edges), tuple(ends.reshape(2, -1))), shape=(n, n))
+    both = (links + links.T).sign()
+    sizes = np.bincount(connected_components(both, directed=False)[1])
+    total = tensor.counts[tensor.entries_of(pairs.layer)].sum() / (1 + (tensor.directed > directed))
+    return (
+        name, directed, n, n_edges, float(total), n_ways * n_edges / n,
+        n_ways * n_edges / (n * (n - 1) - pairs.mask.on_nodes(nodes).size),
+        len(sizes), int(sizes.max()), _transitivity(both),
+        2 - both.nnz / n_edges if directed else None,
+    )  # fmt: skip
+
+
+def _transitivity(graph: sparse.csr_array) -> float:
+    """Point each edge at its end of higher degree, so that hubs begin hardly any paths."""
+    degree, (u, v) = np.diff(graph.indptr).astype(np.int64), graph.tocoo().coords
+    rises = (degree[u] < degree[v]) | ((degree[u] == degree[v]) & (u < v))
+    up = sparse.csr_array((np.ones(rises.sum()), (u[rises], v[rises])), shape=graph.shape)
+    n_paths = np.cumsum(up @ np.diff(up.indptr))
+    cuts = [0, *np.flatnonzero(np.diff(n_paths // _PATHS_AT_ONCE)) + 1, len(degree)]
+    n_triangles = sum((up[a:b] @ up * up[a:b]).sum() for a, b in pairwise(cuts))
+    return float(6 * n_triangles / max(degree @ (degree - 1), 1))

@@ -1,0 +1,176 @@
+"""How each node's ties are spread over the layers."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from scipy import sparse
+
+from .._data.conversion import to_tensor
+from .._data.tensor import Tensor
+from .._data.unobserved import Missing
+from .._utils.arrays import distinct, numbered
+from .._utils.checks import one_of
+from .._utils.display import Table, unused_name
+from .._utils.memory import require_memory
+from ..graph import Network
+
+
+def layer_degrees(
+    M: Network, *, direction: str = "both", missing: Missing = None, weight: Hashable = None
+) -> Table:
+    """Give each node's degree in each layer or, with `weight`, its strength.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    direction : {"both", "out", "in"}
+        Which edges of a directed layer count. Self-loops never do.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+
+    Returns
+    -------
+    Table
+        A row for each node, and a column for each layer.
+
+    Examples
+    --------
+    >>> print(nxm.layer_degrees({"work": nx.path_graph("abc"), "lunch": nx.Graph(["ab"])}))
+    node  work  lunch
+    a     1     1
+    b     2     1
+    c     1     0
+    """
+    tensor = to_tensor(M, weight, missing)
+    degrees = _degrees(tensor, direction)
+    is_whole = not (degrees.data % 1).any() and degrees.data.max(initial=0) < 2**53
+    return _by_node(tensor, degrees.astype(np.int64) if is_whole else degrees)
+
+
+def participation_coefficient(
+    M: Network, *, direction: str = "both", missing: Missing = None, weight: Hashable = None
+) -> dict[Hashable, float]:
+    """Tell how evenly each node's edges are spread over the layers.
+
+    With L layers, and p_l the share of the node's degree that lies in layer l, it is
+    ``L / (L - 1) * (1 - sum_l p_l**2)``.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    direction : {"both", "out", "in"}
+        Which edges of a directed layer count.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+
+    Returns
+    -------
+    dict
+        For each node, from 0 if it is active in one layer or none, to 1 if equally in all.
+
+    References
+    ----------
+    Battiston, Nicosia and Latora, "Structural measures for multiplex networks", Phys. Rev. E 89,
+    032804 (2014).
+
+    Examples
+    --------
+    >>> nxm.participation_coefficient([nx.Graph(["ab", "cd"]), nx.Graph(["ab"])])
+    {'a': 1.0, 'b': 1.0, 'c': 0.0, 'd': 0.0}
+    """
+    tensor = to_tensor(M, weight, missing)
+    degrees, L = _degrees(tensor, direction), tensor.n_layers
+    shares = degrees.data / np.repeat(degrees.sum(axis=1), np.diff(degrees.indptr))
+    spread = np.bincount(degrees.tocoo().row, shares * (1 - shares), tensor.n_nodes)
+    values = np.minimum(spread * L / max(L - 1, 1), 1.0)
+    return dict(zip(tensor.nodes.labels, values.tolist(), strict=True))
+
+
+def layer_relevance(
+    M: Network,
+    *,
+    exclusive: bool = False,
+    direction: str = "both",
+    missing: Missing = None,
+    weight: Hashable = None,
+) -> Table:
+    """Give, for each node and layer, the share of the node's neighbours that the layer reaches.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    exclusive : bool
+        Count only the neighbours that no other layer reaches.
+    direction : {"both", "out", "in"}
+        Which edges of a directed layer lead to neighbours.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+    weight : str, optional
+        The edge attribute that holds weights, or "weight" for the entries of arrays. A neighbour
+        then counts as much as the heaviest edge to it in any layer. By default each counts once.
+
+    Returns
+    -------
+    Table
+        A row for each node, and a column for each layer. A node without neighbours has zeros.
+
+    References
+    ----------
+    Berlingerio, Coscia, Giannotti, Monreale and Pedreschi, "Multidimensional networks: foundations
+    of structural analysis", World Wide Web 16, 567 (2013).
+
+    Examples
+    --------
+    >>> M = {"work": nx.Graph(["ab", "ac"]), "lunch": nx.Graph(["ab"])}
+    >>> nxm.layer_relevance(M)[0], nxm.layer_relevance(M, exclusive=True)[0]
+    ({'node': 'a', 'work': 1.0, 'lunch': 0.5}, {'node': 'a', 'work': 0.5, 'lunch': 0.0})
+    """
+    tensor = to_tensor(M, weight, missing)
+    N, L = tensor.n_nodes, tensor.n_layers
+    node, other, layer, counts = _ends(tensor, direction)
+    keys, pair = numbered(tensor.pair_keys(node, other))
+    worth = np.full(len(keys), float(weight is None))
+    if weight is not None:
+        np.maximum.at(worth, pair, counts)
+    pair, layer = np.divmod(distinct(pair * L + layer), L)
+    if exclusive:
+        is_only = np.bincount(pair)[pair] == 1
+        pair, layer = pair[is_only], layer[is_only]
+    node = keys // max(N, 1)
+    reached = sparse.csr_array((worth[pair], (node[pair], layer)), shape=(N, L))
+    reached.data /= np.repeat(np.bincount(node, worth, N), np.diff(reached.indptr))
+    return _by_node(tensor, reached)
+
+
+def _ends(tensor: Tensor, direction: str) -> list[np.ndarray]:
+    """Return the node, the other end, the layer and the count of each edge that a node counts."""
+    one_of("direction", direction, ("both", "out", "in"))
+    forth = tensor.source, tensor.target, tensor.layer, tensor.counts
+    back = tensor.target, tensor.source, tensor.layer, tensor.counts
+    if tensor.directed and direction != "both":
+        return list(forth if direction == "out" else back)
+    # Among directed layers, the tensor has the edges of undirected ones both ways already.
+    is_once = np.array(tensor.layer_is_directed)[tensor.layer] | (not tensor.directed)
+    return [np.append(a, b[is_once]) for a, b in zip(forth, back, strict=True)]
+
+
+def _degrees(tensor: Tensor, direction: str) -> sparse.csr_array:
+    node, _, layer, counts = _ends(tensor, direction)
+    return sparse.csr_array((counts, (node, layer)), shape=(tensor.n_nodes, tensor.n_layers))
+
+
+def _by_node(tensor: Tensor, values: sparse.csr_array) -> Table:
+    request = f"A table of {tensor.n_nodes:,} nodes and {tensor.n_layers:,} layers"
+    require_memory(56 * tensor.n_nodes * tensor.n_layers, request, "Select fewer layers.")
+    rows = list(zip(tensor.nodes.labels, *values.toarray().T.tolist(), strict=True))
+    return Table((unused_name("node", tensor.layers), *tensor.layers), rows, index=1)
