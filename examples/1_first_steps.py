@@ -16,12 +16,17 @@ if M is None:
     lunch = nx.Graph(list(work.edges)[::2])
     chess = nx.cycle_graph(range(0, 28, 4))
     M = nxm.MultilayerGraph({"lunch": lunch, "work": work, "chess": chess})
-print(M)
+print(f"{M}\n\n{nxm.describe_layers(M)}")
 layer = next(iter(M.layers))
 
 # NetworkX's own functions run on the layer that you name.
 centrality = nx.degree_centrality(M, layer=layer)
 print(f"\nThe best linked node of {layer!r} is {max(centrality, key=centrality.get)!r}.")
+
+# Others need all layers at once.
+ranks, spread = nxm.multiplex_pagerank(M), nxm.participation_coefficient(M)
+best = max(ranks, key=ranks.get)
+print(f"Over all layers it is {best!r}, whose participation in them is {spread[best]:.2f} of 1.")
 
 # Our predictors have the form of nx.link_prediction: they yield (u, v, score).
 # NetworkX sees one layer, and these see all of them.

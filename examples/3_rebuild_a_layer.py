@@ -45,8 +45,8 @@ print(f"\nOf the next 20 experiments, {hits} would succeed; of 20 blind ones, {2
 # In real work there are no answers to look up, so hide known edges and see who finds them.
 predictors = {
     "predict_links": nxm.predict_links,
-    "MAP": partial(nxm.map_link_prediction, n_init=5),
-    "MAP, published prior": partial(nxm.map_link_prediction, prior="published", n_init=5),
+    "MAP": nxm.map_link_prediction,
+    "MAP, published prior": partial(nxm.map_link_prediction, prior="published"),
     "resource allocation": nx.resource_allocation_index,
 }
 comparison = nxm.evaluate_link_prediction(
@@ -55,4 +55,5 @@ comparison = nxm.evaluate_link_prediction(
 print(f"\n{comparison}")
 
 nxm.draw_roc(comparison).savefig("rebuild_a_layer.png")
-print("\nWrote rebuild_a_layer.png.")
+nxm.draw_calibration(comparison["predict_links"]).savefig("calibration.png")
+print("\nWrote rebuild_a_layer.png and calibration.png.")

@@ -10,7 +10,7 @@ from _arguments import given_network
 # First three networks whose answer we know. Their four layers follow 1, 2 and 4 patterns.
 for model in ("redundant", "dependent", "independent"):
     planted = nxm.planted_multilayer_graph(120, 4, 3, model=model, directed=True, seed=1)
-    print(f"Planted as {model}:\n  {nxm.layer_dependence(planted, 3, seed=0, n_jobs=-1)}")
+    print(f"Planted as {model}:\n  {nxm.layer_dependence(planted, seed=0)}")
 
 M = given_network() or nxm.planted_multilayer_graph(
     120, 6, 3, model="dependent", n_layer_groups=3, seed=2
@@ -22,11 +22,16 @@ print(f"\n{M}\n{verdict}")
 for test in verdict.tests:
     print(f"  {test!r}")
 print(f"\n{verdict.patterns}\n\n{nxm.compare_layers(M, seed=0).table[:5]}")
-print(f"\n{nxm.group_layers(M, seed=0)}\n\n{nxm.layers_to_keep(M)}")
+
+# Which layers belong together, and which would a shorter survey keep?
+groups, kept = nxm.group_layers(M, seed=0), nxm.layers_to_keep(M)
+print(f"\n{groups}\n\n{kept}")
+nxm.draw_groups(groups).savefig("groups.png")
+nxm.draw_coverage(kept).savefig("coverage.png")
 
 # Cross-validation asks something else: which model predicts best?
 K = verdict.n_communities
-selection = nxm.select_nntuck(M, [2, K], n_init=3, seed=0, n_jobs=-1)
+selection = nxm.select_nntuck(M, [2, K], seed=0, n_jobs=-1)
 print(f"\nBest at predicting hidden entries: {selection.best}")
 nxm.draw_model_selection(selection).savefig("model_selection.png")
 
@@ -34,7 +39,7 @@ nxm.draw_model_selection(selection).savefig("model_selection.png")
 C = verdict.n_layer_groups or 2
 fit = nxm.fit_nntuck(M, K, model="dependent", n_layer_groups=C, seed=0, n_jobs=-1)
 print(f"\n{fit.layer_shares()}")
-print(f"\nIf you could keep only {C} layers, keep {fit.representative_layers()}.")
+print(f"\nThese layers best stand for the patterns: {fit.representative_layers()}.")
 nxm.draw_layer_membership(fit).savefig("layer_membership.png")
 nxm.draw_cores(fit).savefig("cores.png")
-print("\nWrote model_selection.png, layer_membership.png and cores.png.")
+print("\nWrote groups.png, coverage.png, model_selection.png, layer_membership.png and cores.png.")

@@ -1,6 +1,7 @@
 import os
 import re
 import runpy
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import nbformat
 import pytest
 
 import nx_multilayer_recon as nxm
+from nx_multilayer_recon.cli import main
 
 ROOT = Path(__file__).parents[1]
 LESSONS = {
@@ -17,6 +19,11 @@ LESSONS = {
     "3_rebuild_a_layer.py": r"experiments, \d\d would succeed",
     "4_layer_dependence.py": r"(?s)No evidence that.*at least 2.*are independent.*at least 3",
     "5_why_not_chi_square.py": r"chi2: \d\d\s+permutation: [0-4]\n",
+}
+NOTEBOOKS = {
+    "tutorial": ("at least dependent \\(C=2\\)", 6),
+    "which_questions_can_go": ("not interchangeable.*This kept work, lunch, facebook", 3),
+    "which_links_next": (rf"{nxm.__version__}.*expected 9\d to be links, and found (9\d|100)", 2),
 }
 
 
@@ -46,17 +53,40 @@ def test_each_lesson_takes_a_file(name, monkeypatch, tmp_path):
     assert list(tmp_path.glob("*.png"))
 
 
-def test_the_tutorial_runs(monkeypatch):
+def texts(notebook):
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert all(output.output_type != "error" for output in outputs)
+    shown = [output.get("text") or output["data"]["text/plain"] for output in outputs]
+    return " ".join(" ".join(shown).split()), sum("image/png" in o.get("data", {}) for o in outputs)
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_each_notebook_runs_offline_and_shows_its_outputs(name, request, monkeypatch, tmp_path):
+    if name != "tutorial":
+        data = request.getfixturevalue("data")
+        shutil.copytree(data / "mpx", tmp_path / "aucs")
+        shutil.copytree(data / "malaria", tmp_path / "malaria")
+    monkeypatch.setenv("NXM_CACHE", str(tmp_path))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.delenv("MPLBACKEND", raising=False)
-    notebook = nbclient.execute(nbformat.read(ROOT / "examples" / "tutorial.ipynb", 4))
-    shown = [
-        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])
-    ]
-    assert sum("image/png" in data for data in shown) == 6
-    assert any("at least 2 patterns" in data.get("text/html", "") for data in shown)
+    stored, (claim, n_figures) = (
+        nbformat.read(ROOT / "examples" / f"{name}.ipynb", 4),
+        NOTEBOOKS[name],
+    )
+    for text, n_shown in (texts(stored), texts(nbclient.execute(stored))):
+        assert re.search(claim, text)
+        assert n_shown == n_figures
 
 
 def test_the_readme_example_runs(capsys):
     exec(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))[0], {})
     assert "at least 2 patterns" in capsys.readouterr().out
+
+
+def test_the_readme_leads_with_a_true_answer(data, capsys):
+    assert main([str(data / "mpx" / "aucs.mpx"), "--only", "keep,links", "--layer", "work"]) == 0
+    shown = re.findall(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))[0]
+    printed = capsys.readouterr().out
+    assert shown.partition("\n\nWhich links")[0].partition("\n")[2].strip() in printed
+    for u, v in re.findall(r"(U\d+) +(U\d+)", shown):
+        assert re.search(f"{u} +{v}", printed)

@@ -1,12 +1,15 @@
 """The package as a whole, mostly in a fresh interpreter."""
 
+import inspect
 import os
-import runpy
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import nx_multilayer_recon as nxm
 
 REPEATABLE = """
 import networkx as nx, nx_multilayer_recon as nxm
@@ -52,7 +55,25 @@ print(iterate.__wrapped__.stats.cache_path)
     assert run(code).split() == ["True", "None"]
 
 
-def test_the_api_reference_is_up_to_date():
-    docs = Path(__file__).parents[1] / "docs"
-    built = runpy.run_path(str(docs / "build_api.py"))["reference"]()
-    assert built == (docs / "api.md").read_text("utf-8"), "run python docs/build_api.py"
+FUNCTIONS = [
+    f for f in (*vars(nxm).values(), *vars(nxm.datasets).values()) if inspect.isfunction(f)
+]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_each_docstring_stands_alone(function):
+    text = inspect.getdoc(function)
+    sections = dict(re.findall(r"(?ms)^(\w+)\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", text))
+    assert {"Returns", "Examples"} <= sections.keys()
+    described = re.findall(
+        r"(?m)^\**(\w[\w, ]*?)(?: : .*)?\n    \S", sections.get("Parameters", "")
+    )
+    assert [name for names in described for name in names.split(", ")] == list(
+        inspect.signature(function).parameters
+    )
+    assert "As in `" not in text
+
+
+def test_the_reference_lists_every_public_name():
+    listed = (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8").split()
+    assert set(nxm.__all__) - set(listed) == {"datasets"}

@@ -22,7 +22,6 @@ class Counting:
     least: int = 2
     most: int = 10
     most_louvain_nodes: int = 10_000  # on larger sparse networks, it finds communities in noise
-    n_iterations: int = 6
     gap: float = 1.8
     flatness: float = 0.1
 
@@ -44,7 +43,11 @@ def checked_n_communities(n_communities: object, tensor: Tensor) -> int:
 
 
 def n_communities_for(
-    tensor: Tensor, given: object, seed: int, progress: bool | None = None
+    tensor: Tensor,
+    given: object,
+    seed: int,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> int:
     """Check K or, if it is None, count the network's communities."""
     if not tensor.n_nodes:
@@ -52,7 +55,9 @@ def n_communities_for(
     if given is None:
         linked = tensor.without_isolated().unweighted()
         if linked.n_nodes > COUNTING.most_louvain_nodes:
-            (found,) = run_here([partial(_by_eigengap, linked, seed)], "communities", 1, progress)
+            (found,) = run_here(
+                [partial(_by_eigengap, linked, seed)], "communities", n_jobs, progress
+            )
         else:
             found = louvain_count(linked.weighted_sum(np.ones(tensor.n_layers)), seed, progress)
         given = min(max(found, COUNTING.least), COUNTING.most, tensor.n_nodes)
@@ -61,7 +66,7 @@ def n_communities_for(
 
 def _by_eigengap(tensor: Tensor, seed: int) -> int:
     """Count the eigenvalues that stand clear of a flat floor of noise. Without one, take most."""
-    values, _ = leading_spectrum(tensor, COUNTING.most, seed, COUNTING.n_iterations)
+    values, _ = leading_spectrum(tensor, COUNTING.most, seed)
     for K in range(COUNTING.most - 1, COUNTING.least - 1, -1):
         is_clear = values[K - 1] > COUNTING.gap * abs(values[K])
         if is_clear and values[K] - values[-1] < COUNTING.flatness * values[K - 1]:

@@ -5,6 +5,7 @@ joins (Lei and Lin, JASA 118, 2023). So it also finds patterns that cancel in th
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +13,15 @@ import numpy as np
 from .._data.tensor import Tensor
 from .._kernels.layout import Rows, padded_width, padded_zeros, unsigned
 from .._utils.arrays import distinct, divided, grouped, shares
-from .._utils.parallel import stop_if_cancelled
+from .._utils.parallel import on_spare_threads, stop_if_cancelled
 from .model import Factors
 from .problem import Prepared
 
 _N_ITERATIONS = 12
 _SPARE_VECTORS = 2
 _ORTHONORMAL_EVERY = 2
-_ROWS_PER_CALL = 1 << 19
+_ROWS_PER_CALL = 1 << 18
+_ENTRIES_FOR_THREADS = 100_000
 _SOFTENING = 0.03  # of every community in every node: EM could never leave a zero
 
 
@@ -34,38 +36,45 @@ def spectral_embedding(tensor: Tensor, n_vectors: int, seed: int) -> np.ndarray:
     return leading_spectrum(tensor, n_vectors, seed)[1]
 
 
-def leading_spectrum(
-    tensor: Tensor, n_vectors: int, seed: int, n_iterations: int = _N_ITERATIONS
-) -> tuple[np.ndarray, np.ndarray]:
+def leading_spectrum(tensor: Tensor, n_vectors: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the leading eigenvalues of ``X' X`` less its diagonal, and N x n eigenvectors.
 
     X has a column for each node, and a row for each layer, direction and neighbour. The merged
     layers count as one more layer, and rows and columns are scaled by regularised degrees.
     """
-    from .._kernels.gram import add_gram_product
-
     N, width = tensor.n_nodes, padded_width(n_vectors + _SPARE_VECTORS)
     if not len(tensor.counts):
         return np.zeros(n_vectors), np.eye(N, n_vectors)
     parts = _neighbourhoods(tensor)
     diagonal = np.sum([np.bincount(part.column, part.value**2, N) for part in parts], axis=0)
     shift = (diagonal.mean() - diagonal)[:, None]  # a constant added keeps the top on top
-    (basis, block), total = padded_zeros(2, N, width), np.zeros(width)
+    basis, block, rest = padded_zeros(3, N, width)
     np.random.default_rng(seed).standard_normal(out=block)
-    for iteration in range(n_iterations, 0, -1):
+    for iteration in range(_N_ITERATIONS, 0, -1):
         if iteration % _ORTHONORMAL_EVERY == 1:
             np.matmul(block, _orthonormalising(block), out=basis)
         else:
             basis, block = block, basis
         np.multiply(shift, basis, out=block)
-        for part in parts:
-            for first in range(0, len(part.first) - 1, _ROWS_PER_CALL):
-                stop_if_cancelled()
-                rows = part.first[first : first + _ROWS_PER_CALL + 1]
-                add_gram_product(block, part._replace(first=rows), basis, total)
+        rest.fill(0.0)
+        halves = [
+            partial(_add_products, out, parts[k::2], basis) for k, out in enumerate((block, rest))
+        ]
+        on_spare_threads(halves, is_worth_it=len(tensor.counts) > _ENTRIES_FOR_THREADS)
+        block += rest
     among = basis.T @ block - 1e9 * np.diag(~basis.any(axis=0))  # spare columns come last
     values, vectors = np.linalg.eigh(among)
     return values[::-1][:n_vectors] - diagonal.mean(), basis @ vectors[:, ::-1][:, :n_vectors]
+
+
+def _add_products(out: np.ndarray, parts: list[Rows], block: np.ndarray) -> None:
+    from .._kernels.gram import add_gram_product
+
+    for part in parts:
+        for first in range(0, len(part.first) - 1, _ROWS_PER_CALL):
+            stop_if_cancelled()
+            rows = part._replace(first=part.first[first : first + _ROWS_PER_CALL + 1])
+            add_gram_product(out, rows, block, np.zeros(block.shape[1]))
 
 
 def _orthonormalising(block: np.ndarray) -> np.ndarray:

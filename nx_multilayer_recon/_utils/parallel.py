@@ -1,5 +1,6 @@
 """Independent tasks on threads or on a cluster: the only place that calls joblib."""
 
+import operator
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_SECONDS_BEFORE_BAR = 1
+_SECONDS_BEFORE_BAR = 2
 _this_thread = threading.local()
 
 
@@ -26,6 +27,7 @@ class _Caller:
 
     shared: Any = None
     bar: Any = None
+    n_spare_jobs: int = 1  # the threads that a lone task may use
     has_gone: bool = False
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -58,30 +60,24 @@ class Workers(Generic[Shared]):
                 yield function(self._shared, item)
             return
         with single_threaded_blas(), _progress_bar(len(items), label, self._progress) as bar:
-            caller = _Caller(self._shared, bar)
+            caller = _Caller(self._shared, bar, self._n_jobs if len(items) == 1 else 1)
             # An item hides in a partial, or joblib would scatter it to one worker, which may die.
             tasks = (partial(_run, function, item, caller) for item in items)
             try:
-                for result in self._results(tasks, len(items)):
+                for result in self._results(tasks):
                     bar.update()
                     yield result
             finally:
                 caller.has_gone = True  # threads cannot be killed, so after Ctrl-C they must notice
 
-    def _results(self, tasks: Iterator[Callable[[Any], Result]], n_tasks: int) -> Iterator[Result]:
+    def _results(self, tasks: Iterator[Callable[[Any], Result]]) -> Iterator[Result]:
         if not self._is_here:
             from joblib import Parallel, delayed
 
             parallel = Parallel(self._n_jobs, return_as="generator", batch_size=1)
             yield from parallel(delayed(task)(self._sent) for task in tasks)
-        elif (n_threads := min(_n_threads(self._n_jobs), n_tasks)) < 2:
-            yield from (task(self._shared) for task in tasks)
-        else:  # joblib's own threads would add 10 ms to each round
-            pool = ThreadPoolExecutor(n_threads)
-            try:
-                yield from pool.map(lambda task: task(self._shared), tasks)
-            finally:
-                pool.shutdown(wait=False, cancel_futures=True)
+        else:
+            yield from _on_threads([partial(task, self._shared) for task in tasks], self._n_jobs)
 
 
 def run_here(
@@ -91,6 +87,25 @@ def run_here(
     return list(
         Workers(None, n_jobs, progress, here=True).map(lambda _, task: task(), tasks, label)
     )
+
+
+def on_spare_threads(tasks: Sequence[Callable[[], None]], is_worth_it: bool) -> None:
+    """Run the parts of a task, side by side if no other task needs the threads."""
+    caller = getattr(_this_thread, "caller", None)
+    list(_on_threads(tasks, caller.n_spare_jobs if caller and is_worth_it else 1))
+    stop_if_cancelled()
+
+
+def _on_threads(tasks: Sequence[Callable[[], Result]], n_jobs: int) -> Iterator[Result]:
+    """joblib's own threads would add 10 ms to each round."""
+    if len(tasks) < 2 or _n_threads(n_jobs) < 2:
+        yield from (task() for task in tasks)
+        return
+    pool = ThreadPoolExecutor(_n_threads(n_jobs))
+    try:
+        yield from pool.map(operator.call, tasks)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def stop_if_cancelled() -> None:
@@ -186,6 +201,7 @@ def _backend_uses_threads() -> bool:
     return getattr(backend, "uses_threads", False)
 
 
+@cache
 def _n_threads(n_jobs: int) -> int:
     if n_jobs > 0:
         return n_jobs
@@ -224,6 +240,7 @@ def _progress_bar(total: int, label: str, progress: bool | None) -> Any:
         desc=label,
         leave=False,
         miniters=0,
+        smoothing=0,  # the ticks between tasks would pass for speed
         disable=not (watched if progress is None else progress),
         delay=0 if progress else _SECONDS_BEFORE_BAR,
     )

@@ -38,7 +38,8 @@ def load(
     name : str
         One of `names`.
     cache : path, optional
-        Where files are kept. By default the user's cache folder.
+        Where files are kept, in a folder for each name. By default the one that the environment
+        variable NXM_CACHE names, or else the user's cache folder.
     base_url : str, optional
         The address of a folder with copies of this data set's files, to use instead.
 
@@ -65,7 +66,8 @@ def load(
         )
     dataset, pooch = CATALOGUE[key], require_extra("pooch", "datasets")
     url = (base_url or _HOST + dataset.folder).rstrip("/") + "/"
-    store = pooch.create(Path(cache or pooch.os_cache("nx_multilayer_recon")) / key, url)
+    folder = cache or os.environ.get("NXM_CACHE") or pooch.os_cache("nx_multilayer_recon")
+    store = pooch.create(Path(folder) / key, url)
     store.load_registry(Path(__file__).with_name("checksums.txt"))
     paths = []
     for file in dataset.files:

@@ -39,7 +39,7 @@ BUDGET = Budget()
 
 
 def n_communities_for_test(
-    tensor: Tensor, given: int | None, seed: int, progress: bool | None
+    tensor: Tensor, given: int | None, seed: int, n_jobs: int | None, progress: bool | None
 ) -> int:
     """Check K, or choose one that leaves ample room for a pattern per layer."""
     if tensor.n_layers < 2:
@@ -47,7 +47,7 @@ def n_communities_for_test(
     for name, mask in zip(tensor.layers, tensor.masks, strict=True):
         if not mask.observed_share:
             raise InputError(f"no pair of layer {name!r} is observed, so leave that layer out")
-    K = n_communities_for(tensor, given, seed, progress)
+    K = n_communities_for(tensor, given, seed, n_jobs, progress)
     largest = min(_LARGEST_RAISED_K, tensor.n_nodes) if given is None else K
     while largest > K and core_size(K, tensor.directed) < 2 * tensor.n_layers:
         K += 1

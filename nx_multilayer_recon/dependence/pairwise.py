@@ -8,6 +8,7 @@ layers and the law of their weights (compare Chen and Qin, Ann. Statist. 38, 201
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from .._kernels.layout import PairwiseScratch
 from .._utils.arrays import divided, numbered, positions_among
 from .._utils.display import HasTable, Table, counted
 from .._utils.memory import require_memory
-from .._utils.parallel import Workers, single_threaded_blas
+from .._utils.parallel import Workers, run_here
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
@@ -132,8 +133,9 @@ def compare_layers(
     if L < 2:
         raise InputError("comparing layers needs at least two of them")
     require_memory(400 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
-    K = n_communities_for(tensor, n_communities, root, progress)
-    arrays = _laid_out(bounded_weights(tensor.without_isolated()), K, root)
+    K = n_communities_for(tensor, n_communities, root, n_jobs, progress)
+    lay_out = partial(_laid_out, bounded_weights(tensor.without_isolated()), K, root)
+    (arrays,) = run_here([lay_out], "communities", n_jobs, progress)
     rows = Workers(arrays, n_jobs, progress).map(_sums_of_row, range(L), "layers")
     a, b = np.triu_indices(L, 1)
     pvalues, effects = _judged(np.array(list(rows))[a, b])
@@ -188,8 +190,7 @@ def _communities(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, np.ndar
         return np.zeros(0, int), np.zeros(0, int)
     summed = tensor.weighted_sum(np.ones(tensor.n_layers))
     merged = from_matrices([summed], tensor.nodes, (0,), (tensor.directed,))
-    with single_threaded_blas():
-        (fit,) = rough_fits(merged, [K], seed)
+    (fit,) = rough_fits(merged, [K], seed)
     out, into = (fit.factors.expected_edges(way).argmax(axis=1) for way in ("out", "in"))
     return out, into
 

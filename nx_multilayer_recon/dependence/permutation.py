@@ -46,7 +46,7 @@ def permutation_test(
     fit_seed, *seeds = child_seeds(seed, 1 + STOPPING.n_pilot + B)
     pilot, seeds = seeds[: STOPPING.n_pilot], seeds[STOPPING.n_pilot :]
     prepare = partial(Aspects.of, tensor, resampling.rungs(tensor), fit_seed)
-    (aspects,) = run_here([prepare], "communities", 1, options.progress)
+    (aspects,) = run_here([prepare], "communities", options.n_jobs, options.progress)
     shuffles = Workers(aspects, 1, options.progress).map(_direct, [None, *seeds], "permutations")
     direct = np.array(list(shuffles))
     direct = _standardised(direct, direct)

@@ -58,8 +58,8 @@ def layer_dependence_test(
         Only "chi2" and "split" take a dependent alternative.
     method : {"permutation", "crossfit", "chi2", "split"}, optional
         By default "permutation", which is exact, for the redundant null, and "crossfit" for a
-        dependent one. "chi2" and "split" follow the paper: the first rejects too often, and the
-        second seldom rejects at all.
+        dependent one. "chi2" is the paper's statistic with other degrees of freedom, and rejects
+        too often. "split" is the paper's, and seldom rejects at all.
     n_resamples : int, optional
         For "permutation" and "crossfit": 199 by default, or 999 for "crossfit" on a small
         network. Their p-value is at least ``1 / (n_resamples + 1)``.
@@ -108,7 +108,7 @@ def layer_dependence_test(
     one_of("method", method, (None, *METHOD_NAMES))
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
     tensor, root = to_tensor(M, weight, missing), root_seed(seed)
-    K = n_communities_for_test(tensor, n_communities, root, progress)
+    K = n_communities_for_test(tensor, n_communities, root, n_jobs, progress)
     models = smaller, larger = _models(K, null, alternative, n_layer_groups, tensor.n_layers)
     df = degrees_of_freedom(smaller, larger, tensor)
     method = method or ("permutation" if null == "redundant" else "crossfit")

@@ -178,7 +178,7 @@ def layer_dependence(
     alpha = proportion("alpha", alpha)
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
     tensor, root = to_tensor(M, weight, missing), root_seed(seed)
-    K, L = n_communities_for_test(tensor, n_communities, root, progress), tensor.n_layers
+    K, L = n_communities_for_test(tensor, n_communities, root, n_jobs, progress), tensor.n_layers
     tensor.require_joint_edges()
     resampling = partial(resampling_for, tensor, n_communities=n_communities, level=alpha)
     most = min(L, core_size(K, tensor.directed), L if n_communities else _MOST_PATTERNS)

@@ -184,6 +184,6 @@ def _fit(
     options: FitOptions,
     seed: int,
 ) -> NNTuckFit:
-    K = n_communities_for(tensor, n_communities, seed, options.progress)
+    K = n_communities_for(tensor, n_communities, seed, options.n_jobs, options.progress)
     model = Model.checked(K, name, n_layer_groups, tensor.n_layers)
     return as_fit(tensor, model, best_starts(tensor, model, options, seed))

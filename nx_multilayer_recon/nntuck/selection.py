@@ -175,7 +175,7 @@ def cross_validate_nntuck(
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
     tensor, root = to_tensor(M, weight, missing), root_seed(seed)
-    K = n_communities_for(tensor, n_communities, root, progress)
+    K = n_communities_for(tensor, n_communities, root, n_jobs, progress)
     candidate = Model.checked(K, model, n_layer_groups, tensor.n_layers)
     return _cross_validate(tensor, [candidate], n_folds, scheme, options, root)[0]
 

@@ -61,7 +61,7 @@ def read_network(
 
     Parameters
     ----------
-    paths : path, folder, pattern such as "data/*.txt", or a list of them
+    paths : path, folder, pattern such as ``"data/*.txt"``, or a list of them
         One file with all layers, or a file for each.
     format : str, optional
         "edgelist", "layers", "matrices", "excel", "extended", "comune", "mpx", "muxviz",

@@ -34,6 +34,7 @@ CALLS = {
     "evaluate_link_prediction": {"layer": 0, "predictor": nx.jaccard_coefficient, "seed": 0},
     "layer_overlap_index": {"layer": 0},
     "multiplex_adamic_adar_index": {"layer": 0},
+    **{name: {} for name in nxm.measures.__all__},
 }
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.folds import Folds
 from nx_multilayer_recon._engine import FitOptions, Model, solve, solve_each
@@ -95,3 +96,18 @@ def test_symmetric_update_does_not_cycle():
     tensor = to_tensor(A, missing=A == 0)
     fit = solve(tensor, Model(1), FitOptions(1, 200, 0), 0)
     assert fit.factors.rates(0, np.array([0, 2]), np.array([1, 3])) == pytest.approx([1, 9])
+
+
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize("model", MODELS[:3], ids=str)
+def test_momentum_ends_at_a_fixed_point_of_plain_em_in_fewer_steps(model, directed):
+    layers = nxm.planted_matrices(60, 3, 3, directed=directed, seed=0)
+    tensor, seen = masked(to_tensor(layers), "none + entry folds")
+    start, A = start_for(model, tensor), np.array([layer.toarray() for layer in layers])
+    fast = next(solve_each(tensor, model, FitOptions(1, 5000, 1e-10), [start]))
+    rates = dense.rates(*vars(fast.factors).values())
+    assert fast.converged
+    assert fast.log_likelihood == pytest.approx(dense.log_likelihood(A, seen, rates, directed))
+    assert after(50, tensor, model, fast.factors).log_likelihood - fast.log_likelihood < 0.01
+    early = next(solve_each(tensor, model, FitOptions(1, 25, 1e-10), [start]))
+    assert early.log_likelihood > after(40, tensor, model, start).log_likelihood

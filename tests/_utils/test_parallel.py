@@ -22,7 +22,8 @@ def results(M, n_jobs):
         nxm.compare_layers(M, **options).pvalues.tolist(),
         nxm.group_layers(M, **options).distances.tolist(),
         list(nxm.map_link_prediction(M, [(0, 1)], layer=0, n_init=3, **options)),
-        list(nxm.predict_links(M, [(0, 1)], layer=0, **options)),
+        nxm.fit_link_model(M, 0, missing=nxm.unobserved(sources=range(9)), **options).top(20),
+        nxm.select_nntuck(M, 2, 1, **options).table.rows,
     ]
 
 
@@ -41,6 +42,18 @@ def client():
 
 def test_threads_give_the_serial_results(planted, serial):
     assert results(planted, 2) == serial
+
+
+def test_threads_give_the_serial_results_on_a_large_network():
+    layers = nxm.planted_matrices(11_000, 2, 3, mean_degree=5, directed=True, seed=0)
+    one, two = (
+        (
+            nxm.fit_nntuck(layers, n_init=2, **options).core.tolist(),
+            nxm.top_links(layers, layer=0, **options),
+        )
+        for options in ({"seed": 0, "n_jobs": n} for n in (1, 2))
+    )
+    assert one == two
 
 
 def test_dask_gives_the_serial_results(planted, serial, client):
@@ -116,6 +129,16 @@ def test_progress_is_shown_only_on_request(toy, capsys):
     assert capsys.readouterr().err == ""
     nxm.fit_nntuck(toy, 2, progress=True)
     assert "starts" in capsys.readouterr().err
+
+
+def test_the_bar_ticks_during_one_long_task(capsys):
+    def task(shared, item):
+        for _ in range(5):
+            time.sleep(0.11)
+            stop_if_cancelled()
+
+    list(Workers(None, 1, True).map(task, [0], "long"))
+    assert capsys.readouterr().err.count("0/1") > 2
 
 
 def dies_late(shared, item):

@@ -114,6 +114,10 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
         ("absent.csv", "absent.csv: No such file"),
         ("t.csv --layer wrok", "did you mean 'work'"),
         ("t.csv --missing-share 30", "no share above 0"),
+        ("t.csv --only lnks", "is none of similar"),
+        ("t.csv --only keep --links l.csv", "add links to --only"),
+        ("l1.txt --format layers --only keep", "one layer"),
+        ("t.csv --jobs 0", "at least 1"),
         ("t.csv --top 0", "at least 1"),
         ("t.csv --communities 9", "--communities 9 is more than"),
         ("unclear.csv", "--directed or --undirected"),
@@ -144,3 +148,19 @@ def test_malaria_runs_through(data, capsys):
         main([str(data / "malaria" / "HVR_?.txt"), "--layer", "HVR_2", "--communities", "4"]) == 0
     )
     assert "HVR_7  HVR_9" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "only", ["similar", "verdict", "pairs", "groups", "keep", "links", "KEEP,links"]
+)
+def test_one_question_gets_the_answer_that_it_gets_among_all(capsys, only):
+    def printed(*arguments):
+        assert main(["t.csv", *arguments]) == 0
+        return capsys.readouterr().out
+
+    whole, part = (
+        json.loads(printed("--json", *more)) for more in ([], ["--only", only, "--jobs", "1"])
+    )
+    assert {"network"} < part.keys() < whole.keys()
+    assert part == {key: whole[key] for key in part}
+    assert printed("--only", only, "--figure", "f.png").count("?\n") == len(only.split(","))

@@ -29,6 +29,10 @@ LABELLED = {
     ),
     "cores": lambda M, **ax: nxm.draw_cores(quick_fit(M), **ax),
     "roc": lambda M, **ax: nxm.draw_roc(roc(M), **ax),
+    "calibration": lambda M, **ax: nxm.draw_calibration(roc(M), **ax),
+    "pairs": lambda M, **ax: nxm.draw_comparison(nxm.compare_layers(M, seed=0), **ax),
+    "groups": lambda M, **ax: nxm.draw_groups(nxm.group_layers(M, method="jaccard"), **ax),
+    "coverage": lambda M, **ax: nxm.draw_coverage(nxm.layers_to_keep(M), **ax),
 }
 
 
@@ -69,7 +73,8 @@ def assert_legible(figure, monkeypatch):
 @pytest.mark.parametrize("name", LABELLED)
 def test_labels_are_as_typed_whole_and_apart(monkeypatch, name, n_layers):
     texts = assert_legible(LABELLED[name](network(n_layers)), monkeypatch)
-    assert n_layers == 364 or any(NOT_MATHS in text for text in texts)
+    assert n_layers == 364 or name == "calibration" or any(NOT_MATHS in text for text in texts)
+    assert not any("is named" in text for text in texts)
 
 
 @pytest.mark.parametrize("name", LABELLED)
@@ -127,3 +132,71 @@ def test_the_best_model_is_marked(monkeypatch, planted):
 def test_the_wrong_kind_of_result_is_named(toy):
     with pytest.raises(nxm.InputError, match=r"result of nxm\.layer_similarity"):
         nxm.draw_similarity(toy)
+
+
+@pytest.mark.parametrize("kind", ["panels", "stack"])
+def test_the_names_of_many_nodes_do_not_overlap(monkeypatch, kind):
+    G = nx.relabel_nodes(nx.barabasi_albert_graph(200, 2, seed=0), "Wide name {}".format)
+    nx.set_node_attributes(G, "a long name for a group", "team")
+    links = {0: [("Wide name 150", "Wide name 7")]}
+    figure = nxm.draw_layers([G, G], kind=kind, links=links, communities="team", with_labels=True)
+    assert {"Wide name 150", max(G, key=G.degree)} <= set(assert_legible(figure, monkeypatch))
+
+
+@pytest.mark.parametrize("blank", [np.nan, None, "", np.float32("nan")])
+@pytest.mark.parametrize("by_attribute", [True, False])
+def test_a_blank_is_no_group(blank, by_attribute):
+    G, values = nx.path_graph(3), {0: "a", 1: np.str_("a"), 2: blank}
+    nx.set_node_attributes(G, values, "team")
+    ax = nxm.draw_layers([G], communities="team" if by_attribute else values).axes[0]
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["a", "no value"]
+    assert np.ptp(ax.collections[1].get_facecolors()[2, :3]) == 0
+
+
+@pytest.mark.parametrize("pos", ["circular", "Circular_layout", nx.circular_layout])
+def test_a_layout_may_be_named_or_given_as_a_function(toy, pos):
+    xy = nxm.draw_layers(toy, pos=pos).axes[0].collections[1].get_offsets()
+    np.testing.assert_allclose(xy, [(1, 0.5), (0.5, 1), (0, 0.5), (0.5, 0)], atol=1e-6)
+
+
+def test_a_random_layout_follows_the_seed_and_a_wrong_one_is_named(toy):
+    first, second = (nxm.draw_layers(toy, pos=pos).axes[0] for pos in ("spring", nx.spring_layout))
+    assert (first.collections[1].get_offsets() == second.collections[1].get_offsets()).all()
+    for pos, cause in (("sprang", "must be one of"), (7, "two numbers"), ({0: (0, 0)}, "node 1")):
+        with pytest.raises(nxm.InputError, match=cause):
+            nxm.draw_layers(toy, pos=pos)
+
+
+def test_a_heat_map_of_many_layers_shows_the_largest_or_those_named():
+    M = {f"size {n}": nx.gnm_random_graph(20, n, seed=n) for n in range(1, 101)}
+    similarity = nxm.layer_similarity(M, method="jaccard")
+    largest, named = (
+        {
+            text.get_text()
+            for text in nxm.draw_similarity(similarity, layers=layers).axes[0].get_yticklabels()
+        }
+        for layers in (None, ["size 1", "size 5"])
+    )
+    assert largest == set(list(M)[-len(largest) :])
+    assert named == {"size 1", "size 5"}
+
+
+def test_the_cut_crosses_a_branch_for_each_group(planted):
+    for n_groups in (1, 2, 3, 4):
+        *merges, cut = (
+            nxm.draw_groups(nxm.group_layers(planted, n_groups, method="jaccard")).axes[0].lines
+        )
+        assert sum(line.get_xdata()[1] > cut.get_xdata()[0] for line in merges) == n_groups - 1
+
+
+def test_an_explanation_is_drawn_as_its_table(monkeypatch, planted):
+    model = nxm.fit_link_model(
+        dict(zip([0, NOT_MATHS], planted.layers.values(), strict=False)), 0, seed=0
+    )
+    pair = next(edge for edge in planted.layers[1].edges if edge not in planted.layers[0].edges)
+    figure = nxm.draw_explanation(model, *pair)
+    widths = [bar.get_width() for bar in figure.axes[0].patches]
+    assert widths == [part for _, part in model.explain(*pair).rows[:-1]]
+    assert any(NOT_MATHS in text for text in assert_legible(figure, monkeypatch))
+    with pytest.raises(nxm.InputError, match="probability 0"):
+        nxm.draw_explanation(model, 1, 1)

@@ -84,3 +84,14 @@ def test_a_step_is_the_best_within_the_signs_on_correlated_features(seed):
     assert (at + step).min() > -1e-9
     assert np.abs(slope[is_inside]).max() < 1e-6
     assert slope[~is_inside].min() > -1e-6
+
+
+def test_a_feature_that_hardly_varies_cannot_run_away():
+    rng, truth = np.random.default_rng(0), np.arange(4000) < 400
+    columns = np.array(
+        [rng.exponential(1 + truth), 1 + 1e-3 * (rng.random(4000) + truth)], np.float32
+    )
+    examples = Examples(columns, truth, np.ones(4000), np.arange(4000))
+    learner = Learner.fit(examples, np.ones(2, bool), seed=0)[0]
+    usual, absurd = learner.scores(np.array([[1, 1], [1.002, 1e12]], np.float32))
+    assert absurd - usual < 1

@@ -130,3 +130,45 @@ def test_the_representatives_of_a_village_do_not_hang_on_the_seed(data):
     options = {"model": "dependent", "n_layer_groups": 3}
     fits = [nxm.fit_nntuck(network("village 10"), seed=seed, **options) for seed in range(5)]
     assert len({tuple(fit.representative_layers()) for fit in fits}) == 1
+
+
+def test_the_communities_of_a_layer_are_a_partition_of_its_graph(planted):
+    part = planted.layers[0].subgraph(range(40)).copy()
+    part.add_node("alone")
+    M = {"part": part, "whole": planted.layers[0], "matrix": np.ones((5, 5))}
+    fit = nxm.fit_nntuck(M, 3, seed=0)
+    assert nx.community.modularity(part, fit.communities(layer="part")) > 0.1
+    assert all(
+        any(c <= whole for whole in fit.communities()) for c in fit.communities(layer="part")
+    )
+    assert set().union(*fit.communities(layer="matrix")) == set(range(5))
+    with pytest.raises(nxm.LayerNotFound):
+        fit.communities(layer="prat")
+
+
+def test_communities_are_counted_by_attribute():
+    G = nx.disjoint_union(nx.complete_graph(4), nx.complete_graph(3))
+    G.add_node(7, team="b")
+    nx.set_node_attributes(G, dict(enumerate(["a", "a", "a", np.nan, "b", "b", "b"])), "team")
+    table = nxm.fit_nntuck([G], 2, seed=0).community_table([G], "team")
+    assert table.columns == ("community", "b", "a", "no value")
+    assert sorted(row[1:] for row in table.rows[:2]) == [(0, 3, 1), (3, 0, 0)]
+    assert table.rows[2] == ("no edges", 1, 0, 0)
+    assert table.caption.endswith("1.00")
+
+
+def test_isolated_nodes_change_no_fit(planted):
+    padded = nxm.MultilayerGraph(planted, nodes=range(5000))
+    for function, keywords in (
+        (nxm.fit_nntuck, {}),
+        (nxm.reconstruct_layer, {"layer": 0, "prior": None}),
+    ):
+        plain, more = (vars(function(M, seed=0, **keywords)) for M in (planted, padded))
+        name = "log_likelihood" if "core" in plain else "log_posterior"
+        assert more[name] == pytest.approx(plain[name], rel=1e-3 if keywords else 1e-12)
+
+
+@pytest.mark.parametrize(("planted_k", "found"), [(3, 3), (6, 6), (40, 10)])
+def test_a_gap_in_the_spectrum_counts_the_communities_of_a_large_network(planted_k, found):
+    layers = nxm.planted_matrices(11_000, 3, planted_k, mean_degree=8, directed=True, seed=1)
+    assert nxm.fit_nntuck(layers, n_init=1, max_iter=1, tol=0).n_communities == found

@@ -48,7 +48,7 @@ def read_layer_files(
 
     Parameters
     ----------
-    paths : folder, pattern such as "data/*.txt", list of paths or open files, or dict by name
+    paths : folder, pattern such as ``"data/*.txt"``, list of paths or open files, or dict by name
         Layers are named after their files and put in natural order, ``a2`` before ``a10``.
         A dict gives the names and the order instead.
     matrix : bool

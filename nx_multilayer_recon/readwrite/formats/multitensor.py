@@ -18,7 +18,9 @@ def read_multitensor(
     encoding: str = "utf-8",
     decimal: str | None = None,
 ) -> MultilayerGraph:
-    r"""Read rows of ``[E] from to w1 ... wL``. The layers are named 0, 1, ...
+    r"""Read the format of MULTITENSOR.
+
+    Its rows are ``[E] from to w1 ... wL``. The layers are named 0, 1, ...
 
     Parameters
     ----------
