@@ -123,7 +123,10 @@ def real(n_runs: int, n_jobs: int) -> None:
         "Layers",
         "Patterns (seeds)",
     )
-    for name in [*(name for name in READERS if "undirected" not in name), "soybeans and camels"]:
+    for name in [
+        *(name for name in READERS if name != "Amazon" and "undirected" not in name),
+        "soybeans and camels",
+    ]:
 
         def count(seed: int, name: str = name) -> int:
             M = network("FAO").select(["Soybeans", "Camels"]) if "camels" in name else network(name)

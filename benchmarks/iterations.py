@@ -1,9 +1,8 @@
-"""The time of one EM iteration, through the public functions of any version."""
+"""The time of one EM iteration, through the public functions."""
 
 import warnings
-from functools import cache, partial
+from functools import cache
 
-import numpy as np
 from scipy import sparse
 
 import nx_multilayer_recon as nxm
@@ -24,7 +23,7 @@ def matrices(name: str | int) -> list[sparse.csr_array]:
 def per_iteration(fit, n_steps: int) -> float:
     """Time ``fit(**keywords)``. The difference of two lengths cancels the set-up.
 
-    A tolerance above 0 keeps the likelihood of every tenth step in the count.
+    A tolerance above 0 keeps the likelihood of every fifth step, and the momentum, in the count.
     """
 
     def run(n: int) -> float:
@@ -37,17 +36,3 @@ def per_iteration(fit, n_steps: int) -> float:
 
 def ours(layers: list[sparse.csr_array]) -> float:
     return per_iteration(lambda **fit: nxm.fit_nntuck(layers, K, **fit), 100)
-
-
-def of_job(name: str | int, job: str) -> float:
-    layers = matrices(name)
-    if job == "MAP, published prior":
-        options = {"n_communities": 10, "prior": "published"}
-        return per_iteration(partial(nxm.reconstruct_layer, layers, 0, **options), 100)
-    if job == "five folds":
-        return per_iteration(partial(nxm.cross_validate_nntuck, layers, K), 100)
-    missing = None
-    if job == "missing pairs":
-        N, L = layers[0].shape[0], len(layers)
-        missing = np.random.default_rng(0).integers([N, N, L], size=(10 * N, 3)).tolist()
-    return per_iteration(partial(nxm.fit_nntuck, layers, K, missing=missing), 100)

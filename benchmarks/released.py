@@ -4,7 +4,6 @@ import io
 import os
 import pickle
 import subprocess
-import sys
 import tarfile
 import tempfile
 import venv
@@ -46,10 +45,3 @@ def under(python: str, function: Callable[..., Any], *arguments: Any) -> Any:
     """Return what a function returns in a fresh process of that Python."""
     call = pickle.dumps((function, arguments))
     return pickle.loads(subprocess.check_output([python, "-P", "-c", _CALL, ROOT], input=call))
-
-
-def side_by_side(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Any]:
-    """Return what a function returns under 0.1.0 and today."""
-    return under(released_python(), function, *arguments), under(
-        sys.executable, function, *arguments
-    )

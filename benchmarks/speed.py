@@ -16,10 +16,9 @@ from threadpoolctl import threadpool_limits
 import nx_multilayer_recon as nxm
 from tests import dense
 
-from .iterations import K, matrices, of_job, ours
+from .iterations import K, matrices, ours
 from .measuring import seconds
 from .networks import DATA, READERS
-from .released import side_by_side
 from .report import header, machine, parser, row
 
 
@@ -64,17 +63,6 @@ def iteration() -> None:
         label = name if name == "malaria" else f"planted, {name:,} nodes"
         ratios = [f"{peer / own:.0f}" for peer in peers] or ["", ""]
         row(label, f"{1000 * own:.2f} ms", *ratios, f"{own / floor:.1f}")
-
-
-def released() -> None:
-    jobs = "a fit", "five folds", "missing pairs", "MAP, published prior"
-    header("One iteration: 0.1.0's time / today's, the best of two turns each", "Network", *jobs)
-    for name in ("malaria", "arXiv", 2500, 25_000):
-        times = [
-            np.min([side_by_side(of_job, name, job) for _ in range(2)], axis=0) for job in jobs
-        ]
-        label = name if isinstance(name, str) else f"planted, {name:,} nodes"
-        row(label, *(f"{then / now:.2f}" for then, now in times))
 
 
 def whole_fit() -> None:
@@ -153,7 +141,7 @@ def drawing() -> None:
 
 
 PARTS = {
-    "iteration": iteration, "released": released, "fit": whole_fit,
+    "iteration": iteration, "fit": whole_fit,
     "start-up": start_up,
     "reading": reading, "drawing": drawing,
 }  # fmt: skip

@@ -43,6 +43,7 @@ JOBS = {
         for name in ("village 1", "malaria", "airlines", "FAO")
     },
     "Model selection, gossip": Job("select_nntuck", "gossip"),
+    "Fit, malaria": Job("fit_nntuck", "malaria"),
     "Fit, 25,000 planted nodes": Job("fit_nntuck", 25_000),
 }
 NEW_JOBS = {

@@ -85,6 +85,9 @@ def codes(values: Iterable[Hashable]) -> np.ndarray:
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], int)
 
 
+MISSING_MARKS = "NA", "nan", "NaN"  # as R and pandas write a blank
+
+
 def is_blank(value: Any) -> bool:
     """Tell whether an attribute's value is None, empty, NaN or the NA of pandas."""
     is_itself = value == value

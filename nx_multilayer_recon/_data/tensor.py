@@ -165,11 +165,9 @@ class Tensor:
         """Number the ordered pairs. ``divmod(key, n_nodes)`` gives a pair back."""
         return source.astype(np.int64) * self.n_nodes + target
 
-    def unordered_pair_keys(self) -> np.ndarray:
-        """Return each entry's `pair_keys` with the lower node first."""
-        return self.pair_keys(
-            np.minimum(self.source, self.target), np.maximum(self.source, self.target)
-        )
+    def unordered_pair_keys(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """Return `pair_keys` with the lower node first."""
+        return self.pair_keys(np.minimum(source, target), np.maximum(source, target))
 
 
 def from_matrices(

@@ -23,11 +23,7 @@ class Racing:
     rounds: tuple[int, ...] = (10, 20, 40)  # the steps after which starts drop out
     kept_share: float = 0.4
     least_kept: int = 2
-    most_starts: int = 20  # by default
     entry_starts: int = 7_000_000  # on larger networks, random starts seldom catch the spectral one
-
-    def n_starts(self, n_entries: int) -> int:
-        return min(self.most_starts, max(1, self.entry_starts // max(n_entries, 1)))
 
 
 RACING = Racing()
@@ -52,7 +48,8 @@ def best_starts(
 
     The field is `also_from`, the random starts and, unless `n_init` is 1, a spectral start.
     """
-    seeds = child_seeds(seed, options.n_init or RACING.n_starts(len(tensor.counts)))
+    affordable = max(1, RACING.entry_starts // max(len(tensor.counts), 1))
+    seeds = child_seeds(seed, options.n_init or min(options.most_starts, affordable))
     is_spectral = options.n_init != 1 and not model.diagonal
     field: list[Any] = [*[Spectral(seed)] * is_spectral, *also_from, *seeds]
     workers = Workers(

@@ -17,6 +17,7 @@ from .problem import Prepared
 from .spectral import Spectral, spectral_embedding, spectral_start
 
 _WORK_PER_CALL = 1e8  # vector operations, about a tenth of a second: Ctrl-C is seen between calls
+_USUAL_STARTS = 20
 _GIVEN_START_FLOOR = 0.01  # more would wash out what a start already knows
 
 
@@ -24,7 +25,7 @@ _GIVEN_START_FLOOR = 0.01  # more would wash out what a start already knows
 class FitOptions:
     """The keywords that every fitting function takes. Making one checks them."""
 
-    n_init: int | None  # by default `racing.py` chooses
+    n_init: int | None  # None leaves it to the size of the network
     max_iter: int
     tol: float
     n_jobs: int | None = None
@@ -36,6 +37,10 @@ class FitOptions:
         whole_number("max_iter", self.max_iter)
         non_negative("tol", self.tol)
         check_n_jobs(self.n_jobs)
+
+    @property
+    def most_starts(self) -> int:
+        return self.n_init or _USUAL_STARTS
 
 
 @dataclass(frozen=True)

@@ -134,6 +134,7 @@ def _typical_rows(vectors: np.ndarray) -> list[int]:
     """Return the pivots of a QR factorisation: each is the farthest from those before."""
     lengths, directions, pivots = np.einsum("ik,ik->i", vectors, vectors), vectors[:0], []
     for _ in range(vectors.shape[1]):
+        stop_if_cancelled()
         pivots.append(int(lengths.argmax()))
         rest = vectors[pivots[-1]] - directions @ vectors[pivots[-1]] @ directions
         directions = np.vstack([directions, rest / (np.linalg.norm(rest) or 1)])

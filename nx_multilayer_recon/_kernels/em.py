@@ -72,11 +72,10 @@ def iterate(
             if is_last:
                 return step, likelihood, floor, n_accelerated, n_falls, converged
             # With weights the likelihood can pass through 0, where no relative gain is small.
-            gain = (likelihood - earlier) / max(abs(likelihood), total_count)
-            converged, floor = (
-                abs(gain) <= tol,
-                min(floor, max(_FLOOR_PER_GAIN * abs(gain), floor / 4)),
-            )
+            gain = (likelihood - earlier) / max(abs(likelihood), total_count, NEGLIGIBLE)
+            # Until the floor is low, its cost can cancel the gain of the steps.
+            converged = abs(gain) <= tol and floor <= 4 * _FLOOR_PER_GAIN * tol
+            floor = min(floor, max(_FLOOR_PER_GAIN * abs(gain), floor / 4))
             if gain < 0:
                 n_accelerated, n_falls, floor = 0, n_falls + 1, floor / 4
 

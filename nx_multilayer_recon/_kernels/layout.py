@@ -135,7 +135,7 @@ class Steps(NamedTuple):
 
     graphs: tuple[Rows, Rows]
     graph: np.ndarray  # which of them each step takes
-    scale: np.ndarray  # (2, N)
+    scale: np.ndarray  # a row for each graph
     reach: float
 
 

@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from ..exceptions import InputError
+from .checks import require_extra, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,13 +49,33 @@ class Table:
         if isinstance(row, slice):
             return replace(self, rows=self.rows[row])
         if not isinstance(row, Integral):
-            raise InputError(f"index a Table by row, or take a column from .to_pandas()[{row!r}]")
+            raise InputError(
+                "index a Table by row number. By name, use .column(name) or .row(name)"
+            )
         return dict(zip(self.columns, self.rows[row], strict=True))
+
+    def column(self, name: Any) -> dict[Any, Any]:
+        """Return a column's values by the rows' names, or by their numbers if they have none."""
+        if name not in self.columns:
+            raise InputError(f"there is no column {name!r}{suggestion(name, self.columns)}")
+        at = list(self.columns).index(name)
+        return {key: row[at] for key, row in zip(self._names(), self.rows, strict=True)}
+
+    def row(self, name: Any) -> dict[Any, Any]:
+        """Return the row of a node or a layer, as a dict."""
+        names = self._names()
+        if name not in names:
+            raise InputError(f"there is no row {name!r}{suggestion(name, names)}")
+        return self[names.index(name)]
+
+    def _names(self) -> list[Any]:
+        if not self.index:
+            return list(range(len(self.rows)))
+        return [row[0] if self.index == 1 else tuple(row[: self.index]) for row in self.rows]
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return the table as a DataFrame, indexed by the columns that name its rows."""
-        import pandas as pd
-
+        pd = require_extra("pandas", "pandas")
         frame = pd.DataFrame(list(self.rows), columns=list(self.columns))
         return frame.set_index(list(self.columns[: self.index])) if self.index else frame
 
@@ -133,7 +154,9 @@ def counted(n: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """Round to a whole percent, unless that would hide a small share."""
+    """Round to a whole percent, unless that would hide a small share or a small rest."""
+    if 0.995 <= share < 1 - 1e-9:
+        return f"{min(share, 0.999):.1%}"
     return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
 
 

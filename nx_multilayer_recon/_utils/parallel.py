@@ -1,10 +1,9 @@
 """Independent tasks on threads or on a cluster: the only place that calls joblib."""
 
-import operator
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -97,15 +96,24 @@ def on_spare_threads(tasks: Sequence[Callable[[], None]], is_worth_it: bool) -> 
 
 
 def _on_threads(tasks: Sequence[Callable[[], Result]], n_jobs: int) -> Iterator[Result]:
-    """joblib's own threads would add 10 ms to each round."""
+    """joblib would add 10 ms to each round, and an executor's threads hold up Python's exit."""
     if len(tasks) < 2 or _n_threads(n_jobs) < 2:
         yield from (task() for task in tasks)
         return
-    pool = ThreadPoolExecutor(_n_threads(n_jobs))
+    from multiprocessing.pool import ThreadPool
+
+    with ThreadPool(min(_n_threads(n_jobs), len(tasks))) as pool:
+        for result, error in pool.imap(_outcome, tasks):
+            if error:
+                raise error
+            yield result
+
+
+def _outcome(task: Callable[[], Any]) -> tuple[Any, BaseException | None]:
     try:
-        yield from pool.map(operator.call, tasks)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        return task(), None
+    except BaseException as error:  # the pool would wait for ever after a KeyboardInterrupt
+        return None, error
 
 
 def stop_if_cancelled() -> None:

@@ -98,7 +98,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add = reading.add_argument
     add("--format", type=str.lower, choices=FORMATS, help="default: by the file's content")
     add(
-        "--columns", type=_columns, metavar="SOURCE,TARGET,LAYER[,WEIGHT]",
+        "--columns", type=_columns, metavar="SOURCE,TARGET[,LAYER[,WEIGHT]]",
         help="the names, or the positions from 0, of an edge table's columns; one name alone is "
         "the column or edge attribute of the layers",
     )  # fmt: skip

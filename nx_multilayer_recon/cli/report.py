@@ -73,7 +73,8 @@ def _groups(found: LayerGroups) -> list[str]:
     rows = list(enumerate(map(_names, groups[:_MOST_LAYERS_LISTED]), 1))
     return _section(
         "Which layers belong together?",
-        f"They form {counted(len(groups), 'group')}."
+        f"They form {counted(len(groups), 'group')}. The layers of a group are close, "
+        "but may still differ."
         if are_clear
         else "There are no clear groups: each layer stands alone.",
         Table(("group", "layers"), rows * are_clear),
@@ -84,16 +85,16 @@ def _keep(kept: LayersToKeep) -> list[str]:
     n_layers = len(kept.table)
     rows = [
         (
-            row["layer"], "keep" if row["keep"] else "drop", f"{row['coverage']:.0%}",
+            row["layer"], "keep" if row["keep"] else "drop", percent(row["coverage"]),
             row["lost"], None if row["auc"] is None else f"{row['auc']:.2f}",
         )
         for row in kept.table[:_MOST_LAYERS_LISTED]
     ]  # fmt: skip
     return _section(
         "Which layers should be kept?",
-        f"The first {len(kept.layers):,} of {n_layers:,} have {kept.coverage:.0%} of all ties. "
-        "Dropping a layer loses the ties that no kept layer has, and the AUC tells how well "
-        "the kept layers predict it."
+        f"The first {len(kept.layers):,} of {n_layers:,} are enough for 90% of all ties, and have "
+        f"{percent(kept.coverage)}. Dropping a layer loses the ties that no kept layer has, and the "
+        "AUC tells how well the kept layers predict it."
         + f" --json lists the other {n_layers - len(rows):,}."
         * (n_layers > len(rows)),
         Table(("layer", "", "ties so far", "lost", "AUC"), rows),
@@ -108,7 +109,7 @@ def _links(found: MissingLinks) -> list[str]:
         f"Which links is layer {model.layer!r} missing?",
         f"If {percent(model.missing_share)} of its links are missing, expect "
         f"{model.expected_hits(found.links):.1f} of these {len(rows):,} to be real. The data "
-        f"allow a share of at most {percent(model.missing_share_bound)}; state yours with "
+        f"suggest a share of at most about {percent(model.missing_share_bound)}; state yours with "
         "--missing-share, which changes the probabilities but not their order."
         if rows
         else "None: every pair of nodes is linked already.",

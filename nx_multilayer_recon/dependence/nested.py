@@ -105,7 +105,7 @@ def companion_fits(
     n_entries, alternative = max(len(tensor.counts), 1), Model(nulls[0].n_communities)
     n_steps = min(options.max_iter, max(BUDGET.least_steps, BUDGET.entry_steps // n_entries))
     options = replace(options, max_iter=n_steps)
-    seeds = child_seeds(seed, min(options.n_init or 1, BUDGET.entry_starts // n_entries))
+    seeds = child_seeds(seed, min(options.most_starts, BUDGET.entry_starts // n_entries))
     larger = best_of(solve_each(tensor, alternative, options, [Spectral(seed), *seeds]))
     workers = Workers((tensor, larger.factors, options, seed), options.n_jobs, options.progress)
     smaller = list(workers.map(_fit_from_larger, nulls, "null models"))

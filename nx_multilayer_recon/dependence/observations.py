@@ -30,7 +30,7 @@ class Observations:
     ) -> "Observations":
         """List the pairs that all layers observe, or a random `most_pairs`, which is as valid."""
         tensor = tensor.jointly_observed()
-        keys = tensor.unordered_pair_keys()
+        keys = tensor.unordered_pair_keys(tensor.source, tensor.target)
         listed = distinct(keys)
         if len(listed) > most_pairs:
             kept = is_among(keys, np.sort(rng.choice(listed, most_pairs, replace=False)))

@@ -99,8 +99,8 @@ def compare_layers(
     M : multilayer network
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int, optional
-        K. By default the number of Louvain communities of the merged layers, kept within 2 to
-        10.
+        K. By default it is counted, within 2 to 10: by Louvain or, past 10,000 nodes, by a gap
+        in the spectrum.
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. Two layers are compared on the pairs that
         both observe.

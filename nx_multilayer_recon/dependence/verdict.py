@@ -132,7 +132,7 @@ def layer_dependence(
     n_communities : int, optional
         The tests combine K = 2, 4, 8, ... up to this number. By default they go up to 8, and look
         for at most ten patterns. The fits that are reported then have as many communities as
-        Louvain finds, raised until a core has two entries for each layer, within 2 to 10.
+        the data show, raised until a core has two entries for each layer, within 2 to 10.
     alpha : float
         The level of each test.
     missing : Unobserved, optional

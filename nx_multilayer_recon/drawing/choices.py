@@ -4,13 +4,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._utils.display import counted
+from .._utils.display import counted, percent
 from ..dependence import LayerGroups, LayersToKeep
 from . import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+_LONGEST_NAME = 44
 
 
 def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
@@ -40,7 +42,7 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
     # Layers with too few edges for a distance join last, so far out that the rest would vanish.
     n_undefined = min(L - 1, int(np.sum(np.isfinite(groups.distances).sum(axis=1) < 2)))
     tree[L - 1 - n_undefined :, 2] = 1.2 * (tree[: L - 1 - n_undefined, 2].max(initial=0) or 1)
-    ax = style.canvas(ax, 7, float(np.clip(1.4 + 0.25 * L, 3, 10)))
+    ax = style.canvas(ax, 8.5, float(np.clip(1.4 + 0.25 * L, 3, 10)))
     n_leaves = min(L, max(2, int(style.size_in_points(ax)[1] / style.LINE)))
     members = [[layer] for layer in range(L)]
     for a, b in tree[:, :2].astype(int):
@@ -71,14 +73,18 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
 
     sizes = groups._tensor.layer_sizes()
     names = [
-        style.shortened(groups.layers[max(own, key=sizes.__getitem__)])
+        style.shortened(groups.layers[max(own, key=sizes.__getitem__)], _LONGEST_NAME)
         + f" + {len(own) - 1}" * (len(own) > 1)
         for own in map(members.__getitem__, leaves)
     ]
     ax.set_yticks(range(n_leaves), names, fontsize=style.SMALL, **style.AS_TYPED)
-    ax.set(xlim=(0, 1.1 * top), ylim=(n_leaves - 0.5, -0.5), xlabel="distance, by Ward's method")
+    ax.set(
+        xlim=(-0.02 * top, 1.1 * top),
+        ylim=(n_leaves - 0.5, -0.5),
+        xlabel="distance, by Ward's method",
+    )
     ax.set_title(f"Groups of layers ({groups.method})")
-    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["top", "right", "left"]].set_visible(False)
     return style.figure_of(ax)
 
 
@@ -104,7 +110,7 @@ def draw_coverage(kept: LayersToKeep, *, ax: "Axes | None" = None) -> "Figure":
 
     style.require_result(kept, LayersToKeep, "layers_to_keep")
     L, n_kept = len(kept.table), len(kept.layers)
-    ax = style.canvas(ax, 7, float(np.clip(1.4 + 0.28 * L, 3, 10)))
+    ax = style.canvas(ax, 8.5, float(np.clip(1.4 + 0.28 * L, 3, 10)))
     rows = list(kept.table[: max(2, int(style.size_in_points(ax)[1] / (1.1 * style.LINE)))])
     covered, places = 100 * np.array([row["coverage"] for row in rows]), range(len(rows))
     before, colours = (
@@ -115,8 +121,8 @@ def draw_coverage(kept: LayersToKeep, *, ax: "Axes | None" = None) -> "Figure":
     bars = ax.barh(
         places, covered - before, left=before, color=[colours[not row["keep"]] for row in rows]
     )
-    ax.bar_label(bars, [f"{share:.0f}%" for share in covered], padding=3, fontsize=style.SMALL)
-    names = [style.shortened(row["layer"]) for row in rows]
+    ax.bar_label(bars, [percent(share / 100) for share in covered], padding=3, fontsize=style.SMALL)
+    names = [style.shortened(row["layer"], _LONGEST_NAME) for row in rows]
     ax.set_yticks(places, names, fontsize=style.SMALL, **style.AS_TYPED)
     labels = "added by a kept layer", "added by a dropped one", "by those above"
     style.add_legend(ax, [Patch(color=colour) for colour in colours], labels, **style.BESIDE)
@@ -127,6 +133,6 @@ def draw_coverage(kept: LayersToKeep, *, ax: "Axes | None" = None) -> "Figure":
         xlabel="% of all ties",
     )
     first = f"; the first {len(rows)} are shown" * (len(rows) < L)
-    ax.set_title(f"{n_kept:,} of {counted(L, 'layer')} cover {kept.coverage:.0%}{first}")
+    ax.set_title(f"{n_kept:,} of {counted(L, 'layer')} cover {percent(kept.coverage)}{first}")
     ax.spines[["top", "right"]].set_visible(False)
     return style.figure_of(ax)

@@ -142,7 +142,8 @@ def draw_layer_membership(
     patterns = np.sort(shown) if fit.model == "independent" else np.arange(C)
     names, values = [fit.layers[i] for i in shown], Y[np.ix_(shown, patterns)]
     _heat_map(ax, values, names, list(patterns + 1), "share", aspect="auto", vmin=0, vmax=1)
-    ax.set(title=f"Layer factor Y{_part(shown, fit.layers, layers)}", xlabel="pattern")
+    note = 'pattern\n(model="dependent" mixes them)' if fit.model != "dependent" else "pattern"
+    ax.set(title=f"Layer factor Y{_part(shown, fit.layers, layers)}", xlabel=note)
     return style.figure_of(ax)
 
 

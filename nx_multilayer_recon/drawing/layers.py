@@ -9,6 +9,7 @@ import numpy as np
 
 from .._data.conversion import to_tensor
 from .._data.layers import layer_positions
+from .._data.nodes import MISSING_MARKS
 from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from .._utils.checks import one_of
@@ -28,7 +29,6 @@ _MOST_NODES = 5000
 _MOST_EDGES = 50_000  # in a layer: more would only paint it solid
 _MOST_ARROWS = 300
 _MOST_IN_KEY = 14
-_MISSING_MARKS = "NA", "nan", "NaN"  # as R and pandas write a blank; they are grey too
 _MOST_ALL_NAMED = 30  # nodes: with more, a layer names only those with an edge in it
 
 
@@ -95,7 +95,7 @@ def draw_layers(
     labels = tensor.nodes.labels
     xy[nodes] = node_positions(pos, merged[nodes][:, nodes], [labels[i] for i in nodes], root)
     groups = named_groups(communities, tensor.nodes)
-    unknown = [name for name in _MISSING_MARKS if groups and groups.pop(name, None)]
+    unknown = [name for name in MISSING_MARKS if groups and groups.pop(name, None)]
     community = community_numbers(
         communities if groups is None else groups.values(), tensor, merged, root
     )

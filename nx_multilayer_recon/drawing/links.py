@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_FEWEST_PAIRS = 5
+
 
 def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "Figure":
     """Draw the mean ROC curve of each predictor that `evaluate_link_prediction` judged.
@@ -54,7 +56,7 @@ def draw_calibration(result: Evaluation | Comparison, *, ax: "Axes | None" = Non
     """Draw the share of pairs that were hidden edges against their predicted probability.
 
     Points on the diagonal can be taken at their word. The bars are one standard error in a single
-    repeat. Predictors whose scores do not lie within 0 to 1 are left out.
+    repeat. Bands of under five pairs are left out, as are predictors whose scores exceed 0 to 1.
 
     Parameters
     ----------
@@ -84,6 +86,7 @@ def draw_calibration(result: Evaluation | Comparison, *, ax: "Axes | None" = Non
     ax, handles = style.canvas(ax, 7.2, 4.4), list[Any]()
     for found, colour, marker in zip(evaluations, cycle(style.COLOURS), cycle(style.MARKERS)):
         pairs, predicted, observed = np.array([row[1:] for row in found.calibration.rows]).T
+        observed[pairs < min(_FEWEST_PAIRS, pairs.max())] = np.nan
         errors = np.sqrt(np.maximum(predicted * (1 - predicted), 0) / np.maximum(pairs, 1))
         handles.append(
             ax.errorbar(

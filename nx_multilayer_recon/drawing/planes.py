@@ -67,7 +67,7 @@ def add_names(ax: "Axes", plane: Plane, at: np.ndarray, names: Sequence[Hashable
     from matplotlib.textpath import text_to_path
 
     size, corners = style.SMALL - 1, plane.place(_FRAME)
-    font, halo = FontProperties(size=size), [withStroke(linewidth=1.5, foreground="white")]
+    font, halo = FontProperties(size=size), [withStroke(linewidth=2.5, foreground="white")]
     unit = 0.9 * plane.points / abs(np.linalg.det(plane.shape)) ** 0.5  # a key may shrink the page
     low, high, boxes = corners.min(axis=0) * unit, corners.max(axis=0) * unit, np.zeros((0, 2, 2))
     for point, name in islice(zip(at * unit, names, strict=True), _MOST_NAMES):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from .._utils.checks import require_extra
@@ -49,10 +50,20 @@ def shortened(label: Hashable, most: int = 24) -> str:
     return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[len(text) - tail :]}"
 
 
+def told_apart(labels: Sequence[Hashable], most: int = 24) -> list[str]:
+    """Shorten names. Long ones first lose the words that they all begin with, as questions do."""
+    texts = [str(label) for label in labels]
+    by_place = zip(*(text.split()[:-1] for text in texts), strict=False)
+    shared = len(list(takewhile(lambda words: len(set(words)) == 1, by_place)))
+    if len(texts) > 1 and shared and max(map(len, texts)) > most:
+        texts = ["…" + " ".join(text.split()[shared:]) for text in texts]
+    return [shortened(text, most) for text in texts]
+
+
 def label_ticks(axis: Any, labels: Sequence[Hashable], points: float) -> None:
     """Label as many rows or columns as fit into this length, and say if that is not all."""
     step = math.ceil(len(labels) * LINE / points - 1e-9)
-    texts = [shortened(label) for label in labels[::step]]
+    texts = told_apart(labels[::step])
     widest = 0.7 * SMALL * max(map(len, texts))
     is_crowded = axis.axis_name == "x" and widest * len(texts) > 0.9 * points
     ticks = range(0, len(labels), step)

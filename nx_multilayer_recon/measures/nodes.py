@@ -64,7 +64,8 @@ def participation_coefficient(
     M : multilayer network
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     direction : {"both", "out", "in"}
-        Which edges of a directed layer count.
+        Which edges of a directed layer count. With "both", a returned tie counts twice there and
+        once in an undirected layer, so choose "out" or "in" if the layers are of both kinds.
     missing : Unobserved, optional
         Pairs that nobody looked at, which count neither as edges nor as non-edges: see
         `unobserved`.

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .._data.conversion import attribute_columns
 from .._data.layers import array_to_networkx
-from .._data.nodes import Link
+from .._data.nodes import MISSING_MARKS, Link
 from .._data.query import EdgeBunch, Links, Query
 from .._data.tensor import Tensor
 from .._engine import Factors, Model, Solution, best_of, imputed, sample_layers
@@ -140,7 +140,8 @@ class NNTuckFit(ShownAsTable):
         -------
         Table
             A row for each community, numbered as the columns of `out_membership`, and a column for
-            each value, the most frequent first. Its caption gives their adjusted Rand index.
+            each value, the most frequent first. Its caption gives their adjusted Rand index,
+            without the nodes that have no edge, or a blank or NA for a value.
 
         Examples
         --------
@@ -155,7 +156,7 @@ class NNTuckFit(ShownAsTable):
         column = np.array([position.get(value, len(names)) for value in values])
         counts = np.zeros((K + 1, column.max() + 1), int)
         np.add.at(counts, (best, column), 1)
-        is_judged = (best < K) & (column < len(names))
+        is_judged = (best < K) & np.array([value not in (None, *MISSING_MARKS) for value in values])
         agreement = adjusted_rand_index(best[is_judged], column[is_judged])
         header = unused_name("community", position), *names, unused_name("no value", position)
         rows = [
@@ -251,6 +252,8 @@ class NNTuckFit(ShownAsTable):
         return np.where(edges.any(axis=1), edges.argmax(axis=1), self.n_communities)
 
     def _expected_edges(self, direction: str) -> np.ndarray:
+        if direction not in ("both", "out", "in") and direction in self.layers:
+            raise InputError(f"name a layer by keyword, as in communities(layer={direction!r})")
         one_of("direction", direction, ("both", "out", "in"))
         return self._factors.expected_edges(direction)
 

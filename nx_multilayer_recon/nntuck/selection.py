@@ -126,8 +126,8 @@ def cross_validate_nntuck(
     M : multilayer network
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int, optional
-        K. By default the number of Louvain communities of the merged layers, kept within 2 to
-        10.
+        K. By default it is counted, within 2 to 10: by Louvain or, past 10,000 nodes, by a gap
+        in the spectrum.
     model : {"independent", "dependent", "redundant"}
         Each layer has its own pattern of links between communities; layers mix `n_layer_groups`
         patterns; or all layers have the same.

@@ -1,5 +1,6 @@
 """Which column of an edge table holds what."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -22,6 +23,12 @@ WORDINGS = {
     "directed": "directed",
 }
 _ROLES = {wording: role for role, wordings in WORDINGS.items() for wording in wordings.split()}
+# A survey's words count only where no other column has the role, since they may be attributes.
+_SURVEY_WORDINGS = {
+    "source": re.compile(r"(respondent|nominator)(id|name)?"),
+    "target": re.compile(r"named(person)?|personnamed|nominee|(name|nominee|alter|friend|choice)1"),
+    "layer": re.compile("question"),
+}
 _ONE_WAY = {
     ("sender", "receiver"), ("sender", "recipient"), ("citing", "cited"), ("ego", "alter"),
     ("origin", "destination"), ("origin", "dest"),
@@ -36,8 +43,20 @@ def role_of(name: Any) -> str | None:
     return _ROLES.get(plain(name))
 
 
+def _in_survey_words(role: str, name: Any) -> bool:
+    return role in _SURVEY_WORDINGS and bool(_SURVEY_WORDINGS[role].fullmatch(plain(name)))
+
+
+def further_targets(names: Sequence[Any], source: int, target: int) -> list[int]:
+    """Return the columns that go on from the target's, as "Name 2" does from "Name 1"."""
+    stems = [re.fullmatch(r"(\D+)\d+", plain(name)) for name in names]
+    own = stems[target]
+    alike = [at for at, stem in enumerate(stems) if own and stem and stem[1] == own[1]]
+    return [] if source in alike else [at for at in alike if at != target]
+
+
 def states_direction(source: Any, target: Any) -> bool:
-    return (plain(source), plain(target)) in _ONE_WAY
+    return (plain(source), plain(target)) in _ONE_WAY or _in_survey_words("source", source)
 
 
 def matching_columns(names: Sequence[Any], wanted: Mapping[str, Column]) -> dict[str, list[int]]:
@@ -55,6 +74,13 @@ def matching_columns(names: Sequence[Any], wanted: Mapping[str, Column]) -> dict
         if role not in found:
             exact = [i for i, name in free if plain(name) == role]
             found[role] = exact or [i for i, name in free if role_of(name) == role]
+    in_survey = {role: [i for i, n in free if _in_survey_words(role, n)] for role in REQUIRED}
+    if found["source"] or in_survey["source"]:  # or "Name 1" would be the source of "Name 2"
+        found |= {
+            role: at
+            for role, at in in_survey.items()
+            if not found[role] and wanted.get(role) is None
+        }
     return found
 
 
@@ -85,7 +111,9 @@ def header_test(wanted: Mapping[str, Column], least: int = 0) -> Callable[[list[
     by_name = {role: given for role, given in wanted.items() if isinstance(given, str)}
 
     def n_named(names: list[str]) -> int:
-        if not by_name and not any(map(role_of, names)):
+        if not by_name and not any(
+            role_of(name) or _in_survey_words("source", name) for name in names
+        ):
             return 0
         n = sum(
             bool(positions)

@@ -18,6 +18,7 @@ from .._data.layers import (
     is_igraph,
     named_layers,
 )
+from .._utils.checks import require_extra
 from .._utils.memory import require_memory
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network
@@ -133,8 +134,7 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     >>> nxm.from_pandas_edgelist(frame)
     <MultilayerGraph: 2 nodes, 1 layer, 1 edge, directed>
     """
-    import pandas as pd
-
+    pd = require_extra("pandas", "pandas")
     columns, records = [*REQUIRED, "directed"], []
     for name, G in MultilayerGraph(M).layers.items():
         for u, v, data in G.edges(data=True):

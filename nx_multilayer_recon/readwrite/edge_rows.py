@@ -1,12 +1,13 @@
 """What a row of edges declares. Every format that has such rows hands them to `add_rows`."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from .._utils.checks import listing, one_or_many
 from .builder import Attributes, LayerRows, NetworkBuilder
-from .columns import REQUIRED, Column, find_columns, plain, states_direction
+from .columns import REQUIRED, Column, find_columns, further_targets, plain, states_direction
 from .files import TextFile
 from .rows import Row, Rows
 from .values import Weights, is_number, typed_values, unguarded
@@ -17,7 +18,9 @@ _OWN_HEADERS = [*REQUIRED, "weight", "directed"], [*REQUIRED, "directed"]
 _TRUTH = dict.fromkeys(["true", "yes", "1", "directed"], True) | dict.fromkeys(
     ["false", "no", "0", "undirected"], False
 )
-_TICKS = dict.fromkeys(["true", "yes", "x"], "1") | dict.fromkeys(["false", "no", ""], "0")
+_TICKS = dict.fromkeys(["true", "yes", *"xy✓✔☑✅"], "1") | dict.fromkeys(
+    ["false", "no", "", *"n☐"], "0"
+)
 
 
 def add_table(
@@ -39,6 +42,12 @@ def add_table(
     }
     columns = find_columns(names, {**wanted, **relations}, origin, line)
     further = {i: name for i, name in enumerate(names) if i not in columns.values()}
+    more_targets = [
+        i for i in further_targets(names, columns["source"], columns["target"]) if i in further
+    ]
+    if more_targets:
+        further = {i: name for i, name in further.items() if i not in more_targets}
+        rows = replace(rows, body=_a_row_per_target(rows, [columns["target"], *more_targets]))
     if layer or relations:
         further |= {
             i: names[i]
@@ -70,6 +79,17 @@ def add_table(
         known = builder.node_keys().keys() | builder.layers.keys()
         if len(fields) == len(names) and all(ends) and known.intersection(ends[2:] or ends):
             raise origin.error(number, "this looks like an edge, but it is above the header")
+
+
+def _a_row_per_target(rows: Rows, targets: list[int]) -> Iterator[Row]:
+    """Repeat a respondent's row for each person named, and keep it if there is none."""
+    for line, fields in rows.body:
+        named = [fields[at] for at in targets if fields[at:] and fields[at] != ""]
+        if not named or fields == rows.header:
+            yield line, fields
+            continue
+        for name in named:
+            yield line, [*fields[: targets[0]], name, *fields[targets[0] + 1 :]]
 
 
 def add_rows(

@@ -1,12 +1,13 @@
 """Telling a header of unknown words from a first edge."""
 
 from collections.abc import Iterable
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from .builder import LayerRows, Pair
 from .values import is_plain_int
 
 _FEWEST_TO_COMPARE = 4  # edges
+_MOST_HEAD_ROWS = 5
 
 
 def settle_first_rows(layers: Iterable[LayerRows], is_table: bool = False) -> None:
@@ -15,6 +16,8 @@ def settle_first_rows(layers: Iterable[LayerRows], is_table: bool = False) -> No
     In a table with a layer column, the header would also be a layer of its own.
     """
     filled = [layer for layer in layers if layer.edges]
+    if not is_table:
+        _settle_titles(filled)
     firsts = [
         layer
         for layer in filled[: 1 if is_table else None]
@@ -46,6 +49,32 @@ def settle_first_rows(layers: Iterable[LayerRows], is_table: bool = False) -> No
                 layer.lines[0],
                 f"is this {'the' if is_table else 'a'} header? If so, {way}. If it is an edge, "
                 "move it further down",
+            )
+
+
+def _settle_titles(layers: list[LayerRows]) -> None:
+    """Several rows of words above nothing but numbers are a title and a header."""
+    heads = [
+        list(takewhile(lambda pair: not any(map(is_plain_int, pair)), x.edges)) for x in layers
+    ]
+    if not 1 < max(map(len, heads), default=0) <= _MOST_HEAD_ROWS:
+        return
+    bodies = (
+        islice(layer.edges, len(head), None) for layer, head in zip(layers, heads, strict=True)
+    )
+    nodes = set(chain.from_iterable(chain.from_iterable(bodies)))
+    if len(nodes) < _FEWEST_TO_COMPARE or not all(map(is_plain_int, nodes)):
+        return
+    is_shared = len(layers) > 1 and all(heads) and len({head[-1] for head in heads}) == 1
+    for layer, head in zip(layers, heads, strict=True):
+        if is_shared:
+            for pair in head:
+                del layer.edges[pair], layer.lines[0]
+        elif len(head) > 1:
+            names = f"source={head[-1][0]!r} and target={head[-1][1]!r}"
+            raise layer.origin.error(
+                layer.lines[len(head) - 1],
+                f"is this a header? If so, pass {names}. If it is an edge, move it further down",
             )
 
 

@@ -17,7 +17,7 @@ from .formats.arrays import read_mat, read_npy
 from .formats.comune import read_comune
 from .formats.dl import read_dl
 from .formats.edgelist import read_edgelist
-from .formats.excel import read_excel, sheets_of
+from .formats.excel import node_sheet, read_excel
 from .formats.extended import read_extended
 from .formats.graphs import GRAPH_FORMATS, read_graph_layers
 from .formats.layer_files import read_layer_files
@@ -135,5 +135,5 @@ def read_network(
         return M
     table = TextFile(nodes, encoding)
     if table.can_reopen and marked_format(table) == "excel":
-        table = next(iter(sheets_of(table).values()), table)
+        table = node_sheet(table)
     return with_node_table(M, table)

@@ -77,7 +77,7 @@ class Posterior:
 
     def average(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the mean of E over all starts, which predicts better than the best of them."""
-        model, seeds = Model(n_communities, diagonal=True), child_seeds(seed, options.n_init or 1)
+        model, seeds = Model(n_communities, diagonal=True), child_seeds(seed, options.most_starts)
         posterior, row = self._without_isolated()
         solutions = solve_each(
             posterior._tensor(), model, options, seeds, exposure=posterior._exposure()

@@ -242,7 +242,7 @@ def _reconstruct(
         strength = tuned_strength(tensor, layer, weights, K, options, tuning_seed)
         posterior = adaptive_posterior(tensor, layer, weights, strength)
     if prior == "adaptive":
-        needed = 32 * tensor.n_nodes * K * (options.n_init or 1)
+        needed = 32 * tensor.n_nodes * K * options.most_starts
         require_memory(needed, "Averaging the starts", "Lower n_init or n_communities.")
     estimate = (posterior.average if prior == "adaptive" else posterior.maximise)(
         K, options, fit_seed

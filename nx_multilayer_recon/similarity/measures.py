@@ -16,7 +16,7 @@ from .._data.tensor import Tensor, from_matrices
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, n_communities_for, solve
 from .._utils.arrays import common_refinement, divided
-from .._utils.checks import one_of, whole_number
+from .._utils.checks import one_of, require_extra, whole_number
 from .._utils.display import ShownAsTable, Table, counted
 from .._utils.memory import require_memory
 from .._utils.seeds import Seed, root_seed
@@ -103,8 +103,7 @@ class LayerSimilarity(ShownAsTable):
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return the matrix as a DataFrame, labelled by layer."""
-        import pandas as pd
-
+        pd = require_extra("pandas", "pandas")
         names = pd.Index(self.layers, tupleize_cols=False)
         return pd.DataFrame(self.matrix, index=names, columns=names, copy=True)
 
@@ -154,7 +153,7 @@ def layer_similarity(
     n_bits : int or None
         The length of the fingerprints. None gives the value that they estimate.
     n_communities : int, optional
-        K, for "nntuck". By default the number of Louvain communities.
+        K, for "nntuck". By default it is counted from the data.
     n_layer_groups : int, optional
         For "nntuck": by default about sqrt(L), and at least 2.
     missing : Unobserved, optional

@@ -111,3 +111,10 @@ def test_momentum_ends_at_a_fixed_point_of_plain_em_in_fewer_steps(model, direct
     assert after(50, tensor, model, fast.factors).log_likelihood - fast.log_likelihood < 0.01
     early = next(solve_each(tensor, model, FitOptions(1, 25, 1e-10), [start]))
     assert early.log_likelihood > after(40, tensor, model, start).log_likelihood
+
+
+def test_a_fit_that_starts_at_an_optimum_comes_back_to_it():
+    tensor, model = to_tensor(nxm.planted_matrices(300, 3, 4, seed=0)), Model(4)
+    best = solve(tensor, model, FitOptions(5, 5000, 1e-8), 0)
+    (again,) = solve_each(tensor, model, FitOptions(1, 1000, 1e-5), [best.factors])
+    assert again.log_likelihood == pytest.approx(best.log_likelihood, rel=2e-5)

@@ -187,3 +187,9 @@ def test_overlapping_calls_give_blas_its_threads_back():
         assert 1 in n_threads()
         second.__exit__(None, None, None)
         assert n_threads() == before
+
+
+def test_no_thread_can_hold_up_the_exit():
+    assert all(
+        Workers(None, 2, False).map(lambda *_: threading.current_thread().daemon, [0, 1], "")
+    )

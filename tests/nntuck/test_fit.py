@@ -75,6 +75,7 @@ def test_degenerate_networks_give_finite_fits(M, model):
     fit = nxm.fit_nntuck(M, 2, seed=0, **model)
     assert np.isfinite(rates(fit)).all()
     assert np.isfinite(fit.log_likelihood)
+    assert fit.converged
     assert sum(map(len, fit.communities())) == 3
 
 

@@ -52,7 +52,7 @@ def _fitted(setting: Setting) -> Iterator[tuple[str, np.ndarray]]:
     yield "MAP", np.array([estimate.left, estimate.right], np.float32).take(estimate.row, 1)
     del posterior, estimate
     model = Model(min(QUICK_FITS.nntuck_communities, tensor.n_nodes))
-    solutions = solve_each(tensor, model, options, child_seeds(setting.seed, options.n_init or 1))
+    solutions = solve_each(tensor, model, options, child_seeds(setting.seed, options.most_starts))
     fits = [imputed(solution.factors, tensor.masks) for solution in solutions]
     left = np.hstack([fit.U @ fit.G[layer] / len(fits) for fit in fits])
     yield "NNTuck", np.array([left, np.hstack([fit.V for fit in fits])], np.float32)

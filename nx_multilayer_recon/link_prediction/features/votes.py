@@ -102,9 +102,7 @@ class Votes:
 
     def _rows(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         tensor = self._setting.tensor
-        keys = tensor.pair_keys(
-            *((u, v) if tensor.directed else (np.minimum(u, v), np.maximum(u, v)))
-        )
+        keys = (tensor.pair_keys if tensor.directed else tensor.unordered_pair_keys)(u, v)
         return positions_among(keys, self._keys)
 
     def _votes(self, rows: np.ndarray, weightings: Mapping[str, np.ndarray]) -> np.ndarray:

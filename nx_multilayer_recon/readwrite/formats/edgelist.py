@@ -12,6 +12,7 @@ from typing import Any
 
 import networkx as nx
 
+from ..._utils.checks import one_or_many
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
 from ..builder import NetworkBuilder
@@ -105,9 +106,11 @@ def add_edge_table(
     positions = [given for given in wanted.values() if isinstance(given, int)]
     needed = REQUIRED[: 2 if layers else 3]
     has_positions = all(isinstance(wanted.get(role), int) for role in needed)
+    relations = {plain(name) for name in one_or_many(layers or ()) if isinstance(name, str)}
+    n_named = header_test(wanted, 3 * has_positions)
     form = Form(
         lambda fields: len(fields) > max(positions, default=1),
-        header_test(wanted, 3 * has_positions),
+        lambda names: 3 if relations and relations <= set(map(plain, names)) else n_named(names),
     )
     rows = read_rows(file, form, delimiter)
     if rows.header_line:

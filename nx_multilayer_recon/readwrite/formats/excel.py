@@ -22,6 +22,7 @@ from .layer_files import read_as_layers
 from .matrix import is_matrix
 
 _MOST_BYTES = 2**31  # unpacked
+_NODE_SHEETS = "nodes", "vertices", "actors", "roster", "people", "respondents", "participants"
 
 
 class Sheet(TextFile):
@@ -68,9 +69,7 @@ def read_excel(
     names = list(found) if sheets is None else one_or_many(sheets)
     if not names or not found.keys() >= set(names):
         raise file.error(None, f"the sheets that hold anything are [{listing(found)}]")
-    of_nodes = [
-        name for name in names if len(names) > 1 and plain(name) in ("nodes", "vertices", "actors")
-    ]
+    of_nodes = [name for name in names if len(names) > 1 and plain(name) in _NODE_SHEETS]
     chosen: dict[Hashable, TextFile] = {name: found[name] for name in names if name not in of_nodes}
     test = header_test(wanted)
     n_named = {
@@ -100,6 +99,13 @@ def read_excel(
     else:
         network = read_as_layers(builder, chosen, wanted)
     return with_node_table(network, found[of_nodes[0]]) if of_nodes else network
+
+
+def node_sheet(file: TextFile) -> TextFile:
+    """Return the sheet whose name says that it lists the nodes, or else the first."""
+    found = sheets_of(file)
+    named = [sheet for name, sheet in found.items() if plain(name) in _NODE_SHEETS]
+    return [*named, *found.values(), file][0]
 
 
 def _names_layers(sheet: TextFile, test: Callable[[list[str]], int]) -> bool:

@@ -163,7 +163,9 @@ def _by_position(file: TextFile, rows: Rows) -> Rows:
     for (line, _), row in zip(rows.sample, cells, strict=True):
         if len(row) < 2:
             raise file.error(
-                line, "expected 'from to [weight]'; to skip a line, start it with '# '"
+                line,
+                "expected 'from to [weight]'; to skip a line, start it with '# ', "
+                "or name the columns of the header below it with source=",
             )
     below = [row[2] for row in cells[1:] if len(row) > 2]
     if below and len(cells[0]) > 2 and not is_number(cells[0][2]) and all(map(is_number, below)):
