@@ -93,8 +93,8 @@ def _keep(kept: LayersToKeep) -> list[str]:
     return _section(
         "Which layers should be kept?",
         f"The first {len(kept.layers):,} of {n_layers:,} are enough for 90% of all ties, and have "
-        f"{percent(kept.coverage)}. Dropping a layer loses the ties that no kept layer has, and the "
-        "AUC tells how well the kept layers predict it."
+        f"{percent(kept.coverage)}. Dropping a layer loses the ties that no kept layer has, and "
+        "the AUC tells how well the kept layers predict it."
         + f" --json lists the other {n_layers - len(rows):,}."
         * (n_layers > len(rows)),
         Table(("layer", "", "ties so far", "lost", "AUC"), rows),

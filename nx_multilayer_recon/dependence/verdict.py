@@ -195,7 +195,8 @@ def layer_dependence(
     if outcomes[-1].pvalue <= alpha:
         chosen = Model(K) if most == L else Model(K, "dependent", most)
 
-    solutions, larger = companion_fits(tensor, nulls, options, root)
+    is_further = chosen not in (*nulls, Model(K)) and not tensor.is_weighted
+    solutions, larger = companion_fits(tensor, nulls + [chosen] * is_further, options, root)
     independent = as_fit(tensor, Model(K), [larger])
     tests = tuple(
         as_test(
@@ -203,9 +204,10 @@ def layer_dependence(
             (as_fit(tensor, null, [solution]), independent),
             degrees_of_freedom(null, Model(K), tensor), alpha,
         )
-        for null, outcome, solution in zip(nulls, outcomes, solutions, strict=True)
+        for null, outcome, solution in zip(nulls, outcomes, solutions, strict=False)
     )  # fmt: skip
     fit = tests[-1].null_fit if chosen == nulls[-1] and not tensor.is_weighted else None
+    fit = as_fit(tensor, chosen, solutions[-1:]) if is_further else fit
     patterns = _patterns(tensor, chosen, fit, options, root)
     counted_share = len(tensor.jointly_observed().counts) / max(len(tensor.counts), 1)
     return DependenceVerdict(
