@@ -13,7 +13,7 @@ import numpy as np
 from .._data.tensor import Tensor
 from .._kernels.layout import Rows, padded_width, padded_zeros, unsigned
 from .._utils.arrays import distinct, divided, grouped, shares
-from .._utils.parallel import on_spare_threads, stop_if_cancelled
+from .._utils.parallel import run_here, stop_if_cancelled
 from .model import Factors
 from .problem import Prepared
 
@@ -60,7 +60,9 @@ def leading_spectrum(tensor: Tensor, n_vectors: int, seed: int) -> tuple[np.ndar
         halves = [
             partial(_add_products, out, parts[k::2], basis) for k, out in enumerate((block, rest))
         ]
-        on_spare_threads(halves, is_worth_it=len(tensor.counts) > _ENTRIES_FOR_THREADS)
+        run_here(
+            halves, "spectrum", None if len(tensor.counts) > _ENTRIES_FOR_THREADS else 1, False
+        )
         block += rest
     among = basis.T @ block - 1e9 * np.diag(~basis.any(axis=0))  # spare columns come last
     values, vectors = np.linalg.eigh(among)

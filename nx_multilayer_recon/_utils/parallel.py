@@ -26,7 +26,6 @@ class _Caller:
 
     shared: Any = None
     bar: Any = None
-    n_spare_jobs: int = 1  # the threads that a lone task may use
     has_gone: bool = False
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -36,16 +35,18 @@ class _Caller:
 class Workers(Generic[Shared]):
     """Runs tasks that share something large, which travels to a Dask worker only once.
 
-    Inside another task they run in turn, since the outer tasks already fill the cores. Tasks that
-    are too small to send to a cluster stay `here`, on threads.
+    Inside another task they run in turn, since the outer tasks already fill the cores, unless that
+    is the only one. Tasks that are too small to send to a cluster stay `here`, on threads.
     """
 
     def __init__(
         self, shared: Shared, n_jobs: int | None, progress: bool | None, *, here: bool = False
     ) -> None:
         check_n_jobs(n_jobs)
-        self._nested = getattr(_this_thread, "caller", None) is not None
-        self._n_jobs, self._progress = 1 if self._nested else _configured(n_jobs), progress
+        self._outer, n_spare_jobs = getattr(_this_thread, "task", None) or (None, 1)
+        if self._outer:
+            n_jobs, here = 1 if n_jobs == 1 else n_spare_jobs, True
+        self._n_jobs, self._progress = _configured(n_jobs), progress
         self._is_here = here or self._n_jobs == 1 or _backend_uses_threads()
         self._shared, self._sent = shared, shared if self._is_here else _send_to_cluster(shared)
 
@@ -53,46 +54,44 @@ class Workers(Generic[Shared]):
         self, function: Callable[[Shared, Item], Result], items: Sequence[Item], label: str
     ) -> Iterator[Result]:
         """Yield ``function(shared, item)`` for each item, in order."""
-        if self._nested:
-            for item in items:
-                stop_if_cancelled()
-                yield function(self._shared, item)
+        if self._outer:
+            yield from self._results(function, items, self._outer)
             return
         with single_threaded_blas(), _progress_bar(len(items), label, self._progress) as bar:
-            caller = _Caller(self._shared, bar, self._n_jobs if len(items) == 1 else 1)
-            # An item hides in a partial, or joblib would scatter it to one worker, which may die.
-            tasks = (partial(_run, function, item, caller) for item in items)
+            caller = _Caller(self._shared, bar)
             try:
-                for result in self._results(tasks):
+                for result in self._results(function, items, caller):
                     bar.update()
                     yield result
             finally:
                 caller.has_gone = True  # threads cannot be killed, so after Ctrl-C they must notice
 
-    def _results(self, tasks: Iterator[Callable[[Any], Result]]) -> Iterator[Result]:
-        if not self._is_here:
-            from joblib import Parallel, delayed
+    def _results(
+        self, function: Callable[[Shared, Item], Result], items: Sequence[Item], caller: _Caller
+    ) -> Iterator[Result]:
+        if self._is_here:
+            n_spare_jobs = self._n_jobs if len(items) == 1 else 1
+            tasks = [
+                partial(_run, function, item, caller, n_spare_jobs, self._shared) for item in items
+            ]
+            return _on_threads(tasks, self._n_jobs)
+        from joblib import Parallel, delayed
 
-            parallel = Parallel(self._n_jobs, return_as="generator", batch_size=1)
-            yield from parallel(delayed(task)(self._sent) for task in tasks)
-        else:
-            yield from _on_threads([partial(task, self._shared) for task in tasks], self._n_jobs)
+        # An item hides in a partial, or joblib would scatter it to one worker, which may die.
+        sent = (delayed(partial(_run_sent, function, item, caller))(self._sent) for item in items)
+        return Parallel(self._n_jobs, return_as="generator", batch_size=1)(sent)
 
 
 def run_here(
-    tasks: Sequence[Callable[[], Result]], label: str, n_jobs: int | None, progress: bool | None
+    tasks: Sequence[Callable[[], Result]],
+    label: str,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> list[Result]:
     """Run some functions side by side in this process, as one phase of the progress bar."""
     return list(
         Workers(None, n_jobs, progress, here=True).map(lambda _, task: task(), tasks, label)
     )
-
-
-def on_spare_threads(tasks: Sequence[Callable[[], None]], is_worth_it: bool) -> None:
-    """Run the parts of a task, side by side if no other task needs the threads."""
-    caller = getattr(_this_thread, "caller", None)
-    list(_on_threads(tasks, caller.n_spare_jobs if caller and is_worth_it else 1))
-    stop_if_cancelled()
 
 
 def _on_threads(tasks: Sequence[Callable[[], Result]], n_jobs: int) -> Iterator[Result]:
@@ -121,7 +120,7 @@ def stop_if_cancelled() -> None:
 
     Long loops call this a few times a second.
     """
-    caller = getattr(_this_thread, "caller", None)
+    caller, _ = getattr(_this_thread, "task", None) or (None, 1)
     if caller and caller.has_gone:
         raise CancelledError
     if caller and caller.bar is not None:
@@ -180,14 +179,25 @@ def _thread_pools(*loaded: bool) -> Any:
 
 
 def _run(
+    function: Callable[[Shared, Item], Result],
+    item: Item,
+    caller: _Caller,
+    n_spare_jobs: int,
+    shared: Shared,
+) -> Result:
+    earlier, _this_thread.task = getattr(_this_thread, "task", None), (caller, n_spare_jobs)
+    try:
+        stop_if_cancelled()
+        return function(shared, item)
+    finally:
+        _this_thread.task = earlier
+
+
+def _run_sent(
     function: Callable[[Shared, Item], Result], item: Item, caller: _Caller, sent: Shared
 ) -> Result:
-    _this_thread.caller = caller
-    try:
-        # If a cluster is down to one worker, joblib runs the task here, and `sent` is a handle.
-        return function(sent if caller.shared is None else caller.shared, item)
-    finally:
-        _this_thread.caller = None
+    # If a cluster is down to one worker, joblib runs the task here, and `sent` is a handle.
+    return _run(function, item, caller, 1, sent if caller.shared is None else caller.shared)
 
 
 def _configured(n_jobs: int | None) -> int:

@@ -1,9 +1,8 @@
 """Fitting the link model, which learns from the network in hand what predicts its links."""
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,26 +14,17 @@ from .._data.unobserved import Missing
 from .._utils.arrays import shares
 from .._utils.checks import proportion
 from .._utils.display import ShownAsTable, Table, percent
-from .._utils.parallel import Workers, check_n_jobs, run_here, single_threaded_blas
+from .._utils.parallel import check_n_jobs, run_here, single_threaded_blas
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..graph import Network
 from .calibration import Curve, missing_share_bound, on_final_scale
 from .candidates import Candidates
 from .features.families import Features
-from .features.family import Setting
 from .gaps import NON_EDGE, UNKNOWN_PAIR, Kinds
 from .learner import Examples, Learner
 from .model import Calibrated, LinkModel, by_reason
 from .negatives import sample_negatives
-from .training import (
-    TRAINING,
-    Fold,
-    examples_of,
-    final_features,
-    fold_table,
-    setting_of,
-    training_folds,
-)
+from .training import TRAINING, Fold, all_features, examples_of, setting_of, training_folds
 
 _USUAL_MISSING_SHARE = 0.2
 _SLACK = 0.1  # the bound is an estimate too
@@ -238,16 +228,11 @@ def _fit(
 
     gaps, plain_seed, *gap_seeds = kinds.gaps(rng), *seeds
     sampling = [
-        partial(training_folds, pairs, *which)
-        for which in zip([None, *gaps.values()], seeds, strict=False)
+        partial(training_folds, pairs, gap, own)
+        for gap, own in zip([None, *gaps.values()], seeds, strict=False)
     ]
     folds, *gap_folds = run_here(sampling, "negative samples", n_jobs, progress)
-    # The features of a very large network take so much memory that they are made one at a time.
-    is_huge = len(pairs.tensor.counts) > TRAINING.most_entries_side_by_side
-    jobs: list[Any] = [partial(fold_table, fold=fold) for fold in chain(folds, *gap_folds)]
-    jobs.insert(len(jobs) if is_huge else 0, partial(final_features, folds=folds))
-    tables = list(Workers(setting, 1 if is_huge else n_jobs, progress).map(_called, jobs, "folds"))
-    features, final_columns = tables.pop(-1 if is_huge else 0)
+    tables, features, final_columns = all_features(setting, folds, gap_folds, n_jobs, progress)
     listed = features.listed()
     only_helps = np.array([feature.only_helps for feature in listed])
     learn = partial(Learner.fit, only_helps=only_helps, n_jobs=n_jobs, progress=progress)
@@ -276,10 +261,6 @@ def _fit(
                 by_kind[kind] = Calibrated(learner, Curve.fit(scores, examples, None))
     used = dict(sorted(by_reason(listed, shares(importance)).items(), key=lambda item: -item[1]))
     return finished(share, bound, used, _features=features, _by_kind=by_kind)
-
-
-def _called(setting: Setting, job: Callable[[Setting], Any]) -> Any:
-    return job(setting)
 
 
 def _untrained(

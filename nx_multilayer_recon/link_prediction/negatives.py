@@ -5,12 +5,14 @@ the top of a ranking. This one favours near pairs, and weighs each by its chance
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from .._data.pairs import LayerPairs
 from .._utils.arrays import divided_rows, entries_at, is_among
+from .._utils.parallel import run_here
 from .neighbours import common_neighbours
 from .walks import Walk
 
@@ -66,12 +68,13 @@ def _three_steps_apart(
     Hiding edges leaves some that far apart. A learner that saw no such non-edge would take all
     such pairs for links.
     """
-    found, nodes = [np.zeros((2, 0), int)], np.arange(pairs.tensor.n_nodes)
-    for graph in (graph for graph in graphs if graph.nnz):
 
-        def is_wanted(u: np.ndarray, v: np.ndarray, graph: sparse.csr_array = graph) -> np.ndarray:
+    def strongest(graph: sparse.csr_array) -> np.ndarray:
+        def is_wanted(u: np.ndarray, v: np.ndarray) -> np.ndarray:
             return (u != v) & (common_neighbours(graph, graph, u, v) == 0)
 
-        found.append(Walk([graph] * 3).strongest(nodes, most, is_wanted))
-    ends = np.array(pairs.distinct(*np.hstack(found)))
+        return Walk([graph] * 3).strongest(np.arange(pairs.tensor.n_nodes), most, is_wanted)
+
+    found = run_here([partial(strongest, graph) for graph in graphs if graph.nnz], "walks")
+    ends = np.array(pairs.distinct(*np.hstack([np.zeros((2, 0), int), *found])))
     return ends[:, pairs.is_non_edge(*ends)]

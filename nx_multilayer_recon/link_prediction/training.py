@@ -1,8 +1,10 @@
 """Examples to learn from: parts of the layer are hidden in turn, and treated as missing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from .._data.mask import Mask
 from .._data.pairs import LayerPairs
 from .._data.tensor import as_seen_by
 from .._utils.arrays import numbered
+from .._utils.parallel import Workers
 from .._utils.seeds import child_seeds
 from ..similarity.overlap import overlap_weights
 from .features.families import Features
@@ -129,8 +132,31 @@ def examples_of(setting: Setting, folds: Sequence[Fold], tables: Iterable[np.nda
     )
 
 
-def final_features(setting: Setting, folds: Sequence[Fold]) -> tuple[Features, np.ndarray]:
-    """Return the features of the whole network, and their values on the folds' negative samples."""
+def all_features(
+    setting: Setting,
+    folds: Sequence[Fold],
+    gap_folds: Sequence[Sequence[Fold]],
+    n_jobs: int | None,
+    progress: bool | None,
+) -> tuple[list[np.ndarray], Features, np.ndarray]:
+    """Return each fold's table, the whole network's features, and theirs on `folds`' non-edges."""
+    workers = Workers(setting, n_jobs, progress)
+    jobs = [partial(fold_table, fold=fold) for fold in chain(folds, *gap_folds)]
+    final_job = partial(_final_features, folds=folds)
+    if len(setting.weighted.counts) > TRAINING.most_entries_side_by_side:  # for memory's sake
+        *tables, final = (
+            [*workers.map(_called, [job], "features")][0] for job in (*jobs, final_job)
+        )
+    else:
+        final, *tables = workers.map(_called, [final_job, *jobs], "folds")
+    return tables, *final
+
+
+def _called(setting: Setting, job: Callable[[Setting], Any]) -> Any:
+    return job(setting)
+
+
+def _final_features(setting: Setting, folds: Sequence[Fold]) -> tuple[Features, np.ndarray]:
     features, ends = Features(setting), np.hstack([fold.negatives for fold in folds])
     keys, pair = numbered(setting.weighted.pair_keys(*ends))
     return features, features.table(*np.divmod(keys, setting.weighted.n_nodes)).take(pair, 1)

@@ -16,7 +16,7 @@ COMMUNITIES = "the nodes' communities"
 
 @dataclass(frozen=True)
 class QuickFits:
-    options: FitOptions = field(default_factory=lambda: FitOptions(2, 15, 1e-9, 1, False))
+    options: FitOptions = field(default_factory=lambda: FitOptions(2, 15, 1e-9, None, False))
     prior_strength: float = 0.1
     map_communities: int = 16
     nntuck_communities: int = 8

@@ -1,16 +1,19 @@
 """All families together. A new one is entered here."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
-from ..._utils.parallel import single_threaded_blas
+from ..._utils.parallel import run_here, single_threaded_blas
 from .attributes import Attribute
 from .communities import Communities
 from .degrees import Degrees
 from .family import Family, Feature, Setting
 from .paths import FixedRule, MixedPaths, Neighbours, Walks
 from .votes import Votes
+
+_PAIRS_FOR_THREADS = 1 << 14
 
 
 class Features:
@@ -42,7 +45,14 @@ class Features:
 
     def table(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """Return features x pairs."""
-        return np.array([feature.values for feature in self.of(u, v)], np.float32)
+        tasks = [partial(_columns, family, u, v) for family in self._families]
+        return np.vstack(
+            run_here(tasks, "features", None if len(u) > _PAIRS_FOR_THREADS else 1, False)
+        )
 
     def words(self, u: int, v: int) -> dict[str, str]:
         return {key: text for family in self._families for key, text in family.words(u, v).items()}
+
+
+def _columns(family: Family, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    return np.array([feature.values for feature in family.features(u, v)], np.float32)
