@@ -43,6 +43,7 @@ class Workers(Generic[Shared]):
         self, shared: Shared, n_jobs: int | None, progress: bool | None, *, here: bool = False
     ) -> None:
         check_n_jobs(n_jobs)
+        self._outer: _Caller | None
         self._outer, n_spare_jobs = getattr(_this_thread, "task", None) or (None, 1)
         if self._outer:
             n_jobs, here = 1 if n_jobs == 1 else n_spare_jobs, True

@@ -141,15 +141,14 @@ def all_features(
 ) -> tuple[list[np.ndarray], Features, np.ndarray]:
     """Return each fold's table, the whole network's features, and theirs on `folds`' non-edges."""
     workers = Workers(setting, n_jobs, progress)
-    jobs = [partial(fold_table, fold=fold) for fold in chain(folds, *gap_folds)]
-    final_job = partial(_final_features, folds=folds)
+    jobs: list[Any] = [partial(fold_table, fold=fold) for fold in chain(folds, *gap_folds)]
+    final_job: Any = partial(_final_features, folds=folds)
     if len(setting.weighted.counts) > TRAINING.most_entries_side_by_side:  # for memory's sake
-        *tables, final = (
-            [*workers.map(_called, [job], "features")][0] for job in (*jobs, final_job)
-        )
+        in_turn = (workers.map(_called, [job], "features") for job in (*jobs, final_job))
+        *tables, (features, columns) = chain.from_iterable(in_turn)
     else:
-        final, *tables = workers.map(_called, [final_job, *jobs], "folds")
-    return tables, *final
+        (features, columns), *tables = workers.map(_called, [final_job, *jobs], "folds")
+    return tables, features, columns
 
 
 def _called(setting: Setting, job: Callable[[Setting], Any]) -> Any:

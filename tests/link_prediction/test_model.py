@@ -11,7 +11,7 @@ from benchmarks.links import hits
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon._kernels import em
-from nx_multilayer_recon.link_prediction import candidates
+from nx_multilayer_recon.link_prediction import candidates, training
 from nx_multilayer_recon.link_prediction.gaps import Gap, Kinds
 from nx_multilayer_recon.link_prediction.negatives import sample_negatives
 
@@ -201,3 +201,9 @@ def test_negatives_to_learn_from_reach_three_steps_and_still_stand_for_all():
     n_far = sum(list(found.values()).count(3) for found in steps.values()) / 2
     assert is_far.sum() > 2000
     assert weights[is_far].sum() == pytest.approx(n_far, rel=0.05)
+
+
+def test_features_made_one_at_a_time_give_the_same_model(planted, monkeypatch):
+    expected = nxm.top_links(planted, layer=0, seed=0)
+    monkeypatch.setattr(training, "TRAINING", training.Training(most_entries_side_by_side=0))
+    assert nxm.top_links(planted, layer=0, seed=0, n_jobs=2) == expected
