@@ -158,9 +158,8 @@ if __name__ == "__main__":
     options = parser(__doc__, PARTS)
     options.add_argument("--splits", type=int, default=3)
     options.add_argument("--jobs", type=int, default=-1)
-    options.add_argument("--first", action="store_true", help="only the first of the predictors")
+    options.add_argument("--first", type=int, metavar="N", help="only the first N predictors")
     arguments = options.parse_args()
-    if arguments.first:
-        PREDICTORS = dict([next(iter(PREDICTORS.items()))])
+    PREDICTORS = dict(list(PREDICTORS.items())[: arguments.first])
     for part in arguments.parts:
         PARTS[part](n_jobs=arguments.jobs, n_repeats=arguments.splits)
