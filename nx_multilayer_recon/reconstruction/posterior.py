@@ -65,9 +65,7 @@ class Posterior:
     def maximise(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the best start."""
         posterior, row = self._without_isolated()
-        model = Model(n_communities, diagonal=True)
-        if self.prior:  # a floor would feed the pairs that the published prior all but forbids
-            model = replace(model, floor=0.0)
+        model = self._model(n_communities)
         solution = solve(posterior._tensor(), model, options, seed, exposure=posterior._exposure())
         best = posterior._estimate([solution], row)
         # One start leaves many rates at 0. A faint further community ranks those by activity.
@@ -77,14 +75,21 @@ class Posterior:
 
     def average(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the mean of E over all starts, which predicts better than the best of them."""
-        model, seeds = Model(n_communities, diagonal=True), child_seeds(seed, options.most_starts)
+        model, seeds = self._model(n_communities), child_seeds(seed, options.most_starts)
         posterior, row = self._without_isolated()
         solutions = solve_each(
             posterior._tensor(), model, options, seeds, exposure=posterior._exposure()
         )
+        share = _SOFTENING if model.floor else 0.0
         return posterior._estimate(
-            [replace(s, factors=s.factors.softened(_SOFTENING)) for s in solutions], row
+            [replace(s, factors=s.factors.softened(share)) for s in solutions], row
         )
+
+    def _model(self, n_communities: int) -> Model:
+        """A floor would feed the single pairs that the published prior all but forbids."""
+        model = Model(n_communities, diagonal=True)
+        is_published = any(term.hidden_shares is not None for term in self.prior)
+        return replace(model, floor=0.0) if is_published else model
 
     def _without_isolated(self) -> tuple["Posterior", np.ndarray]:
         """Let one isolated node stand for all. Also return where each node has gone."""
