@@ -27,6 +27,8 @@ class Racing:
 
 
 RACING = Racing()
+# Quick starts often lead to the second best optimum, and a wide field can afford to wait.
+PATIENT, _WIDE_FIELD = Racing(rounds=(15, 30, 60), kept_share=0.5), 10
 
 
 def solve(tensor: Tensor, model: Model, options: FitOptions, seed: int, **more: Any) -> Solution:
@@ -56,11 +58,11 @@ def best_starts(
         (Prepared.of(tensor, model, exposure), options), options.n_jobs, options.progress
     )
     # Plain EM takes about four times the steps to show which starts are good.
-    pace = 1 if options.tol else 4
-    for n_steps in RACING.rounds:
+    pace, race = 1 if options.tol else 4, PATIENT if len(field) > _WIDE_FIELD else RACING
+    for n_steps in race.rounds:
         if len(field) > n_finalists:
-            share = 1 if n_steps == RACING.rounds[-1] else RACING.kept_share
-            n_kept = max(RACING.least_kept, math.ceil(share * len(field)))
+            share = 1 if n_steps == race.rounds[-1] else race.kept_share
+            n_kept = max(race.least_kept, math.ceil(share * len(field)))
             runs = workers.map(partial(run_em, most_steps=pace * n_steps), field, "starts")
             field = heapq.nlargest(n_kept, runs, key=attrgetter("log_likelihood"))
     finalists = workers.map(run_em, field[:n_finalists], "best starts")

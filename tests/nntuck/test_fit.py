@@ -110,8 +110,8 @@ def test_an_absurd_size_is_refused_with_the_estimate():
 
 
 def test_malaria_reaches_the_best_known_likelihood(malaria):
-    fits = [nxm.fit_nntuck(malaria, 5, seed=seed, n_jobs=2) for seed in range(10)]
-    assert sum(fit.log_likelihood >= -89_660 for fit in fits) >= 9
+    fits = [nxm.fit_nntuck(malaria, 5, seed=seed, n_jobs=2) for seed in range(40)]
+    assert sum(fit.log_likelihood >= -89_660 for fit in fits) >= 36
 
 
 def test_agreement_is_high_only_where_the_data_settle_the_communities(planted):
