@@ -27,7 +27,7 @@ def test_cuts_and_silhouettes_are_those_of_the_libraries():
     M = nxm.planted_matrices(60, 7, 3, model="dependent", n_layer_groups=3, seed=0)
     for n in range(2, 7):
         found = nxm.group_layers(M, n, method="jaccard")
-        labels = hierarchy.fcluster(found.linkage, n, "maxclust")
+        labels = hierarchy.cut_tree(found.linkage, n).ravel()
         assert sorted(found.groups) == sorted([*np.flatnonzero(labels == g)] for g in set(labels))
         expected = silhouette_score(found.distances, labels, metric="precomputed")
         assert found.quality[n - 1] == pytest.approx(expected)
@@ -55,7 +55,7 @@ def test_von_neumann_reducibility_follows_its_definition():
         for b in A[i + 1 :]
     ]
     tree, found = hierarchy.ward(distances), nxm.group_layers(A, method="von_neumann")
-    cuts = [hierarchy.fcluster(tree, n, "maxclust") for n in range(1, 6)]
+    cuts = [hierarchy.cut_tree(tree, n).ravel() for n in range(1, 6)]
     means = [np.mean([entropy(A[cut == g].sum(axis=0)) for g in set(cut)]) for cut in cuts]
     q = 1 - np.array(means) / entropy(A.sum(axis=0))
     np.testing.assert_allclose(found.linkage, tree, rtol=1e-6)
