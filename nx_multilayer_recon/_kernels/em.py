@@ -29,6 +29,7 @@ from .observed import (
 from .vectors import NEGLIGIBLE, add_outer, add_product, clear, dot, lift, share_counts, times_ratio
 
 _CHECK_EVERY = 5
+_LONGEST_RUN = 100  # steps: where the optimum lies at infinity, momentum would drift on for ever
 _RAMP, _MOST_MOMENTUM = 1.5, 0.9
 _FLOOR, _FLOOR_PER_GAIN = 5.0, 10.0  # it falls with the square of the step, and with the gain
 
@@ -76,7 +77,7 @@ def iterate(
             # Until the floor is low, its cost can cancel the gain of the steps.
             converged = abs(gain) <= tol and floor <= 4 * _FLOOR_PER_GAIN * tol
             floor = min(floor, max(_FLOOR_PER_GAIN * abs(gain), floor / 4))
-            if gain < 0:
+            if gain < 0 or n_accelerated > _LONGEST_RUN:
                 n_accelerated, n_falls, floor = 0, n_falls + 1, floor / 4
 
         _update_memberships(

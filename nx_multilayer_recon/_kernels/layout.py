@@ -126,7 +126,7 @@ class Progress(NamedTuple):
     likelihood: float = -math.inf  # at the last check
     floor: float = 0.0  # the share of each node that is spread over all communities
     n_accelerated: int = 0  # steps since the momentum was last at rest
-    n_falls: int = 0  # of the likelihood
+    n_falls: int = 0  # of the likelihood, and other restarts of the momentum
     converged: bool = False
 
 

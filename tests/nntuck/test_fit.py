@@ -173,3 +173,9 @@ def test_isolated_nodes_change_no_fit(planted):
 def test_a_gap_in_the_spectrum_counts_the_communities_of_a_large_network(planted_k, found):
     layers = nxm.planted_matrices(11_000, 3, planted_k, mean_degree=8, directed=True, seed=1)
     assert nxm.fit_nntuck(layers, n_init=1, max_iter=1, tol=0).n_communities == found
+
+
+@pytest.mark.parametrize("model", MODELS[:2])
+def test_tiny_networks_whose_optimum_lies_at_infinity_converge(model):
+    networks = (dense.random_counts(4, 12, False, seed, mean=0.04) for seed in range(40))
+    assert all(nxm.fit_nntuck(A, 3, n_init=1, seed=0, **model).converged for A in networks)
