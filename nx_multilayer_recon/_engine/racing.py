@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -66,4 +66,5 @@ def best_starts(
             runs = workers.map(partial(run_em, most_steps=pace * n_steps), field, "starts")
             field = heapq.nlargest(n_kept, runs, key=attrgetter("log_likelihood"))
     finalists = workers.map(run_em, field[:n_finalists], "best starts")
-    return [*finalists, *field[n_finalists:]]
+    # The rest only tell how far starts agree. By rounding, one could outscore a converged fit.
+    return [*finalists, *(replace(rest, log_likelihood=-math.inf) for rest in field[n_finalists:])]

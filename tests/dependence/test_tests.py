@@ -29,6 +29,7 @@ NESTED = {
 def test_chi_square_is_twice_the_gain_against_its_distribution(planted, models, df):
     test = nxm.layer_dependence_test(planted, 3, method="chi2", seed=0, **models)
     gain = test.alternative_fit.log_likelihood - test.null_fit.log_likelihood
+    assert test.null_fit.converged
     assert test.df == df
     assert test.statistic == test.likelihood_ratio == 2 * gain
     assert test.pvalue == pytest.approx(stats.chi2.sf(2 * gain, df))
