@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
 from .._data.conversion import attribute_columns
 from .._data.layers import array_to_networkx
@@ -300,8 +299,9 @@ def _agreement(best: Factors, others: Sequence[Factors]) -> float:
 
 def _aligned(factors: Factors) -> Factors:
     """Order V's columns so that community k means much the same nodes, out and in."""
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+    # SciPy's sparse matching would be quicker to import, but it can loop for ever on near ties.
+    from scipy.optimize import linear_sum_assignment
 
     overlap = np.einsum("ik,im->km", np.sqrt(factors.U), np.sqrt(factors.V))
-    _, order = min_weight_full_bipartite_matching(sparse.csr_array(2 - overlap))
+    _, order = linear_sum_assignment(overlap, maximize=True)
     return replace(factors, V=factors.V[:, order], G=factors.G[:, :, order])
