@@ -42,8 +42,8 @@ def describe_layers(M: Network, *, missing: Missing = None, weight: Hashable = N
         A row for each layer. "edges" counts linked pairs, and "weight" adds up their counts or
         weights. "mean degree" is the mean out-degree if the layer is directed. "density" is the
         share of the observed pairs that are linked. "components" and "transitivity" ignore
-        direction. "reciprocity" is the share of edges whose reverse is an edge too. What is not
-        defined for a layer is None.
+        direction. "reciprocity" is the share of edges whose reverse is an edge too, among those
+        whose reverse was observed. What is not defined for a layer is None.
 
     Examples
     --------
@@ -73,8 +73,17 @@ def _described(pairs: LayerPairs) -> tuple[Any, ...]:
         name, directed, n, n_edges, float(total), n_ways * n_edges / n,
         n_ways * n_edges / (n * (n - 1) - pairs.mask.on_nodes(nodes).size),
         len(sizes), int(sizes.max()), _transitivity(both),
-        2 - both.nnz / n_edges if directed else None,
+        _reciprocity(pairs) if directed else None,
     )  # fmt: skip
+
+
+def _reciprocity(pairs: LayerPairs) -> float | None:
+    """A tie to a non-respondent is neither returned nor unreturned, so it is left out."""
+    source, target = pairs.edges
+    can_be_returned = ~pairs.mask.hides(target, source)
+    if not can_be_returned.any():
+        return None
+    return float(pairs.is_edge(target, source)[can_be_returned].mean())
 
 
 def _transitivity(graph: sparse.csr_array) -> float:

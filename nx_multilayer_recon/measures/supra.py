@@ -1,6 +1,6 @@
 """The supra-graph, which has a copy of each node in each layer."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import networkx as nx
 import numpy as np
@@ -12,6 +12,7 @@ from .._data.unobserved import Missing
 from .._utils.arrays import divided
 from .._utils.checks import non_negative, proportion, whole_number
 from .._utils.memory import require_memory
+from ..exceptions import InputError
 from ..graph import Network
 
 
@@ -74,6 +75,7 @@ def multiplex_pagerank(
     *,
     alpha: float = 0.85,
     coupling: float = 1.0,
+    personalization: Mapping[Hashable, float] | None = None,
     missing: Missing = None,
     weight: Hashable = None,
     max_iter: int = 1000,
@@ -82,8 +84,8 @@ def multiplex_pagerank(
     """Rank nodes by a random walk that follows edges and can change layers.
 
     This is the PageRank of `supra_adjacency_matrix`, summed over each node's copies, which is also
-    called PageRank versatility. The order of the layers does not matter, and on one layer it is
-    `networkx.pagerank`.
+    called PageRank versatility. The order of the layers does not matter. On one layer it is
+    `networkx.pagerank` with the same `weight`, of the graph without its self-loops.
 
     Parameters
     ----------
@@ -93,6 +95,9 @@ def multiplex_pagerank(
         The chance that the walk goes on, rather than jumps to a random node and layer.
     coupling : float
         The weight of a step to the same node in each other layer.
+    personalization : dict of node to number, optional
+        How likely a jump is to land on each node, as in `networkx.pagerank`. Nodes that it does
+        not name get 0. The layer is chosen at random. By default all nodes are equally likely.
     missing : Unobserved, optional
         Pairs that nobody looked at, which count neither as edges nor as non-edges: see
         `unobserved`.
@@ -130,18 +135,37 @@ def multiplex_pagerank(
     N, L = tensor.n_nodes, tensor.n_layers
     if not N:
         return {}
+    landing = _landing_shares(tensor, personalization) / L
     require_memory(80 * N * L, f"A walk on {N:,} nodes in {L:,} layers", "Select fewer layers.")
     within = _within_layers(tensor)
     strength = within.sum(axis=1).reshape(L, N) + coupling * (L - 1)
-    onward, rank = divided(np.array(alpha), strength), np.full((L, N), 1 / (L * N))
+    onward = divided(np.array(alpha), strength)
+    rank = np.tile(landing, (L, 1))
     for _ in range(max_iter):
         flow, earlier = rank * onward, rank
         # The couplings are never listed: each copy gets what all other copies send.
         rank = (flow.ravel() @ within).reshape(L, N) + coupling * (flow.sum(axis=0) - flow)
-        rank += (1 - rank.sum()) / (L * N)  # jumps, also from where no edge leads on
+        rank += (1 - rank.sum()) * landing  # jumps, also from where no edge leads on
         if np.abs(rank - earlier).sum() <= tol:
             return dict(zip(tensor.nodes.labels, rank.sum(axis=0).tolist(), strict=True))
     raise nx.PowerIterationFailedConvergence(max_iter)
+
+
+def _landing_shares(tensor: Tensor, personalization: Mapping[Hashable, float] | None) -> np.ndarray:
+    """Return the share of the jumps that land on each node."""
+    if personalization is None:
+        return np.full(tensor.n_nodes, 1 / tensor.n_nodes)
+    if not isinstance(personalization, Mapping):
+        raise InputError("personalization must be a dict from nodes to numbers, as in {node: 1}")
+    values = np.zeros(tensor.n_nodes)
+    values[tensor.nodes.positions(personalization)] = [
+        non_negative(f"the personalization of {node!r}", value)
+        for node, value in personalization.items()
+    ]
+    if not values.any():
+        raise InputError("personalization must give at least one node a value above 0")
+    values /= values.max()  # so that the sum cannot overflow
+    return values / values.sum()
 
 
 def _within_layers(tensor: Tensor) -> sparse.csr_array:

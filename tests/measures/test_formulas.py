@@ -120,3 +120,32 @@ def test_bad_arguments_and_sizes_name_the_cause(toy):
         nxm.multiplex_pagerank(toy, max_iter=2)
     with pytest.raises(nxm.TooLargeError, match="Select fewer layers"):
         nxm.supra_adjacency_matrix([nx.empty_graph(10**5), *[nx.Graph()] * 1000])
+
+
+def test_a_tie_to_a_non_respondent_is_not_unreturned():
+    G = nx.DiGraph([(0, 1), (1, 0), (1, 2), (0, 3), (1, 3), (2, 3)])
+    assert nxm.describe_layers([G])[0]["reciprocity"] == 2 / 6
+    assert nxm.describe_layers([G], missing=nxm.unobserved(sources=[3]))[0]["reciprocity"] == 2 / 3
+    silent = nxm.unobserved(sources=[0, 1, 3])
+    assert nxm.describe_layers([G], missing=silent)[0]["reciprocity"] is None
+
+
+@pytest.mark.parametrize("n_layers", [1, 3])
+def test_personalized_pagerank_is_that_of_networkx_on_the_supra_graph(n_layers):
+    M = [nx.gnm_random_graph(12, 15, seed=seed, directed=True) for seed in range(n_layers)]
+    wishes = {0: 3, 5: 1}
+    supra = nx.from_scipy_sparse_array(nxm.supra_adjacency_matrix(M), create_using=nx.DiGraph)
+    for_copies = {copy: wishes.get(copy % 12, 0) for copy in supra}
+    expected = nx.pagerank(supra, personalization=for_copies, tol=1e-13, max_iter=1000)
+    by_node = np.reshape(list(expected.values()), (n_layers, 12)).sum(axis=0)
+    found = nxm.multiplex_pagerank(M, personalization=wishes)
+    np.testing.assert_allclose(list(found.values()), by_node, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("wishes", "cause"),
+    [({0: 0}, "above 0"), ({0: -1}, "of 0 must be"), ([0], "must be a dict"), ({9: 1}, "Node 9")],
+)
+def test_a_personalization_that_cannot_be_used_is_refused(wishes, cause):
+    with pytest.raises(nx.NetworkXException, match=cause):
+        nxm.multiplex_pagerank([nx.path_graph(3)], personalization=wishes)
