@@ -53,12 +53,15 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
         leaves[place : place + 1] = tree[number - L, :2].astype(int).tolist()
 
     group_of = {name: number for number, names in enumerate(groups.groups) for name in names}
+    merges_in_groups = range(L - n_leaves, L - n_groups)
+    drawn = sorted({group_of[groups.layers[members[L + merge][0]]] for merge in merges_in_groups})
+    colour_of = dict(zip(drawn, style.distinct_colours(len(drawn)), strict=True))
     at = {leaf: (0.0, float(row)) for row, leaf in enumerate(leaves)}
     for merge in range(L - n_leaves, L - 1):
         (x, y), (other_x, other_y), height = *(at[int(k)] for k in tree[merge, :2]), tree[merge, 2]
         at[L + merge] = height, (y + other_y) / 2
         group = group_of[groups.layers[members[L + merge][0]]]
-        colour = style.COLOURS[group % 6] if merge < L - n_groups else style.GREY
+        colour = colour_of[group] if merge < L - n_groups else style.GREY
         ax.plot(
             [x, height, height, other_x],
             [y, y, other_y, other_y],

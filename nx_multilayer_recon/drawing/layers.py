@@ -107,11 +107,13 @@ def draw_layers(
     size = style.grid_inches(n, max(3, 6 / n**0.5)) if kind == "panels" else (6.5, 1.25 * n + 0.3)
     ax = style.canvas(ax, *np.multiply(size, 1.7 if with_labels else 1))
     planes = (panel_planes if kind == "panels" else stack_planes)(ax, n)
+    edges = [np.column_stack(LayerPairs(tensor, layer).edges) for layer in shown]
+    sizes = [len(ends) for ends in edges]
     is_crowded = False
-    for layer, plane in zip(shown, planes, strict=True):
-        at, ends = plane.place(xy), np.column_stack(LayerPairs(tensor, layer).edges)
+    for layer, plane, ends in zip(shown, planes, edges, strict=True):
+        at = plane.place(xy)
         draw_frame(ax, plane, tensor.layers[layer])
-        _draw_edges(ax, plane, at[ends], tensor.layer_is_directed[layer])
+        _draw_edges(ax, plane, at[ends], tensor.layer_is_directed[layer], sizes)
         _draw_nodes(ax, plane, at[nodes], community[nodes], np.isin(nodes, ends))
         if layer in dashed:
             _add_lines(ax, at[dashed[layer]], color="black", linestyle="--", linewidth=1, zorder=3)
@@ -157,15 +159,19 @@ def _shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> l
     return sorted(list(dict.fromkeys([*needed, *by_size.tolist()]))[: max(most, len(needed))])
 
 
-def _draw_edges(ax: "Axes", plane: Plane, segments: np.ndarray, directed: bool) -> None:
+def _draw_edges(
+    ax: "Axes", plane: Plane, segments: np.ndarray, directed: bool, sizes: list[int]
+) -> None:
+    """An edge looks the same in all layers, whose `sizes` are given, so more ink is more edges."""
     segments = segments[~np.isnan(segments).any(axis=(1, 2))]
-    segments = segments[:: 1 + len(segments) // _MOST_EDGES]
-    crowding = np.sqrt(len(segments) + 1) / plane.points
+    stride = 1 + max(sizes) // _MOST_EDGES
+    crowding = np.sqrt(np.mean(sizes) / stride + 1) / plane.points
     opacity = float(np.clip(0.04 / crowding, 0.04, 0.8))
-    ink: dict[str, Any] = {"color": "#666666", "alpha": opacity, "zorder": 1.5}
-    _add_lines(ax, segments, linewidth=float(np.clip(0.06 / crowding, 0.3, 1)), **ink)
-    if directed:
-        _add_arrowheads(ax, plane, segments, **ink | {"alpha": max(opacity, 0.7)})
+    width = float(np.clip(0.06 / crowding, 0.3, 1))
+    ink: dict[str, Any] = {"color": "#666666", "zorder": 1.5}
+    _add_lines(ax, segments[::stride], linewidth=width, alpha=opacity, **ink)
+    if directed and max(sizes) <= _MOST_ARROWS:
+        _add_arrowheads(ax, plane, segments, alpha=max(opacity, 0.7), **ink)
 
 
 def _add_arrowheads(ax: "Axes", plane: Plane, segments: np.ndarray, **look: Any) -> None:

@@ -1,5 +1,6 @@
 """What all plots share: colours, the canvas, and labels that stay as they were typed."""
 
+import colorsys
 import math
 from collections.abc import Hashable, Sequence
 from itertools import takewhile
@@ -21,6 +22,14 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1)}
 SMALL = 8  # points
 LINE = 1.35 * SMALL  # the room that a label needs
+
+
+def distinct_colours(n: int) -> list[Any]:
+    """Return `n` colours for thin lines: the palette's or, if it is too short, a circle of hues."""
+    if n < len(COLOURS):  # its last one, yellow, is too pale
+        return list(COLOURS[:n])
+    # Steps of the golden angle keep each hue far from the next.
+    return [colorsys.hsv_to_rgb(0.382 * k % 1, 0.85, 0.85 - 0.3 * (k % 2)) for k in range(n)]
 
 
 def canvas(ax: "Axes | None", width: float, height: float) -> "Axes":

@@ -200,3 +200,23 @@ def test_an_explanation_is_drawn_as_its_table(monkeypatch, planted):
     assert any(NOT_MATHS in text for text in assert_legible(figure, monkeypatch))
     with pytest.raises(nxm.InputError, match="probability 0"):
         nxm.draw_explanation(model, 1, 1)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_denser_layer_has_more_ink(directed):
+    M = [nx.gnm_random_graph(150, n, seed=0, directed=directed) for n in (250, 900, 4000)]
+    figure = nxm.draw_layers(M, pos="random", communities={})
+    figure.canvas.draw()
+    darkness = 255 - np.asarray(figure.canvas.buffer_rgba())[::-1, :, :3].mean(axis=2)
+    ink = []
+    for frame in figure.axes[0].patches:
+        left, bottom, right, top = frame.get_window_extent().extents.astype(int)
+        ink.append(darkness[bottom:top, left:right].mean())
+    assert 1.2 * ink[0] < ink[1] < ink[2] / 1.5
+
+
+@pytest.mark.parametrize("n_groups", [6, 7, 15])
+def test_each_group_has_a_colour_of_its_own(n_groups):
+    M = [nx.gnm_random_graph(40, 80, seed=layer // 2) for layer in range(2 * n_groups)]
+    ax = nxm.draw_groups(nxm.group_layers(M, n_groups, method="jaccard")).axes[0]
+    assert len({line.get_color() for line in ax.lines[:n_groups]}) == n_groups
