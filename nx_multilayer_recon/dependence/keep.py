@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,17 @@ from scipy import sparse
 from .._data.conversion import to_tensor
 from .._data.layers import layer_positions
 from .._data.pairs import LayerPairs
+from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._utils.arrays import divided, entries_at
 from .._utils.checks import proportion, whole_number
-from .._utils.display import ShownAsTable, Table
+from .._utils.display import ShownAsTable, Table, in_words, printable
 from .._utils.ranking import auc
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from ..similarity.coverage import Coverage
+from ..similarity.overlap import shared_edge_counts
 from .scaling import bounded_weights
 
 _MOST_JUDGED = 2000  # edges of a dropped layer, and as many non-edges
@@ -38,11 +41,14 @@ class LayersToKeep(ShownAsTable):
         All layers in the order of choice. "coverage" is that of a layer and those above it, and
         "only here" counts the ties that no other layer has. For a dropped layer, "lost" counts
         its ties that no kept layer has, and "auc" tells how well the kept layers predict it.
+    reversed : list
+        The layers that were read backwards, because they mirror another.
     """
 
     layers: list[Hashable]
     coverage: float
     table: Table
+    reversed: list[Hashable]
 
     def to_pandas(self) -> Any:
         """Return `table` as a DataFrame, indexed by layer."""
@@ -72,6 +78,8 @@ def layers_to_keep(
     """Choose the survey questions or products that between them have the most ties.
 
     Each layer in turn is the one that links the most pairs that those before it do not.
+    A layer that mirrors another, as "borrows from" does "lends to", is read backwards. Where an
+    undirected layer links two nodes, their edges in either direction are that one tie.
 
     Parameters
     ----------
@@ -107,26 +115,57 @@ def layers_to_keep(
     wanted = proportion("coverage", coverage, allow_one=True)
     if n is not None and whole_number("n", n) < len(fixed):
         raise InputError(f"keep names {len(fixed)} layers, which is more than n={n}")
-    ties = Coverage(bounded_weights(tensor))
+    is_reversed = _mirrored_layers(tensor)
+    ties = Coverage(bounded_weights(tensor), is_reversed)
     gains = [ties.add(fixed[turn] if turn < len(fixed) else ties.best()) for turn in range(L)]
     covered = np.minimum(divided(np.cumsum(gains), np.sum(gains), 1.0), 1)
     n = min(n or max(int(np.searchsorted(covered, wanted - 1e-9)) + 1, len(fixed)), L)
 
     is_kept = np.isin(np.arange(L), ties.chosen[:n])
-    in_all = np.bincount(ties.pair)[ties.pair]
-    in_kept = np.bincount(ties.pair, is_kept[tensor.layer])[ties.pair]
-    votes = tensor.unweighted().weighted_sum(1.0 * is_kept)
+    n_layers_of_tie = ties.layers_by_tie.sum(axis=1)
+    n_kept_of_tie = ties.layers_by_tie @ is_kept
+    votes = tensor.unweighted().weighted_sum(1.0 * (is_kept & ~is_reversed))
+    if is_reversed.any():
+        votes = votes + tensor.unweighted().weighted_sum(1.0 * (is_kept & is_reversed)).T
     rows = []
     for layer, so_far in zip(ties.chosen, covered.tolist(), strict=True):
-        pairs, entries = LayerPairs(tensor, layer), tensor.entries_of(layer)
-        once = pairs.directed | (tensor.source[entries] < tensor.target[entries])
-        alone, lost = (int((once & x).sum()) for x in (in_all[entries] == 1, in_kept[entries] == 0))
-        dropped = (None, None) if is_kept[layer] else (lost, _predicted(pairs, votes, rng))
-        rows.append(
-            (tensor.layers[layer], bool(is_kept[layer]), pairs.n_edges, so_far, alone, *dropped)
-        )
-    table = Table(("layer", "keep", "edges", "coverage", "only here", "lost", "auc"), rows, index=1)
-    return LayersToKeep([row[0] for row in rows[:n]], float(covered[n - 1]), table)
+        pairs = LayerPairs(tensor, layer)
+        own = ties.ties_of(layer)
+        only_here = int(np.count_nonzero(n_layers_of_tie[own] == 1))
+        lost = predicted = None
+        if not is_kept[layer]:
+            lost = int(np.count_nonzero(n_kept_of_tie[own] == 0))
+            predicted = _predicted(pairs, votes.T.tocsr() if is_reversed[layer] else votes, rng)
+        name = tensor.layers[layer]
+        rows.append((name, bool(is_kept[layer]), pairs.n_edges, so_far, only_here, lost, predicted))
+    backwards = list(compress(tensor.layers, is_reversed))
+    caption = f"Read backwards, as mirrors of other layers: {printable(in_words(backwards))}"
+    columns = "layer", "keep", "edges", "coverage", "only here", "lost", "auc"
+    table = Table(columns, rows, caption if backwards else "", index=1)
+    return LayersToKeep([row[0] for row in rows[:n]], float(covered[n - 1]), table, backwards)
+
+
+def _mirrored_layers(tensor: Tensor) -> np.ndarray:
+    """Mark the layers that ask for another layer's ties from the other end.
+
+    "Borrows from" mirrors "lends to". A layer is a mirror if reversing it more than halves the
+    edges that are in only one of the two. Of two mirrors, the larger keeps its direction.
+    """
+    is_reversed = np.zeros(tensor.n_layers, bool)
+    if sum(tensor.layer_is_directed) < 2:
+        return is_reversed
+    sizes = tensor.layer_sizes()
+    both_sizes = sizes[:, None] + sizes
+    unshared, unshared_reversed = (both_sizes - 2 * shared for shared in shared_edge_counts(tensor))
+    is_mirror = 2 * unshared_reversed < unshared
+    largest_first = np.argsort(-sizes, kind="stable")
+    for turn, layer in enumerate(largest_first):
+        earlier = largest_first[:turn]
+        mirrors = earlier[is_mirror[layer, earlier]]
+        if len(mirrors):
+            closest = mirrors[unshared_reversed[layer, mirrors].argmin()]
+            is_reversed[layer] = not is_reversed[closest]
+    return is_reversed
 
 
 def _predicted(

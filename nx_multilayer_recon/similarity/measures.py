@@ -89,8 +89,9 @@ class LayerSimilarity(ShownAsTable):
     def chance(self, n_repeats: int = 10, *, seed: Seed = 0) -> "LayerSimilarity":
         """Return the mean similarity after the nodes of each layer are relabelled at random.
 
-        Each layer keeps its shape and loses all connection with the others, so only similarity
-        that lies a few times `spread` above this value is evidence of one.
+        Each layer keeps its shape and loses all connection with the others. Nodes without any
+        edge stay where they are. It is a baseline, not a test: the same hubs are enough to beat
+        it, and so is being the closest of many pairs. `shared_ties` allows for both.
         """
         rng = np.random.default_rng(root_seed(seed))
         repeats = range(whole_number("n_repeats", n_repeats))
@@ -193,7 +194,7 @@ def layer_similarity(
     L = tensor.n_layers
     require_memory(32 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
     observed = _observed_by_all(tensor)
-    kind, _ = common_refinement((10 * observed).round().astype(int), tensor.n_nodes)
+    kind = _kinds_of_node(tensor, observed)
     data: Any = tensor
     measure: Callable[[Any], np.ndarray]
     if method.endswith("simhash"):
@@ -238,6 +239,19 @@ def _observed_by_all(tensor: Tensor) -> np.ndarray:
     """Return the share of each node's pairs, out and in, that every layer observes."""
     mask = Mask.union([Mask.empty(tensor.n_nodes), *tensor.partial_masks()])
     return np.array([mask.observed_shares(), mask.transposed().observed_shares()])
+
+
+def _kinds_of_node(tensor: Tensor, observed: np.ndarray) -> np.ndarray:
+    """Group the nodes that may trade labels: linked ones that are observed about as much.
+
+    If isolated nodes took part, any two layers that leave them out would seem related.
+    """
+    is_linked = np.zeros(tensor.n_nodes, int)
+    is_linked[tensor.source] = 1
+    is_linked[tensor.target] = 1
+    tenths_observed = (10 * observed).round().astype(int)
+    kind, _ = common_refinement([is_linked, *tenths_observed], tensor.n_nodes)
+    return kind
 
 
 def _pattern_cosines(tensor: Tensor, model: Model, options: FitOptions, seed: int) -> np.ndarray:

@@ -69,3 +69,18 @@ def products_by_pair(tensor: Tensor) -> np.ndarray:
         (tensor.counts, (tensor.layer, column)), shape=(tensor.n_layers, len(pairs))
     )
     return gram(rows)
+
+
+def shared_edge_counts(tensor: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """Count the entries that each two layers share: as they are, and with the second reversed."""
+    forwards = tensor.pair_keys(tensor.source, tensor.target)
+    backwards = tensor.pair_keys(tensor.target, tensor.source)
+    pairs, column = numbered(np.append(forwards, backwards))
+    ones = np.ones(len(forwards), np.int32)
+    shape = tensor.n_layers, len(pairs)
+    rows = sparse.csr_array((ones, (tensor.layer, column[: len(ones)])), shape=shape)
+    as_they_are = (rows @ rows.T).toarray()
+    if not tensor.directed:
+        return as_they_are, as_they_are
+    reversed_rows = sparse.csr_array((ones, (tensor.layer, column[len(ones) :])), shape=shape)
+    return as_they_are, (rows @ reversed_rows.T).toarray()

@@ -42,3 +42,23 @@ def test_faint_ties_are_worth_little():
     assert nxm.layers_to_keep(M, 1).coverage == 4 / 5
     # The three strong ties share the first layer's mean of 1, and the others are worth 1 each.
     assert nxm.layers_to_keep(M, 1, weight="w").coverage == pytest.approx((4 + 1) / (4 + 2))
+
+
+def test_an_undirected_tie_counts_once_beside_a_directed_layer():
+    M = {"talks": nx.path_graph(11), "asks": nx.path_graph(range(20, 36), nx.DiGraph)}
+    found = nxm.layers_to_keep(M, 1)
+    assert (found.layers, found.coverage) == (["asks"], 15 / 25)
+    M["asks"].add_edge(1, 0)
+    assert nxm.layers_to_keep(M, 1).table.column("lost") == {"asks": None, "talks": 9}
+
+
+@pytest.mark.parametrize("n_forgotten", [0, 20])
+def test_a_layer_is_not_kept_together_with_its_reverse(n_forgotten):
+    lends = nx.gnm_random_graph(100, 300, seed=0, directed=True)
+    borrows = nx.DiGraph(list(lends.reverse().edges)[n_forgotten:])
+    other = nx.gnm_random_graph(100, 100, seed=1, directed=True)
+    found = nxm.layers_to_keep({"lends": lends, "borrows": borrows, "other": other})
+    assert (found.layers, found.reversed) == (["lends", "other"], ["borrows"])
+    assert found.table.row("borrows")["lost"] == 0
+    assert found.table.row("borrows")["auc"] > 0.98
+    assert "Read backwards, as mirrors of other layers: borrows" in str(found)

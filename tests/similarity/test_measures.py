@@ -84,3 +84,9 @@ def test_what_nobody_looked_at_has_no_similarity(toy):
     for function in (nxm.layer_similarity, nxm.layer_dependence, nxm.group_layers):
         with pytest.raises(nxm.InputError, match="no linked pair is observed in all"):
             function(toy, missing=apart)
+
+
+def test_nodes_without_any_edge_do_not_lower_what_chance_gives():
+    layers = [nx.gnm_random_graph(40, 200, seed=seed) for seed in range(2)]
+    padded = nxm.layer_similarity(nxm.MultilayerGraph(layers, nodes=range(400)), method="cosine")
+    assert padded.chance(50)[0, 1] == pytest.approx(200 / 780, abs=0.015)
