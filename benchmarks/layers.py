@@ -1,4 +1,7 @@
-"""Regrouping real layers that were dealt into parts, and SimHash under cliques and thinning."""
+"""Regrouping parts of real layers, the questions of a survey, and SimHash under cliques."""
+
+from collections.abc import Hashable
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
@@ -6,15 +9,25 @@ from sklearn.metrics import adjusted_rand_score
 
 import nx_multilayer_recon as nxm
 
-from .networks import network
+from .calibration import each
+from .networks import VILLAGES, network, village_reports
 from .null_networks import edge_sample
 from .report import header, parser, row
+from .ties import DEVELOPED_ON, HELD_OUT, real_pair, rewired
 
 PART_SHARES = (0.55, 0.30, 0.15)
+SOURCES = "malaria", "FAO, largest", "FAO, random", "airlines", "arXiv"
+# Each relation was asked from both ends.
+RELATION_OF = {
+    "borrowmoney": "money", "receivemoney": "money",
+    "helpdecision": "advice", "receiveadvice": "advice",
+    "keroricego": "kerosene and rice", "keroricecome": "kerosene and rice",
+    "visitgo": "visits", "visitcome": "visits",
+}  # fmt: skip
 
 
-def dealt(name: str, rng: np.random.Generator) -> dict[tuple, nx.Graph]:
-    """Deal each layer's edges into three. "FAO" is 8 random products with 500 edges or more."""
+def parts_of(name: str, overlapping: bool, rng: np.random.Generator) -> dict[tuple, nx.Graph]:
+    """Sample or deal each layer's edges into three. Random products have 500 edges or more."""
     M = network(name.partition(",")[0])
     names = sorted(M.layers, key=M.number_of_edges, reverse=True)[: 9 if name == "malaria" else 8]
     if name == "FAO, random":
@@ -23,27 +36,83 @@ def dealt(name: str, rng: np.random.Generator) -> dict[tuple, nx.Graph]:
     parts = {}
     for k in names:
         G = M.layers[k]
-        part = rng.choice(3, G.number_of_edges(), p=PART_SHARES)
-        for p in range(3):
-            parts[k, p] = type(G)([edge for edge, q in zip(G.edges, part, strict=True) if q == p])
+        dealt = rng.choice(3, G.number_of_edges(), p=PART_SHARES)
+        for p, share in enumerate(PART_SHARES):
+            is_taken = rng.random(len(dealt)) < share if overlapping else dealt == p
+            parts[k, p] = type(G)([e for e, taken in zip(G.edges, is_taken, strict=True) if taken])
     return parts
 
 
-def regrouped(name: str, method: str, seed: int) -> tuple[float, int]:
-    parts = dealt(name, np.random.default_rng(seed))
-    groups = nxm.group_layers(parts, method=method, seed=seed, n_jobs=-1).groups
-    found, true = zip(
-        *((g, str(k)) for g, names in enumerate(groups) for k, _ in names), strict=True
-    )
-    return adjusted_rand_score(true, found), len(groups)
+def labels(found: nxm.LayerGroups) -> list[int]:
+    number: dict[Hashable, int] = found.table.column("group")
+    return [number[name] for name in found.layers]
 
 
-def groups(n_seeds: int = 10) -> None:
-    methods = "nntuck", "von_neumann"
-    header(f"Adjusted Rand index: mean and least of {n_seeds} deals (groups)", "Layers", *methods)
-    for name in ("malaria", "airlines", "FAO, largest", "FAO, random"):
-        found = [np.array([regrouped(name, m, s) for s in range(n_seeds)]).T for m in methods]
-        row(name, *(f"{ari.mean():.2f}, {ari.min():.2f} ({np.median(n):g})" for ari, n in found))
+def regrouped(name: str, method: str, seed: int, overlapping: bool = False) -> float:
+    parts = parts_of(name, overlapping, np.random.default_rng(seed))
+    found = nxm.group_layers(parts, method=method, seed=seed)
+    return adjusted_rand_score([str(k) for k, _ in parts], labels(found))
+
+
+def groups() -> None:
+    cases = {
+        "Overlapping, ties (100)": ("ties", True, 100),
+        "Overlapping, nntuck (10)": ("nntuck", True, 10),
+        "Disjoint, nntuck (10)": ("nntuck", False, 10),
+        "Disjoint, von Neumann (4)": ("von_neumann", False, 4),
+    }
+    header("Mean adjusted Rand index of parts of real layers (runs)", "Layers", *cases)
+    for name in SOURCES:
+        found = [
+            each(lambda s, n=name, m=method, o=overlaps: regrouped(n, m, s, o), range(n_runs), -1)
+            for method, overlaps, n_runs in cases.values()
+        ]
+        row(name, *(f"{indices.mean():.2f}" for indices in found))
+
+
+def village_index(number: int, method: str) -> tuple[float, float]:
+    found = nxm.group_layers(village_reports(number), method=method, seed=0)
+    true = [RELATION_OF[name] for name in found.layers]
+    return adjusted_rand_score(true, labels(found)), found.stability
+
+
+def villages() -> None:
+    columns = "Villages", "Method", "Mean index", "Exactly right", "Stability"
+    header("The four pairs of questions", *columns)
+    for name, numbers in {"up to 18": VILLAGES[:13], "held out": VILLAGES[13:]}.items():
+        for method in ("ties", "cosine", "nntuck"):
+            index, stability = np.transpose([village_index(k, method) for k in numbers])
+            right = f"{np.sum(index == 1)} of {len(index)}"
+            row(name, method, f"{index.mean():.2f}", right, f"{stability.mean():.2f}")
+
+
+def n_unrelated_groups(name: str, run: int) -> int:
+    """Group eight layers: real ones that were rewired in even runs, or else relabelled."""
+    rng = np.random.default_rng(run)
+    layers = []
+    for A in real_pair(name) * 4:
+        order = rng.permutation(A.shape[0])
+        layers.append(A[order][:, order] if run % 2 else rewired(A, rng))
+    return len(nxm.group_layers(layers).groups)
+
+
+def unrelated() -> None:
+    header("Runs without any group, of 100 with eight unrelated layers", "Layers", "No group")
+    for name in DEVELOPED_ON | HELD_OUT:
+        found = each(lambda run, name=name: n_unrelated_groups(name, run), range(100), -1)
+        row(name, np.sum(found == 8))
+
+
+def seeds() -> None:
+    header('"nntuck" between seeds', "Network", "Seeds", "Mean index", "Groups")
+    for name, n_seeds in {"Krackhardt": 100, "FAO": 20, "malaria": 20, "gossip": 20}.items():
+
+        def grouped(seed: int, name: str = name) -> list[int]:
+            return labels(nxm.group_layers(network(name), method="nntuck", seed=seed))
+
+        found = each(grouped, range(100, 100 + n_seeds), -1)
+        index = np.mean([adjusted_rand_score(a, b) for a, b in combinations(found, 2)])
+        row(name, n_seeds, f"{index:.2f}", sorted(set(found.max(axis=1).tolist())))
 
 
 def cliques(method: str, seed: int) -> list[float]:
@@ -77,7 +146,13 @@ def simhash(n_seeds: int = 5) -> None:
         row(method, *(f"{value:.2f}" for value in (*found.mean(axis=0), margin, worst)))
 
 
-PARTS = {"groups": groups, "simhash": simhash}
+PARTS = {
+    "groups": groups,
+    "villages": villages,
+    "unrelated": unrelated,
+    "seeds": seeds,
+    "simhash": simhash,
+}
 
 if __name__ == "__main__":
     for part in parser(__doc__, PARTS).parse_args().parts:

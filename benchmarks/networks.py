@@ -3,6 +3,7 @@
 docs/contributing.md lists the files. They are other people's data, and no part of this project.
 """
 
+import csv
 import os
 from collections.abc import Callable
 from functools import cache
@@ -27,6 +28,20 @@ def _comune(folder: str, directed: bool) -> Callable[[], nxm.MultilayerGraph]:
 def _village(number: int) -> Callable[[], nxm.MultilayerGraph]:
     path = DATA / "villages" / f"vil{number}_edges.csv"
     return lambda: nxm.read_edgelist(path, source="i", target="j", layer="type", directed=True)
+
+
+VILLAGES = 1, 3, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 19, 20, 21, 23, 24, 25, 26
+
+
+@cache
+def village_reports(number: int) -> nxm.MultilayerGraph:
+    """Read a village with each edge from the respondent to the person who was named."""
+    layers: dict[str, nx.DiGraph] = {}
+    with (DATA / "villages" / f"vil{number}_edges.csv").open() as file:
+        for row in csv.DictReader(file):
+            named = row["j"] if row["i"] == row["respondent"] else row["i"]
+            layers.setdefault(row["type"], nx.DiGraph()).add_edge(row["respondent"], named)
+    return nxm.MultilayerGraph(layers)
 
 
 def _amazon() -> nxm.MultilayerGraph:

@@ -139,7 +139,8 @@ class Tensor:
             return replace(self, nodes=table)
         masks = per_layer(lambda mask: mask.on_nodes(nodes), self.masks)
         ends: dict[str, Any] = {"source": position[self.source], "target": position[self.target]}
-        return replace(self, nodes=table, masks=masks, **ends)
+        sides = {name: side[nodes] for name, side in self.sides.items()}
+        return replace(self, nodes=table, masks=masks, sides=sides, **ends)
 
     @property
     def is_weighted(self) -> bool:

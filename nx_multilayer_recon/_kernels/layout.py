@@ -193,3 +193,22 @@ def as_rows(layer: np.ndarray, source: np.ndarray, target: np.ndarray, counts: n
 def unsigned(indices: np.ndarray) -> np.ndarray:
     """Unsigned indices spare the kernels a test for negative ones at every access."""
     return np.ascontiguousarray(indices, np.int32).view(np.uint32)
+
+
+class DegreeTables(NamedTuple):
+    """The degree models of all layers, and the entries that each layer lists."""
+
+    first_node: np.ndarray  # layer l has its senders from first_node[2 l], and then its receivers
+    node: np.ndarray
+    place: np.ndarray  # a pair's cell is the sum of its sender's and its receiver's place
+    cells: np.ndarray  # (n, 2): a mean and a variance
+    first_entry: np.ndarray
+    ends: np.ndarray  # (n, 2)
+    listed: np.ndarray  # (n, 2): an entry's value, and the variance that it takes away
+    is_edge: np.ndarray
+
+
+class OverlapScratch(NamedTuple):
+    place: np.ndarray  # (2 layers, 2 roles, N), and -1 between calls
+    joint: np.ndarray  # (2 roles, N, 3)
+    slot: np.ndarray  # one for each cell

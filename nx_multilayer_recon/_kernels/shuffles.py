@@ -43,3 +43,29 @@ def pearson_sum(
             seen[c] = 0
         result += total / len(items)
     return result
+
+
+@kernel
+def swap_layers(
+    proposals: np.ndarray,
+    stratum: np.ndarray,
+    n_entries: np.ndarray,
+    is_free: np.ndarray,
+    layer: np.ndarray,
+) -> None:
+    """Swap the layers of each proposed two ties, if both have room in the other's layer.
+
+    ``is_free[s, l]`` tells whether stratum s could take a tie in layer l, and has none there.
+    """
+    for turn in range(len(proposals)):
+        first = proposals[turn, 0]
+        second = proposals[turn, 1]
+        a = layer[first]
+        b = layer[second]
+        if n_entries[first] != n_entries[second]:  # a mutual tie never replaces a one-way tie
+            continue
+        if is_free[stratum[first], b] and is_free[stratum[second], a]:
+            layer[first] = b
+            layer[second] = a
+            is_free[stratum[first], b] = is_free[stratum[second], a] = False
+            is_free[stratum[first], a] = is_free[stratum[second], b] = True

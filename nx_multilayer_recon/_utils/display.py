@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 25
 _MOST_COLUMNS = 12
+_SMALLEST_P = 1e-300
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -29,6 +30,7 @@ class Table:
     rows: Sequence[Sequence[Any]]
     caption: str = ""
     index: int = 0  # how many of the first columns name a row
+    has_pvalues: bool = False  # in the column "p"
 
     def __post_init__(self) -> None:
         if any(len(row) != len(self.columns) for row in self.rows):
@@ -98,8 +100,9 @@ class Table:
 
     def _cells(self, most_rows: int, most_columns: int) -> list[list[str]]:
         cut = ["..."] if len(self.columns) > most_columns else []
+        are_pvalues = [self.has_pvalues and name == "p" for name in self.columns[:most_columns]]
         cells = [
-            [_text(value) for value in row[:most_columns]] + cut
+            list(map(_text, row, are_pvalues)) + cut
             for row in [self.columns, *self.rows[:most_rows]]
         ]
         if len(self.rows) > most_rows:
@@ -160,8 +163,13 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
 
 
+def p_value(pvalue: float) -> str:
+    """A p-value is never 0, though it may be too small for a float."""
+    return f"{pvalue:.2g}" if pvalue >= _SMALLEST_P else f"< {_SMALLEST_P:g}"
+
+
 def p_text(pvalue: float) -> str:
-    return f"p = {pvalue:.2g}" if pvalue else "p < 1e-300"
+    return f"p = {p_value(pvalue)}".replace("= <", "<")
 
 
 def printable(text: str) -> str:
@@ -169,8 +177,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, is_pvalue: bool) -> str:
     if isinstance(value, float):
+        if is_pvalue and value < _SMALLEST_P:
+            return p_value(value)
         return f"{value:,.1f}" if abs(value) >= 1000 else f"{value:.4g}"
     if isinstance(value, list):
         return printable(in_words(value))

@@ -1,28 +1,35 @@
 """The questions that the command asks of one network."""
 
+import math
 from argparse import Namespace
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from .._data.conversion import to_tensor
 from .._data.layers import layer_position
 from .._data.nodes import Link
 from .._data.tensor import Tensor
-from .._utils.parallel import run_here
-from ..dependence import compare_layers, group_layers, layer_dependence, layers_to_keep
+from ..dependence import (
+    SharedTies,
+    compare_layers,
+    group_layers,
+    layer_dependence,
+    layers_to_keep,
+    shared_ties,
+)
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..link_prediction import LinkModel, fit_link_model
 from ..similarity import LayerSimilarity, layer_similarity
 
-_N_PAIRS, _N_CHANCES = 5, 5
+_N_PAIRS = 5
 
 
 @dataclass(frozen=True)
 class Similar:
     simhash: LayerSimilarity
+    shared: SharedTies
     pairs: list[dict[str, Any]]
 
 
@@ -70,19 +77,26 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
 
 
 def _similar(tensor: Tensor, seed: int, n_jobs: int) -> Similar:
-    def with_chance(method: str) -> tuple[LayerSimilarity, LayerSimilarity]:
-        found = layer_similarity(tensor, method=method, seed=seed)
-        return found, found.chance(_N_CHANCES, seed=seed)
-
-    tasks = [partial(with_chance, method) for method in ("robust_simhash", "jaccard")]
-    simhash, jaccard = run_here(tasks, "similarity", n_jobs, None)
-    names = "simhash", "simhash_by_chance", "jaccard", "jaccard_by_chance"
-    pairs = [
-        {"layers": (a, b)}
-        | {name: measure[a, b] for name, measure in zip(names, (*simhash, *jaccard), strict=True)}
-        for a, b, _ in simhash[0].closest_pairs(_N_PAIRS)
-    ]
-    return Similar(simhash[0], pairs)
+    """List the pairs that share the most ties, each in the direction in which it shares more."""
+    shared = shared_ties(tensor, n_jobs=n_jobs)
+    simhash = layer_similarity(tensor, seed=seed)
+    jaccard = layer_similarity(tensor, method="jaccard")
+    pairs: dict[tuple[Hashable, Hashable], dict[str, Any]] = {}
+    for row in shared.table:
+        layers = row["layer"], row["other"]
+        if len(pairs) == _N_PAIRS:
+            break
+        if layers not in pairs and not math.isnan(jaccard[layers] + simhash[layers]):
+            pairs[layers] = {
+                "layers": layers,
+                "simhash": simhash[layers],
+                "jaccard": jaccard[layers],
+                "reversed": row["reversed"],
+                "shared": row["observed"],
+                "expected": row["expected"],
+                "pvalue": row["p"],
+            }
+    return Similar(simhash, shared, list(pairs.values()))
 
 
 def _chosen_layer(network: MultilayerGraph, typed: str | None) -> Hashable:

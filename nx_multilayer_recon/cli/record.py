@@ -1,6 +1,7 @@
 """An analysis as JSON."""
 
 import json
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -34,6 +35,7 @@ def _verdict(verdict: DependenceVerdict) -> dict[str, Any]:
         "n_layer_groups": verdict.n_layer_groups,
         "n_communities": verdict.n_communities,
         "summary": str(verdict),
+        "effect": None if math.isnan(verdict.effect) else verdict.effect,
         "differences": verdict.differences,
         "patterns": list(verdict.patterns),
         "tests": [{key: getattr(test, key) for key in keys} for test in verdict.tests],
@@ -55,10 +57,17 @@ def _links(found: MissingLinks) -> dict[str, Any]:
 
 
 _FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {
-    "similar": lambda similar: {"similar_layers": similar.pairs},
+    "similar": lambda similar: {
+        "similar_layers": similar.pairs,
+        "derived_layers": list(similar.shared.derived),
+    },
     "verdict": lambda verdict: {"dependence": _verdict(verdict)},
     "pairs": lambda comparison: {"differing_layers": differing_pairs(comparison)},
-    "groups": lambda found: {"groups": found.groups},
+    "groups": lambda found: {
+        "groups": found.groups,
+        "groups_are_clear": found.is_clear,
+        "group_stability": found.stability,
+    },
     "keep": lambda kept: {"layers_to_keep": list(kept.table)},
     "links": _links,
 }

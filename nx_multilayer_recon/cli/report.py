@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from .._utils.display import Table, counted, in_words, p_text, percent, printable
+from .._utils.display import Table, counted, in_words, p_value, percent, printable
 from ..dependence import DependenceVerdict, LayerComparison, LayerGroups, LayersToKeep
 from ..graph import MultilayerGraph
 from .analysis import Analysis, MissingLinks, Similar
@@ -29,15 +29,17 @@ def as_text(analysis: Analysis) -> str:
 
 
 def _similar(similar: Similar) -> list[str]:
-    rows = [
-        (*pair["layers"], *(f"{value:.2f}" for value in list(pair.values())[1:]))
-        for pair in similar.pairs
-    ]
+    rows = []
+    for pair in similar.pairs:
+        layer, other = pair["layers"]
+        other = f"{other} (reversed)" if pair["reversed"] else other
+        test = f"{pair['shared']:,}", f"{pair['expected']:,.1f}", p_value(pair["pvalue"])
+        rows.append((layer, other, *test, f"{pair['jaccard']:.2f}", f"{pair['simhash']:.2f}"))
     return _section(
         "Which layers are alike?",
-        "SimHash asks if the same nodes are central, and Jaccard if the edges are the same. "
-        "Only what lies above chance is a sign that two layers are related.",
-        Table(("layer", "layer", "SimHash", "by chance", "Jaccard", "by chance"), rows),
+        f"{similar.shared.summary} Jaccard is the share of their edges that both have, and "
+        "SimHash tells if the same nodes are central.",
+        Table(("layer", "layer", "shared", "expected", "p", "Jaccard", "SimHash"), rows),
     )
 
 
@@ -47,8 +49,7 @@ def _verdict(verdict: DependenceVerdict) -> list[str]:
     ]
     return _section(
         "Are the layers redundant, dependent or independent?",
-        f"{verdict} A pattern says which communities link to which. The exact test of "
-        f"interchangeable layers gives {p_text(verdict.tests[0].pvalue)}.",
+        f"{verdict} A pattern says which communities link to which.",
         Table(("pattern", "edges", "layers"), rows[:_MOST_LAYERS_LISTED] * (len(rows) > 1)),
     )
 
@@ -69,15 +70,11 @@ def _pairs(comparison: LayerComparison) -> list[str]:
 
 
 def _groups(found: LayerGroups) -> list[str]:
-    groups, are_clear = found.groups, len(found.groups) < len(found.layers)
-    rows = list(enumerate(map(_names, groups[:_MOST_LAYERS_LISTED]), 1))
+    rows = list(enumerate(map(_names, found.groups[:_MOST_LAYERS_LISTED]), 1))
     return _section(
         "Which layers belong together?",
-        f"They form {counted(len(groups), 'group')}. The layers of a group are close, "
-        "but may still differ."
-        if are_clear
-        else "There are no clear groups: each layer stands alone.",
-        Table(("group", "layers"), rows * are_clear),
+        found.summary,
+        Table(("group", "layers"), rows) if found.is_clear else None,
     )
 
 
@@ -97,7 +94,7 @@ def _keep(kept: LayersToKeep) -> list[str]:
         "the AUC tells how well the kept layers predict it."
         + f" --json lists the other {n_layers - len(rows):,}."
         * (n_layers > len(rows)),
-        Table(("layer", "", "ties so far", "lost", "AUC"), rows),
+        Table(("layer", "", "ties so far", "lost", "AUC"), rows, kept.table.caption),
     )
 
 

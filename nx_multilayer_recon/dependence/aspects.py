@@ -80,25 +80,33 @@ class Aspects:
 
     def direct(self, layer: np.ndarray) -> list[float]:
         """Return the statistics that need no fit."""
-        from .._kernels.shuffles import pearson_sum
-
-        weights, L = self.shuffler.tensor.counts, self.pool_layers.shape[1]
-        sizes, at_ends = np.bincount(layer, minlength=L), layer.take(self.entry_of_end)
-        totals = np.bincount(layer, weights, L) if self.is_weighted else sizes
-        excess = totals - sizes * weights.sum() / max(len(weights), 1)
-        # Pearson's chi-square of degrees by node and layer, less its degrees of freedom
-        by_node = pearson_sum(self.first_end, at_ends, divided(np.array(0.5), sizes), np.zeros(L))
-        found = [
-            self._density_part(sizes, self._pool_sizes),
-            divided(excess**2, sizes).sum(),
-            2 * len(layer) * by_node - (len(self.first_end) - 2) * np.count_nonzero(sizes),
-            self._leading_contrast(at_ends, sizes),
-        ]
+        L = self.pool_layers.shape[1]
+        sizes = np.bincount(layer, minlength=L)
+        weights, chi_square, leading = self.given_sizes(layer)
+        # A shuffle may empty a thin layer, so the chi-square goes less its degrees of freedom.
+        df = (len(self.first_end) - 2) * (np.count_nonzero(sizes) - 1)
+        found = [self._density_part(sizes, self._pool_sizes), weights, chi_square - df, leading]
         if self.log_shares is not None:
             cells = self.log_shares.reshape(-1, len(self.ladder))
             own = cells.take(np.arange(0, len(cells), L) + layer, 0)
             found += list(self._on_own_scale(layer) @ own)
         return found
+
+    def given_sizes(self, layer: np.ndarray) -> list[float]:
+        """Return the statistic of the weights, and the two of node activity."""
+        from .._kernels.shuffles import pearson_sum
+
+        weights = self.shuffler.tensor.counts
+        L = self.pool_layers.shape[1]
+        sizes = np.bincount(layer, minlength=L)
+        totals = np.bincount(layer, weights, L) if self.is_weighted else sizes
+        excess = totals - sizes * weights.sum() / max(len(weights), 1)
+
+        # Pearson's chi-square of degrees by node and layer
+        at_ends = layer.take(self.entry_of_end)
+        by_node = pearson_sum(self.first_end, at_ends, divided(np.array(0.5), sizes), np.zeros(L))
+        chi_square = len(at_ends) * (by_node - 1)
+        return [divided(excess**2, sizes).sum(), chi_square, self._leading_contrast(at_ends, sizes)]
 
     def refitted(self, layer: np.ndarray) -> list[float]:
         """Return the pattern part for each K. The redundant fit's term is the same each time."""

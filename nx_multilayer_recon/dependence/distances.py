@@ -25,7 +25,9 @@ from .scaling import bounded_weights
 @dataclass(frozen=True)
 class Profiling:
     n_communities: int = 12
-    n_splits: int = 4
+    least_splits: int = 4
+    most_splits: int = 64
+    most_entries: int = 200_000  # over all splits, which bounds the time
     n_folds: int = 2
     nodes_per_community: int = 6  # with fewer, the profiles are mostly noise
     most_edges: int = 5000  # of a layer in a fold
@@ -42,21 +44,45 @@ class _Products(NamedTuple):
 
 
 def pattern_distances(
-    tensor: Tensor, K: int | None, seed: int, n_jobs: int | None, progress: bool | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return 1 less the cosines between the layers' profiles, and their standard errors."""
-    tensor, L = bounded_weights(tensor.without_isolated()), tensor.n_layers
+    tensor: Tensor,
+    K: int | None,
+    n_replicates: int,
+    seed: int,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return 1 less the cosines between the layers' profiles, and their standard errors.
+
+    The first estimate uses all random splits. The others are bootstrap replicates of the splits.
+    """
+    tensor = bounded_weights(tensor.without_isolated())
+    L = tensor.n_layers
     if not len(tensor.counts):
-        return np.full((L, L), np.nan), np.zeros((L, L))
+        return [(np.full((L, L), np.nan), np.zeros((L, L)))]
     K = K or min(PROFILING.n_communities, max(2, tensor.n_nodes // PROFILING.nodes_per_community))
-    tasks = list(product(child_seeds(seed, PROFILING.n_splits), range(PROFILING.n_folds)))
+    affordable = PROFILING.most_entries // len(tensor.counts)
+    n_splits = min(max(affordable, PROFILING.least_splits), PROFILING.most_splits)
+    tasks = list(product(child_seeds(seed, n_splits), range(PROFILING.n_folds)))
     workers = Workers((tensor, min(K, tensor.n_nodes)), n_jobs, progress)
-    by_fold = zip(*workers.map(_by_community, tasks, "folds"), strict=True)
-    products, variances, n_defined = (np.sum(values, axis=0) for values in by_fold)
+    by_fold = list(workers.map(_by_community, tasks, "folds"))
+    by_node = _by_node(tensor.jointly_observed())
+
+    folds_of_split = np.arange(len(tasks)).reshape(n_splits, -1)
+    resampled = np.random.default_rng(seed).integers(n_splits, size=(n_replicates, n_splits))
+    return [
+        _cosine_distances([by_fold[fold] for fold in folds_of_split[splits].flat], by_node)
+        for splits in [np.arange(n_splits), *resampled]
+    ]
+
+
+def _cosine_distances(
+    by_fold: list[_Products], by_node: _Products
+) -> tuple[np.ndarray, np.ndarray]:
+    products, variances, n_defined = (np.sum(parts, axis=0) for parts in zip(*by_fold, strict=True))
     products = divided(products, n_defined)
     variances = divided(variances, n_defined.diagonal()) / PROFILING.n_folds**2
-    by_node = _by_node(tensor.jointly_observed())
-    products, noise = (products + by_node.values) / 2, np.sqrt(variances + by_node.variances) / 2
+    products = (products + by_node.values) / 2
+    noise = np.sqrt(variances + by_node.variances) / 2
     # No profile is shorter than the mean of all, though a thin layer's estimate may be.
     shortest = products.sum() / max(np.count_nonzero(n_defined), 1)
     lengths = np.sqrt(np.maximum(products.diagonal(), max(shortest, 1e-9)))

@@ -1,5 +1,6 @@
 """Which layers belong together?"""
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import compress
@@ -13,32 +14,23 @@ from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._engine import checked_n_communities
-from .._utils.arrays import divided
 from .._utils.checks import one_of, whole_number
 from .._utils.display import HasTable, Table, counted
 from .._utils.memory import require_memory
-from .._utils.parallel import single_threaded_blas
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network, node_attributes_of, rereadable
-from ..similarity import layer_similarity
 from ..similarity.measures import SIMILARITY_METHODS
-from ..similarity.von_neumann import entropy, laplacians
-from .distances import pattern_distances
+from .clustering import Clustering, by_patterns, by_similarity, by_ties
+from .dendrograms import agreement, cut, with_loners
 
-
-@dataclass(frozen=True)
-class Cutting:
-    n_errors: float = 3.0  # groups that are fewer standard errors apart are the same
-    least_silhouette: float = 0.25  # below it, Kaufman and Rousseeuw see no structure
-
-
-CUTTING = Cutting()
+_LEAST_STABILITY = 0.6
+_ALIKE_IN = {"ties": "the ties that they share", "nntuck": "how they link communities"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LayerGroups(HasTable):
-    """The result of `group_layers`.
+    """The result of `group_layers`. Printing it gives a sentence and the groups.
 
     Attributes
     ----------
@@ -49,9 +41,14 @@ class LayerGroups(HasTable):
     linkage : (L - 1, 4) array
         The dendrogram, as `scipy.cluster.hierarchy` takes it.
     distances : (L, L) array
-        NaN for a layer with too few edges, which is then far from all.
+        NaN for a layer that the method cannot place, which then stands alone: one with too few
+        edges or, by "ties", one that shares no more with any other than their degrees explain.
     quality : (L,) array
         That of the cuts into 1, 2, ... groups: q for "von_neumann", or else the mean silhouette.
+    stability : float
+        How well the groups come back, as a mean adjusted Rand index: 1 is always, and 0 is no
+        better than chance. "ties" redraws the counts of shared ties, and "nntuck" its random
+        splits. It is NaN for the other methods.
     method : str
     """
 
@@ -60,9 +57,34 @@ class LayerGroups(HasTable):
     linkage: np.ndarray
     distances: np.ndarray
     quality: np.ndarray
+    stability: float
     method: str
     _tensor: Tensor
     _attributes: Mapping[Hashable, Any]
+    _is_asked_for: bool  # the caller chose the number of groups
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether some layers are grouped, and resampling does not undo it."""
+        return len(self.groups) < len(self.layers) and not self.stability < _LEAST_STABILITY
+
+    @property
+    def summary(self) -> str:
+        """The finding, in a sentence or two."""
+        if len(self.groups) == len(self.layers) and not self._is_asked_for:
+            return "No grouping is clear, so each layer stands alone."
+        verb = "were cut into" if self._is_asked_for else "form"
+        basis = _ALIKE_IN.get(self.method, f"their {self.method} similarity")
+        finding = f"The layers {verb} {counted(len(self.groups), 'group')}, by {basis}"
+        n_alone = sum(len(names) == 1 for names in self.groups)
+        if n_alone:
+            finding += f", and in {n_alone:,} of them a layer is alone"
+        if math.isnan(self.stability):
+            return f"{finding}."
+        finding += f" (stability {self.stability:.2f})."
+        if self.stability < _LEAST_STABILITY:
+            return f"No grouping is clear. {finding} Other groups fit about as well."
+        return finding
 
     @property
     def table(self) -> Table:
@@ -79,7 +101,7 @@ class LayerGroups(HasTable):
                     (self.layers[nearest], float(others[r, nearest])) if is_near else (None, None)
                 )
                 rows.append((self.layers[r], number, LayerPairs(self._tensor, r).n_edges, *near))
-        return Table(("layer", "group", "edges", "nearest", "distance"), rows, index=1)
+        return Table(("layer", "group", "edges", "nearest", "distance"), rows, self.summary, 1)
 
     def merged(self) -> MultilayerGraph:
         """Return a layer for each group, named "a + b", whose ``"weight"`` sums their counts.
@@ -102,14 +124,14 @@ class LayerGroups(HasTable):
         return f"<LayerGroups: {layers} in {groups}, by {self.method}>"
 
     def __str__(self) -> str:
-        return str(Table(("group", "layers"), list(enumerate(self.groups, 1))))
+        return str(Table(("group", "layers"), list(enumerate(self.groups, 1)), self.summary))
 
 
 def group_layers(
     M: Network,
     n_groups: int | None = None,
     *,
-    method: str = "nntuck",
+    method: str = "ties",
     n_communities: int | None = None,
     missing: Missing = None,
     weight: Hashable = None,
@@ -129,19 +151,20 @@ def group_layers(
     n_groups : int, optional
         By default the best cut of the dendrogram. It may be one group, or one for each layer.
     method : str
-        "nntuck" compares how the layers link the communities of an independent fit, whatever
-        their densities. "von_neumann" is the structural reducibility of De Domenico, Nicosia,
-        Arenas and Latora (Nat. Commun. 6:6864, 2015). Any other method of `layer_similarity`
-        gives the distances 1 - similarity.
+        "ties" groups layers that share their ties, in either direction and whatever their sizes.
+        "nntuck" groups those that link the same communities, even if they share no tie.
+        "von_neumann" is the structural reducibility of De Domenico, Nicosia, Arenas and Latora.
+        Any other method of `layer_similarity` gives the distances 1 - similarity.
     n_communities : int, optional
         For "nntuck": by default 12, or one for each six nodes if that is fewer.
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. Layers are compared on the pairs that all
         of them observe.
     weight : str, optional
-        The edge attribute that holds weights. By default each edge counts 1.
+        The edge attribute that holds weights. By default each edge counts 1. "ties" only asks
+        whether a weight is above 0.
     seed : int, Generator or RandomState, optional
-        Makes the result repeatable.
+        Makes the result repeatable. "ties" needs none.
     n_jobs : int, optional
         The number of threads, or -1 for all cores. It never changes the result.
     progress : bool, optional
@@ -159,118 +182,62 @@ def group_layers(
     Examples
     --------
     >>> M = nxm.planted_multilayer_graph(90, 4, 3, model="dependent", seed=1)
-    >>> sorted(nxm.group_layers(M, seed=0).groups)
+    >>> sorted(nxm.group_layers(M).groups)
     [[0, 2], [1, 3]]
     """
-    from scipy.cluster.hierarchy import linkage
-
-    one_of("method", method, SIMILARITY_METHODS)
+    one_of("method", method, ("ties", *SIMILARITY_METHODS))
+    if n_communities is not None and method != "nntuck":
+        raise InputError('n_communities applies only with method="nntuck"')
     M = rereadable(M)
-    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    tensor = to_tensor(M, weight, missing)
+    root = root_seed(seed)
     L = tensor.n_layers
     if n_groups is not None and whole_number("n_groups", n_groups) > L:
         raise InputError(f"n_groups={n_groups} is more than the number of layers, {L}")
-    require_memory(128 * L * L, f"Grouping {L:,} layers", "Select fewer layers.")
+    require_memory(512 * L * L, f"Grouping {L:,} layers", "Select fewer layers.")
     tensor.require_joint_edges()
-    errors = np.zeros((L, L))
-    if method == "nntuck":
+
+    if method == "ties":
+        # Whoever names a number of groups wants all layers placed, also the unrelated ones.
+        clustering = by_ties(tensor, n_groups is None, n_jobs, progress)
+    elif method == "nntuck":
         K = None if n_communities is None else checked_n_communities(n_communities, tensor)
-        distances, errors = pattern_distances(tensor, K, root, n_jobs, progress)
+        clustering = by_patterns(tensor, K, root, n_jobs, progress)
     else:
-        similarity = layer_similarity(tensor, method=method, seed=root, n_jobs=n_jobs).matrix
-        distances = np.maximum(1 - (similarity + similarity.T) / 2, 0)
-    is_defined = np.isfinite(np.where(np.eye(L), np.nan, distances)).any(axis=1)
-    # An undefined layer is so far from all that it joins last, even by Ward's method.
-    filled = np.nan_to_num(distances, nan=np.nanmax(distances, initial=0))
-    filled = np.where(np.outer(is_defined, is_defined), filled, L * (filled.max() or 1)) * (
-        1 - np.eye(L)
-    )
-    # Ward's method needs lengths. 1 less a cosine is the square of one, and the rest are alike.
-    lengths = filled if method == "von_neumann" else np.sqrt(filled)
-    tree = linkage(lengths[np.triu_indices(L, 1)], "ward") if L > 1 else np.zeros((0, 4))
+        clustering = by_similarity(tensor, method, root, n_jobs)
 
-    if method == "von_neumann":
-        with single_threaded_blas():
-            quality = _distinguishability(tensor.jointly_observed(), tree)
-        best = int(np.argmax(quality.round(12))) + 1
-    else:
-        quality, best = _best_cut(filled, errors, tree, np.asarray(is_defined))
-    sizes = tensor.layer_sizes()
-    members = sorted(_cut(tree, n_groups or best), key=lambda group: -sizes[group].sum())
-    groups = [[tensor.layers[r] for r in sorted(group)] for group in members]
+    # Add the layers that stand alone.
+    is_clustered = clustering.is_clustered
+    n_alone = int(np.count_nonzero(~is_clustered))
+    tree = with_loners(clustering.dendrogram.tree, is_clustered)
+    quality = np.append(np.zeros(n_alone), clustering.dendrogram.quality)
+    distances = np.where(np.eye(L), 0, np.nan)
+    distances[np.ix_(is_clustered, is_clustered)] = clustering.distances
+
+    group = cut(tree, n_groups or clustering.n_groups + n_alone)
+    largest_first = np.argsort(-np.bincount(group, tensor.layer_sizes()), kind="stable")
+    groups = [list(compress(tensor.layers, group == number)) for number in largest_first]
+    stability = _stability(clustering, group, n_groups) if method in _ALIKE_IN else math.nan
     return LayerGroups(
-        groups, tensor.layers, tree, distances, quality, method, tensor, node_attributes_of(M)
+        groups=groups,
+        layers=tensor.layers,
+        linkage=tree,
+        distances=distances,
+        quality=quality,
+        stability=stability,
+        method=method,
+        _tensor=tensor,
+        _attributes=node_attributes_of(M),
+        _is_asked_for=n_groups is not None,
     )
 
 
-def _cut(tree: np.ndarray, n_groups: int) -> list[list[int]]:
-    L = len(tree) + 1
-    members = {leaf: [leaf] for leaf in range(L)}
-    for number, (a, b) in enumerate(tree[: L - n_groups, :2].astype(int), L):
-        members[number] = members.pop(a) + members.pop(b)
-    return list(members.values())
-
-
-def _best_cut(
-    distances: np.ndarray, errors: np.ndarray, tree: np.ndarray, is_defined: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """Return each cut's quality, and the best number of groups. Undefined layers stand alone."""
-    n, n_alone = int(is_defined.sum()), int((~is_defined).sum())
-    if n < 2:
-        return np.zeros(len(distances)), len(distances)
-    among = np.ix_(is_defined, is_defined)
-    # The first merges are those of the defined layers, under other numbers.
-    number = np.append(np.cumsum(is_defined) - 1, n + np.arange(len(tree)))
-    own_tree = number[tree[: n - 1, :2].astype(int)]
-    clear = _beyond_chance(distances[among], errors[among], own_tree)
-    quality = _silhouettes(clear, own_tree)
-    best = n if clear.any() and quality.max() < CUTTING.least_silhouette else quality.argmax() + 1
-    return np.append(np.zeros(n_alone), quality), int(best) + n_alone
-
-
-def _beyond_chance(distances: np.ndarray, errors: np.ndarray, tree: np.ndarray) -> np.ndarray:
-    """Return the distances with 0 inside each branch that chance alone could have spread."""
-    clear, same = distances.copy(), {leaf: [leaf] for leaf in range(len(distances))}
-    for number, (a, b) in enumerate(tree[:, :2].astype(int), len(distances)):
-        if a in same and b in same:
-            between = np.ix_(same[a], same[b])
-            error = errors[between].mean() * (len(same[a]) ** -0.5 + len(same[b]) ** -0.5) / 2
-            if distances[between].mean() <= CUTTING.n_errors * error + 1e-9:
-                clear[between] = clear.T[between] = 0
-                same[number] = same[a] + same[b]
-    return clear
-
-
-def _silhouettes(distances: np.ndarray, tree: np.ndarray) -> np.ndarray:
-    """Return the mean silhouette of the cuts into 1, 2, ... groups."""
-    L, layers = len(distances), np.arange(len(distances))
-    group, sizes, sums = layers.copy(), np.ones(L), distances.copy()  # by layer and group
-    between = np.where(np.eye(L), np.inf, distances)  # the mean distance to each other group
-    nearest, column, quality = between.argmin(axis=1), layers.tolist(), np.zeros(L)
-    for n_groups, (a, b) in zip(range(L - 1, 1, -1), tree[:-1, :2].astype(int), strict=True):
-        kept, gone = column[a], column[b]
-        column.append(kept)
-        group[group == gone] = kept
-        sums[:, kept] += sums[:, gone]
-        sizes[kept] += sizes[gone]
-        between[:, kept] = np.where(group == kept, np.inf, sums[:, kept] / sizes[kept])
-        between[:, gone] = np.inf
-        stale = (nearest == kept) | (nearest == gone)  # a mean of two is no nearer than both
-        nearest[stale] = between[stale].argmin(axis=1)
-        within, outside = divided(sums[layers, group], sizes[group] - 1), between[layers, nearest]
-        widths = divided(outside - within, np.maximum(outside, within)) * (sizes[group] > 1)
-        quality[n_groups - 1] = widths.mean()
-    return quality
-
-
-def _distinguishability(tensor: Tensor, tree: np.ndarray) -> np.ndarray:
-    """Return q for each cut: 1 - the mean entropy of the merged layers / that of the sum of all."""
-    merged = dict(enumerate(laplacians(tensor)))
-    entropies = {number: entropy(laplacian) for number, laplacian in merged.items()}
-    means = [np.mean(list(entropies.values()))]
-    for number, (a, b) in enumerate(tree[:, :2].astype(int), len(merged)):
-        merged[number] = merged.pop(a) + merged.pop(b)
-        del entropies[a], entropies[b]
-        entropies[number] = entropy(merged[number])
-        means.append(np.mean(list(entropies.values())))
-    return 1 - divided(np.array(means[::-1]), np.array(means[-1]), 1.0)
+def _stability(clustering: Clustering, group: np.ndarray, n_groups: int | None) -> float:
+    """Compare the groups with those of the replicates, which are cut by the same rule."""
+    if not clustering.replicates:  # no layer could be placed, and no resampling would change that
+        return 1.0
+    group = group[clustering.is_clustered]
+    n_asked_for = len(set(group)) if n_groups else None
+    return agreement(
+        group, [other.cut(n_asked_for or other.best_n_groups) for other in clustering.replicates]
+    )

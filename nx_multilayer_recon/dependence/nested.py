@@ -87,7 +87,7 @@ def thorough_fits(
     rng = np.random.default_rng(restart_seed)
 
     def improved(fit: Solution, model: Model, other: Solution) -> Solution:
-        start = _as_start_for(model, other.factors, rng)
+        start = as_start_for(model, other.factors, rng)
         return best_of([fit, *solve_each(tensor, model, options, [start])])
 
     smaller = solve(tensor, null, options, null_seed)
@@ -114,7 +114,7 @@ def companion_fits(
 
 def _fit_from_larger(study: tuple[Tensor, Factors, FitOptions, int], null: Model) -> Solution:
     tensor, larger, options, seed = study
-    start = _as_start_for(null, larger, np.random.default_rng(seed))
+    start = as_start_for(null, larger, np.random.default_rng(seed))
     return best_of(solve_each(tensor, null, options, [start]))
 
 
@@ -132,7 +132,7 @@ def _embedded_in(larger: Model, factors: Factors) -> Factors:
     return replace(factors, Y=Y, G=G)
 
 
-def _as_start_for(model: Model, factors: Factors, rng: np.random.Generator) -> Factors:
+def as_start_for(model: Model, factors: Factors, rng: np.random.Generator) -> Factors:
     """Keep the communities of another model's fit, and come as near to its cores as possible."""
     factors = factors.normalised().smoothed()
     W = factors.W

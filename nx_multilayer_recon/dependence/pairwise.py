@@ -27,6 +27,7 @@ from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from .aspects import ACTIVITY, PATTERNS
+from .resampling import holm
 from .scaling import bounded_weights
 
 _BY_COMMUNITY = 0  # the other two partitions are by node
@@ -66,7 +67,13 @@ class LayerComparison(HasTable):
                 (self.layers[i], self.layers[j], *found, where, *self._sizes[[i, j]].tolist())
             )
         columns = "layer", "other", "effect", "p", "most clearly in", "edges", "other edges"
-        return Table(columns, rows, "Each two layers, with p adjusted for their number", index=2)
+        return Table(
+            columns,
+            rows,
+            "Each two layers, with p adjusted for their number",
+            index=2,
+            has_pvalues=True,
+        )
 
     def __repr__(self) -> str:
         pvalues = self.pvalues[np.triu_indices(len(self.layers), 1)]
@@ -149,7 +156,7 @@ def compare_layers(
     sizes = np.array([LayerPairs(tensor, layer).n_edges for layer in range(L)])
     is_by_node = matrix(pvalues.argmin(axis=1) != _BY_COMMUNITY, False)
     return LayerComparison(
-        tensor.layers, matrix(_holm(least), 1), matrix(effects.max(axis=1), 0), is_by_node, sizes
+        tensor.layers, matrix(holm(least), 1), matrix(effects.max(axis=1), 0), is_by_node, sizes
     )
 
 
@@ -222,9 +229,3 @@ def _judged(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     pvalues = np.where(is_testable, chdtrc(df, np.maximum(chi_square, 0)), 1)
     squared_effects = divided(products * total, total_a * total_b, np.nan)
     return pvalues, np.sqrt(np.clip(squared_effects, 0, 1))
-
-
-def _holm(pvalues: np.ndarray) -> np.ndarray:
-    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
-    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(pvalues), 0, -1))
-    return np.minimum(adjusted, 1)

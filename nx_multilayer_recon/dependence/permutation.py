@@ -1,7 +1,7 @@
 """The exact test of the redundant model.
 
 Redundant layers are exchangeable within each node pair, so any statistic has an exact p-value.
-This one is the largest of several standardised aspects, which also tells what differs.
+This one is the largest of several standardised aspects.
 """
 
 import math
@@ -13,15 +13,14 @@ import numpy as np
 
 from .._data.tensor import Tensor
 from .._engine import FitOptions
-from .._utils.arrays import divided
 from .._utils.parallel import Workers, run_here
 from .._utils.seeds import child_seeds
-from .aspects import Aspects
-from .resampling import TIE, Outcome, Resampling, n_as_large, resampled_pvalue
+from .aspects import DENSITY, Aspects
+from .differences import given_density
+from .resampling import TIE, Outcome, Resampling, n_as_large, resampled_pvalue, standardised
 from .scaling import bounded_weights
 
 _BATCH = 20
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def permutation_test(
     (aspects,) = run_here([prepare], "communities", options.n_jobs, options.progress)
     shuffles = Workers(aspects, 1, options.progress).map(_direct, [None, *seeds], "permutations")
     direct = np.array(list(shuffles))
-    direct = _standardised(direct, direct)
+    direct = standardised(direct, direct)
     observed, resampled = direct[0], direct[1:].max(axis=1)
     # Stopping must leave every p-value up to the level as it would be without.
     n_exceeding = max(STOPPING.n_exceeding, math.ceil(resampling.level * (B + 1)))
@@ -59,7 +58,7 @@ def permutation_test(
         own, *scale = workers.map(_refitted, [None, *pilot], "permutations")
 
         def capped(values: Iterable[list[float]]) -> np.ndarray:
-            return np.minimum(_standardised(np.array([*values]), np.array(scale)), STOPPING.ceiling)
+            return np.minimum(standardised(np.array([*values]), np.array(scale)), STOPPING.ceiling)
 
         observed = np.append(observed, capped([own]))
         if observed.max() > STOPPING.ceiling + 1e-3:  # no refit could reach it; show the pilot's
@@ -84,7 +83,15 @@ def permutation_test(
     by_aspect = {name: judged(value) for name, value in largest.items() if value > -np.inf}
     if not by_aspect:
         return Outcome(0.0, 1.0, np.zeros(B))
-    return Outcome(*judged(max(largest.values())), resampled, by_aspect)
+    statistic, pvalue = judged(max(largest.values()))
+    if pvalue > resampling.level:
+        return Outcome(statistic, pvalue, resampled, by_aspect)
+
+    # Something differs. Of the aspects' p-values, only the first still holds.
+    density = {name: found for name, found in by_aspect.items() if name == DENSITY}
+    in_turn = partial(given_density, aspects, tensor, B, fit_seed)
+    ((later, design_effect),) = run_here([in_turn], "aspects", 1, options.progress)
+    return Outcome(statistic, pvalue, resampled, density | later, design_effect)
 
 
 def _layers(aspects: Aspects, seed: int | None) -> np.ndarray:
@@ -98,10 +105,3 @@ def _direct(aspects: Aspects, seed: int | None) -> list[float]:
 
 def _refitted(aspects: Aspects, seed: int | None) -> list[float]:
     return aspects.refitted(_layers(aspects, seed))
-
-
-def _standardised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """Measure in the reference's standard deviations. What never varies can tell nothing."""
-    centre, spread = reference.mean(axis=0), reference.std(axis=0)
-    varies = spread > _ROUNDING * (1 + np.abs(centre))
-    return divided(values - centre, spread * varies, -np.inf)

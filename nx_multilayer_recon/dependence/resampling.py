@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._data.tensor import Tensor
+from .._utils.arrays import divided
 
 LARGEST_DEFAULT_K = 8
 
 TIE = 1e-6
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Outcome:
     pvalue: float
     resampled: np.ndarray | None = None
     aspects: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # statistic and p
+    design_effect: float = 1.0  # of the layers' own triangles
 
 
 def n_as_large(resampled: np.ndarray, observed: float) -> int:
@@ -40,3 +43,19 @@ def n_as_large(resampled: np.ndarray, observed: float) -> int:
 
 def resampled_pvalue(resampled: np.ndarray, observed: float) -> float:
     return (1 + n_as_large(resampled, observed)) / (1 + len(resampled))
+
+
+def standardised(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Measure in the reference's standard deviations. What never varies can tell nothing."""
+    centre = reference.mean(axis=0)
+    spread = reference.std(axis=0)
+    varies = spread > _ROUNDING * (1 + np.abs(centre))
+    return divided(values - centre, spread * varies, -np.inf)
+
+
+def holm(pvalues: np.ndarray) -> np.ndarray:
+    """Adjust p-values for their number (Holm, Scand. J. Statist. 6, 1979)."""
+    order = np.argsort(pvalues)
+    adjusted = np.empty(len(pvalues))
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(pvalues), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -34,7 +34,8 @@ class DependenceTest(HasTable):
         The resampled statistics of "permutation" and "crossfit".
     differences : tuple of str
         What "permutation" finds to differ, strongest first: "density", "weights", "node activity"
-        or "community patterns".
+        or "community patterns". Each is tested given those before it in this list, so it can be
+        empty although the null is rejected.
     df : int
         How many more parameters the alternative has. Only "chi2" relies on it.
     null_fit, alternative_fit : NNTuckFit
@@ -71,21 +72,31 @@ class DependenceTest(HasTable):
 
     @property
     def table(self) -> Table:
-        """The test, and then each aspect of "permutation", with p adjusted for their number."""
+        """The test, and then each aspect of "permutation"."""
         rows = [(str(self._models[0]), self.statistic, self.pvalue)]
         rows += [(f"same {name}", *found) for name, found in self._aspects.items()]
         judged = [(*row, row[2] <= self._level) for row in rows]
-        return Table(("null model", "statistic", "p", "rejected"), judged, str(self), index=1)
+        return Table(
+            ("null model", "statistic", "p", "rejected"),
+            judged,
+            str(self),
+            index=1,
+            has_pvalues=True,
+        )
 
     def __str__(self) -> str:
         null = self._models[0]
         finding = "there is evidence" if self.pvalue <= self._level else "there is no evidence"
         size = f", with K={null.n_communities}," * (self.null_distribution is None)
         what = f" in {in_words(self.differences)}" if self.differences else ""
+        is_unexplained = self.method == "permutation" and self.pvalue <= self._level and not what
+        denial = (
+            "the layers are not interchangeable pair by pair" if is_unexplained else _denial(null)
+        )
         caution = " On real networks this test rejects too often." if self.method == "chi2" else ""
         return (
             f"The {self._title()}{size} gives {p_text(self.pvalue)}. "
-            f"At level {self._level:g}, {finding} that {_denial(null)}{what}.{caution}"
+            f"At level {self._level:g}, {finding} that {denial}{what}.{caution}"
         )
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """Permuting the layers within each node pair, which leaves redundant layers as they are in law."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy import sparse
 from .._data.mask import per_layer
 from .._data.tensor import Tensor
 from .._utils.arrays import common_refinement, numbered
+
+_SWAPS_PER_TIE = 3  # proposals between two draws
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,9 @@ class Shuffler:
 
     @classmethod
     def of(cls, tensor: Tensor) -> "Shuffler":
-        L, ends = tensor.n_layers, np.sort([tensor.source, tensor.target], axis=0)
-        _, first, pair = np.unique(tensor.pair_keys(*ends), return_index=True, return_inverse=True)
-        low, high = ends[:, first]
+        L = tensor.n_layers
+        keys, pair = numbered(tensor.unordered_pair_keys(tensor.source, tensor.target))
+        low, high = np.divmod(keys, max(tensor.n_nodes, 1))
         hidden = per_layer(
             lambda mask: np.uint8(mask.hides(low, high) + 2 * mask.hides(high, low)), tensor.masks
         )
@@ -55,6 +58,30 @@ class Shuffler:
             self.first_tie, self.pool_start, self.pool_size, self.pools.copy(), uniform, dealt
         )
         return dealt.take(self.tie)
+
+    def layers_of_same_sizes(self, n: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Yield `n` new layers for each entry, in which every layer keeps its number of edges.
+
+        A chain of swaps runs forwards and backwards from the data, which lie at a random place in
+        it. So they are exchangeable with the draws (Besag and Clifford, Biometrika 76, 1989).
+        """
+        from .._kernels.shuffles import swap_layers
+
+        n_entries = np.bincount(self.tie)
+        n_ties = len(n_entries)
+        stratum = np.repeat(np.arange(len(self.pool_start)), np.diff(self.first_tie))
+        members, pool = self.distinct_pools()
+        n_forwards = int(rng.integers(n + 1))
+        for n_draws in (n_forwards, n - n_forwards):
+            layer = np.zeros(n_ties, np.int32)
+            layer[self.tie] = self.tensor.layer
+            is_free = np.zeros((len(self.pool_start), self.tensor.n_layers), bool)
+            is_free[stratum[self.tie]] = members.astype(bool).toarray()[pool]
+            is_free[stratum, layer] = False
+            for _ in range(n_draws):
+                proposals = rng.integers(n_ties, size=(_SWAPS_PER_TIE * n_ties, 2), dtype=np.int32)
+                swap_layers(proposals, stratum, n_entries, is_free, layer)
+                yield layer.take(self.tie)
 
     def distinct_pools(self) -> tuple[sparse.csr_array, np.ndarray]:
         """Return which layers each pool has, and the pool of each entry."""

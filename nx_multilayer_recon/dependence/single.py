@@ -15,6 +15,8 @@ from ..exceptions import InputError
 from ..graph import Network
 from ..nntuck.result import as_fit
 from .crossfit import REDUNDANT, crossfit_evidence
+from .differences import with_patterns
+from .held_out import held_out_fits
 from .nested import companion_fits, degrees_of_freedom, n_communities_for_test, thorough_fits
 from .permutation import permutation_test
 from .published import chi2_test, require_counts, split_test
@@ -123,6 +125,9 @@ def layer_dependence_test(
             outcome = split_test(tensor, smaller, larger, null_fit, options, root)
     else:
         outcome = _resampled(method, tensor, smaller, larger, resampling, options, root)
+        if method == "permutation" and outcome.pvalue <= resampling.level:
+            crossfit = resampling_for(tensor, "crossfit", n_communities)
+            outcome = _with_patterns(outcome, tensor, K, crossfit, options, root)
         (null_fit,), larger_fit = companion_fits(tensor, [smaller], options, root)
     fits = as_fit(tensor, smaller, [null_fit]), as_fit(tensor, larger, [larger_fit])
     return as_test(method, outcome, models, fits, df, resampling.level)
@@ -152,6 +157,21 @@ def _resampled(
     if core_size(resampling.largest_k, tensor.directed) <= C:  # it could not show more patterns
         resampling = replace(resampling, largest_k=null.n_communities)
     return crossfit_evidence(tensor, resampling, [C], options, seed)[0].outcome()
+
+
+def _with_patterns(
+    outcome: Outcome,
+    tensor: Tensor,
+    K: int,
+    resampling: Resampling,
+    options: FitOptions,
+    seed: int,
+) -> Outcome:
+    if K == 1 or not len(tensor.jointly_observed().counts):  # no second pattern could show
+        return outcome
+    one_pattern = crossfit_evidence(tensor, resampling, [1], options, seed)[0].outcome()
+    fits = held_out_fits(tensor, K, options, seed) if one_pattern.pvalue <= resampling.level else []
+    return with_patterns(outcome, one_pattern, fits, resampling.level, seed)
 
 
 def resampling_for(

@@ -1,5 +1,6 @@
 """One verdict from a sequence of tests."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
@@ -10,20 +11,23 @@ from .._data.conversion import to_tensor
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, core_size
-from .._utils.arrays import shares
+from .._utils.arrays import divided, shares
 from .._utils.checks import proportion
-from .._utils.display import HasTable, Table, counted, in_words
+from .._utils.display import HasTable, Table
 from .._utils.seeds import Seed, root_seed
 from ..graph import Network
 from ..nntuck import NNTuckFit
 from ..nntuck.result import as_fit
-from .aspects import PATTERNS
+from ..similarity.coverage import Coverage
 from .crossfit import crossfit_evidence
+from .differences import with_patterns
+from .held_out import explained_shares, held_out_fits
 from .margins import outcomes_in_turn
 from .nested import companion_fits, degrees_of_freedom, n_communities_for_test
 from .permutation import permutation_test
 from .result import DependenceTest, as_test
 from .scaling import bounded_weights
+from .sentences import verdict_sentences
 from .single import resampling_for
 
 _MOST_PATTERNS = 10  # unless K is given: past this, the count hangs on the seed
@@ -33,7 +37,8 @@ _MOST_PATTERNS = 10  # unless K is given: past this, the count hangs on the seed
 class DependenceVerdict(HasTable):
     """The result of `layer_dependence`: the simplest model that the data do not reject.
 
-    It is a lower bound, since more data may show more patterns. Printing it gives a sentence.
+    It is a lower bound, since more data may show more patterns. It is about where the layers put
+    their edges: `shared_ties` tests whether they have the same ones. Printing it gives sentences.
 
     Attributes
     ----------
@@ -42,6 +47,11 @@ class DependenceVerdict(HasTable):
         The least number of patterns, if the model is "dependent".
     patterns : Table
         Each pattern's size, which is its share of the edges, and the layers that carry it.
+    explained : dict
+        For 1, 2, ... patterns, the share that they reach of what communities add to degrees, in
+        the likelihood of held-out pairs. It is NaN if communities add nothing.
+    shared : dict
+        For each layer, the share of its ties that another layer has too, or NaN if it has none.
     n_communities : int
         K of the fits behind `patterns` and in `tests`.
     alpha : float
@@ -52,6 +62,8 @@ class DependenceVerdict(HasTable):
     model: str
     n_layer_groups: int | None
     patterns: Table
+    explained: dict[int, float]
+    shared: dict[Hashable, float]
     n_communities: int
     alpha: float
     tests: tuple[DependenceTest, ...]
@@ -60,9 +72,12 @@ class DependenceVerdict(HasTable):
     @property
     def differences(self) -> tuple[str, ...]:
         """Those of "density", "weights", "node activity" and "community patterns" that differ."""
-        found = self.tests[0].differences
-        has_patterns = len(self.patterns) > 1 and PATTERNS not in found
-        return (*found, PATTERNS) if has_patterns else found
+        return self.tests[0].differences
+
+    @property
+    def effect(self) -> float:
+        """The share that one pattern fails to explain: near 0, further ones hardly matter."""
+        return 1 - self.explained[1]
 
     @property
     def table(self) -> Table:
@@ -73,32 +88,7 @@ class DependenceVerdict(HasTable):
         return Table(("null model", "test", "statistic", "p", "rejected"), rows, str(self), index=1)
 
     def __str__(self) -> str:
-        C, differ = self.n_layer_groups, f"differ in {in_words(self.differences)}"
-        if self.model == "redundant":
-            finding = "No evidence that the layers differ: one pattern of links may serve all"
-        elif C is None:
-            finding = f"The layers are independent: they {differ}, and each needs its own pattern"
-        elif self.tests[-1].pvalue <= self.alpha:
-            finding = (
-                f"The layers {differ}. They need at least {counted(C, 'pattern')} of links, which "
-                "is all that was looked for; raise n_communities to look for more"
-            )
-        elif C == 1:
-            finding = (
-                f"The layers {differ}, so they are not interchangeable. There is no firm evidence "
-                "of a second pattern of links between communities"
-            )
-        else:
-            finding = (
-                f"The layers {differ}. They need at least {C} patterns of links between "
-                "communities, with no evidence that they need more"
-            )
-        basis = (
-            f"; patterns are counted on the {self._counted_share:.0%} of edges "
-            "whose pairs all layers observe"
-        )
-        is_partial = self._counted_share < 1 and len(self.tests) > 1
-        return f"{finding} (level {self.alpha:g}{basis * is_partial})."
+        return verdict_sentences(self)
 
     def __repr__(self) -> str:
         model = Model(self.n_communities, self.model, self.n_layer_groups)
@@ -121,9 +111,9 @@ def layer_dependence(
 ) -> DependenceVerdict:
     """Tell whether the layers are redundant, dependent with C patterns, or independent.
 
-    An exact permutation test asks if the layers differ at all, and in what. If they do,
-    cross-fitted tests of C = 1, 2, ... patterns follow, up to the first that stands. Stopping
-    there needs no correction for multiple tests.
+    A permutation test asks if the layers differ at all. If they do, cross-fitted tests of C = 1,
+    2, ... patterns follow, up to the first that stands. Stopping there needs no correction for
+    multiple tests. What differs is tested in turn, each aspect given those before it.
 
     Parameters
     ----------
@@ -184,12 +174,14 @@ def layer_dependence(
     most = min(L, core_size(K, tensor.directed), L if n_communities else _MOST_PATTERNS)
 
     outcomes = [permutation_test(tensor, resampling("permutation"), options, root)]
+    held_out = held_out_fits(tensor, K, options, root)
     if outcomes[0].pvalue <= alpha and most > 1:
         found = crossfit_evidence(tensor, resampling("crossfit"), range(1, most), options, root)
         for outcome in outcomes_in_turn(found):
             outcomes.append(outcome)
             if outcome.pvalue > alpha:
                 break
+        outcomes[0] = with_patterns(outcomes[0], outcomes[1], held_out, alpha, root)
     nulls = [Model(K, "redundant"), *(Model(K, "dependent", C) for C in range(1, len(outcomes)))]
     chosen = nulls[-1]
     if outcomes[-1].pvalue <= alpha:
@@ -209,10 +201,25 @@ def layer_dependence(
     fit = tests[-1].null_fit if chosen == nulls[-1] and not tensor.is_weighted else None
     fit = as_fit(tensor, chosen, solutions[-1:]) if is_further else fit
     patterns = _patterns(tensor, chosen, fit, options, root)
-    counted_share = len(tensor.jointly_observed().counts) / max(len(tensor.counts), 1)
+    jointly_observed = tensor.jointly_observed()
     return DependenceVerdict(
-        chosen.name, chosen.n_layer_groups, patterns, K, alpha, tests, counted_share
+        model=chosen.name,
+        n_layer_groups=chosen.n_layer_groups,
+        patterns=patterns,
+        explained=explained_shares(held_out, range(1, len(patterns) + 1), root),
+        shared=_shared_shares(jointly_observed),
+        n_communities=K,
+        alpha=alpha,
+        tests=tests,
+        _counted_share=len(jointly_observed.counts) / max(len(tensor.counts), 1),
     )
+
+
+def _shared_shares(tensor: Tensor) -> dict[Hashable, float]:
+    layers_by_tie = Coverage(tensor).layers_by_tie
+    is_shared = layers_by_tie.sum(axis=1) > 1
+    found = divided(is_shared @ layers_by_tie, layers_by_tie.sum(axis=0), math.nan)
+    return dict(zip(tensor.layers, found.tolist(), strict=True))
 
 
 def _patterns(

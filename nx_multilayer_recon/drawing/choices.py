@@ -19,7 +19,7 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
     """Draw the dendrogram of the layers, with the cut that gives the groups.
 
     If the names would not fit, the closest layers share a leaf, named after the largest of them.
-    Dotted lines lead to layers with too few edges for a distance.
+    Dotted lines lead to layers that the method cannot place, such as those with too few edges.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
     """
     style.require_result(groups, LayerGroups, "group_layers")
     L, n_groups, tree = len(groups.layers), len(groups.groups), groups.linkage.copy()
-    # Layers with too few edges for a distance join last, so far out that the rest would vanish.
+    # Layers without a distance join last, so far out that the rest would vanish.
     n_undefined = min(L - 1, int(np.sum(np.isfinite(groups.distances).sum(axis=1) < 2)))
     tree[L - 1 - n_undefined :, 2] = 1.2 * (tree[: L - 1 - n_undefined, 2].max(initial=0) or 1)
     ax = style.canvas(ax, 8.5, float(np.clip(1.4 + 0.25 * L, 3, 10)))
@@ -84,9 +84,10 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
     ax.set(
         xlim=(-0.02 * top, 1.1 * top),
         ylim=(n_leaves - 0.5, -0.5),
-        xlabel="distance, by Ward's method",
+        xlabel="mean distance" if groups.method == "ties" else "distance, by Ward's method",
     )
-    ax.set_title(f"Groups of layers ({groups.method})")
+    unclear = "" if groups.is_clear else ": no grouping is clear"
+    ax.set_title(f"Groups of layers ({groups.method}){unclear}")
     ax.spines[["top", "right", "left"]].set_visible(False)
     return style.figure_of(ax)
 

@@ -71,16 +71,23 @@ def products_by_pair(tensor: Tensor) -> np.ndarray:
     return gram(rows)
 
 
-def shared_edge_counts(tensor: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """Count the entries that each two layers share: as they are, and with the second reversed."""
-    forwards = tensor.pair_keys(tensor.source, tensor.target)
-    backwards = tensor.pair_keys(tensor.target, tensor.source)
+def shared_edge_counts(tensor: Tensor) -> np.ndarray:
+    """Count the ordered pairs that each two layers link, in the form of `products_both_ways`."""
+    layer, source, target = tensor.both_ways()
+    ones = np.ones(len(layer))
+    return products_both_ways(layer, source, target, ones, tensor.n_layers, tensor.n_nodes)
+
+
+def products_both_ways(
+    layer: np.ndarray, source: np.ndarray, target: np.ndarray, values: np.ndarray, L: int, N: int
+) -> np.ndarray:
+    """Return the layers' inner products as (2, L, L): as they are, and with the second reversed."""
+    layer, source, target, values = (x[values != 0] for x in (layer, source, target, values))
+    forwards = source.astype(np.int64) * N + target
+    backwards = target.astype(np.int64) * N + source
     pairs, column = numbered(np.append(forwards, backwards))
-    ones = np.ones(len(forwards), np.int32)
-    shape = tensor.n_layers, len(pairs)
-    rows = sparse.csr_array((ones, (tensor.layer, column[: len(ones)])), shape=shape)
-    as_they_are = (rows @ rows.T).toarray()
-    if not tensor.directed:
-        return as_they_are, as_they_are
-    reversed_rows = sparse.csr_array((ones, (tensor.layer, column[len(ones) :])), shape=shape)
-    return as_they_are, (rows @ reversed_rows.T).toarray()
+    as_it_is, reverse = (
+        sparse.csr_array((values, (layer, own)), shape=(L, len(pairs)))
+        for own in column.reshape(2, -1)
+    )
+    return np.array([(as_it_is @ other.T).toarray() for other in (as_it_is, reverse)])

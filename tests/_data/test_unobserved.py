@@ -28,6 +28,8 @@ CALLS = {
     "compare_layers": {"seed": 0},
     "group_layers": {"seed": 0},
     "layers_to_keep": {"n": 1},
+    "shared_ties": {"given": "communities", "seed": 0},
+    "regress_layer": {"layer": 0, "n_permutations": 9, "seed": 0},
     "fit_link_model": {"layer": 0, "seed": 0},
     "predict_links": {"layer": 0, "seed": 0},
     "top_links": {"layer": 0, "predictor": nx.resource_allocation_index},
@@ -64,7 +66,7 @@ def test_whatever_lies_under_the_mask_changes_nothing(name, form, directed, as_g
     if as_graphs:
         kind = nx.DiGraph if directed else nx.Graph
         networks = [[nx.from_numpy_array(a, create_using=kind) for a in B] for B in networks]
-    options = {} if name.endswith("index") else {"weight": "weight"}
+    options = {} if name.endswith(("index", "ties")) else {"weight": "weight"}
     first, second = (outcome(name, M, missing=missing, **options) for M in networks)
     assert first == second
 

@@ -85,7 +85,7 @@ def test_without_a_file_it_analyses_a_generated_network_and_draws_it(tmp_path):
     command = [sys.executable, "-m", "nx_multilayer_recon", "--figure", "overview.png"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    for answer in ("at least 2 patterns", "4 of 6 pairs", "They form 2 groups", "should be kept"):
+    for answer in ("at least 2 patterns", "4 of 6 pairs", "form 2 groups", "should be kept"):
         assert answer in " ".join(done.stdout.split())
     assert (tmp_path / "overview.png").read_bytes().startswith(b"\x89PNG")
 
@@ -164,3 +164,17 @@ def test_one_question_gets_the_answer_that_it_gets_among_all(capsys, only):
     assert {"network"} < part.keys() < whole.keys()
     assert part == {key: whole[key] for key in part}
     assert printed("--only", only, "--figure", "f.png").count("?\n") == len(only.split(","))
+
+
+def test_unrelated_layers_are_not_called_alike_and_a_mirror_is_named(capsys):
+    M = {f"q{k}": nx.gnm_random_graph(60, 150, seed=k, directed=True) for k in range(12)}
+    nxm.write_edgelist(nxm.MultilayerGraph(M, nodes=range(200)), "unrelated.csv")
+    assert main(["unrelated.csv", "--only", "similar,groups"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "no evidence that any two layers share" in printed
+    assert "No grouping is clear" in printed
+    nxm.write_edgelist(M | {"back": M["q3"].reverse()}, "mirror.csv")
+    assert main(["mirror.csv", "--only", "similar"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "Layer back is a mirror of q3." in printed
+    assert "q3 back (reversed) 150" in printed

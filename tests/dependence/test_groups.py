@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 from scipy.cluster import hierarchy
 from scipy.linalg import logm
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import nx_multilayer_recon as nxm
-from benchmarks.layers import regrouped
+from benchmarks.layers import RELATION_OF, labels, regrouped
+from benchmarks.networks import network, village_reports
+from benchmarks.null_networks import edge_sample
 from nx_multilayer_recon.similarity import von_neumann
 
 
@@ -14,13 +16,13 @@ from nx_multilayer_recon.similarity import von_neumann
 def test_the_number_of_groups_comes_from_the_data(model, n):
     A = nxm.to_numpy_array(nxm.planted_matrices(90, 6, 4, model=model, mean_degree=14, seed=0))
     thinned = np.triu(A * (np.linspace(0.3, 1, 6) > np.random.default_rng(0).random(A.shape).T).T)
-    found = nxm.group_layers(np.sign(thinned + thinned.mT), seed=0)
+    found = nxm.group_layers(np.sign(thinned + thinned.mT), method="nntuck", seed=0)
     assert sorted(found.groups) == [[*range(first, 6, n)] for first in range(n)]
 
 
 @pytest.mark.parametrize("name", ["airlines", "FAO, largest"])
 def test_the_parts_of_real_layers_come_together(data, name):
-    assert regrouped(name, "nntuck", seed=0)[0] >= 0.9
+    assert regrouped(name, "nntuck", seed=0) >= 0.9
 
 
 def test_cuts_and_silhouettes_are_those_of_the_libraries():
@@ -73,7 +75,7 @@ def test_estimated_entropies_are_near_the_exact_ones(monkeypatch):
     assert 0 < np.abs(estimated - exact).max() < 0.01
 
 
-@pytest.mark.parametrize("method", ["nntuck", "von_neumann", "robust_simhash", "coverage"])
+@pytest.mark.parametrize("method", ["ties", "nntuck", "von_neumann", "robust_simhash", "coverage"])
 @pytest.mark.parametrize(
     "M",
     [[nx.path_graph(3)], [nx.empty_graph(3)] * 2, [nx.path_graph(5), nx.Graph(), nx.path_graph(2)]],
@@ -84,10 +86,79 @@ def test_degenerate_networks_get_groups(M, method):
     assert len(found.table) == len(M)
 
 
-@pytest.mark.parametrize("method", ["nntuck", "robust_simhash"])
+@pytest.mark.parametrize("method", ["ties", "nntuck", "robust_simhash", "von_neumann"])
 @pytest.mark.parametrize("model", ["dependent", "independent"])
 def test_empty_layers_stand_alone_and_change_no_other_group(model, method):
     layers = dict(nxm.planted_multilayer_graph(90, 4, 3, model=model, seed=1).layers)
     usual = nxm.group_layers(layers, method=method, seed=0).groups
     found = nxm.group_layers({"a": nx.Graph()} | layers | {"b": nx.Graph()}, method=method, seed=0)
     assert found.groups == [*usual, ["a"], ["b"]]
+
+
+def samples(n_sources, shares, directed=False):
+    """Sample some unrelated graphs. Layer (k, share) comes from graph k."""
+    rng = np.random.default_rng(0)
+    sources = [nx.gnm_random_graph(150, 900, seed=k, directed=directed) for k in range(n_sources)]
+    return {
+        (k, share): edge_sample(G, int(900 * share), rng)
+        for k, G in enumerate(sources)
+        for share in shares
+    }
+
+
+def sources_of(found):
+    return sorted([k for k, _ in names] for names in found.groups)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("shares", [(0.6, 0.2), (0.6, 0.3, 0.15), (0.7, 0.5, 0.4, 0.3, 0.2)])
+@pytest.mark.parametrize("n_sources", [1, 2, 3])
+def test_samples_of_one_graph_are_one_group_whatever_their_sizes(n_sources, shares, directed):
+    found = nxm.group_layers(samples(n_sources, shares, directed))
+    assert sources_of(found) == [[k] * len(shares) for k in range(n_sources)]
+    assert found.is_clear
+    assert f"form {n_sources} group" in str(found)
+
+
+@pytest.mark.parametrize("shares", [(0.6, 0.4), (0.6, 0.4, 0.3)])
+def test_a_layer_with_a_little_in_common_stays_outside(shares):
+    M = samples(1, shares)
+    M[1, 1] = nx.gnm_random_graph(150, 500, seed=9)
+    M[1, 1].add_edges_from(list(M[0, 0.6].edges)[:100])
+    assert nxm.shared_ties(M).pvalues[0, -1] < 1e-6
+    assert sources_of(nxm.group_layers(M)) == [[0] * len(shares), [1]]
+
+
+def test_unrelated_layers_with_the_same_hubs_form_no_group():
+    degrees = np.random.default_rng(0).pareto(2, 200) * 5 + 2
+    M = [nx.expected_degree_graph(degrees, seed=k, selfloops=False) for k in range(8)]
+    found = nxm.group_layers(M)
+    assert (len(found.groups), found.is_clear) == (8, False)
+    assert str(found).startswith("No grouping is clear")
+    assert len(nxm.group_layers(M, 3).groups) == 3
+    assert "No grouping is clear. The layers were cut into 3" in str(nxm.group_layers(M, 3))
+
+
+def test_groups_by_ties_hang_on_no_seed_or_order():
+    M = samples(3, (0.5, 0.3))
+    first, second = nxm.group_layers(M, seed=0), nxm.group_layers(M, seed=1)
+    assert (first.groups, first.stability) == (second.groups, second.stability)
+    assert sources_of(nxm.group_layers(dict(reversed(M.items())))) == sources_of(first)
+
+
+def test_a_number_of_communities_is_refused_where_it_would_do_nothing(toy):
+    with pytest.raises(nxm.InputError, match='method="nntuck"'):
+        nxm.group_layers(toy, n_communities=2)
+
+
+@pytest.mark.parametrize("read", [village_reports, lambda number: network(f"village {number}")])
+def test_a_village_has_four_pairs_of_questions_from_either_end(data, read):
+    found = nxm.group_layers(read(1))
+    assert [len({RELATION_OF[name] for name in names}) for names in found.groups] == [1] * 4
+    assert found.stability > 0.9
+
+
+def test_nntuck_gives_much_the_same_groups_for_any_seed(krackhardt):
+    found = [labels(nxm.group_layers(krackhardt, method="nntuck", seed=s)) for s in (2, 6, 12)]
+    assert all(1 < max(groups) < 21 for groups in found)
+    assert min(adjusted_rand_score(found[0], other) for other in found[1:]) > 0.6

@@ -6,6 +6,7 @@ import nx_multilayer_recon as nxm
 from benchmarks.null_networks import interchangeable
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.dependence import pairwise
+from nx_multilayer_recon.dependence.resampling import holm
 
 from .. import dense
 from ..masks import unknown
@@ -24,7 +25,7 @@ def test_the_sums_by_sender_are_those_of_the_dense_formula():
 
 
 def test_holm_s_adjustment_worked_out_on_paper():
-    adjusted = pairwise._holm(np.array([0.04, 0.01, 0.03, 0.6]))
+    adjusted = holm(np.array([0.04, 0.01, 0.03, 0.6]))
     assert adjusted == pytest.approx([0.09, 0.04, 0.09, 0.6])
 
 

@@ -1,6 +1,7 @@
 import itertools
 from collections import Counter
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
@@ -50,7 +51,7 @@ def test_the_direct_statistics_are_those_of_scipy():
     assert 2 * (density - A.sum() * np.log(A.sum() / 3)) == pytest.approx(
         stats.power_divergence(A.sum(axis=(1, 2)), lambda_=0)[0]
     )
-    assert activity - degrees.sum() + 23 * 3 == pytest.approx(stats.chi2_contingency(degrees)[0])
+    assert activity + 23 * 2 == pytest.approx(stats.chi2_contingency(degrees)[0])
     expected = stats.contingency.expected_freq(degrees)
     assert leading == pytest.approx(np.linalg.norm((degrees - expected) / expected**0.5, 2) ** 2)
 
@@ -91,8 +92,7 @@ def test_it_names_what_differs(aspect):
     A = (rng.random(rates.shape) < rates) * 1.0
     A[0] *= 3 if aspect == "weights" else 1
     test = nxm.layer_dependence_test(A, seed=0)
-    assert test.differences[0] == aspect
-    assert set(test.differences) <= {aspect, "community patterns" if " " in aspect else aspect}
+    assert test.differences == (aspect,)
     assert f"the layers differ in {aspect}" in str(test)
 
 
@@ -103,3 +103,23 @@ def test_it_needs_no_pair_that_all_layers_observe():
     for layer in range(3):
         hidden[layer, layer::3] = True
     assert nxm.layer_dependence_test(A, missing=hidden, seed=0).pvalue == 0.005
+
+
+@given(st.sampled_from(FORMS), st.booleans(), st.integers(0, 10**6))
+def test_swaps_keep_each_layer_s_size_too(form, directed, seed):
+    missing, hidden = unknown(form, 4, 9, seed)
+    tensor = to_tensor(dense.random_counts(4, 9, directed, seed, mean=0.5), missing=missing)
+    shuffler, before = Shuffler.of(tensor), as_array(tensor)
+    for layer in shuffler.layers_of_same_sizes(3, np.random.default_rng(seed)):
+        after = as_array(shuffler.with_layers(layer))
+        assert not after[hidden].any()
+        np.testing.assert_array_equal(*((A > 0).sum(axis=(1, 2)) for A in (before, after)))
+        np.testing.assert_array_equal(*(np.sort(A + 1j * A.mT, axis=0) for A in (before, after)))
+
+
+def test_swaps_reach_all_arrangements_of_those_sizes_equally_often():
+    shuffler = Shuffler.of(to_tensor([nx.path_graph(3), nx.path_graph(range(2, 6))]))
+    draws = shuffler.layers_of_same_sizes(3000, np.random.default_rng(0))
+    seen = Counter(tuple(layer) for layer in draws)
+    assert set(seen) == set(itertools.permutations([0, 0, 1, 1, 1]))
+    assert stats.chisquare(list(seen.values())).pvalue > 0.001

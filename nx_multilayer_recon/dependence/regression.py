@@ -1,0 +1,243 @@
+"""Which layers and attributes predict a layer, each given the others? (MRQAP)"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._data.conversion import to_tensor
+from .._data.layers import layer_positions
+from .._data.mask import Mask
+from .._data.nodes import MISSING_MARKS, codes
+from .._data.tensor import Tensor
+from .._data.two_mode import impossible_pairs
+from .._data.unobserved import Missing
+from .._utils.checks import proportion, whole_number
+from .._utils.display import HasTable, Table, counted, printable, unused_name
+from .._utils.memory import require_memory
+from .._utils.parallel import Workers, stop_if_cancelled
+from .._utils.seeds import Seed, child_seeds, root_seed
+from ..exceptions import InputError
+from ..graph import Network
+from .dyads import Dyads
+from .partialling import LeastSquares
+
+_PERMUTATIONS_PER_TASK = 50
+_TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LayerRegression(HasTable):
+    """The result of `regress_layer`. Printing it gives its table.
+
+    Attributes
+    ----------
+    layer : hashable
+    coefficients : dict
+        By term: "intercept", each layer of `on`, "NAME reversed" and "same NAME". Without weights,
+        a coefficient is how much likelier a tie is where the term holds, given the other terms.
+    pvalues : dict
+        Two-sided, for each term by itself. They are not adjusted for their number.
+    r_squared : float
+    n_pairs : int
+        The pairs that entered. They are ordered unless all layers of the model are undirected.
+    n_permutations : int
+    alpha : float
+    """
+
+    layer: Hashable
+    coefficients: dict[Hashable, float]
+    pvalues: dict[Hashable, float]
+    r_squared: float
+    n_pairs: int
+    n_permutations: int
+    alpha: float
+
+    @property
+    def table(self) -> Table:
+        """A row for each term."""
+        rows = [
+            (term, self.coefficients[term], p, p <= self.alpha) for term, p in self.pvalues.items()
+        ]
+        caption = (
+            f"Layer {self.layer} on {counted(self.n_pairs, 'pair')}: R-squared "
+            f"{self.r_squared:.3f}. Each p is from {counted(self.n_permutations, 'permutation')} "
+            "of the nodes, so the same hubs count as a relation."
+        )
+        columns = "term", "coefficient", "p", "significant"
+        return Table(columns, rows, printable(caption), index=1)
+
+    def __repr__(self) -> str:
+        terms = counted(len(self.coefficients), "term")
+        return f"<LayerRegression: {self.layer!r} on {terms}, R-squared {self.r_squared:.3f}>"
+
+    def __str__(self) -> str:
+        return str(self.table)
+
+
+def regress_layer(
+    M: Network,
+    layer: Hashable,
+    on: Iterable[Hashable] | None = None,
+    *,
+    reverse: Iterable[Hashable] = (),
+    same: Iterable[Hashable] = (),
+    n_permutations: int = 999,
+    alpha: float = 0.05,
+    missing: Missing = None,
+    weight: Hashable = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LayerRegression:
+    """Regress one layer on others, and on node attributes, over all pairs of nodes.
+
+    This is the multiple regression quadratic assignment procedure (MRQAP) with double
+    semi-partialling. The coefficients are those of least squares. Pairs that share a node are not
+    independent, so the p-values come from relabelling the nodes of each term's residuals.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    layer : hashable
+        The layer to explain.
+    on : iterable of layer names, optional
+        The layers that explain it. By default all others.
+    reverse : iterable of layer names
+        Directed layers that enter with their edges reversed. `layer` itself gives reciprocity.
+    same : iterable of str
+        Node attributes. Each adds a term that is 1 if both nodes have the same value. Nodes
+        without a value are left out of the regression.
+    n_permutations : int
+        A p-value is at least ``1 / (n_permutations + 1)``.
+    alpha : float
+        The level for the table's column "significant".
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. A pair enters if all terms observe it.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1.
+    seed : int, Generator or RandomState, optional
+        Makes the p-values repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    LayerRegression
+
+    Raises
+    ------
+    InputError
+        If a term is constant or follows from the others, so that it has no coefficient.
+
+    References
+    ----------
+    Dekker, Krackhardt and Snijders, "Sensitivity of MRQAP tests to collinearity and
+    autocorrelation conditions", Psychometrika 72, 563 (2007).
+
+    Examples
+    --------
+    >>> work, lunch = (nx.gnm_random_graph(40, 100, seed=seed) for seed in (1, 2))
+    >>> advice = nx.Graph(list(work.edges)[::2])
+    >>> M = {"advice": advice, "work": work, "lunch": lunch}
+    >>> found = nxm.regress_layer(M, "advice", seed=0)
+    >>> round(found.coefficients["work"], 2), found.pvalues["work"]
+    (0.5, 0.001)
+    """
+    alpha = proportion("alpha", alpha)
+    n_permutations = whole_number("n_permutations", n_permutations)
+    tensor = to_tensor(M, weight, missing, attributes=same)
+    response = tensor.layer_position(layer)
+    terms = _layer_terms(tensor, response, on, reverse)
+    names = _term_names(tensor, terms)
+    request = f"A regression on {len(names):,} terms"
+    require_memory(160 * len(names) ** 2, request, "Name fewer layers in on=.")
+    dyads = _dyads(tensor, [(response, False), *terms])
+
+    # The variables are the response, the layers, the intercept and the attributes.
+    order = [1 + len(terms), *range(1, 1 + len(terms)), *range(2 + len(terms), 1 + len(names))]
+    fit = LeastSquares.of(dyads, np.array([0, *order]), names, tensor.layers[response])
+    observed = fit.statistics_of_data()
+    if (response, True) in terms:
+        # Each pair meets its reverse twice in the data, but two other pairs in a permutation.
+        observed[1 + terms.index((response, True))] /= np.sqrt(2)
+
+    first_of_task = range(0, n_permutations, _PERMUTATIONS_PER_TASK)
+    sizes = [min(_PERMUTATIONS_PER_TASK, n_permutations - first) for first in first_of_task]
+    tasks = list(zip(child_seeds(root_seed(seed), len(sizes)), sizes, strict=True))
+    permuted = Workers(fit, n_jobs, progress).map(_permuted_statistics, tasks, "permutations")
+    n_as_large = sum((batch >= observed - _TIE).sum(axis=0) for batch in permuted)
+    pvalues = (1 + n_as_large) / (1 + n_permutations)
+
+    is_directed = any(tensor.layer_is_directed[k] for k, _ in [(response, False), *terms])
+    return LayerRegression(
+        layer=tensor.layers[response],
+        coefficients=dict(zip(names, fit.coefficients.tolist(), strict=True)),
+        pvalues=dict(zip(names, np.asarray(pvalues).tolist(), strict=True)),
+        r_squared=fit.r_squared,
+        n_pairs=round(fit.norms[1] ** 2) // (1 if is_directed else 2),
+        n_permutations=n_permutations,
+        alpha=alpha,
+    )
+
+
+def _layer_terms(
+    tensor: Tensor, response: int, on: Iterable[Hashable] | None, reverse: Iterable[Hashable]
+) -> list[tuple[int, bool]]:
+    """Return the position of each explaining layer, and whether it is reversed."""
+    if on is None:
+        forwards = [layer for layer in range(tensor.n_layers) if layer != response]
+    else:
+        forwards = layer_positions(on, tensor.layers)
+    if response in forwards:
+        raise InputError(f"layer {tensor.layers[response]!r} cannot explain itself")
+    backwards = layer_positions(reverse, tensor.layers)
+    for layer in backwards:
+        if not tensor.layer_is_directed[layer]:
+            raise InputError(f"layer {tensor.layers[layer]!r} is undirected, so it has no reverse")
+    if not (forwards or backwards or tensor.nodes.attributes):
+        raise InputError("there is nothing to regress on: name a layer in on=, or use same=")
+    return [(layer, False) for layer in forwards] + [(layer, True) for layer in backwards]
+
+
+def _term_names(tensor: Tensor, terms: list[tuple[int, bool]]) -> list[Hashable]:
+    """A layer keeps its own name. The other terms give way to it."""
+    names = [tensor.layers[layer] for layer, is_reversed in terms if not is_reversed]
+    made_up = [f"{tensor.layers[layer]} reversed" for layer, is_reversed in terms if is_reversed]
+    made_up += [f"same {attribute}" for attribute in tensor.nodes.attributes]
+    for name in made_up:
+        names.append(unused_name(name, names))
+    return [unused_name("intercept", names), *names]
+
+
+def _dyads(tensor: Tensor, layers: list[tuple[int, bool]]) -> Dyads:
+    """Gather the variables, on the pairs that all of them observe."""
+    N = tensor.n_nodes
+    if N < 3:
+        raise InputError("a regression over pairs needs at least three nodes")
+    response = layers[0][0]
+    masks = [impossible_pairs(tensor, response)]
+    matrices = []
+    for layer, is_reversed in layers:
+        matrices.append(tensor.matrix(layer).T if is_reversed else tensor.matrix(layer))
+        masks.append(tensor.masks[layer].transposed() if is_reversed else tensor.masks[layer])
+    node_codes = [np.zeros(N, int)]  # the intercept: all nodes are the same
+    for values in tensor.nodes.attributes.values():
+        blank = np.flatnonzero([value is None or value in MISSING_MARKS for value in values])
+        masks.append(Mask.of_nodes(N, blank, "touching"))
+        node_codes.append(codes(values))
+    distinct_masks = list({id(mask): mask for mask in masks}.values())
+    return Dyads.of(matrices, np.array(node_codes), Mask.union(distinct_masks))
+
+
+def _permuted_statistics(fit: LeastSquares, task: tuple[int, int]) -> np.ndarray:
+    seed, n_permutations = task
+    rng = np.random.default_rng(seed)
+    found = []
+    for _ in range(n_permutations):
+        stop_if_cancelled()
+        found.append(fit.statistics(fit.dyads.relabelling(rng)))
+    return np.array(found)
