@@ -8,6 +8,7 @@ costs power, not validity. docs/dependence.md gives the reasons for each step.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -20,10 +21,12 @@ from .._utils.seeds import child_seeds
 from .contrasts import Evidence, dependent_evidence, redundant_evidence
 from .margins import SplitEvidence, outcomes_in_turn
 from .observations import Observations
-from .resampling import Resampling
+from .resampling import Outcome, Resampling
 from .scaling import bounded_weights
 
 REDUNDANT = 0  # in a list of nulls; C > 0 stands for the dependent model with C patterns
+# One pattern again, judged almost without the pairs that close a triangle. It comes last.
+ONE_WITHOUT_CLOSURE = -1
 
 _MOST_PAIRS = 50_000
 
@@ -80,15 +83,26 @@ def crossfit_evidence(
         ]
         n_splits *= 2
         most = min(SPLITTING.most_splits, SPLITTING.most_entries / len(tensor.counts))
-        if n_splits > most or _is_settled(found, resampling.level, rng):
+        if n_splits > most or _is_settled(found, nulls, resampling.level, rng):
             return found
 
 
-def _is_settled(found: list[SplitEvidence], level: float, rng: np.random.Generator) -> bool:
+def judged(found: Sequence[SplitEvidence], nulls: Sequence[int], **options: Any) -> list[Outcome]:
+    """Return the outcome of each null. One pattern falls only if it does so in both forms."""
+    if nulls[-1] != ONE_WITHOUT_CLOSURE:
+        return outcomes_in_turn(found, **options)
+    first, *later = outcomes_in_turn(found[:-1], **options)
+    strict = found[-1].outcome(**options)
+    return [strict if strict.pvalue > first.pvalue else first, *later]
+
+
+def _is_settled(
+    found: list[SplitEvidence], nulls: Sequence[int], level: float, rng: np.random.Generator
+) -> bool:
     """Tell whether the same nulls fall whichever half of the splits is drawn."""
 
     def n_rejected(splits: np.ndarray) -> int:
-        stands = (outcome.pvalue > level for outcome in outcomes_in_turn(found, splits=splits))
+        stands = (outcome.pvalue > level for outcome in judged(found, nulls, splits=splits))
         return next((number for number, is_true in enumerate(stands) if is_true), len(found))
 
     n = len(found[0].sizes)
@@ -111,7 +125,11 @@ def _test_fold(study: _Study, which: tuple[int, int]) -> list[dict[int, Evidence
         else:
             n_directions = max(SPLITTING.n_directions, max(study.nulls) + 1)
             directions = _leading_directions(factors, n_directions)
-            found.append(dependent_evidence(pairs, features, weights, study.nulls, directions))
+            ranks = [C for C in study.nulls if C > 0]
+            found.append(dependent_evidence(pairs, features, weights, ranks, directions))
+            if ONE_WITHOUT_CLOSURE in study.nulls:
+                strict = dependent_evidence(pairs, features, weights**2, [1], directions)
+                found[-1][ONE_WITHOUT_CLOSURE] = strict[1]
     return found
 
 

@@ -29,7 +29,7 @@ def _count(verdict: "DependenceVerdict") -> str:
     elif verdict.tests[-1].pvalue <= verdict.alpha:
         finding = (
             f"The layers need at least {counted(C, 'pattern')} of links, which is all that was "
-            "looked for; raise n_communities to look for more"
+            "looked for; allow more communities to look for more"
         )
     elif C == 1:
         finding = "One pattern of links may serve all layers, with no firm evidence of a second"

@@ -19,10 +19,9 @@ from ..graph import Network
 from ..nntuck import NNTuckFit
 from ..nntuck.result import as_fit
 from ..similarity.coverage import Coverage
-from .crossfit import crossfit_evidence
+from .crossfit import ONE_WITHOUT_CLOSURE, crossfit_evidence, judged
 from .differences import with_patterns
 from .held_out import explained_shares, held_out_fits
-from .margins import outcomes_in_turn
 from .nested import companion_fits, degrees_of_freedom, n_communities_for_test
 from .permutation import permutation_test
 from .result import DependenceTest, as_test
@@ -30,6 +29,9 @@ from .scaling import bounded_weights
 from .sentences import verdict_sentences
 from .single import resampling_for
 
+_CLIQUE_DESIGN_EFFECT = (
+    3  # with such cliques, the rest of a clique passes for a layer's own pattern
+)
 _MOST_PATTERNS = 10  # unless K is given: past this, the count hangs on the seed
 
 
@@ -176,8 +178,11 @@ def layer_dependence(
     outcomes = [permutation_test(tensor, resampling("permutation"), options, root)]
     held_out = held_out_fits(tensor, K, options, root)
     if outcomes[0].pvalue <= alpha and most > 1:
-        found = crossfit_evidence(tensor, resampling("crossfit"), range(1, most), options, root)
-        for outcome in outcomes_in_turn(found):
+        counts = list(range(1, most))
+        if outcomes[0].design_effect > _CLIQUE_DESIGN_EFFECT:
+            counts.append(ONE_WITHOUT_CLOSURE)
+        found = crossfit_evidence(tensor, resampling("crossfit"), counts, options, root)
+        for outcome in judged(found, counts):
             outcomes.append(outcome)
             if outcome.pvalue > alpha:
                 break
