@@ -3,7 +3,6 @@
 docs/contributing.md lists the files. They are other people's data, and no part of this project.
 """
 
-import csv
 import os
 from collections.abc import Callable
 from functools import cache
@@ -36,12 +35,14 @@ VILLAGES = 1, 3, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 19, 20, 21, 23, 24, 25, 
 @cache
 def village_reports(number: int) -> nxm.MultilayerGraph:
     """Read a village with each edge from the respondent to the person who was named."""
-    layers: dict[str, nx.DiGraph] = {}
-    with (DATA / "villages" / f"vil{number}_edges.csv").open() as file:
-        for row in csv.DictReader(file):
-            named = row["j"] if row["i"] == row["respondent"] else row["i"]
-            layers.setdefault(row["type"], nx.DiGraph()).add_edge(row["respondent"], named)
-    return nxm.MultilayerGraph(layers)
+    return nxm.read_network(DATA / "villages" / f"vil{number}_edges.csv", reporter="respondent")
+
+
+@cache
+def village_survey(number: int) -> nxm.MultilayerGraph:
+    """Read a village with its census, so that the pairs from non-respondents are unobserved."""
+    edges, census = (DATA / "villages" / f"vil{number}_{part}.csv" for part in ("edges", "meta"))
+    return nxm.read_network(edges, nodes=census, reporter="respondent", respondents="didsurv")
 
 
 def _amazon() -> nxm.MultilayerGraph:

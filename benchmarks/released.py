@@ -1,4 +1,4 @@
-"""Runs a benchmark under the released version 0.1.0, in a virtual environment of its own."""
+"""Runs a benchmark under the released version 0.2.0, in a virtual environment of its own."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-ROOT, RELEASE = Path(__file__).parents[1], "871934e"
+ROOT, RELEASE = Path(__file__).parents[1], "5a6e9b6"
 _SAME_IN_BOTH = "networkx", "numba", "numpy", "scikit-learn", "scipy"
 _CALL = """
 import pickle, sys
@@ -25,7 +25,7 @@ pickle.dump(function(*arguments), sys.stdout.buffer)
 
 @cache
 def released_python() -> str:
-    """Install 0.1.0 from git's history, beside the versions of the libraries that run here."""
+    """Install 0.2.0 from git's history, beside the versions of the libraries that run here."""
     home = Path(os.environ.get("NXM_RELEASED", ROOT / ".venv-released"))
     python = home / "bin" / "python"
     if not (home / "bin" / "nx-multilayer").exists():

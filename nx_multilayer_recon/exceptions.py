@@ -1,10 +1,46 @@
 """The errors and warnings of this package. All errors derive from `networkx.NetworkXError`."""
 
+from collections.abc import Callable
+from typing import Any
+
 import networkx as nx
 
 
-class MultilayerError(nx.NetworkXError):
-    """The base of every error that this package raises, apart from `networkx.NodeNotFound`."""
+class Remedy(dict[str, Any]):
+    """Keywords, with their values, that would mend a call. ``...`` is a value to be chosen."""
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={_as_code(value)}" for name, value in self.items())
+
+
+def _as_code(value: Any) -> str:
+    if value is ...:
+        return ""
+    return value.__name__ if isinstance(value, type) else repr(value)
+
+
+class _Advising(Exception):
+    """A message of text and remedies, so that the command can spell these as its own options."""
+
+    def __init__(self, *parts: str | Remedy) -> None:
+        super().__init__("".join(map(str, parts)))
+        self.parts = parts
+
+    @property
+    def remedies(self) -> list[Remedy]:
+        """The ways out that the message names, each as the keywords to add to the call."""
+        return [part for part in self.parts if isinstance(part, Remedy)]
+
+    def worded(self, spell: Callable[[Remedy], str]) -> str:
+        """Return the message with each remedy in another spelling."""
+        return "".join(spell(part) if isinstance(part, Remedy) else part for part in self.parts)
+
+
+class MultilayerError(_Advising, nx.NetworkXError):
+    """The base of every error that this package raises, apart from `networkx.NodeNotFound`.
+
+    Its ``remedies`` list the ways out that the message names, each as a dict of keywords.
+    """
 
 
 class InputError(MultilayerError, ValueError):
@@ -35,5 +71,9 @@ class ConvergenceWarning(UserWarning):
     """A fit stopped at `max_iter` while it was still improving."""
 
 
-class SpellingWarning(UserWarning):
+class SpellingWarning(_Advising, UserWarning):
     """Two nodes of an edge table differ only in letter case or spacing."""
+
+
+class HiddenTiesWarning(UserWarning):
+    """The nodes that are named as non-respondents have ties, which the mask leaves out."""

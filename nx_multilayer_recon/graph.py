@@ -15,7 +15,17 @@ from ._data.layers import (
     layer_positions,
     named_layers,
 )
+from ._data.nodes import NodeTable
 from ._data.tensor import Tensor
+from ._data.unobserved import (
+    Missing,
+    Unobserved,
+    in_labels,
+    masked_entries,
+    own_mask,
+    restricted,
+    reversed_in,
+)
 from ._data.weights import edge_weights, require_weight_attribute
 from ._utils.checks import one_or_many
 from ._utils.display import ShownAsTable, Table, counted
@@ -65,12 +75,17 @@ class MultilayerGraph(ShownAsTable):
     layers : list or dict of graphs, or an (L, N, N) array
         A list names its layers 0, 1, ... NetworkX graphs are held by reference and never
         changed. igraph graphs and arrays are converted, and an array's entries become the edge
-        attribute ``"weight"``. Pass large arrays straight to the functions instead.
+        attribute ``"weight"``, and go on counting as they do in the array. Pass large arrays
+        straight to the functions instead.
     nodes : iterable, or mapping of node to attributes, optional
         Nodes that belong to the network even if no layer has them.
+    unobserved : result of `unobserved`, or any other value of ``missing=``, optional
+        The pairs that nobody looked at. The masked entries of a masked array count too.
 
     Attributes
     ----------
+    source : Table or None
+        How each file was read, and what became of its rows. The readers set it.
     citation : str or None
         Whom to cite for the data. `datasets.load` sets it.
 
@@ -85,12 +100,22 @@ class MultilayerGraph(ShownAsTable):
 
     __networkx_backend__ = "multilayer"
 
-    def __init__(self, layers: "Network" = (), *, nodes: Iterable[Hashable] | None = None) -> None:
+    def __init__(
+        self,
+        layers: "Network" = (),
+        *,
+        nodes: Iterable[Hashable] | None = None,
+        unobserved: Missing = None,
+    ) -> None:
         self._declared: dict[Hashable, dict[Any, Any]] = {}
         self.citation: str | None = None
+        self.source: Table | None = None
+        self._unobserved = Unobserved(())
         self._counted: set[Hashable] = set()  # the layers that were arrays
         if isinstance(layers, MultilayerGraph):
             self.citation = layers.citation
+            self.source = layers.source
+            self._unobserved = layers._unobserved
             self._declared.update(layers._declared)
             self._counted.update(layers._counted)
             layers = layers._layers
@@ -98,7 +123,7 @@ class MultilayerGraph(ShownAsTable):
         directions = (
             layers.is_directed
             if isinstance(layers, DirectedLayers)
-            else layer_directions(given.values())
+            else layer_directions(given.values(), map(own_mask, given.values()))
         )
         self._layers: dict[Hashable, nx.Graph] = {
             name: layer
@@ -110,6 +135,24 @@ class MultilayerGraph(ShownAsTable):
         for node in () if nodes is None else nodes:
             attributes = dict(nodes[node]) if isinstance(nodes, Mapping) else {}
             self._declared[node] = self._declared.get(node, {}) | attributes
+        self._unobserved |= masked_entries(given)
+        if unobserved is not None:
+            self._unobserved |= self._checked_holes(unobserved)
+
+    @property
+    def unobserved(self) -> Unobserved:
+        """The pairs that nobody looked at, which every function adds to its ``missing=``.
+
+        It is false if there are none. Set it to None to take them all for non-edges.
+        """
+        return self._unobserved
+
+    @unobserved.setter
+    def unobserved(self, missing: Missing) -> None:
+        self._unobserved = self._checked_holes(missing)
+
+    def _checked_holes(self, missing: Missing) -> Unobserved:
+        return in_labels(missing, NodeTable(self.nodes), tuple(self._layers))
 
     @property
     def layers(self) -> Mapping[Hashable, nx.Graph]:
@@ -135,13 +178,17 @@ class MultilayerGraph(ShownAsTable):
             name = next(n for n in count(len(self._layers)) if n not in self._layers)
         if name in self._layers:
             raise InputError(f"there is already a layer {name!r}; remove it first")
-        self._layers.update(MultilayerGraph(self._layers | {name: G})._layers)
+        extended = MultilayerGraph(self._layers | {name: G})
+        self._layers.update(extended._layers)
+        self._counted |= extended._counted
+        self._unobserved |= extended._unobserved
 
     def remove_layer(self, name: Hashable) -> None:
         """Remove a layer. The others keep their names."""
         layer_position(name, self._layers)
         del self._layers[name]
         self._counted.discard(name)
+        self._unobserved = restricted(self._unobserved, set(self.nodes), self._layers)
 
     def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a network of the named layers, in that order, which shares their graphs."""
@@ -162,6 +209,18 @@ class MultilayerGraph(ShownAsTable):
             for name, G in self._layers.items()
         }
         return self._like(layers, {n: a for n, a in self._declared.items() if n in keep})
+
+    def reverse(self, layers: Iterable[Hashable] | None = None) -> "MultilayerGraph":
+        """Return a copy with the edges and unobserved pairs of `layers`, or of all, reversed."""
+        names = list(self._layers)
+        turned = set(names if layers is None else self.select(layers).layers)
+        graphs = {
+            name: G.reverse() if name in turned and G.is_directed() else G.copy()
+            for name, G in self._layers.items()
+        }
+        network = self._like(graphs, self._declared)
+        network._unobserved = reversed_in(self._unobserved, turned, names)
+        return network
 
     def aggregate(self, weight: Hashable = None) -> nx.Graph:
         """Return one graph whose ``"weight"`` counts a pair's edges, or sums their `weight`."""
@@ -242,7 +301,11 @@ class MultilayerGraph(ShownAsTable):
         self, layers: Mapping[Hashable, nx.Graph], nodes: Mapping[Hashable, Any]
     ) -> "MultilayerGraph":
         derived = MultilayerGraph(layers, nodes=nodes)
-        derived.citation, derived._counted = self.citation, set(self._counted)
+        derived.citation = self.citation
+        derived.source = self.source
+        derived._counted = self._counted & layers.keys()
+        if self._unobserved:
+            derived._unobserved = restricted(self._unobserved, set(derived.nodes), layers)
         return derived
 
     def _summary(self) -> Table:

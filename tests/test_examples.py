@@ -17,7 +17,7 @@ LESSONS = {
     "1_first_steps.py": r"work: Jaccard index 0\.50",
     "2_simhash.py": r"mean degree 20: 0\.9",
     "3_rebuild_a_layer.py": r"experiments, \d\d would succeed",
-    "4_layer_dependence.py": r"(?s)No evidence that.*at least 2.*are independent.*at least 3",
+    "4_layer_dependence.py": r'(?s)No evidence that.*at least 2.*"independent".*at least 3',
     "5_why_not_chi_square.py": r"chi2: \d\d\s+permutation: [0-4]\n",
 }
 NOTEBOOKS = {

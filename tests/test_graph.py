@@ -117,7 +117,7 @@ def test_every_form_of_network_gives_the_same_fit(convert, directed):
 
 def test_parallel_edges_are_counts_and_loops_are_ignored():
     multi, weighted = nx.MultiGraph([(0, 1), (0, 1), (1, 2), (2, 2)]), nx.path_graph(3)
-    weighted[0][1]["w"] = 2
+    nx.set_edge_attributes(weighted, {(0, 1): 2, (1, 2): 1}, "w")
     fits = nxm.fit_nntuck([multi], 1, seed=0), nxm.fit_nntuck([weighted], 1, weight="w", seed=0)
     assert fits[0].log_likelihood == fits[1].log_likelihood
 

@@ -18,8 +18,8 @@ from .mask import Mask, per_layer
 from .nodes import NodeTable, is_blank
 from .tensor import Tensor, as_seen_by, from_matrices
 from .two_mode import declared_sides
-from .unobserved import Missing, masks_of
-from .weights import checked_weights, require_weight_attribute, require_weights
+from .unobserved import Missing, masks_of, warn_of_hidden_ties
+from .weights import checked_weights, complete_weights, require_weight_attribute, require_weights
 
 Locator = Callable[[Iterable[Any]], np.ndarray]
 
@@ -71,17 +71,22 @@ def adjacency_matrices(
     at = _locator(labels) if graphs else None
 
     placed, masks = [], list(masks_of(missing, nodes, tuple(layers)))
+    if isinstance(M, MultilayerGraph) and M.unobserved:
+        own_masks = masks_of(M.unobserved, nodes, tuple(layers))
+        masks = list(per_layer(lambda *both: Mask.union(both), masks, own_masks))
     for position, layer in enumerate(layers.values()):
         if np.ma.is_masked(layer):
             own = _placed(np.ma.getmaskarray(layer), at, len(nodes)).nonzero()
             masks[position] = Mask.union([masks[position], Mask.of_pairs(len(nodes), *own)])
         placed.append(layer if isinstance(layer, nx.Graph) else _placed(layer, at, len(nodes)))
+    warn_of_hidden_ties(missing, nodes, dict(zip(layers, placed, strict=True)))
+    were_arrays = M._counted if isinstance(M, MultilayerGraph) else ()
     is_directed = (
         M.is_directed if isinstance(M, DirectedLayers) else layer_directions(placed, masks)
     )
     seen_by = per_layer(as_seen_by, masks, is_directed)
     matrices = (
-        _graph_matrix(layer, at, mask, weight, name)
+        _graph_matrix(layer, at, mask, weight, name, was_array=name in were_arrays)
         if at and isinstance(layer, nx.Graph)
         else _array_matrix(layer, directed, mask, nodes, name)
         for name, layer, directed, mask in zip(layers, placed, is_directed, seen_by, strict=True)
@@ -153,7 +158,7 @@ def _locator(nodes: Sequence[Any]) -> Locator:
 
 
 def _graph_matrix(
-    G: nx.Graph, at: Locator, mask: Mask, weight: Hashable, name: Hashable
+    G: nx.Graph, at: Locator, mask: Mask, weight: Hashable, name: Hashable, was_array: bool
 ) -> sparse.csr_array:
     """No loop over the edges runs in Python. An undirected edge is met from both of its ends."""
     neighbours = dict(G.adjacency())
@@ -171,14 +176,19 @@ def _graph_matrix(
     if mask:
         seen = ~mask.hides(source, target)
         source, target, data = source[seen], target[seen], compress(data, seen.tolist())
-    if weight is None:
+    if weight is None and not was_array:
         return _square(np.ones(len(source)), source, target, mask.n_nodes)
 
     def ends(edge: int) -> Iterator[Hashable]:
         label = dict(zip(at(G).tolist(), G, strict=True))
         return (label[end[edge]] for end in (source, target))
 
-    return _square(checked_weights(data, weight, ends, name), source, target, mask.n_nodes)
+    weights = checked_weights(data, "weight" if weight is None else weight, ends, name)
+    if weight is None:  # an array's entries are counts, and an edge that was added later counts 1
+        weights = np.nan_to_num(weights, nan=1)
+    else:
+        weights = complete_weights(weights, weight, ends, name, is_loop=source == target)
+    return _square(weights, source, target, mask.n_nodes)
 
 
 def _placed(array: Any, at: Locator | None, n: int) -> Any:

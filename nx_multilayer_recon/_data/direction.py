@@ -21,7 +21,7 @@ class DirectedLayers(dict[Hashable, Any]):
     is_directed: tuple[bool, ...]
 
 
-def layer_directions(layers: Iterable[Any], masks: Iterable[Mask] = ()) -> tuple[bool, ...]:
+def layer_directions(layers: Iterable[Any], masks: Iterable[Mask | None] = ()) -> tuple[bool, ...]:
     """Decide layer by layer. An array whose observed entries do not tell follows the others."""
     shown = [_direction(layer, mask) for layer, mask in zip_longest(layers, masks)]
     return tuple(any(shown) if direction is None else direction for direction in shown)

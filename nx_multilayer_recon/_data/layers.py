@@ -77,7 +77,34 @@ def checked_layer(name: Hashable, layer: Any) -> Any:
         raise InputError(f"layer {name!r} has the shape {layer.shape}, which is not square")
     if layer.dtype.kind not in "biuf":
         raise InputError(f"layer {name!r} holds {layer.dtype} values, not real numbers")
+    if sparse.issparse(layer) and not _has_sound_indices(layer):
+        raise InputError(f"layer {name!r} is a damaged sparse array: an index is out of range")
     return layer
+
+
+def _has_sound_indices(matrix: Any) -> bool:
+    """SciPy trusts these arrays, and a wrong one makes it read or write outside its memory."""
+
+    def are_below(indices: np.ndarray, size: int) -> bool:
+        return not len(indices) or (indices.min() >= 0 and indices.max() < size)
+
+    N = matrix.shape[0]
+    if matrix.format == "coo":
+        return all(len(ends) == len(matrix.data) and are_below(ends, N) for ends in matrix.coords)
+    if matrix.format == "lil":
+        rows = zip(matrix.rows, matrix.data, strict=True)
+        return all(len(row) == len(values) and are_below(np.array(row), N) for row, values in rows)
+    if matrix.format not in ("csr", "csc", "bsr"):
+        return True
+    block_rows, block_columns = getattr(matrix, "blocksize", (1, 1))
+    pointers = matrix.indptr
+    return (
+        len(pointers) == N // block_rows + 1
+        and pointers[0] == 0
+        and bool((pointers[1:] >= pointers[:-1]).all())
+        and pointers[-1] <= min(len(matrix.indices), len(matrix.data))
+        and are_below(matrix.indices[: pointers[-1]], N // block_columns)
+    )
 
 
 def layer_position(layer: Any, names: Collection[Hashable]) -> int:
@@ -113,11 +140,6 @@ def array_to_networkx(
     matrix: Any, directed: bool, nodes: Sequence[Hashable] | None = None, name: Hashable = 0
 ) -> nx.Graph:
     nodes = range(matrix.shape[0]) if nodes is None else nodes
-    if np.ma.is_masked(matrix):
-        raise InputError(
-            "a graph cannot hold unknown entries: pass the masked array straight to the function, "
-            "or convert A.filled(0) and pass missing=A.mask"
-        )
     matrix = as_sparse(matrix)
     require_weights(matrix, nodes, name)
     entries = sparse.coo_array(matrix if directed else sparse.triu(symmetric_part(matrix)))

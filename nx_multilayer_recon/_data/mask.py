@@ -43,7 +43,7 @@ class Mask:
 
     @classmethod
     def of_nodes(cls, n_nodes: int, nodes: np.ndarray, which: str) -> "Mask":
-        """Hide the pairs that are "touching", have their "sources" in, or are "among" nodes."""
+        """Hide the pairs that are "touching", "among", or with "sources" or "targets" in, nodes."""
         if which == "among" and len(nodes) <= _MOST_EXPANDED:
             return cls.of_pairs(n_nodes, np.repeat(nodes, len(nodes)), np.tile(nodes, len(nodes)))
         if not len(nodes):
@@ -51,7 +51,7 @@ class Mask:
         is_named = np.zeros(n_nodes, np.int32)
         is_named[nodes] = 1
         # Class 0 is the other nodes, and class 1 the named ones.
-        hidden = [[0, which == "touching"], [which != "among", 1]]
+        hidden = [[0, which in ("touching", "targets")], [which in ("touching", "sources"), 1]]
         return cls.of_blocks(is_named, np.array(hidden))
 
     @classmethod

@@ -15,6 +15,9 @@ from ..exceptions import InputError
 
 LARGEST_WEIGHT = 1e100  # sums and squares of weights must stay finite
 _NUMBERS = (Real, Decimal, np.bool_)
+_LACKING = float("nan")  # told from a user's own NaN by its identity
+
+Ends = Callable[[int], Iterable[Hashable]]  # the nodes of the edge at a position
 
 
 def require_weight_attribute(graphs: Collection[nx.Graph], weight: Hashable) -> None:
@@ -34,30 +37,52 @@ def require_weight_attribute(graphs: Collection[nx.Graph], weight: Hashable) -> 
 
 
 def edge_weights(
-    edges: Iterable[tuple[Hashable, Hashable, dict[Any, Any]]], weight: Hashable, layer: Hashable
+    edges: Iterable[tuple[Hashable, Hashable, dict[Any, Any]]],
+    weight: Hashable,
+    layer: Hashable,
+    *,
+    may_lack: bool = False,
 ) -> np.ndarray:
-    """Return the weights of (u, v, attributes)."""
+    """Return the weights of (u, v, attributes). One that `may_lack` is NaN."""
     listed = list(edges)
     if weight is None:
         return np.ones(len(listed))
-    return checked_weights(map(itemgetter(2), listed), weight, lambda edge: listed[edge][:2], layer)
+
+    def ends(edge: int) -> tuple[Hashable, Hashable]:
+        return listed[edge][:2]
+
+    weights = checked_weights(map(itemgetter(2), listed), weight, ends, layer)
+    return weights if may_lack else complete_weights(weights, weight, ends, layer)
 
 
 def checked_weights(
-    attributes: Iterable[Mapping[Any, Any]],
-    weight: Hashable,
-    ends: Callable[[int], Iterable[Hashable]],
-    layer: Hashable,
+    attributes: Iterable[Mapping[Any, Any]], weight: Hashable, ends: Ends, layer: Hashable
 ) -> np.ndarray:
-    """Return the edges' weights. An edge without the attribute weighs 1, as in NetworkX."""
-    values = numbers = list(map(methodcaller("get", weight, 1), attributes))
-    if not all(issubclass(kind, _NUMBERS) for kind in set(map(type, values))):
+    """Return the edges' weights, with NaN for an edge that lacks the attribute."""
+    values = numbers = list(map(methodcaller("get", weight, _LACKING), attributes))
+    kinds = set(map(type, values))
+    if not all(issubclass(kind, _NUMBERS) for kind in kinds):
         numbers = [value if isinstance(value, _NUMBERS) else -1 for value in values]
     weights = np.array(numbers, float)
-    for bad in _out_of_range(weights)[:1]:
-        u, v = ends(bad)
-        refuse_weight(values[bad], u, v, layer)
+    for bad in _out_of_range(weights):
+        if values[bad] is not _LACKING:
+            u, v = ends(bad)
+            refuse_weight(values[bad], u, v, layer)
     return weights
+
+
+def complete_weights(
+    weights: np.ndarray, weight: Hashable, ends: Ends, layer: Hashable, is_loop: Any = False
+) -> np.ndarray:
+    """Refuse a layer that is weighted in part, loops apart. Without any weight, edges weigh 1."""
+    is_lacking = np.isnan(weights) & ~np.asarray(is_loop)
+    if is_lacking.any() and not (np.isnan(weights) | is_loop).all():
+        u, v = ends(int(is_lacking.argmax()))
+        raise InputError(
+            f"layer {layer!r} is weighted only in part: edge ({u!r}, {v!r}) has no {weight!r}. "
+            "Give every edge a weight, mark those pairs as unobserved, or do not use the weights"
+        )
+    return np.nan_to_num(weights, nan=1)
 
 
 def _out_of_range(weights: np.ndarray) -> np.ndarray:

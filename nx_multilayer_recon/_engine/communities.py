@@ -10,7 +10,7 @@ from .._kernels.layout import padded_width
 from .._utils.checks import whole_number
 from .._utils.memory import require_memory
 from .._utils.parallel import run_here
-from ..exceptions import InputError, TooLargeError
+from ..exceptions import InputError, Remedy, TooLargeError
 from .louvain import louvain_count
 from .spectral import leading_spectrum
 
@@ -33,12 +33,16 @@ def checked_n_communities(n_communities: object, tensor: Tensor) -> int:
     K = whole_number("n_communities", n_communities)
     N, L = tensor.n_nodes, tensor.n_layers
     if K > N:
-        raise InputError(f"n_communities={K} is more than the network's number of nodes, {N}")
+        raise InputError(
+            Remedy(n_communities=K), f" is more than the network's number of nodes, {N}"
+        )
     # A running start holds up to five N x K and L x K x K arrays, and the leading ones wait.
     needed = 8 * padded_width(K) * (N + L * K) * 16
-    require_memory(needed, f"A fit of {K:,} communities to {N:,} nodes", "Lower n_communities.")
+    require_memory(
+        needed, f"A fit of {K:,} communities to {N:,} nodes", "Lower ", Remedy(n_communities=...)
+    )
     if K > _MOST_COMMUNITIES:
-        raise TooLargeError(f"n_communities={K} is above the limit of {_MOST_COMMUNITIES}")
+        raise TooLargeError(Remedy(n_communities=K), f" is above the limit of {_MOST_COMMUNITIES}")
     return K
 
 

@@ -1,22 +1,25 @@
 """Refusing work that would not fit into the memory that this process may use."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import psutil
 
-from ..exceptions import TooLargeError
+from ..exceptions import Remedy, TooLargeError
 
 _OWN_GROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
-def require_memory(n_bytes: float, request: str, way_out: str) -> None:
+def require_memory(n_bytes: float, request: str, *way_out: str | Remedy) -> None:
     allowed = memory_limit()
     if n_bytes > allowed:
         raise TooLargeError(
             f"{request} needs about {_gibibytes(n_bytes)} of memory, and this process may use "
-            f"{_gibibytes(allowed)}. {way_out}"
+            f"{_gibibytes(allowed)}. ",
+            *way_out,
         )
 
 
@@ -49,3 +52,15 @@ def _text(path: Path) -> str:
 
 def _gibibytes(n_bytes: float) -> str:
     return f"{n_bytes / 2**30:,.{0 if n_bytes >= 10 * 2**30 else 1}f} GiB"
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Pause the cycle collector, which would scan millions of new rows again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

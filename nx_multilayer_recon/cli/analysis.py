@@ -57,7 +57,10 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         if "links" not in asked:
             raise InputError("the network has one layer, so only its links can be asked for")
         asked = ["links"]
-    tensor, seed = to_tensor(network, "weight" if options.weighted else None), options.seed
+    seed = options.seed
+    tensor = to_tensor(network, "weight" if options.weighted else None)
+    if network._counted and not options.weighted:  # an array's entries are weights here too
+        tensor = tensor.unweighted()
     common: dict[str, Any] = {"seed": seed, "n_jobs": options.jobs}
 
     def links() -> MissingLinks:

@@ -6,6 +6,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 
@@ -13,11 +14,11 @@ from .._utils.display import printable
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..readwrite import planted_multilayer_graph, read_network, write_links
-from ..readwrite.files import noting_files
+from ..readwrite.files import is_data_file, noting_files
 from ..readwrite.writing import require_suffix
 from .analysis import analyse
 from .figure import check_figure_path, write_figure
-from .options import in_command_terms, parse_options
+from .options import as_options, parse_options
 from .record import as_json
 from .report import as_text
 
@@ -34,6 +35,10 @@ _READER_OPTIONS = (
     "nodes",
     "nodetype",
     "drop_interlayer",
+    "unknown",
+    "reporter",
+    "respondents",
+    "node_key",
 )
 
 
@@ -41,33 +46,37 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run ``nx-multilayer``, and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
 
-    def complain(message: str) -> None:
-        text = in_command_terms(message, [*arguments, *map(str, inputs)])
-        print(f"nx-multilayer: {printable(text)}", file=sys.stderr)
+    def complain(problem: Any, prefix: str = "") -> None:
+        text = problem.worded(as_options) if hasattr(problem, "worded") else str(problem)
+        print(f"nx-multilayer: {prefix}{printable(text)}", file=sys.stderr)
 
     try:
         with noting_files() as inputs, warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: complain(f"warning: {message}")  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: complain(message, "warning: ")  # type: ignore[assignment]
             _run(arguments, inputs)
     except BrokenPipeError:  # as under `| head`; Python would complain again when it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except (nx.NetworkXException, OSError, ImportError) as error:
-        cause = str(error)
-        if isinstance(error, OSError) and error.filename:
-            cause = f"{error.filename}: {error.strerror}"
-        complain(cause)
+        is_about_file = isinstance(error, OSError) and error.filename
+        complain(_file_and_cause(error) if is_about_file else error)
         return _BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
 
 
+def _file_and_cause(error: Any) -> str:
+    return f"{error.filename}: {error.strerror}"
+
+
 def load_network(options: Namespace) -> MultilayerGraph:
     if not options.files:
         directed = bool(options.directed)
         return planted_multilayer_graph(90, 4, 3, model="dependent", directed=directed, seed=1)
-    given = {name: getattr(options, name) for name in _READER_OPTIONS} | (options.columns or {})
+    given = {name: getattr(options, name) for name in _READER_OPTIONS}
+    for columns in options.columns or ():
+        given |= columns
     return read_network(options.files, **{k: v for k, v in given.items() if v is not None})
 
 
@@ -79,12 +88,28 @@ def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
             raise InputError(f"{output} is a folder, or there is no folder to write it to")
         if any(_are_one(output, file) for file in inputs):
             raise InputError(f"{output} is an input, so it cannot be overwritten")
+        if _would_be_read(output, options.files):
+            raise InputError(
+                f"{output} would be read as a layer in the next run; write it elsewhere"
+            )
         if position and _are_one(output, outputs[0]):
             raise InputError(f"--links and --figure would both write {output}")
     if options.links:
         require_suffix(options.links, [".csv"])
     if options.figure:
         check_figure_path(Path(options.figure))
+
+
+def _would_be_read(output: Path, arguments: Sequence[str]) -> bool:
+    for given in map(Path, arguments):
+        if given.is_dir():
+            if _are_one(given, output.parent) and is_data_file(output.name):
+                return True
+        elif not given.exists() and output.absolute().resolve().match(
+            str(given.absolute().resolve())
+        ):
+            return True  # a pattern
+    return False
 
 
 def _are_one(a: Path, b: Path) -> bool:

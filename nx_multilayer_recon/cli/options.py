@@ -1,36 +1,24 @@
 """The command's options, and its wording of the library's errors."""
 
 import argparse
-import json
-import re
+import csv
+import io
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 from .. import __version__
 from .._utils.checks import proportion
-from ..exceptions import InputError
+from ..exceptions import InputError, Remedy
 from ..readwrite.loading import FORMATS
 
 _QUESTIONS = "similar", "verdict", "pairs", "groups", "keep", "links"
-# The library's errors name Python keywords, and the command's users need the options.
-_OPTION_OF: dict[str, Any] = {
-    r"directed=True or directed=False": "--directed or --undirected",
-    r"format='matrices'( \(or matrix=True to read_layer_files\))?": "--format matrices",
-    r"ignore_case=False": "--no-ignore-case",
-    r"ignore_case=(True)?": "--ignore-case",
-    r"drop_interlayer=(True)?": "--drop-interlayer",
-    r"nodetype=(str)?": "--text-labels",
-    r"source=1, target=2, layer=0": "--columns 1,2,0",
-    r"source='([^']*)' and target='([^']*)'": lambda m: (
-        "--columns " + shlex.quote(f"{m[1]},{m[2]}")
-    ),
-    r"source=, target= and layer=|(source|target|layer|weight)=": "--columns",
-    r'(layers|sheets)=(\[".*"\])': lambda m: f"--{m[1]} " + shlex.quote(",".join(json.loads(m[2]))),
-    r"(directed|encoding|decimal|delimiter|format|layers|sheets|nodes)= ?": lambda m: f"--{m[1]} ",
-    r"missing_share=": "--missing-share ",
-    r"n_communities(=|\b)": lambda m: "--communities" + " " * bool(m[1]),
-}
+_ROLES = "source", "target", "layer", "weight"
+_NO_COLUMN = "none"
+_SPELT_OUT = {"\t": "tab", " ": "space"}
+# The keywords whose option has another name, and the values that have an option of their own.
+_OPTION_NAMES = {"n_communities": "communities", "nodetype": "text-labels"}
+_FLAGS = {("directed", False): "--undirected"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,23 +26,40 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see --help")
 
 
-def in_command_terms(message: str, users_texts: Iterable[str] = ()) -> str:
-    """Reword the advice. What the user typed, a file's name and quoted text stay as they are."""
-    kept = [
-        re.escape(text)
-        for text in sorted(users_texts, key=len, reverse=True)
-        if "=" in text or "n_comm" in text
+def as_options(remedy: Remedy) -> str:
+    """Spell the keywords of a remedy as the command's options."""
+    columns = {role: remedy[role] for role in _ROLES if role in remedy}
+    options = [
+        _as_option(keyword, value) for keyword, value in remedy.items() if keyword not in columns
     ]
-    kept.append(r"""(?<![\w=])('[^']*'|"[^"]*")""")
-    advice = "|".join(rf"\b(?:{pattern})" for pattern in _OPTION_OF)
+    if ... in columns.values():
+        options.append("--columns " + ",".join(f"{role}=..." for role in columns))
+    elif columns:
+        is_in_order = len(columns) > 1 and tuple(columns) == _ROLES[: len(columns)]
+        values = {role: _NO_COLUMN if value is False else value for role, value in columns.items()}
+        names = [value if is_in_order else f"{role}={value}" for role, value in values.items()]
+        options.append(f"--columns {_joined(names)}")
+    return " ".join(options)
 
-    def reworded(found: re.Match[str]) -> str:
-        for pattern, option in _OPTION_OF.items() if found["kept"] is None else ():
-            if re.fullmatch(pattern, found[0]):
-                return re.sub(pattern, option, found[0])
-        return found[0]
 
-    return re.sub(f"(?P<kept>{'|'.join(kept)})|{advice}", reworded, message).strip()
+def _as_option(keyword: str, value: Any) -> str:
+    name = _OPTION_NAMES.get(keyword, keyword.replace("_", "-"))
+    if value is False:
+        return _FLAGS.get((keyword, value), f"--no-{name}")
+    if value is True or value is ... or keyword == "nodetype":
+        return f"--{name}"
+    text = (
+        _joined(value)
+        if isinstance(value, list)
+        else shlex.quote(_SPELT_OUT.get(value, str(value)))
+    )
+    return f"--{name}={text}" if text.startswith("-") else f"--{name} {text}"
+
+
+def _joined(names: Iterable[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(names)
+    return shlex.quote(line.getvalue())
 
 
 def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
@@ -98,13 +103,29 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add = reading.add_argument
     add("--format", type=str.lower, choices=FORMATS, help="default: by the file's content")
     add(
-        "--columns", type=_columns, metavar="SOURCE,TARGET[,LAYER[,WEIGHT]]",
-        help="the names, or the positions from 0, of an edge table's columns; one name alone is "
-        "the column or edge attribute of the layers",
+        "--columns", type=_columns, action="append", metavar="SOURCE,TARGET[,LAYER[,WEIGHT]]",
+        help="the names, or the positions from 0, of an edge table's columns. Single ones go as in "
+        "weight=calls, and weight=none or layer=none says that there is no such column",
     )  # fmt: skip
+    add(
+        "--reporter", type=_column, metavar="COLUMN", help="who answered; each edge runs from there"
+    )
+    add(
+        "--unknown", type=_names, action="extend", metavar="A,B",
+        help="the values that mean no answer; write --unknown=-99 if the first has a minus",
+    )  # fmt: skip
+    add(
+        "--no-unknown",
+        dest="unknown",
+        action="store_false",
+        default=None,
+        help="even 'none' is a name",
+    )
     add("--layers", type=_names, metavar="A,B", help="the columns, if each relation has one")
     add("--sheets", type=_names, metavar="A,B", help="the sheets of a workbook (default: all)")
     add("--nodes", metavar="PATH", help="a table of the nodes, which adds those without edges")
+    add("--node-key", metavar="COLUMN", help="the column of that table that names the nodes")
+    add("--respondents", metavar="COLUMN", help="the column of that table that marks who was asked")
     add(
         "--text-labels",
         dest="nodetype",
@@ -121,7 +142,12 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         help="whether Ann and ann are one in an edge table",
     )  # fmt: skip
     add("--encoding", help="such as cp1252 or utf-16 (default: utf-8)")
-    add("--delimiter", metavar="CHARACTER", help="default: found from the file")
+    add(
+        "--delimiter",
+        type=_character,
+        metavar="CHARACTER",
+        help="or tab, or space (default: found)",
+    )
     add("--decimal", metavar="MARK", help="'.' or ',' (default: found from the file)")
 
     add = parser.add_argument_group("output").add_argument
@@ -164,13 +190,22 @@ def _share(text: str) -> float:
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True)) or [""]]
+
+
+def _character(text: str) -> str:
+    return next((sign for sign, word in _SPELT_OUT.items() if word == text), text)
+
+
+def _column(text: str) -> str | int:
+    return int(text) if text.isdecimal() else text
 
 
 def _columns(text: str) -> dict[str, str | int]:
     names = _names(text)
     if len(names) > 4 or not all(names):
         raise argparse.ArgumentTypeError("give up to four columns, as in from,to,type")
-    roles = ("layer",) if len(names) == 1 else ("source", "target", "layer", "weight")
-    columns = (int(name) if name.isdecimal() else name for name in names)
-    return dict(zip(roles, columns, strict=False))
+    by_role = dict(name.partition("=")[::2] for name in names)
+    if not (by_role.keys() <= set(_ROLES) and all(by_role.values())):
+        by_role = dict(zip(("layer",) if len(names) == 1 else _ROLES, names, strict=False))
+    return {role: False if name == _NO_COLUMN else _column(name) for role, name in by_role.items()}

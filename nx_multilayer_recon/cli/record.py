@@ -7,6 +7,7 @@ from typing import Any
 
 from ..dependence import DependenceVerdict
 from .analysis import Analysis, MissingLinks
+from .reading import n_unobserved
 from .report import differing_pairs
 
 
@@ -19,7 +20,9 @@ def as_json(analysis: Analysis) -> str:
             "edges": network.number_of_edges(),
             "directed": network.is_directed(),
             "weighted": analysis.is_weighted,
-        }
+            "unobserved_pairs": n_unobserved(analysis.tensor),
+        },
+        "source": list(network.source or ()),
     }
     if network.number_of_layers() == 1:
         record |= {"similar_layers": [], "dependence": None}

@@ -8,6 +8,7 @@ from .._utils.display import Table, counted, in_words, p_value, percent, printab
 from ..dependence import DependenceVerdict, LayerComparison, LayerGroups, LayersToKeep
 from ..graph import MultilayerGraph
 from .analysis import Analysis, MissingLinks, Similar
+from .reading import how_it_was_read
 
 _LEVEL = 0.05
 _MOST_LAYERS_LISTED = 15
@@ -19,6 +20,7 @@ def as_text(analysis: Analysis) -> str:
         "No file given, so this is a generated network" if analysis.is_generated else "Network"
     )
     parts = [f"{subject}: {network.describe()}."]
+    parts[0] += "".join("\n" + _wrapped(line) for line in how_it_was_read(analysis))
     parts[0] += "\n" + _wrapped(f"Edges by layer: {_sizes(network)}.")
     edges = (edge for G in network.layers.values() for edge in G.edges(data="weight", default=1))
     if not (analysis.is_weighted or analysis.is_generated) and any(w != 1 for *_, w in edges):

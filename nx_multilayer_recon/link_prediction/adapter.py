@@ -138,7 +138,7 @@ def _as_seen(subject: Subject) -> Network:
             rows = tensor.nodes.positions(range(original.shape[0]))
             layers[name] = tensor.matrix(layer)[rows][:, rows]
     if isinstance(given, MultilayerGraph):
-        return MultilayerGraph(layers, nodes=given.node_attributes())
+        return given._like(layers, given.node_attributes())
     has_arrays = not all(isinstance(G, nx.Graph) for G in layers.values())
     return layers if has_arrays else MultilayerGraph(layers)
 

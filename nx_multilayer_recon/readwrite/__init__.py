@@ -13,11 +13,11 @@ from .convert import (
 )
 from .formats.comune import read_comune
 from .formats.edgelist import read_edgelist, write_edgelist, write_links
-from .formats.layer_files import read_layer_files
 from .formats.mpx import read_mpx, write_mpx
 from .formats.multitensor import read_multitensor
 from .formats.muxviz import read_muxviz
 from .generators import planted_matrices, planted_multilayer_graph
+from .layer_files import read_layer_files
 from .loading import read_network
 
 __all__ = [

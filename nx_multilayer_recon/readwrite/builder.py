@@ -1,91 +1,26 @@
-"""The one way from rows to a network: labels, repeated rows and direction."""
+"""The one way from rows to a network: labels, direction, and the pairs that are unknown."""
 
-import math
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
-from typing import Any, Protocol
+from typing import Any
 
 import networkx as nx
 
-from .._data.direction import ROUNDING
-from .._data.layers import empty_graph
-from ..exceptions import InputError
+from .._data.unobserved import Unobserved, unobserved
+from .._utils.checks import listing
+from .._utils.memory import without_collecting
+from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
-from .labels import labels_of, refuse_footers
+from .accounts import Origin, source_table
+from .labels import labels_of, no_answers, refuse_footers
+from .layer_rows import Attributes, LayerRows
+from .values import NoAnswer
 
-Attributes = dict[Any, Any]
-Pair = tuple[Any, Any]
-
-
-class Origin(Protocol):
-    """Where rows come from."""
-
-    def error(self, line: int | None, cause: str) -> Exception: ...
-
-
-@dataclass
-class LayerRows:
-    """The rows of one layer, with the weights of repeated rows added up."""
-
-    origin: Origin
-    directed: bool | None = None  # as the file declares it
-    nodes: dict[Any, Attributes] = field(default_factory=dict)
-    edges: dict[Pair, Attributes] = field(default_factory=dict)
-    lines: list[int] = field(default_factory=list)  # where each edge first appears
-
-    def add_edge(self, line: int, u: Any, v: Any, attributes: Attributes) -> None:
-        if attributes.get("weight") == 0:
-            self.nodes.setdefault(u, {})
-            self.nodes.setdefault(v, {})
-            return
-        earlier = self.edges.setdefault((u, v), attributes)
-        if earlier is attributes:
-            self.lines.append(line)
-        else:
-            _merge(earlier, attributes, add_weights=True)
-
-    def line_of(self, node: Any) -> int | None:
-        lines = (line for line, pair in zip(self.lines, self.edges, strict=True) if node in pair)
-        return next(lines, None)
-
-    def absorb(self, other: "LayerRows", label: Mapping[Any, Hashable]) -> None:
-        """Add another's rows under their labels, which merges the texts that stand for one node."""
-        self.nodes.update({label[node]: attributes for node, attributes in other.nodes.items()})
-        for line, ((u, v), attributes) in zip(other.lines, other.edges.items(), strict=True):
-            self.add_edge(line, label[u], label[v], attributes)
-
-    def listings(self) -> Iterator[tuple[str, int, Pair]]:
-        """Say how each edge is listed: "one way", "both ways" or "unequal"."""
-        for line, ((u, v), attributes) in zip(self.lines, self.edges.items(), strict=True):
-            if u != v:
-                reverse = self.edges.get((v, u))
-                if reverse is None:
-                    yield "one way", line, (u, v)
-                else:
-                    weights = reverse.get("weight", 1), attributes.get("weight", 1)
-                    is_equal = math.isclose(*weights, rel_tol=ROUNDING)
-                    yield "both ways" if is_equal else "unequal", line, (u, v)
-
-    def is_symmetric(self) -> bool:
-        return all(kind == "both ways" for kind, _, _ in self.listings())
-
-    def has_returns(self) -> bool:
-        return not self.edges.keys().isdisjoint((v, u) for u, v in self.edges if u != v)
-
-    def to_graph(self, directed: bool, label: Mapping[Any, Hashable]) -> nx.Graph:
-        edges = self.edges
-        if not directed and self.has_returns():
-            edges, add_weights = {}, not self.is_symmetric()
-            for (u, v), attributes in self.edges.items():
-                if (v, u) in edges:
-                    _merge(edges[v, u], attributes, add_weights)
-                else:
-                    edges[u, v] = attributes
-        G = empty_graph(directed)
-        G.add_nodes_from((label[node], attributes) for node, attributes in self.nodes.items())
-        G.add_edges_from((label[u], label[v], attributes) for (u, v), attributes in edges.items())
-        return G
+_FREE_CLAIMS = 100_000  # nodes times layers that a file may claim without holding anything
+_CLAIMS_PER_ENTRY = 100
+_COST_OF_A_LAYER = 100  # in nodes
 
 
 @dataclass
@@ -97,20 +32,31 @@ class NetworkBuilder:
     decimal: str | None = None
     ignore_case: bool | None = None
     drop_interlayer: bool = False
+    unknown: Any = ()
     is_exact: bool = False  # a program wrote the labels, so none is a slip
+    weighs_one: bool = False  # the format says that an edge without a weight weighs 1
     layers: dict[Any, LayerRows] = field(default_factory=dict)
     nodes: dict[Any, Attributes] = field(default_factory=dict)
     node_names: dict[str, str] = field(default_factory=dict)
     layer_names: dict[str, Any] = field(default_factory=dict)
+    origins: dict[Origin, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.directed not in (None, True, False):
             raise InputError(f"directed must be True, False or None, not {self.directed!r}")
+        self.no_answer = NoAnswer(self.unknown)
         self._declared: dict[Any, tuple[Origin, int]] = {}
 
+    def reads(self, origin: Origin, format: str) -> None:
+        """Open the account of a file."""
+        origin.format = format
+        self.origins[origin] = None
+
     def layer(self, key: Any, origin: Origin) -> LayerRows:
+        """Return the layer that the next rows of `origin` go to."""
         if key not in self.layers:
-            self.layers[key] = LayerRows(origin)
+            self.layers[key] = LayerRows(origin, weighs_one=self.weighs_one)
+        self.layers[key].origin = origin
         return self.layers[key]
 
     def declare(
@@ -126,16 +72,18 @@ class NetworkBuilder:
         """Add an edge given as (node, layer, node, layer). Skip a coupling; refuse any other."""
         u, layer, v, other = ends
         if layer == other:
-            self.layer(layer, origin).add_edge(line, u, v, attributes)
+            if not self.layer(layer, origin).add_edge(line, u, v, attributes):
+                origin.skipped["of weight 0"] += 1
         elif u == v or self.drop_interlayer:
-            self.layer(layer, origin).nodes.setdefault(u, {})
-            self.layer(other, origin).nodes.setdefault(v, {})
+            self.layer(layer, origin).add_nodes(u)
+            self.layer(other, origin).add_nodes(v)
+            origin.skipped["between layers"] += 1
         else:
             raise origin.error(
                 line,
                 f"this edge joins node {u!r} in layer {layer!r} to node {v!r} in layer {other!r}, "
-                "so the network is no multiplex. To leave out such edges, pass "
-                "drop_interlayer=True",
+                "so the network is no multiplex. To leave out such edges, pass ",
+                Remedy(drop_interlayer=True),
             )
 
     def node_keys(self) -> dict[Any, None]:
@@ -144,61 +92,94 @@ class NetworkBuilder:
             keys.update(dict.fromkeys(chain(layer.nodes, chain.from_iterable(layer.edges))))
         return keys
 
-    def build(self, *, from_text: bool = True) -> MultilayerGraph:
-        """Turn the keys into labels, check them, and settle each layer's direction."""
+    @without_collecting()
+    def build(
+        self, *, from_text: bool = True, names: list[Hashable] | None = None
+    ) -> MultilayerGraph:
+        """Turn the keys into labels, check them, and settle each layer's direction.
+
+        `names` replace those of the layers, in their order.
+        """
         keys = self.node_keys()
         if not self.is_exact:
             refuse_footers(self._declared, keys, self._node_error)
-        nodes, names = (
-            labels_of(
-                found,
-                kind,
-                error,
-                self.ignore_case,
-                is_exact=self.is_exact,
-                from_text=from_text,
-                **more,
-            )
-            for found, kind, error, more in (
-                (
-                    keys,
-                    "node",
-                    self._node_error,
-                    {"names": self.node_names, "convert": self.nodetype},
-                ),
-                (self.layers, "layer", self._layer_error, {"names": self.layer_names}),
-            )
+            self._refuse_no_answers(keys)
+        checked = partial(
+            labels_of, ignore_case=self.ignore_case, is_exact=self.is_exact, from_text=from_text
         )
-        declared = {nodes[key]: attributes for key, attributes in self.nodes.items()}
-        layers = {names[key]: layer for key, layer in self.layers.items()}
-        if len(layers) < len(self.layers) or len(set(nodes.values())) < len(nodes):
+        node_label = checked(
+            keys, "node", self._node_error, names=self.node_names, convert=self.nodetype
+        )
+        if names is None:
+            layer_label = checked(self.layers, "layer", self._layer_error, names=self.layer_names)
+        else:
+            layer_label = dict(zip(self.layers, names, strict=True))
+        declared = {node_label[key]: attributes for key, attributes in self.nodes.items()}
+        layers = {layer_label[key]: layer for key, layer in self.layers.items()}
+
+        # Keys that turned out to be one node or one layer make more rows repeat.
+        if len(layers) < len(self.layers) or len(set(node_label.values())) < len(node_label):
             layers = {
-                name: LayerRows(layer.origin, layer.directed) for name, layer in layers.items()
+                name: LayerRows(
+                    layer.origin, layer.directed, layer.reason, layer.is_matrix, layer.weighs_one
+                )
+                for name, layer in layers.items()
             }
             for key, layer in self.layers.items():
-                layers[names[key]].absorb(layer, nodes)
-            nodes = {label: label for label in nodes.values()}
-        if self.directed is None:
-            _require_one_listing([layer for layer in layers.values() if layer.directed is None])
+                layers[layer_label[key]].absorb(layer, node_label)
+            node_label = {label: label for label in node_label.values()}
+
+        for layer in layers.values():
+            layer.complete_weights()
+        self._settle_directions(list(layers.values()))
         graphs = {
-            name: layer.to_graph(
-                bool(layer.directed if self.directed is None else self.directed), nodes
-            )
-            for name, layer in layers.items()
+            name: layer.to_graph(bool(layer.directed), node_label) for name, layer in layers.items()
         }
-        return with_declared(graphs, declared)
+        network = with_declared(graphs, declared)
+        holes = [_holes(name, layer, node_label) for name, layer in layers.items()]
+        network._unobserved = Unobserved(tuple(chain.from_iterable(h._statements for h in holes)))
+        network.source = source_table(self.origins)
+        return network
 
-    def _node_error(self, key: Any, cause: str) -> Exception:
-        places = ((layer.origin, layer.line_of(key)) for layer in self.layers.values())
-        found = next((place for place in places if place[1] is not None), self._declared.get(key))
-        return (
-            found[0].error(found[1], cause)
-            if found
-            else self._layer_error(next(iter(self.layers)), cause)
-        )
+    def _settle_directions(self, layers: list[LayerRows]) -> None:
+        if self.directed is None:
+            _direction_by_listing([layer for layer in layers if layer.directed is None])
+        for layer in layers:
+            if self.directed is not None:
+                layer.directed = self.directed
+                layer.reason = "as asked"
+            direction = "directed" if layer.directed else "undirected"
+            for origin in set(layer.origins):
+                origin.directions[f"{direction}, {layer.reason}"] = None
 
-    def _layer_error(self, key: Any, cause: str) -> Exception:
-        return self.layers[key].origin.error(next(iter(self.layers[key].lines), None), cause)
+    def _refuse_no_answers(self, keys: dict[Any, None]) -> None:
+        """A word such as "none" that is named, but never names anyone, is hardly a node."""
+        suspects = [] if self.no_answer.is_denied else no_answers(keys)
+        if not suspects:
+            return
+        real = {u for layer in self.layers.values() for u, _ in layer.edges}
+        real.update(self.nodes, *(layer.nodes for layer in self.layers.values()))
+        if codes := [key for key in suspects if key not in real]:
+            raise self._node_error(
+                codes[0],
+                f"{listing(codes)} may mean no answer. If so, pass ",
+                Remedy(unknown=[*self.no_answer.given, *codes]),
+                "; if every value is a name, pass ",
+                Remedy(unknown=False),
+            )
+
+    def _node_error(self, key: Any, *cause: str | Remedy) -> Exception:
+        places = (layer.place_of(key) for layer in self.layers.values())
+        found = next(filter(None, places), self._declared.get(key))
+        if found is None:
+            return next(iter(self.origins)).error(None, *cause)
+        return found[0].error(found[1], *cause)
+
+    def _layer_error(self, key: Any, *cause: str | Remedy) -> Exception:
+        layer = self.layers[key]
+        if not layer.edges:
+            return layer.origin.error(None, *cause)
+        return layer.origins[0].error(layer.lines[0], *cause)
 
 
 def with_declared(
@@ -211,36 +192,55 @@ def with_declared(
     return MultilayerGraph(graphs, nodes=declared)
 
 
-class _Values(list):
-    """What repeated rows hold, as distinct from a list in a user's own cell."""
+def require_modest_claim(origin: Origin, n_nodes: int, n_layers: int, n_entries: int) -> None:
+    """Refuse a small file that claims a huge network, before any memory is spent on it."""
+    if max(n_nodes, _COST_OF_A_LAYER) * n_layers > _FREE_CLAIMS + _CLAIMS_PER_ENTRY * n_entries:
+        raise origin.error(
+            None,
+            f"the file claims {n_nodes:,} nodes in {n_layers:,} layer(s), but has only "
+            f"{n_entries:,} entries. Nodes times layers may be at most {_FREE_CLAIMS:,}, and "
+            f"{_CLAIMS_PER_ENTRY} more for each entry",
+        )
 
 
-def _merge(edge: Attributes, repeat: Attributes, add_weights: bool) -> None:
-    """Fold a repeated row into its edge. Attributes that differ become a list of the values."""
-    if add_weights:
-        edge["weight"] = edge.get("weight", 1) + repeat.get("weight", 1)
-    for name, value in repeat.items():
-        if name != "weight" and edge.setdefault(name, value) != value:
-            if not isinstance(edge[name], _Values):
-                edge[name] = _Values([edge[name]])
-            edge[name].extend(value if isinstance(value, _Values) else [value])
+def _holes(name: Hashable, layer: LayerRows, label: Mapping[Any, Hashable]) -> Unobserved:
+    """Return a layer's unknown pairs. They never hide a tie that some row reports."""
+    pairs = [pair for pair in layer.unknown_pairs if pair not in layer.edges]
+    if not layer.directed:
+        pairs = [(u, v) for u, v in pairs if (v, u) not in layer.edges]
+        if layer.is_matrix:  # a 0 in the other half settles the pair
+            pairs = [(u, v) for u, v in pairs if (v, u) in layer.unknown_pairs]
+    answered = {u for u, _ in layer.edges} if layer.unanswered else set()
+    silent = [label[node] for node in layer.unanswered if node not in answered]
+    return unobserved(
+        [(label[u], label[v]) for u, v in pairs],
+        sources=silent if layer.directed else (),
+        among=() if layer.directed else silent,  # either end could have reported a tie
+        layers=[name],
+    )
 
 
-def _require_one_listing(layers: list[LayerRows]) -> None:
-    """Refuse a file unless it lists every edge one way, or every edge both ways alike."""
-    first_of: dict[int, tuple[str, int]] = {}
+def _direction_by_listing(layers: list[LayerRows]) -> None:
+    """A file is undirected if it lists every edge one way, or every edge both ways alike."""
+    first_of: dict[Origin, tuple[str, int]] = {}
     for layer in layers:
-        for kind, line, (u, v) in islice(layer.listings(), None if layer.has_returns() else 1):
-            usual, usual_line = first_of.setdefault(id(layer.origin), (kind, line))
+        layer.directed = False
+        for kind, number, (u, v) in islice(layer.listings(), None if layer.has_returns() else 1):
+            origin = layer.origins[number]
+            line = layer.lines[number]
+            usual, usual_line = first_of.setdefault(origin, (kind, line))
             if kind == "unequal":
                 cause = f"the edge {u!r} - {v!r} has a different weight in each direction"
             elif kind != usual:
-                cause = (
-                    f"the edge {u!r} - {v!r} is listed {kind}, "
-                    f"but that on line {usual_line} {usual}"
-                )
+                cause = f"the edge {u!r} - {v!r} is listed {kind}, "
+                cause += f"but that on line {usual_line} {usual}"
             else:
+                layer.reason = f"as every edge is listed {kind}"
                 continue
-            raise layer.origin.error(
-                line, f"{cause}, so the direction is unclear; pass directed=True or directed=False"
+            raise origin.error(
+                line,
+                f"{cause}, so the direction is unclear; pass ",
+                Remedy(directed=True),
+                " or ",
+                Remedy(directed=False),
             )

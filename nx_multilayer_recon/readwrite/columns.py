@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from .._utils.checks import listing, suggestion
-from .builder import Origin
+from ..exceptions import Remedy
+from .accounts import Origin
 
+# A name, a position from 0, None to let the header tell, or False if no column has the role.
 Column: TypeAlias = str | int | None
 
 REQUIRED = ("source", "target", "layer")
@@ -22,6 +24,7 @@ WORDINGS = {
     "weight": "weight weights value count strength edgeweight",
     "directed": "directed",
 }
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ROLES = {wording: role for role, wordings in WORDINGS.items() for wording in wordings.split()}
 # A survey's words count only where no other column has the role, since they may be attributes.
 _SURVEY_WORDINGS = {
@@ -31,12 +34,18 @@ _SURVEY_WORDINGS = {
 }
 _ONE_WAY = {
     ("sender", "receiver"), ("sender", "recipient"), ("citing", "cited"), ("ego", "alter"),
-    ("origin", "destination"), ("origin", "dest"),
+    ("origin", "destination"), ("origin", "dest"), ("head", "tail"), ("subject", "object"),
 }  # fmt: skip
+# These words count only all together: in a digraph, the head is the end that an arc points to.
+_TRIPLES = ("head", "tail", "relation"), ("subject", "object", "predicate")
 
 
 def plain(name: Any) -> str:
-    return "".join(filter(str.isalnum, str(name).casefold()))
+    return _NOT_ALPHANUMERIC.sub("", str(name).casefold())
+
+
+def is_position(given: Column) -> bool:
+    return isinstance(given, int) and given is not False
 
 
 def role_of(name: Any) -> str | None:
@@ -49,7 +58,7 @@ def _in_survey_words(role: str, name: Any) -> bool:
 
 def further_targets(names: Sequence[Any], source: int, target: int) -> list[int]:
     """Return the columns that go on from the target's, as "Name 2" does from "Name 1"."""
-    stems = [re.fullmatch(r"(\D+)\d+", plain(name)) for name in names]
+    stems = [re.fullmatch(r"(\D+)\d*", plain(name)) for name in names]
     own = stems[target]
     alike = [at for at, stem in enumerate(stems) if own and stem and stem[1] == own[1]]
     return [] if source in alike else [at for at in alike if at != target]
@@ -63,13 +72,21 @@ def matching_columns(names: Sequence[Any], wanted: Mapping[str, Column]) -> dict
     """Return the positions that could hold each role, by the keywords or else by the wording."""
     found: dict[str, list[int]] = {}
     for role, given in wanted.items():
-        if isinstance(given, int):
+        if given is False:
+            found[role] = []
+        elif isinstance(given, int):
             found[role] = [given] if 0 <= given < len(names) else []
         elif given is not None:
             exact = [i for i, name in enumerate(names) if name == given]
             found[role] = exact or [i for i, n in enumerate(names) if plain(n) == plain(given)]
-    taken = {i for positions in found.values() for i in positions}
+    taken = {i for role, positions in found.items() if role != "reporter" for i in positions}
     free = [(i, name) for i, name in enumerate(names) if i not in taken]
+    position = {plain(name): i for i, name in free}
+    for words in _TRIPLES:
+        if position.keys() >= set(words):
+            found = {
+                role: [position[word]] for role, word in zip(REQUIRED, words, strict=True)
+            } | found
     for role in WORDINGS:
         if role not in found:
             exact = [i for i, name in free if plain(name) == role]
@@ -93,15 +110,22 @@ def find_columns(
         given = wanted.get(role)
         if len(positions) > 1:
             choices = listing(names[i] for i in positions)
-            raise origin.error(line, f"the {role} could be any of {choices}; choose with {role}=")
-        if not positions and given is not None:
+            raise origin.error(
+                line,
+                f"the {role} could be any of {choices}; choose one, as in ",
+                Remedy({role: positions[0]}),
+            )
+        if not positions and given is not None and given is not False:
             raise origin.error(line, f"there is no column {given!r}{suggestion(given, names)}")
         if not positions and role in ("source", "target"):
             raise origin.error(
-                line, f"none of the columns {listing(names)} is the {role}; name it with {role}="
+                line,
+                f"none of the columns {listing(names)} is the {role}; name it with ",
+                Remedy({role: ...}),
             )
     columns = {role: positions[0] for role, positions in found.items() if positions}
-    if len(set(columns.values())) < len(columns):
+    exclusive = [at for role, at in columns.items() if role != "reporter"]  # it may be the source
+    if len(set(exclusive)) < len(exclusive):
         raise origin.error(line, "source, target, layer and weight must be different columns")
     return columns
 
@@ -112,7 +136,8 @@ def header_test(wanted: Mapping[str, Column], least: int = 0) -> Callable[[list[
 
     def n_named(names: list[str]) -> int:
         if not by_name and not any(
-            role_of(name) or _in_survey_words("source", name) for name in names
+            role_of(name) or plain(name) == "predicate" or _in_survey_words("source", name)
+            for name in names
         ):
             return 0
         n = sum(

@@ -18,14 +18,17 @@ from .._data.layers import (
     is_igraph,
     named_layers,
 )
+from .._data.unobserved import masked_entries, own_mask
 from .._utils.checks import require_extra
 from .._utils.memory import require_memory
-from ..exceptions import InputError
+from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph, Network
+from .accounts import Origin
 from .builder import NetworkBuilder
 from .columns import REQUIRED, Column, role_of
-from .edge_rows import add_table
+from .roles import add_table
 from .rows import Rows
+from .writing import require_no_holes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,6 +61,7 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
     <MultilayerGraph: 3 nodes, 2 layers, 3 edges, undirected>
     """
     network = MultilayerGraph(M)
+    require_no_holes(network)
     G = empty_graph(network.is_directed(), multigraph=True)
     G.add_nodes_from(network.node_attributes().items())
     keys = count()
@@ -136,7 +140,9 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     """
     pd = require_extra("pandas", "pandas")
     columns, records = [*REQUIRED, "directed"], []
-    for name, G in MultilayerGraph(M).layers.items():
+    network = MultilayerGraph(M)
+    require_no_holes(network)
+    for name, G in network.layers.items():
         for u, v, data in G.edges(data=True):
             for clash in data.keys() & columns:
                 raise InputError(f"the edge attribute {clash!r} has the name of a column")
@@ -154,10 +160,12 @@ def from_pandas_edgelist(
     target: Column = None,
     layer: Column = None,
     weight: Column = None,
+    reporter: Column = None,
     layers: Iterable[Column] | None = None,
     directed: bool | None = None,
     ignore_case: bool | None = None,
     drop_interlayer: bool = False,
+    unknown: Any = (),
 ) -> MultilayerGraph:
     """Make a network from a DataFrame of sources, targets, layers and perhaps weights.
 
@@ -167,16 +175,8 @@ def from_pandas_edgelist(
     ----------
     frame : DataFrame
         A row for each edge. Further columns become edge attributes.
-    source : str or int, optional
-        The name or position of the sources' column. By default the header tells.
-    target : str or int, optional
-        The same for the targets.
-    layer : str or int, optional
-        The same for the layers.
-    weight : str or int, optional
-        The same for the weights.
-    layers : list, optional
-        In a table with a column for each relation, those columns.
+    source, target, layer, weight, reporter, layers : optional
+        The columns, as in `read_edgelist`. By default the header tells.
     directed : bool, optional
         By default a ``directed`` column or a header such as sender and receiver tells. Any
         other table is undirected if it lists every edge one way or every edge both ways, and is
@@ -187,6 +187,8 @@ def from_pandas_edgelist(
     drop_interlayer : bool
         Leave out the edges between different nodes in different layers, rather than refuse
         them.
+    unknown : list, optional
+        The values that mean "no answer", as in `read_edgelist`.
 
     Returns
     -------
@@ -201,17 +203,23 @@ def from_pandas_edgelist(
     """
     if not hasattr(frame, "columns"):
         raise InputError(f"expected a DataFrame, not {type(frame).__name__}; see nxm.read_network")
-    builder = NetworkBuilder(directed, ignore_case=ignore_case, drop_interlayer=drop_interlayer)
-    wanted = {"source": source, "target": target, "layer": layer, "weight": weight}
+    builder = NetworkBuilder(
+        directed, ignore_case=ignore_case, drop_interlayer=drop_interlayer, unknown=unknown
+    )
+    wanted = {
+        "source": source,
+        "target": target,
+        "layer": layer,
+        "weight": weight,
+        "reporter": reporter,
+    }
     values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
     table = list(enumerate([x.strip() if isinstance(x, str) else x for x in row] for row in values))
-    add_table(
-        builder,
-        _Frame(),
-        Rows(list(frame.columns), 0, [], table[:100], iter(table)),
-        wanted,
-        layers,
-    )
+    origin = _Frame("DataFrame")
+    builder.reads(origin, "edgelist")
+    only = builder.layer("layer", origin) if layer is False and layers is None else None
+    rows = Rows(list(frame.columns), 0, [], table[:100], iter(table))
+    add_table(builder, origin, rows, wanted, layers, only)
     return builder.build(from_text=False)
 
 
@@ -235,7 +243,9 @@ def to_igraph(M: Network) -> dict[Hashable, Any]:
     """
     import igraph
 
-    network, graphs = MultilayerGraph(M), {}
+    network = MultilayerGraph(M)
+    require_no_holes(network)
+    graphs = {}
     nodes = network.node_attributes()
     position = {node: i for i, node in enumerate(nodes)}
     by_node = _by_name(list(nodes.values()))
@@ -283,8 +293,6 @@ def to_scipy_sparse_arrays(
 ) -> dict[Hashable, sparse.csr_array]:
     """Return each layer's adjacency matrix over ``M.nodes``: counts of edges, or their `weight`.
 
-    A network that was made of arrays gives their entries back.
-
     Parameters
     ----------
     M : multilayer network
@@ -302,8 +310,8 @@ def to_scipy_sparse_arrays(
     >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
     (3, 3)
     """
-    is_counted = isinstance(M, MultilayerGraph) and M._counted >= M.layers.keys()
-    adjacency = adjacency_matrices(M, weight or ("weight" if is_counted else None))
+    require_no_holes(M)
+    adjacency = adjacency_matrices(M, weight)
     return dict(zip(adjacency.layers, adjacency.matrices, strict=True))
 
 
@@ -320,21 +328,29 @@ def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
     Returns
     -------
     (L, N, N) array
-        Its rows are in the order of `MultilayerGraph.nodes`.
+        Its rows are in the order of `MultilayerGraph.nodes`. If the network has unobserved pairs,
+        it is a masked array.
 
     Examples
     --------
     >>> nxm.to_numpy_array([nx.DiGraph([("Ann", "Bo")])]).tolist()
     [[[0.0, 1.0], [0.0, 0.0]]]
     """
-    matrices = list(to_scipy_sparse_arrays(M, weight=weight).values())
+    adjacency = adjacency_matrices(M, weight)
+    matrices = list(adjacency.matrices)
     L, N = len(matrices), matrices[0].shape[0]
     request = f"An array of all pairs of {N:,} nodes"
     require_memory(8 * L * N * N, request, "Use nxm.to_scipy_sparse_arrays.")
     array = np.zeros((L, N, N))
     for out, matrix in zip(array, matrices, strict=True):
         matrix.toarray(out=out)
-    return array
+    if not any(adjacency.masks):
+        return array
+    is_hidden = np.zeros(array.shape, bool)
+    for plane, mask in zip(is_hidden, adjacency.masks, strict=True):
+        for pairs in mask.listed():
+            plane[pairs] = True
+    return np.ma.masked_array(array, is_hidden)
 
 
 def from_arrays(
@@ -345,7 +361,8 @@ def from_arrays(
     Parameters
     ----------
     arrays : (L, N, N) array, or list or dict of dense or sparse matrices
-        Their entries become the edge attribute ``"weight"``.
+        Their entries become the edge attribute ``"weight"``, and go on counting as they do in the
+        array. Masked entries are unobserved.
     nodes : iterable, optional
         The labels of the rows. By default 0, 1, ...
     directed : bool, optional
@@ -364,7 +381,7 @@ def from_arrays(
     matrices = named_layers(arrays)
     if any(isinstance(matrix, nx.Graph) for matrix in matrices.values()):
         raise InputError("from_arrays takes matrices; for graphs use nxm.MultilayerGraph")
-    directions = layer_directions(matrices.values())
+    directions = layer_directions(matrices.values(), map(own_mask, matrices.values()))
     if directed is False and any(directions):
         raise InputError("directed=False needs symmetric matrices; symmetrise them first")
     labels = None if nodes is None else list(nodes)
@@ -375,18 +392,16 @@ def from_arrays(
         name: array_to_networkx(matrix, directed or is_asymmetric, labels, name)
         for (name, matrix), is_asymmetric in zip(matrices.items(), directions, strict=True)
     }
-    network = MultilayerGraph(graphs)
+    network = MultilayerGraph(graphs, unobserved=masked_entries(matrices, labels))
     network._counted = set(graphs)
     return network
 
 
-class _Frame:
+class _Frame(Origin):
     """Names a DataFrame's row in an error."""
 
-    usual_decimal = "."
-
-    def error(self, line: int | None, cause: str) -> Exception:
-        return InputError(f"DataFrame{'' if line is None else f', row {line}'}: {cause}")
+    def error(self, line: int | None, *cause: str | Remedy) -> Exception:
+        return InputError(f"DataFrame{'' if line is None else f', row {line}'}: ", *cause)
 
 
 def _by_name(records: list[dict[Any, Any]]) -> dict[str, list[Any]]:

@@ -1,159 +1,230 @@
 """What a row of edges declares. Every format that has such rows hands them to `add_rows`."""
 
-import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from .._utils.checks import listing, one_or_many
-from .builder import Attributes, LayerRows, NetworkBuilder
-from .columns import REQUIRED, Column, find_columns, further_targets, plain, states_direction
+from .._utils.memory import without_collecting
+from .accounts import Origin
+from .builder import NetworkBuilder
 from .files import TextFile
-from .rows import Row, Rows
-from .values import Weights, is_number, typed_values, unguarded
+from .layer_rows import Attributes, LayerRows
+from .rows import Row, Rows, trimmed
+from .values import Weights, typed_values, unguarded
 
 NODE_PREFIX = "node."  # of the columns that hold the attributes of declared nodes
-# The first columns of our own tables and DataFrames, whose labels are just as they were.
-_OWN_HEADERS = [*REQUIRED, "weight", "directed"], [*REQUIRED, "directed"]
+TICKS = dict.fromkeys(["true", "yes", *"xy✓✔☑✅"], "1") | dict.fromkeys(
+    ["false", "no", "", *"n☐"], "0"
+)
 _TRUTH = dict.fromkeys(["true", "yes", "1", "directed"], True) | dict.fromkeys(
     ["false", "no", "0", "undirected"], False
 )
-_TICKS = dict.fromkeys(["true", "yes", *"xy✓✔☑✅"], "1") | dict.fromkeys(
-    ["false", "no", "", *"n☐"], "0"
-)
+_NO_ANSWER, _NO_WEIGHT = "without an answer", "of weight 0"
 
 
-def add_table(
-    builder: NetworkBuilder,
-    origin: Any,
-    rows: Rows,
-    wanted: Mapping[str, Column],
-    layers: Any = None,
-    layer: LayerRows | None = None,
-) -> None:
-    """Add rows under a header. They name their layer, have a column for each, or are of one."""
-    names, line = list(rows.header), rows.header_line or None
-    for at, name in enumerate(names):  # Gephi's "Type" holds no layers, but the direction
-        values = {plain(fields[at]) for _, fields in rows.sample if fields[at:]} - {""}
-        if plain(name) == "type" and values and values <= {"directed", "undirected"}:
-            names[at] = "directed"
-    relations = {
-        f"layer {i}": name for i, name in enumerate(() if layers is None else one_or_many(layers))
-    }
-    columns = find_columns(names, {**wanted, **relations}, origin, line)
-    further = {i: name for i, name in enumerate(names) if i not in columns.values()}
-    more_targets = [
-        i for i in further_targets(names, columns["source"], columns["target"]) if i in further
-    ]
-    if more_targets:
-        further = {i: name for i, name in further.items() if i not in more_targets}
-        rows = replace(rows, body=_a_row_per_target(rows, [columns["target"], *more_targets]))
-    if layer or relations:
-        further |= {
-            i: names[i]
-            for role, i in columns.items()
-            if role == "layer" or (relations and role == "weight")
-        }
-        columns = {role: i for role, i in columns.items() if i not in further}
-    elif "layer" not in columns:
-        raise origin.error(line, _without_layer(names, further, rows.sample))
-    if layer and "weight" not in columns and len(further) == 1:
-        ((at, name),) = further.items()
-        if plain(name) not in ("year", "date", "time", "timestamp", "id") and _holds_numbers(
-            at, rows.sample
-        ):
-            columns["weight"], further = at, {}
-    builder.is_exact |= any(rows.header[: len(own)] == own for own in _OWN_HEADERS)
-    by_relation = {at: names[at] for at in map(columns.pop, relations)}
-    added = add_rows(builder, origin, rows, columns, further, layer, by_relation)
-    for each in (
-        added if states_direction(names[columns["source"]], names[columns["target"]]) else ()
-    ):
-        each.directed = each.directed is not False
-    for number, fields in rows.title:
-        ends = [
-            fields[columns[role]]
-            for role in REQUIRED
-            if role in columns and fields[columns[role] :]
-        ]
-        known = builder.node_keys().keys() | builder.layers.keys()
-        if len(fields) == len(names) and all(ends) and known.intersection(ends[2:] or ends):
-            raise origin.error(number, "this looks like an edge, but it is above the header")
-
-
-def _a_row_per_target(rows: Rows, targets: list[int]) -> Iterator[Row]:
-    """Repeat a respondent's row for each person named, and keep it if there is none."""
-    for line, fields in rows.body:
-        named = [fields[at] for at in targets if fields[at:] and fields[at] != ""]
-        if not named or fields == rows.header:
-            yield line, fields
-            continue
-        for name in named:
-            yield line, [*fields[: targets[0]], name, *fields[targets[0] + 1 :]]
-
-
+@without_collecting()
 def add_rows(
     builder: NetworkBuilder,
-    origin: Any,
+    origin: Origin,
     rows: Rows,
     columns: Mapping[str, int],
     further: Mapping[int, Any] | None = None,
     layer: LayerRows | None = None,
     relations: Mapping[int, Any] | None = None,
+    more_targets: Sequence[int] = (),
 ) -> list[LayerRows]:
-    """Add rows whose `columns` are known by role. Return the layers that they went to."""
-    width, weights = len(rows.header), Weights(origin, builder.decimal)
+    """Add rows whose `columns` are known by role. Return the layers that they went to.
+
+    A row's layer is named in a column, or is `layer`, or each of `relations` has a column.
+    `further` columns hold attributes, and `more_targets` the other people whom a source names.
+    """
     body, attributes_of = _with_attributes(origin, rows, further or {}, builder.decimal)
-    source, target = columns["source"], columns["target"]
-    named, other, weight, direction = map(
-        columns.get, ("layer", "other layer", "weight", "directed")
-    )
     by_column = {at: builder.layer(name, origin) for at, name in (relations or {}).items()}
-    own, last_name, first_heading = layer, None, rows.header[source]
+    adder = _Adder(builder, origin, columns, by_column, more_targets)
+    width = len(rows.header)
+    source, target = columns["source"], columns["target"]
+    named, weight, direction = map(columns.get, ("layer", "weight", "directed"))
+    read_weight = adder.weights.read
+    # Most tables have nothing but one edge in each row, which needs few of the checks.
+    is_plain = not (
+        by_column
+        or more_targets
+        or builder.no_answer
+        or columns.keys() & {"reporter", "other layer"}
+    )
+    is_wide = (
+        bool(by_column)
+        and columns.keys() == {"source", "target"}
+        and not (more_targets or builder.no_answer)
+    )
+    own, last_name, last_line, n_rows = layer, None, 0, 0
+    first_heading = rows.header[source]
     for line, fields in body:
         if len(fields) != width and (len(fields) < width or any(fields[width:])):
-            raise origin.error(line, f"the row has {len(fields)} fields, but the table has {width}")
-        u, v, name = fields[source], fields[target], None if named is None else fields[named]
+            raise wrong_width(origin, line, fields, width, follows_gap=0 < last_line < line - 1)
+        last_line = line
+        n_rows += 1
+        u, v = fields[source], fields[target]
         if u == first_heading and fields[:width] == rows.header:  # joined files repeat it
+            origin.skipped["that repeat the header"] += 1
             continue
-        attributes = attributes_of(fields, v == "") if further else {}
-        if weight is not None and fields[weight] != "":
-            attributes["weight"] = weights.read(line, fields[weight])
-        if v != "" and (u == "" or name == ""):
-            raise origin.error(line, f"the edge has no {'source' if u == '' else 'layer'}")
-        if v == "" and "weight" in attributes:
-            raise origin.error(
-                line, "the row has a weight but no target; if it is a total, remove it"
-            )
+        name = None if named is None else fields[named]
         if name != last_name:
-            own, last_name = layer if name == "" else builder.layer(name, origin), name
-        if own and direction is not None and fields[direction] != "":
+            own = layer if name == "" else builder.layer(name, origin)
+            last_name = name
+        if direction is not None and own and fields[direction] != "":
             _declare_direction(own, line, fields[direction])
-        if v == "":
-            builder.declare(origin, line, u, own, attributes)
-        elif other is not None and fields[other] not in ("", name):
-            builder.add_edge_between(origin, line, (u, name, v, fields[other]), attributes)
-        elif own:
-            own.add_edge(line, u, v, attributes)
-        if by_column and v != "":
-            for at, relation in by_column.items():
-                tick = _TICKS.get(str(fields[at]).casefold(), fields[at])
-                if value := weights.read(line, tick):
-                    relation.add_edge(line, u, v, attributes | {"weight": value})
-            # A pair without any relation still names two nodes.
-            builder.nodes.update({node: builder.nodes.get(node, {}) for node in (u, v)})
-    weights.finish()
+        if is_plain and own and u != "" and v != "":
+            attributes = attributes_of(fields, False) if further else {}
+            if weight is not None and fields[weight] != "":
+                attributes["weight"] = read_weight(line, fields[weight])
+            if not own.add_edge(line, u, v, attributes):
+                origin.skipped[_NO_WEIGHT] += 1
+            continue
+        if is_wide and u != "" and v != "":
+            cause = adder.add_relations(
+                line, fields, u, v, attributes_of(fields, False) if further else {}
+            )
+        else:
+            cause = adder.add(line, fields, own, attributes_of)
+        if cause:
+            origin.skipped[cause] += 1
+    adder.weights.finish()
+    origin.n_rows += n_rows
+    for role, at in columns.items():
+        origin.columns[role] = rows.header[at]
     return [each for each in builder.layers.values() if each.origin is origin]
 
 
+def wrong_width(
+    origin: Origin, line: int, fields: list[str], width: int, follows_gap: bool
+) -> Exception:
+    cause = f"the row has {len(fields)} fields, but the table has {width}"
+    if follows_gap:
+        heading = " ".join(trimmed(fields))
+        cause += (
+            f". If a second table starts here, with {heading[:60]!r}, give it a file of its own"
+        )
+    return origin.error(line, cause)
+
+
+class _Adder:
+    """Adds a row that is more than a plain edge: a declaration, several edges, or no answer."""
+
+    def __init__(
+        self,
+        builder: NetworkBuilder,
+        origin: Origin,
+        columns: Mapping[str, int],
+        by_column: Mapping[int, LayerRows],
+        more_targets: Sequence[int],
+    ) -> None:
+        self.builder = builder
+        self.origin = origin
+        self.columns = columns
+        self.by_column = by_column
+        self.targets = [columns["target"], *more_targets]
+        self.has_codes = bool(builder.no_answer)
+        self.weights = Weights(origin, builder.decimal)
+
+    def add(
+        self,
+        line: int,
+        fields: list[Any],
+        layer: LayerRows | None,
+        attributes_of: Callable[[list[Any], bool], Attributes],
+    ) -> str | None:
+        """Return why the row was skipped, if it was."""
+        cell = {role: fields[at] for role, at in self.columns.items()}
+        u = cell["source"]
+        named = [fields[at] for at in self.targets if fields[at] != ""]
+        if not named:
+            if cell.get("weight", "") != "" and cell["weight"] not in self.builder.no_answer:
+                self.weights.read(line, cell["weight"])
+                raise self.origin.error(
+                    line, "the row has a weight but no target; if it is a total, remove it"
+                )
+            if u in self.builder.no_answer:
+                return _NO_ANSWER
+            self.builder.declare(self.origin, line, u, layer, attributes_of(fields, True))
+            return None
+        if u == "" or cell.get("layer") == "":
+            raise self.origin.error(line, f"the edge has no {'source' if u == '' else 'layer'}")
+        causes = []
+        for v in named:
+            ends = self._from_reporter(line, u, v, cell.get("reporter", u))
+            causes.append(
+                self._add_pair(line, fields, cell, ends, layer, attributes_of(fields, False))
+            )
+        return causes[0] if all(causes) else None
+
+    def _from_reporter(self, line: int, u: Any, v: Any, reporter: Any) -> tuple[Any, Any]:
+        if reporter not in (u, v):
+            raise self.origin.error(
+                line, f"the reporter {reporter!r} is neither end of the tie {u!r} - {v!r}"
+            )
+        return (u, v) if reporter == u else (v, u)
+
+    def _add_pair(
+        self,
+        line: int,
+        fields: list[Any],
+        cell: Mapping[str, Any],
+        ends: tuple[Any, Any],
+        layer: LayerRows | None,
+        attributes: Attributes,
+    ) -> str | None:
+        u, v = ends
+        no_answer = self.builder.no_answer
+        if u in no_answer or v in no_answer:
+            for each in [layer] if layer else self.by_column.values():
+                each.add_nodes(*(node for node in ends if node not in no_answer))
+                if u not in no_answer:
+                    each.unanswered[u] = None
+            return _NO_ANSWER
+        if layer is None:
+            return self.add_relations(line, fields, u, v, attributes)
+        weight = cell.get("weight", "")
+        if weight in no_answer:
+            layer.add_unknown_pair(u, v)
+            return _NO_ANSWER
+        if weight != "":
+            attributes["weight"] = self.weights.read(line, weight)
+        if cell.get("other layer", "") not in ("", cell.get("layer")):
+            between = u, cell["layer"], v, cell["other layer"]
+            self.builder.add_edge_between(self.origin, line, between, attributes)
+            return None  # the builder has counted it
+        return None if layer.add_edge(line, u, v, attributes) else _NO_WEIGHT
+
+    def add_relations(
+        self, line: int, fields: list[Any], u: Any, v: Any, attributes: Attributes
+    ) -> str | None:
+        cause: str | None = _NO_WEIGHT
+        for at, relation in self.by_column.items():
+            if fields[at] == "0" and not self.has_codes:
+                continue
+            if self.has_codes and fields[at] in self.builder.no_answer:
+                relation.add_unknown_pair(u, v)
+                cause = cause and _NO_ANSWER
+            elif weight := self.weights.read(
+                line, TICKS.get(str(fields[at]).casefold(), fields[at])
+            ):
+                relation.add_edge(line, u, v, attributes | {"weight": weight})
+                cause = None
+        # A pair without any relation still names two nodes.
+        self.builder.nodes.setdefault(u, {})
+        self.builder.nodes.setdefault(v, {})
+        return cause
+
+
 def _with_attributes(
-    origin: Any, rows: Rows, further: Mapping[int, Any], decimal: str | None
+    origin: Origin, rows: Rows, further: Mapping[int, Any], decimal: str | None
 ) -> tuple[Iterable[Row], Callable[[list[Any], bool], Attributes]]:
     """Return the rows, and a function from a row to its edge's or its node's attributes."""
     names = {i: f"column {i}" if name in ("", "weight") else name for i, name in further.items()}
     if len(set(names.values())) < len(names):
         raise origin.error(rows.header_line, "two columns have the same name")
-    body, typed = list(rows.body) if further else rows.body, {}
+    body = list(rows.body) if further else rows.body
+    typed = {}
     if isinstance(origin, TextFile):  # a column's type depends on all of its rows
         for i in further:
             texts = (
@@ -161,10 +232,8 @@ def _with_attributes(
                 for _, fields in body
                 if fields[i:] and fields[i] and fields != rows.header
             )
-            typed[i], names[i] = (
-                typed_values(texts, decimal or origin.usual_decimal),
-                unguarded(names[i]),
-            )
+            typed[i] = typed_values(texts, decimal or origin.usual_decimal)
+            names[i] = unguarded(names[i])
 
     def attributes_of(fields: list[Any], is_node: bool) -> Attributes:
         found = {
@@ -175,9 +244,9 @@ def _with_attributes(
         if not is_node:
             return found
         return {
-            k.removeprefix(NODE_PREFIX): x
-            for k, x in found.items()
-            if str(k).startswith(NODE_PREFIX)
+            name.removeprefix(NODE_PREFIX): value
+            for name, value in found.items()
+            if str(name).startswith(NODE_PREFIX)
         }
 
     return body, attributes_of
@@ -190,19 +259,3 @@ def _declare_direction(layer: LayerRows, line: int, text: Any) -> None:
     if layer.directed not in (None, directed):
         raise layer.origin.error(line, "the layer is both directed and undirected")
     layer.directed = directed
-
-
-def _holds_numbers(column: int, sample: list[Row], also: Collection[str] = ("",)) -> bool:
-    texts = (str(fields[column]).casefold() for _, fields in sample if fields[column:])
-    return all(is_number(text) or text in also for text in texts)
-
-
-def _without_layer(names: list[Any], further: Mapping[int, Any], sample: list[Row]) -> str:
-    relations = [
-        name for at, name in further.items() if name != "" and _holds_numbers(at, sample, _TICKS)
-    ]
-    cause = f"none of the columns {listing(names)} is the layer"
-    if len(relations) > 1:
-        listed = json.dumps(relations, default=str, ensure_ascii=False)
-        return f"{cause}; if each relation has a column, pass layers={listed}"
-    return f"{cause}; name it with layer=, or for a single layer pass format='layers'"

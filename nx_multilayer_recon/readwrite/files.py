@@ -7,21 +7,25 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from ..exceptions import FileFormatError, InputError
+from ..exceptions import InputError, Remedy
+from .accounts import Origin
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
 Line: TypeAlias = tuple[int, str]
 
 LONGEST_LINE = 1_000_000  # characters
+_KEPT_BYTES = 1 << 24
 COMPRESSORS: dict[str, Any] = {".gz": gzip, ".gzip": gzip, ".bz2": bz2}
-_NO_DATA = re.compile(r"([.~]|readme|licen[sc]e).*|.*\.(md|pdf|png|svg|jpg|ini|db)", re.IGNORECASE)
+_NO_DATA = re.compile(
+    r"([.~]|(readme|licen[sc]e)(?![a-z])).*|.*\.(md|pdf|png|svg|jpg|ini|db)", re.IGNORECASE
+)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _files_read: ContextVar[list[Path] | None] = ContextVar("files_read", default=None)
 
@@ -37,8 +41,8 @@ def noting_files() -> Iterator[list[Path]]:
         _files_read.reset(token)
 
 
-class TextFile:
-    """A file to read, which knows how to name itself in an error."""
+class TextFile(Origin):
+    """A file to read. Its start is kept, so that looking at it first does not open it again."""
 
     delimiter: str | None = None  # unless the kind of file settles it
 
@@ -49,17 +53,24 @@ class TextFile:
             "".encode(encoding)
         except LookupError:
             raise InputError(f"there is no text encoding called {encoding!r}") from None
-        self._file, self.encoding = file, encoding
+        self._file = file
+        self._start: bytes | None = None
+        self.encoding = encoding
         name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
         self.path = Path(name) if name and isinstance(name, str | os.PathLike) else None
         self.can_reopen = isinstance(file, str | os.PathLike) and Path(file).is_file()
-        self.name = str(self.path or "<open file>")
-        self.usual_decimal = "."  # a comma, once semicolons turn out to separate the fields
+        super().__init__(str(self.path or "<open file>"))
         if self.path and (noted := _files_read.get()) is not None:
             noted.append(self.path)
 
-    def error(self, line: int | None, cause: str) -> FileFormatError:
-        return FileFormatError(f"{self.name}{f', line {line}' if line else ''}: {cause}")
+    @classmethod
+    def of(cls, file: "File | TextFile", encoding: str = "utf-8") -> "TextFile":
+        return file if isinstance(file, TextFile) else cls(file, encoding)
+
+    @property
+    def stem(self) -> str:
+        """The name of the layer that the file holds."""
+        return plain_name(self.path).stem if self.path else "layer"
 
     def lines(self) -> Iterator[Line]:
         """Yield the number and text of each line that is not blank."""
@@ -89,8 +100,21 @@ class TextFile:
     def _open(self, stack: ExitStack) -> IO[Any]:
         if not isinstance(self._file, str | os.PathLike):
             return self._file
-        opener = COMPRESSORS.get(Path(self._file).suffix.lower(), io)
-        return stack.enter_context(opener.open(self._file, "rb"))
+        path = self._file
+        opener = COMPRESSORS.get(Path(path).suffix.lower(), io)
+        if not self.can_reopen:  # a pipe, or no file at all
+            return stack.enter_context(opener.open(path, "rb"))
+        if self._start is None:
+            with opener.open(path, "rb") as stream:
+                try:
+                    self._start = stream.read(_KEPT_BYTES)
+                except (OSError, EOFError, zlib.error) as error:
+                    raise self.error(None, f"the file cannot be read ({error})") from None
+        if len(self._start) < _KEPT_BYTES:
+            return io.BytesIO(self._start)
+        return io.BufferedReader(
+            _Resumed(self._start, lambda: stack.enter_context(opener.open(path, "rb")))
+        )
 
     def _as_text(self, stream: Any, stack: ExitStack) -> IO[str]:
         if isinstance(stream.read(0), str):
@@ -107,12 +131,40 @@ class TextFile:
             raise self.error(number, f"the line is longer than {LONGEST_LINE:,} characters")
         return line.removeprefix("\ufeff")
 
-    def _not_text(self, number: int) -> FileFormatError:
+    def _not_text(self, number: int) -> Exception:
         return self.error(
             number,
             f"this is not {self.encoding} text. Read a workbook with nxm.read_network; for "
-            "text in another encoding, pass it as in encoding='cp1252' or encoding='utf-16'",
+            "text in another encoding, pass ",
+            Remedy(encoding="cp1252"),
+            " or ",
+            Remedy(encoding="utf-16"),
         )
+
+
+class _Resumed(io.RawIOBase):
+    """Serves the kept start of a file, and opens the file only for what lies beyond."""
+
+    def __init__(self, start: bytes, reopen: Callable[[], IO[bytes]]) -> None:
+        self._stream: Any = io.BytesIO(start)
+        self._reopen: Callable[[], IO[bytes]] | None = reopen
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        n_bytes = self._stream.readinto(buffer)
+        if n_bytes or self._reopen is None:
+            return n_bytes
+        self._stream = self._reopen()
+        self._reopen = None
+        self._stream.seek(_KEPT_BYTES)
+        return self._stream.readinto(buffer)
+
+
+def is_data_file(name: str) -> bool:
+    """Tell whether a file of this name counts when its folder is read."""
+    return not _NO_DATA.fullmatch(name)
 
 
 def matching_paths(path: str | os.PathLike[str]) -> list[str]:
@@ -120,8 +172,8 @@ def matching_paths(path: str | os.PathLike[str]) -> list[str]:
     name = os.fspath(path)
     if Path(name).is_dir():
         files = (file for file in sorted(Path(name).iterdir()) if file.is_file())
-        return [str(file) for file in files if not _NO_DATA.fullmatch(file.name)]
-    return [name] if Path(name).exists() else glob.glob(name) or [name]  # noqa: PTH207
+        return [str(file) for file in files if is_data_file(file.name)]
+    return [name] if Path(name).exists() else sorted(glob.glob(name)) or [name]  # noqa: PTH207
 
 
 def plain_name(path: Path) -> Path:

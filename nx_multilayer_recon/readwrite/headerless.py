@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from itertools import chain, islice, takewhile
 
-from .builder import LayerRows, Pair
+from ..exceptions import Remedy
+from .layer_rows import LayerRows, Pair
 from .values import is_plain_int
 
 _FEWEST_TO_COMPARE = 4  # edges
@@ -37,19 +38,18 @@ def settle_first_rows(layers: Iterable[LayerRows], is_table: bool = False) -> No
             is_table or is_repeated
         )
         if pairs.count(pair) == len(pairs) > 1 and stands_out:
-            del layer.edges[pair], layer.lines[0]
+            layer.drop_first_edge()
         elif stands_out or is_telling:
-            names = f"source={pair[0]!r} and target={pair[1]!r}"
-            way = (
-                "give the columns by these names rather than by position"
-                if is_table
-                else f"pass {names}"
-            )
-            raise layer.origin.error(
-                layer.lines[0],
-                f"is this {'the' if is_table else 'a'} header? If so, {way}. If it is an edge, "
-                "move it further down",
-            )
+            raise _is_it_a_header(layer, 0, pair)
+
+
+def _is_it_a_header(layer: LayerRows, edge: int, pair: Pair) -> Exception:
+    return layer.origins[edge].error(
+        layer.lines[edge],
+        "is this a header? If so, name the columns by its words, as in ",
+        Remedy(source=pair[0], target=pair[1]),
+        ". If it is an edge, move it further down",
+    )
 
 
 def _settle_titles(layers: list[LayerRows]) -> None:
@@ -68,14 +68,10 @@ def _settle_titles(layers: list[LayerRows]) -> None:
     is_shared = len(layers) > 1 and all(heads) and len({head[-1] for head in heads}) == 1
     for layer, head in zip(layers, heads, strict=True):
         if is_shared:
-            for pair in head:
-                del layer.edges[pair], layer.lines[0]
+            for _ in head:
+                layer.drop_first_edge()
         elif len(head) > 1:
-            names = f"source={head[-1][0]!r} and target={head[-1][1]!r}"
-            raise layer.origin.error(
-                layer.lines[len(head) - 1],
-                f"is this a header? If so, pass {names}. If it is an edge, move it further down",
-            )
+            raise _is_it_a_header(layer, len(head) - 1, head[-1])
 
 
 def _is_alone(pair: Pair, elsewhere: set[str]) -> bool:

@@ -8,16 +8,21 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
-from ..exceptions import SpellingWarning
+from ..exceptions import Remedy, SpellingWarning
 from .values import MONTH, is_plain_int, typed_labels
 
-Blame: TypeAlias = Callable[[Any, str], Exception]  # makes the error for a key
+Blame: TypeAlias = Callable[..., Any]  # makes the error for a key, from the parts of its message
 
 TOTALS = re.compile(r"(grand |row |column |sub)?totals?:?|sums?:?", re.IGNORECASE)
 _SPOILT = {
     r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!)": "a spreadsheet's error, not a name",
     r"\d[.,]\d+E\+\d\d": "a long number that a spreadsheet has rounded; save that column as text",
 }
+_NO_ANSWER = re.compile(
+    r"none|null|n/a|n\.a\.|nobody|no ?one|no answer|refused|do(n['’]?t| not) know"  # noqa: RUF001
+    r"|[-–—?.]+|-(7{2,}|8{2,}|9+[789]?)",  # noqa: RUF001
+    re.IGNORECASE,
+)
 _SPELT_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})([.,][0-9]{1,30})?([eE][+-]?[0-9]{1,2})?")
 _GROUPED = re.compile(r".*[.,]000")  # 1.000 may be a thousand
 _DATE = re.compile(rf"\d\d?-{MONTH}|{MONTH}-\d\d|\d{{4}}-\d\d-\d\d", re.IGNORECASE)
@@ -67,8 +72,18 @@ def refuse_footers(declared: Collection[Any], keys: Collection[Any], blame: Blam
         notes = []  # other nodes have such names too
     for key in chain(notes, filter(TOTALS.fullmatch, map(str, declared))):
         raise blame(
-            key, f"is {key!r:.60} a total or a note? If so, remove the row; if a node, use nodes="
+            key,
+            f"is {key!r:.60} a total or a note? If so, remove the row; if a node, list it in ",
+            Remedy(nodes=...),
         )
+
+
+def no_answers(keys: Collection[Any]) -> list[Any]:
+    """Return the keys that surveys use for no answer, such as "none" and -99."""
+    found = [key for key in keys if _NO_ANSWER.fullmatch(str(key))]
+    if found and any(str(key).startswith("-") and key not in found for key in keys):
+        return [key for key in found if not is_plain_int(str(key))]  # ids are negative too
+    return found
 
 
 def folded(text: str) -> str:
@@ -109,10 +124,10 @@ def _same_numbers(
         return {key: str(int(value)) for key, value in values.items()}
     for key, value in values.items():
         if by_value.setdefault(value, key) != key:
-            way = ", or pass nodetype=str if they are two" * (kind == "node" and merges)
-            raise blame(
-                key, f"are {by_value[value]!r} and {key!r} one {kind}? Write them alike{way}"
-            )
+            cause = f"are {by_value[value]!r} and {key!r} one {kind}? Write them alike"
+            if kind == "node" and merges:
+                raise blame(key, cause, ", or pass ", Remedy(nodetype=str), " if they are two")
+            raise blame(key, cause)
     return {}
 
 
@@ -126,9 +141,12 @@ def _same_but_for_case(texts: list[str], kind: str, blame: Blame, merges: bool) 
         if kind == "layer":
             raise blame(
                 other,
-                f"are {usual!r} and {other!r} one layer? Pass ignore_case=True or "
-                "ignore_case=False",
+                f"are {usual!r} and {other!r} one layer? Pass ",
+                Remedy(ignore_case=True),
+                " or ",
+                Remedy(ignore_case=False),
             )
-        cause = f"{usual!r} and {other!r} are read as two nodes; if one, pass ignore_case=True"
-        warnings.warn(str(blame(other, cause)), SpellingWarning, 5)
+        cause = f"{usual!r} and {other!r} are read as two nodes; if one, pass "
+        placed = blame(other, cause, Remedy(ignore_case=True))
+        warnings.warn(SpellingWarning(*placed.parts), stacklevel=7)
     return same if merges else {}

@@ -9,44 +9,25 @@ from pathlib import Path
 from typing import Any
 
 from .._utils.checks import one_of
-from ..exceptions import InputError
+from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
+from .accounts import Origin, add_accounts, left_out
+from .columns import Column
 from .detection import format_of, marked_format
 from .files import File, TextFile, matching_paths, plain_name
-from .formats.arrays import read_mat, read_npy
-from .formats.comune import read_comune
-from .formats.dl import read_dl
-from .formats.edgelist import read_edgelist
-from .formats.excel import node_sheet, read_excel
-from .formats.extended import read_extended
-from .formats.graphs import GRAPH_FORMATS, read_graph_layers
-from .formats.layer_files import read_layer_files
-from .formats.mpx import read_mpx
-from .formats.multitensor import read_multitensor
-from .formats.muxviz import read_muxviz
-from .formats.pajek import read_pajek
+from .formats.excel import node_sheet
+from .layer_files import read_layer_files
 from .node_tables import with_node_table
+from .values import NoAnswer
+from .whole_files import READERS
 
+_WHOLE_NETWORK = re.compile(r"(\.mpx|_multiplex\.edges|config\.txt)$")
 _OF_SEVERAL_FILES: dict[str, Callable[..., MultilayerGraph]] = {
     "layers": read_layer_files,
     "matrices": partial(read_layer_files, matrix=True),
+    "triples": partial(read_layer_files, source=0, layer=1, target=2, directed=True),
 }
-FORMATS: dict[str, Callable[..., MultilayerGraph]] = {
-    "edgelist": read_edgelist,
-    **_OF_SEVERAL_FILES,
-    "excel": read_excel,
-    "extended": read_extended,
-    "comune": read_comune,
-    "mpx": read_mpx,
-    "muxviz": read_muxviz,
-    "multitensor": read_multitensor,
-    "pajek": read_pajek,
-    "infomap": read_pajek,
-    "dl": read_dl,
-    "npy": read_npy,
-    "mat": read_mat,
-    **{kind: partial(read_graph_layers, kind=kind) for kind in GRAPH_FORMATS},
-}
+FORMATS = READERS | _OF_SEVERAL_FILES
 
 
 def read_network(
@@ -55,6 +36,10 @@ def read_network(
     format: str | None = None,
     layers: Any = None,
     nodes: File | None = None,
+    node_key: str | None = None,
+    unknown: Any = (),
+    reporter: Column = None,
+    respondents: str | None = None,
     **options: Any,
 ) -> MultilayerGraph:
     r"""Read a network in any format, choosing the reader as the command does.
@@ -64,14 +49,24 @@ def read_network(
     paths : path, folder, pattern such as ``"data/*.txt"``, or a list of them
         One file with all layers, or a file for each.
     format : str, optional
-        "edgelist", "layers", "matrices", "excel", "extended", "comune", "mpx", "muxviz",
-        "multitensor", "pajek", "infomap", "dl", "npy", "mat", "graphml", "gml" or "gexf". By
-        default several files are "layers", and one goes by its content and then by its name.
+        "edgelist", "layers", "matrices", "triples", "excel", "extended", "comune", "mpx",
+        "muxviz", "multitensor", "pajek", "infomap", "dl", "sif", "npy", "mat", "graphml", "gml",
+        "gexf" or "json". By default several files are "layers", and one goes by its content and
+        then by its name. Naming columns implies a table.
     layers : list, optional
         The columns of a table that has one for each relation, or the variables of a .mat file.
     nodes : path, optional
         A table or workbook with a header and a row for each node. It adds the nodes that have no
         edge, and its other columns become their attributes.
+    node_key : str, optional
+        The column of that table that names the nodes, if its header does not tell.
+    unknown : list, optional
+        The values that mean "no answer", such as 9 or "-99". Their pairs become unobserved.
+    reporter : str or int, optional
+        The column of who answered, which holds either end. Each edge then runs from there.
+    respondents : str, optional
+        The column of the node table that marks who was asked. The pairs that only the others
+        could have reported become unobserved.
     **options
         For the reader: `directed`, `nodetype`, `encoding`, `delimiter`, `decimal`,
         `ignore_case`, `drop_interlayer`, and a table's columns as `source`, `target`, `layer`
@@ -81,6 +76,7 @@ def read_network(
     Returns
     -------
     MultilayerGraph
+        Its ``source`` says how each file was read, and its ``unobserved`` which pairs are unknown.
 
     Raises
     ------
@@ -100,40 +96,79 @@ def read_network(
     if hasattr(paths, "read") or hasattr(paths, "columns"):
         raise InputError("this takes paths; see nxm.read_edgelist and nxm.from_pandas_edgelist")
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    files = [file for path in given for file in matching_paths(path)]
-    encoding, is_folder = (
-        options.get("encoding", "utf-8"),
-        len(given) == 1 and Path(given[0]).is_dir(),
-    )
-    whole = [
-        file
-        for file in files
-        if re.search(r"(\.mpx|_multiplex\.edges|config\.txt)$", plain_name(Path(file)).name.lower())
-    ]
-    if is_folder and len(whole) == 1:  # the others are its side files
-        files = whole
-    elif whole and len(files) > 1 and not format:
-        raise InputError(f"{whole[0]} holds a whole network, so give it alone")
-    name = format or (
-        format_of(TextFile(files[0], encoding), options.get("delimiter"))
-        if len(files) == 1
-        else "layers"
-    )
-    if len(files) != 1 and name not in _OF_SEVERAL_FILES:
-        raise InputError(f"the {name} format takes one file, not {len(files)}")
-    accepted = inspect.signature(FORMATS[name]).parameters
-    options |= {"layers": layers} if layers is not None else {}
-    if name == "comune" and nodes is not None:  # its own kind of node table names the ids
-        options["nodes"], nodes = nodes, None
-    if nodes is not None and "encoding" not in accepted:
+    names = [name for path in given for name in matching_paths(path)]
+    others: list[Origin] = []
+    if len(given) == 1 and Path(given[0]).is_dir():
+        names, nodes, others = _in_folder(Path(given[0]), names, nodes)
+    elif len(names) > 1 and not format:
+        for whole in filter(_holds_whole_network, names):
+            raise InputError(f"{whole} holds a whole network, so give it alone")
+    encoding = options.get("encoding", "utf-8")
+    files: list[Any] = [TextFile(names[0], encoding)] if len(names) == 1 else names
+
+    named = {
+        "layers": layers,
+        "reporter": reporter,
+        "unknown": unknown if unknown is False or NoAnswer(unknown) else None,
+    }
+    options |= {keyword: value for keyword, value in named.items() if value is not None}
+    kind = format or (format_of(files[0], options) if len(files) == 1 else "layers")
+    if len(files) != 1 and kind not in _OF_SEVERAL_FILES:
+        raise InputError(f"the {kind} format takes one file, not {len(files)}")
+    accepted = inspect.signature(FORMATS[kind]).parameters
+    of_node_table = {"respondents": respondents, "node_key": node_key}
+    if kind == "comune" and nodes is not None and respondents is None:  # its table names the ids
+        options["nodes"] = nodes
+        nodes = None
+    if nodes is None:  # a workbook may have a sheet of nodes
+        options |= {keyword: value for keyword, value in of_node_table.items() if value is not None}
+    elif "encoding" not in accepted:
         options.pop("encoding", None)
-    for keyword in options:
-        if keyword not in accepted:
-            raise InputError(f"{keyword}= does not apply to the {name} format")
-    M = FORMATS[name](files if name in _OF_SEVERAL_FILES else files[0], **options)
-    if nodes is None:
-        return M
-    table = TextFile(nodes, encoding)
-    if table.can_reopen and marked_format(table) == "excel":
-        table = node_sheet(table)
-    return with_node_table(M, table)
+    for keyword in options.keys() - accepted.keys():
+        if keyword in of_node_table:
+            raise InputError(
+                Remedy({keyword: ...}), " names a column of the table in ", Remedy(nodes=...)
+            )
+        raise InputError(Remedy({keyword: ...}), f" does not apply to the {kind} format")
+
+    M = FORMATS[kind](files if kind in _OF_SEVERAL_FILES else files[0], **options)
+    if nodes is not None:
+        table = TextFile(nodes, encoding)
+        if table.can_reopen and marked_format(table) == "excel":
+            table = node_sheet(table)
+        M = with_node_table(M, table, node_key, respondents)
+    were_read = M.source.column("file") if M.source else {}
+    add_accounts(M, (origin for origin in others if origin.name not in were_read))
+    return M
+
+
+def _holds_whole_network(name: str) -> bool:
+    return bool(_WHOLE_NETWORK.search(plain_name(Path(name)).name.lower()))
+
+
+def _in_folder(
+    folder: Path, names: list[str], nodes: File | None
+) -> tuple[list[str], File | None, list[Origin]]:
+    """Return a folder's files of edges, its node table, and an account of the rest."""
+    by_name = {plain_name(Path(name)).name.lower(): name for name in names}
+    whole = list(filter(_holds_whole_network, names))
+    if len(whole) > 1:
+        raise InputError(f"{whole[0]} holds a whole network, so give it alone")
+    if whole:  # the others are its side files
+        chosen = whole
+    elif "edges.csv" in by_name and by_name.keys() <= {"edges.csv", "nodes.csv", "gprops.csv"}:
+        chosen = [by_name["edges.csv"]]  # as Netzschleuder and Gephi have it
+        nodes = nodes or by_name.get("nodes.csv")
+    else:
+        is_path = isinstance(nodes, str | os.PathLike)
+        chosen = [
+            name
+            for name in names
+            if not (is_path and Path(name).resolve() == Path(str(nodes)).resolve())
+        ]
+    others = [
+        left_out(str(path), "it is no file of edges")
+        for path in sorted(folder.iterdir())
+        if str(path) not in chosen and not path.name.startswith((".", "~"))
+    ]
+    return chosen, nodes, others

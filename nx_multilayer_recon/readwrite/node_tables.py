@@ -1,23 +1,45 @@
 """Tables of nodes or layers, with a row for each: its id, perhaps a label, and attributes."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
+from typing import Any
 
+from .._data.unobserved import Unobserved, unobserved
+from .._utils.checks import listing, suggestion
+from .._utils.display import counted
+from ..exceptions import Remedy
 from ..graph import MultilayerGraph
-from .builder import Attributes, NetworkBuilder, with_declared
+from .accounts import add_accounts
+from .builder import NetworkBuilder, with_declared
 from .columns import plain
+from .edge_rows import TICKS
 from .files import TextFile
 from .labels import folded, labels_of, refuse_footers
+from .layer_rows import Attributes
 from .rows import SPACES, Form, Row, is_comment, read_rows, trimmed
 from .values import is_plain_int, typed_labels, typed_values, unguarded
 
 _ID = re.compile(r' *"?[^\W\d]*+\d\w*+"?(.?)')  # such as 7, 07 or n7, and what follows it
-_ID_NAMES = "nodeid", "layerid", "id", "node", "actor", "vertex", "name", "label", "nodelabel"
+ID_NAMES = (
+    "nodeid",
+    "layerid",
+    "id",
+    "index",
+    "node",
+    "actor",
+    "vertex",
+    "name",
+    "label",
+    "nodelabel",
+)
+_WAS_ASKED = TICKS | {"1": "1", "1.0": "1", "0": "0", "0.0": "0", "na": "0", "t": "1", "f": "0"}
 
 
-def with_node_table(M: MultilayerGraph, file: TextFile) -> MultilayerGraph:
-    """Add a table's nodes and attributes, by the column that names most of the network's nodes."""
+def with_node_table(
+    M: MultilayerGraph, file: TextFile, key: str | None = None, respondents: str | None = None
+) -> MultilayerGraph:
+    """Add a table's nodes and attributes. The column `respondents` marks who was asked."""
     known = {str(node): node for node in M.nodes}
     are_ints = all(isinstance(node, int) for node in M.nodes)
 
@@ -30,33 +52,30 @@ def with_node_table(M: MultilayerGraph, file: TextFile) -> MultilayerGraph:
         return (
             len(trimmed(fields)) == 1
             and str(label(fields[0])) not in known
-            and plain(fields[0]) not in _ID_NAMES
+            and plain(fields[0]) not in ID_NAMES
         )
 
-    rows = read_rows(file, Form(lambda fields: len(fields) > 1, is_text=is_text))
+    def blame(_: Any, *cause: str | Remedy) -> Exception:
+        return file.error(None, *cause)
+
+    # A header may be written as a comment, as in "# index, name".
+    lines = list(file.lines())
+    if lines and is_comment(lines[0][1]) and plain(re.split("[,;\t]", lines[0][1])[0]) in ID_NAMES:
+        lines[0] = lines[0][0], lines[0][1].lstrip("#% ")
+    rows = read_rows(file, Form(lambda fields: len(fields) > 1, is_text=is_text), lines=lines)
     body = list(rows.body)
-    header = body.pop(0)[1] if body else []
+    header = trimmed(body.pop(0)[1]) if body else []
     columns = [
         {str(label(fields[at])) for _, fields in body if fields[at:]} for at in range(len(header))
     ]
-    at = max(
-        range(len(header)),
-        key=lambda at: (len(known.keys() & columns[at]), plain(header[at]) in _ID_NAMES),
-        default=0,
-    )
-    if not header or str(label(header[at])) in known or (known and not known.keys() & columns[at]):
-        raise file.error(
-            None, "a node table needs a header, and a column that names the network's nodes"
-        )
-    table = _records(file, trimmed(header), body, at)
-    labels_of(table, "node", lambda _, cause: file.error(None, cause), ignore_case=False)
+    at = _key_column(file, header, columns, known.keys(), key)
+    table = _records(file, header, body, at)
+    labels_of(table, "node", blame, ignore_case=False)
     declared = dict(M._declared)
     for text, attributes in table.items():
         declared[label(text)] = declared.get(label(text), {}) | attributes
     refuse_footers(
-        [node for node in declared if str(node) not in known],
-        {*declared, *M.nodes},
-        lambda _, cause: file.error(None, cause),
+        [node for node in declared if str(node) not in known], {*declared, *M.nodes}, blame
     )
     unlisted = {folded(text): text for text in known.keys() - columns[at]}
     for text in sorted(columns[at] - known.keys()):
@@ -64,13 +83,98 @@ def with_node_table(M: MultilayerGraph, file: TextFile) -> MultilayerGraph:
             raise file.error(
                 None, f"are {unlisted[folded(text)]!r} and {text!r} one node? Write them alike"
             )
-    network = with_declared(dict(M.layers), declared)
-    network._counted = M._counted
+    if unlisted:
+        file.notes.append(f"the table lacks {counted(len(unlisted), 'node')} of the network")
+
+    network = M._like(with_declared(dict(M.layers), declared).layers, declared)
+    if respondents is not None:
+        name = unguarded(header[_named_column(file, header, respondents)])
+        marks = {label(text): attributes.get(name, "") for text, attributes in table.items()}
+        network.unobserved |= _non_respondents(network, file, name, marks)
+        file.columns["respondents"] = name
+    file.format = "nodes"
+    add_accounts(network, [file])
     return network
 
 
-def read_id_table(file: TextFile) -> dict[str, Attributes]:
+def _named_column(file: TextFile, header: list[str], wanted: str) -> int:
+    names = header if wanted in header else list(map(plain, header))
+    if wanted not in header and plain(wanted) not in names:
+        raise file.error(None, f"there is no column {wanted!r}{suggestion(wanted, header)}")
+    return names.index(wanted if wanted in header else plain(wanted))
+
+
+def _key_column(
+    file: TextFile,
+    header: list[str],
+    columns: list[set[str]],
+    known: Collection[str],
+    wanted: str | None,
+) -> int:
+    """Return the column of the nodes: as the user or its header says, or the only one possible."""
+    nodes = set(known)
+    possible = [at for at, texts in enumerate(columns) if texts & nodes or not nodes]
+    if wanted is not None:
+        at = _named_column(file, header, wanted)
+        possible = [at] if at in possible else []
+    if not possible or any(header[at] in nodes for at in possible):
+        raise file.error(
+            None, "a node table needs a header, and a column that names the network's nodes"
+        )
+    by_header = [at for at in possible if plain(header[at]) in ID_NAMES]
+    candidates = by_header or possible
+    first = candidates[0]
+    if wanted is not None or not nodes or header[first] == "node":
+        return first
+    if len(candidates) == 1 and (by_header or first == 0 or columns[first] >= nodes):
+        return first
+    complete = [at for at in candidates if columns[at] >= nodes]
+    if len(complete) == 1 and (by_header or complete == [0]):
+        return complete[0]
+    raise file.error(
+        None,
+        f"which of the columns {listing(header[at] for at in candidates)} names the nodes? "
+        "Choose, as in ",
+        Remedy(node_key=header[first]),
+    )
+
+
+def _non_respondents(
+    M: MultilayerGraph, file: TextFile, column: str, marks: Mapping[Hashable, Any]
+) -> Unobserved:
+    """Return the pairs that nobody could report. They must hide no tie that someone did report."""
+    was_asked = {}
+    for node, mark in marks.items():
+        was_asked[node] = _WAS_ASKED.get(str(mark).casefold())
+        if was_asked[node] is None:
+            raise file.error(
+                None, f"the column {column!r} must hold yes or no, such as 1 or 0, not {mark!r}"
+            )
+    silent = {node: None for node in M.nodes if was_asked.get(node) != "1"}
+    for name, G in M.layers.items():
+        for u, v in G.edges(silent):
+            if u != v and (G.is_directed() or v in silent):
+                raise file.error(
+                    None,
+                    f"layer {name!r} has the tie {u!r} - {v!r}, but {u!r} is no respondent. If a "
+                    "column says who answered, name it with ",
+                    Remedy(reporter=...),
+                    "; if either end could report a tie, pass ",
+                    Remedy(directed=False),
+                )
+    directed = [name for name, G in M.layers.items() if G.is_directed()]
+    undirected = [name for name in M.layers if name not in directed]
+    holes = unobserved()
+    if directed:
+        holes |= unobserved(sources=list(silent), layers=directed if undirected else None)
+    if undirected:
+        holes |= unobserved(among=list(silent), layers=undirected if directed else None)
+    return holes
+
+
+def read_id_table(builder: NetworkBuilder, file: TextFile) -> dict[str, Attributes]:
     """Read a side file of CoMuNe or muxViz. Its labels may hold spaces and commas, unquoted."""
+    builder.reads(file, "labels")
     # CoMuNe's Drosophila table has labels that were cut short, and lost their closing quote.
     lines = [
         (n, line.replace('"', "") if line.count('"') == 1 else line) for n, line in file.lines()
@@ -123,14 +227,13 @@ def use_id_tables(
                 next(iter(layer.lines), None), f"the layer {key} is not in the list of layers"
             )
         for node in unlisted:
-            if node in layer.nodes or layer.line_of(node):
-                raise layer.origin.error(
-                    layer.line_of(node), f"the node {node} is not in the list of nodes"
-                )
+            origin, line = layer.place_of(node) or (layer.origin, None)
+            if line or node in layer.nodes:
+                raise origin.error(line, f"the node {node} is not in the list of nodes")
 
 
 def list_layers(builder: NetworkBuilder, table: TextFile, edges: TextFile) -> Collection[str]:
-    listed = read_id_table(table)
+    listed = read_id_table(builder, table)
     builder.layer_names = unique_labels(listed)
     for key in listed:
         builder.layer(key, edges)
@@ -152,6 +255,8 @@ def _with_label_joined(fields: list[str], names: list[str], may_lack: bool) -> l
 
 def _records(file: TextFile, names: list[str], body: list[Row], at: int) -> dict[str, Attributes]:
     """Return each row's attributes, by the text in the column `at`."""
+    file.n_rows = len(body)
+    file.columns["key"] = names[at]
     table: dict[str, Attributes] = {}
     for number, fields in body:
         if len(fields) < len(names) or any(fields[len(names) :]):

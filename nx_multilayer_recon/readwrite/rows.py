@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice, product
 from typing import Any, TypeAlias
 
-from ..exceptions import InputError
+from ..exceptions import InputError, Remedy
 from .files import Line, TextFile
 from .values import is_number
 
@@ -17,6 +17,7 @@ SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _SAMPLE_LINES = 100
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")  # "#tag" is a label
+_LETTER = re.compile(r"[^\W\d]")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -27,6 +28,7 @@ class Form:
     fits: Callable[[list[str]], bool]  # as data
     n_named: Callable[[list[str]], int] = lambda fields: 0  # columns; two make it the header
     is_text: Callable[[list[str]], bool] = lambda fields: False  # surely a title or a header
+    keeps_na: bool = False  # R's bare NA, which otherwise is a blank
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,15 @@ def read_rows(
     """Take as the header the line that names most columns, or else the last text above the data."""
     if delimiter is not None and (len(str(delimiter)) != 1 or delimiter in '"\r\n'):
         raise InputError(f"delimiter must be one character, not {delimiter!r}")
-    separators = (
+    separators: tuple[str, ...] = (
         _SEPARATORS if not (file.delimiter or delimiter) else (str(file.delimiter or delimiter),)
     )
     lines = iter(file.lines() if lines is None else lines)
     sample = list(islice(lines, _SAMPLE_LINES))
+    if len(separators) > 1:  # only those that occur need to be tried
+        text = "".join(line for _, line in sample)
+        separators = tuple(mark for mark in separators if mark in text) or (SPACES,)
+        separators += (SPACES,) * ("\t" in text and SPACES not in separators)
     header_line, header, separator = _named_header(sample, form, separators)
     separator = separator or _best_separator(file, sample, form, separators)
     file.usual_decimal = "," if separator == ";" else "."
@@ -66,14 +72,17 @@ def read_rows(
     is_r = '"' in first and all(not text or text == "NA" or is_number(text) for text in bare)
     is_r &= any(separator not in text for text in _QUOTED.findall(first))
 
-    first_rows = list(split_rows(file, below, separator, len(header), is_r))
+    blanks_na = is_r and not form.keeps_na
+    file.comments = {n for n, line in sample if n < header_line and is_comment(line)}
+    first_rows = list(split_rows(file, below, separator, len(header), blanks_na))
     while not header_line and first_rows and form.is_text(first_rows[0][1]):
         title.append(first_rows.pop(0))
     if title and not header_line:
         header_line, header = title[-1][0], trimmed(title.pop()[1])
     if is_r and header and first_rows and len(first_rows[0][1]) == len(header) + 1:
         header = ["", *header]  # R gives its column of row names no name
-    rest = split_rows(file, lines, separator, len(header), is_r)
+    rest = split_rows(file, lines, separator, len(header), blanks_na)
+    file.comments.update(number for number, _ in title)
     return Rows(header, header_line, title, first_rows, chain(first_rows, rest))
 
 
@@ -86,11 +95,12 @@ def split_rows(
         if is_r and "NA" in line:
             line = not_available.sub(lambda found: found[1] or '""', line)
         fields = split(line, separator)
-        if is_comment(line):
+        if line[0] in "#% \t" and is_comment(line):
             if separator != SPACES and len(fields or []) == width > 2:
                 raise file.error(
                     number, "is this a comment or an edge? Remove it, or quote the label"
                 )
+            file.comments.add(number)
         elif fields is None:
             raise file.error(number, "a quote is not closed, or a quoted field is too long")
         elif any(fields):
@@ -134,7 +144,8 @@ def _named_header(
     sample: list[Line], form: Form, separators: Sequence[str]
 ) -> tuple[int, list[str], str | None]:
     best: Any = (-1, 0), 0, [], None
-    for (number, line), separator in product(sample, separators):
+    with_words = [(number, line) for number, line in sample if _LETTER.search(line)]
+    for (number, line), separator in product(with_words, separators):
         bare = line.lstrip("#% ")
         if separator != SPACES or not any(mark in bare for mark in ",;|\t"):
             names = trimmed(split(bare, separator) or [])
@@ -148,7 +159,10 @@ def _named_header(
 def _best_separator(
     file: TextFile, sample: list[Line], form: Form, separators: Sequence[str]
 ) -> str:
-    def score(separator: str) -> tuple[int, int]:
+    if len(separators) == 1:
+        return separators[0]
+
+    def score(separator: str) -> tuple[int, bool, int]:
         # Labels may hold spaces, so spaces separate only if commas are within numbers.
         usable = (
             line
@@ -157,13 +171,22 @@ def _best_separator(
         )
         split_lines = [trimmed(split(line, separator) or []) for line in usable]
         fitting = [fields for fields in split_lines if fields and form.fits(fields)]
-        return len(fitting), sum(map(len, fitting or split_lines))
+        # Fields between tabs may hold any other mark, but hardly any field holds a tab.
+        is_tabbed = separator == "\t" and len(fitting) > 0 and min(map(len, fitting)) > 1
+        return len(fitting), is_tabbed, sum(map(len, fitting or split_lines))
 
     scores = {separator: score(separator) for separator in separators}
     best = max(scores, key=scores.__getitem__)
-    if best == SPACES and scores.get("\t", (0,))[0] == scores[best][0] > 0:
+    widths = {len(split(line, SPACES) or ()) for _, line in sample if not is_comment(line)}
+    by_spaces = scores.get(SPACES, (0, False, 0))
+    fits_spaces_too = by_spaces[0] == scores[best][0] and by_spaces[2] > scores[best][2]
+    if best == "\t" and fits_spaces_too and len(widths) == 1:
         raise file.error(
-            sample[0][0], "it is unclear whether spaces separate fields too; pass delimiter="
+            sample[0][0],
+            "it is unclear whether spaces separate fields too; pass ",
+            Remedy(delimiter="\t"),
+            " or ",
+            Remedy(delimiter=" "),
         )
     return best
 

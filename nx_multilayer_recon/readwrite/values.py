@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._data.weights import LARGEST_WEIGHT
-from ..exceptions import InputError
+from .._utils.checks import one_or_many
+from ..exceptions import InputError, Remedy
 
 _PLAIN_INT = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _NUMBER = re.compile(r"[+-]?([0-9]++[.,]?+[0-9]*+|[.,][0-9]++)([eE][+-]?[0-9]++)?")
@@ -62,12 +63,17 @@ class Weights:
             raise self._file.error(
                 line,
                 f"the weight {text!r} could be a decimal or have a thousands separator; "
-                f"remove the separators, or pass decimal={self._mark!r}",
+                "remove the separators, or pass ",
+                Remedy(decimal=self._mark),
             )
 
     def _parsed(self, line: int, text: str) -> int | float:
         if not is_number(text):
-            raise self._file.error(line, f"the weight {text[:40]!r} is not a number")
+            raise self._file.error(
+                line,
+                f"the weight {text[:40]!r} is not a number; if it means no answer, pass ",
+                Remedy(unknown=[text]),
+            )
         mark = "," if "," in text else "." if "." in text else None
         if mark:
             if mark != (self._mark or mark):
@@ -83,10 +89,43 @@ class Weights:
 
     def _checked(self, line: int, value: Any, shown: Any) -> Any:
         is_real = isinstance(value, Real | Decimal | np.bool_) and value == value
-        if not (is_real and 0 <= value <= LARGEST_WEIGHT):
-            cause = ("negative" if value < 0 else "too large") if is_real else "not a number"
+        if is_real and value < 0:
+            raise self._file.error(
+                line,
+                f"the weight {shown!r:.42} is negative. If the ties have signs, give each sign a "
+                "layer, with weights above 0; if it means no answer, pass ",
+                Remedy(unknown=[shown]),
+            )
+        if not (is_real and value <= LARGEST_WEIGHT):
+            cause = "too large" if is_real else "not a number"
             raise self._file.error(line, f"the weight {shown!r:.42} is {cause}")
+        if value:
+            self._file.weights.add(value)
         return value
+
+
+class NoAnswer:
+    """The values that mean "no answer". 9, "9" and "9.0" are one, and letter case is ignored."""
+
+    def __init__(self, given: Any = ()) -> None:
+        self.is_denied = given is False  # even "none" is a name
+        self.given = [] if given is None or given is False else one_or_many(given)
+        self._values = {self._value(each) for each in self.given}
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def __contains__(self, field: Any) -> bool:
+        return bool(self._values) and self._value(field) in self._values
+
+    @property
+    def numbers(self) -> list[float]:
+        return [value for value in self._values if not isinstance(value, str)]
+
+    @staticmethod
+    def _value(field: Any) -> str | float:
+        text = str(field).strip().casefold()
+        return number(text) if is_number(text) else text
 
 
 def typed_labels(texts: Collection[str]) -> dict[str, Hashable]:

@@ -15,7 +15,7 @@ import networkx as nx
 
 from .._data.weights import edge_weights
 from ..exceptions import InputError
-from ..graph import MultilayerGraph
+from ..graph import MultilayerGraph, Network
 from .files import COMPRESSORS, File, plain_name
 from .values import is_plain_int
 
@@ -33,14 +33,25 @@ _OTHER_SUFFIXES = [
     ".net",
     ".paj",
     ".dl",
+    ".sif",
+    ".json",
 ]
 
 
+def require_no_holes(M: Network) -> None:
+    if isinstance(M, MultilayerGraph) and M.unobserved:
+        raise InputError(
+            "the network has unobserved pairs, which would become non-edges here. To accept that, "
+            "set M.unobserved = None first; nxm.to_numpy_array keeps them, as a masked array"
+        )
+
+
 def require_writable(network: MultilayerGraph) -> None:
+    require_no_holes(network)
     require_one_kind(network.nodes, "node")
     require_one_kind(network.layers, "layer")
     for name, G in network.layers.items():
-        if not edge_weights(G.edges(data=True), "weight", name).all():
+        if not edge_weights(G.edges(data=True), "weight", name, may_lack=True).all():
             raise InputError(f"layer {name!r} has an edge of weight 0, which a file reads as none")
         if G.is_multigraph() and nx.DiGraph(G).size() < G.to_directed(as_view=True).size():
             raise InputError(

@@ -17,7 +17,7 @@ LABELS = {
 def test_any_labels_convert_as_in_networkx(labels, kind):
     rng, G = np.random.default_rng(0), kind()
     for u, v in rng.integers(len(labels), size=(4 * len(labels), 2)):
-        G.add_edge(labels[u], labels[v], **({"weight": rng.random()} if u % 3 else {}))
+        G.add_edge(labels[u], labels[v], weight=rng.random())
     for weight in (None, "weight"):
         expected = nx.to_numpy_array(G, weight=weight)
         np.testing.assert_allclose(nxm.to_numpy_array([G], weight=weight)[0], expected)

@@ -151,9 +151,7 @@ def test_bad_statements_name_the_cause(toy, missing, error, cause):
         nxm.fit_nntuck(toy, missing=missing)
 
 
-def test_a_graph_refuses_a_masked_array_and_its_advice_works():
+def test_a_graph_keeps_the_mask_of_an_array():
     A = np.ma.masked_greater(dense.random_counts(2, 9, True, seed=0), 1)
-    with pytest.raises(nxm.InputError, match=r"A\.filled\(0\) and pass missing=A\.mask"):
-        nxm.MultilayerGraph(A)
-    advised = nxm.fit_nntuck(nxm.MultilayerGraph(A.filled(0)), 2, missing=A.mask, **QUICK)
+    advised = nxm.fit_nntuck(nxm.MultilayerGraph(A), 2, **QUICK)
     assert advised.log_likelihood == nxm.fit_nntuck(A, 2, **QUICK).log_likelihood

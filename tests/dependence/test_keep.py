@@ -1,4 +1,5 @@
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from .. import dense
 
 @given(st.booleans(), st.integers(1, 5), st.integers(0, 10**6))
 def test_the_table_follows_plain_sets(directed, n, seed):
-    M = nxm.from_arrays(dense.random_counts(5, 9, directed, seed, mean=0.2))
+    M = nxm.from_arrays(np.sign(dense.random_counts(5, 9, directed, seed, mean=0.2)))
     edges, covered = {name: set(G.edges) for name, G in M.layers.items()}, set()
     found, everything = nxm.layers_to_keep(M, n), set().union(*edges.values())
     kept = set().union(*(edges[name] for name in found.layers))

@@ -19,7 +19,7 @@ def test_too_few_communities_are_named_as_the_limit():
     M = nxm.planted_matrices(150, 5, 2, mean_degree=30, seed=0)
     verdict = nxm.layer_dependence(M, 2, seed=0)
     assert (verdict.model, verdict.n_layer_groups) == ("dependent", 3)
-    assert "raise n_communities" in str(verdict)
+    assert "allow more communities" in str(verdict)
 
 
 def test_the_synthetic_network_of_the_paper_has_two_patterns():

@@ -17,7 +17,7 @@ from scipy import sparse
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon.cli import main
 from nx_multilayer_recon.cli.command import load_network
-from nx_multilayer_recon.cli.options import parse_options
+from nx_multilayer_recon.cli.options import as_options, parse_options
 
 from .networks import contents, networks, size
 from .samples import FILES, save
@@ -74,13 +74,13 @@ def _files(tmp_path, monkeypatch):
         ("one_way.csv", (3, 2, 3), True), ("repeated.mpx", (3, 1, 2), False),
         ("typed.graphml", (3, 2, 2), False), ("typed.gml", (3, 2, 2), False),
         ("graphml_per_layer", (3, 2, 2), False), ("gephi_per_layer", (3, 2, 3), False),
-        ("named_weight", (3, 2, 3), True), ("text_column", (3, 2, 3), False),
+        ("list.dl", (3, 1, 1), True),
         ("unweighted.edges", (3, 2, 3), False), ("extended.edges", (3, 2, 2), False),
         ("infomap.net", (3, 2, 2), False), ("ucinet.dl", (3, 2, 2), False),
         ("pajek.paj", (3, 2, 2), False), ("multinet.txt", (3, 1, 2), True),
         ("large.csv", (3, 1, 2), False), ("r_table.txt", (3, 1, 1), False),
         ("na.csv", (2, 1, 1), False), ("headers", (3, 2, 3), False),
-        ("strengths", (3, 2, 2), False), ("mixed", (4, 3, 4), True), ("unknown", (4, 2, 4), False),
+        ("mixed", (4, 3, 4), True), ("unknown", (4, 2, 4), False),
         ("arcs.net", (3, 2, 5), True), ("multi.net", (2, 2, 1), False),
         ("wrapped.dl", (3, 1, 2), True),
     ],
@@ -96,7 +96,9 @@ def test_labels_weights_and_attributes():
     assert nxm.read_network("arcs.net").layers["x"]["Ann Lee"]["2"] == {"weight": 2}
     assert list(nxm.read_network("ucinet.dl").layers["home"].edges) == [(2, 3)]
     assert list(nxm.read_network("pajek.paj").layers["home"].edges) == [("b", "c")]
-    assert nxm.read_network("text_column").layers["pathway"]["g1"]["g2"] == {"column 2": "repair"}
+    pathway = nxm.read_network("text_column", source=0, target=1).layers["pathway"]
+    assert pathway["g1"]["g2"] == {"column 2": "repair"}
+    assert size(nxm.read_network("strengths", source=0, target=1, weight=2)) == (3, 2, 2)
 
 
 @pytest.mark.parametrize(
@@ -106,8 +108,8 @@ def test_labels_weights_and_attributes():
         ("matrix_with_totals.csv", "line 5.*are totals"), ("mixed_matrices", "does not line up"),
         ("sizes", "does not line up"), ("gephi_typos.csv", "line 3.*spreadsheet's error"),
         ("between_layers.csv", "line 4.*no multiplex"), ("rounded.csv", "has rounded"),
-        ("date.csv", "made a date"), ("billion.dl", "10,000,000"), ("billion.net", "10,000,000"),
-        ("list.dl", "EDGELIST1 is not read"), ("margins.txt", "no header"),
+        ("date.csv", "made a date"), ("billion.dl", "claims"), ("billion.net", "claims"),
+        ("strengths", "which of the columns"), ("margins.txt", "no header"),
     ],
 )  # fmt: skip
 def test_a_file_is_refused_with_the_cause(name, cause):
@@ -124,6 +126,7 @@ ADVISED = {
     "between_layers.csv": (3, 2, 2), "column_per_layer.csv": (4, 2, 4), "ticks.csv": (3, 2, 3),
     "codes.csv": (3, 1, 2), "one.csv": (2, 1, 1), "one.graphml": (2, 1, 1),
     "weights.edges": (3, 1, 2), "case.csv": (3, 1, 2), "unknown/a.csv --format layers": (4, 1, 3),
+    "text_column": (3, 2, 3),
 }  # fmt: skip
 
 
@@ -133,15 +136,12 @@ def test_the_advice_of_an_error_works_in_python_and_in_the_command(arguments, ca
     given = {"format": rest[1]} if rest else {}
     with pytest.raises(nxm.FileFormatError) as caught:
         nxm.read_network(name, **given)
-    advice = re.search(r"[Pp]ass (\w+=(\[.*\]|'\w+'|\w+)( and \w+='\w+')?)", str(caught.value))[1]
-    options = eval(f"dict({advice.replace(' and ', ', ')})")
-    assert size(nxm.read_network(name, **given, **options)) == ADVISED[arguments]
+    remedy = next(each for each in caught.value.remedies if ... not in each.values())
+    assert size(nxm.read_network(name, **given, **remedy)) == ADVISED[arguments]
     assert main(arguments.split()) == 2
-    advice = re.search(r"[Pp]ass (--[\w-]+( (?!if |or )[\w',]+)?)", capsys.readouterr().err)[1]
-    assert (
-        size(load_network(parse_options(shlex.split(f"{arguments} {advice}"))))
-        == ADVISED[arguments]
-    )
+    assert as_options(remedy) in capsys.readouterr().err
+    followed = parse_options(shlex.split(f"{arguments} {as_options(remedy)}"))
+    assert size(load_network(followed)) == ADVISED[arguments]
 
 
 def test_further_advice_works():
@@ -208,12 +208,12 @@ def test_matlab_files_in_their_three_shapes():
         matlab.savemat("m.mat", variables)
         np.testing.assert_array_equal(nxm.to_numpy_array(nxm.read_network("m.mat")), A)
     matlab.savemat("m.mat", {"A": cells, "other": np.eye(3)})
-    with pytest.raises(nxm.FileFormatError, match=r'layers=\["A"\]'):
+    with pytest.raises(nxm.FileFormatError, match=r"layers=\['A'\]"):
         nxm.read_network("m.mat")
     assert nxm.read_network("m.mat", layers=["A"]).number_of_layers() == 2
 
 
-@pytest.mark.parametrize("value", [np.nan, -1])
+@pytest.mark.parametrize("value", [np.inf, -1])
 def test_an_array_file_with_a_bad_entry_is_refused(value):
     np.save("a.npy", np.full((1, 2, 2), value))
     with pytest.raises(nxm.FileFormatError, match=r"a\.npy.*must be finite"):
@@ -242,12 +242,13 @@ def test_layers_that_cannot_line_up_are_refused():
         nxm.from_pandas_edgelist(frame)
 
 
-def is_weighted(M):
-    return any("weight" in data for G in M.layers.values() for *_, data in G.edges(data=True))
-
-
 def as_matrices(M, heading):
-    A = nxm.to_numpy_array(M, weight="weight" if is_weighted(M) else None)
+    A = np.array(
+        [
+            nx.to_numpy_array(nx.compose(nx.empty_graph(M.nodes, type(G)), G))
+            for G in M.layers.values()
+        ]
+    )
     return A, "".join(
         heading(k) + " ".join(map(repr, layer.ravel().tolist())) + "\n" for k, layer in enumerate(A)
     )

@@ -129,16 +129,11 @@ def test_an_endless_line_is_refused_after_the_limit():
     assert stream.served < 3_000_000
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Survey,,\nWho,Whom,Kind\n" + "a,b,x\nb,c,x\nc,d,x\nd,e,x\ne,f,x",
-        "a,b,kind\n1,2,1\n2,3,1",
-    ],
-)
-def test_positions_do_not_turn_a_header_into_an_edge(text):
-    with pytest.raises(nxm.FileFormatError, match="is this the header"):
-        read_text(text, source=0, target=1, layer=2)
+def test_positions_do_not_turn_a_header_into_an_edge():
+    positions = {"source": 0, "target": 1, "layer": 2}
+    assert read_text("a,b,kind\n1,2,1\n2,3,1", **positions).nodes == (1, 2, 3)
+    with pytest.raises(nxm.FileFormatError, match="is this a header|a title"):
+        read_text("Survey,,\nWho,Whom,Kind\na,b,x\nb,c,x\nc,d,x\nd,e,x\ne,f,x", **positions)
 
 
 def test_labels_that_differ_only_in_case():

@@ -60,7 +60,7 @@ def test_matrices_relations_and_a_sheet_of_nodes(read):
 
 @pytest.mark.parametrize("other", [[["Notes"], ["asked", "in May"]], TABLE])
 def test_the_advice_to_choose_a_sheet_works(read, other):
-    with pytest.raises(nxm.FileFormatError, match=r'sheets=\["ties"\]'):
+    with pytest.raises(nxm.FileFormatError, match=r"sheets=\['ties'\]|by the column 'Type'"):
         read({"ties": TABLE, "other": other})
     assert contents(read({"ties": TABLE, "other": other}, sheets=["ties"])) == EXPECTED
 

@@ -93,7 +93,7 @@ def test_matrices(text, edges):
 
 @pytest.mark.parametrize("text", ["0 1 0\n1 0 1\n0 1 0", "0,1,0,0\n1,0,0,0\n0,0,0,1\n0,0,1,0"])
 def test_a_matrix_read_as_edges_names_the_option(text):
-    with pytest.raises(nxm.FileFormatError, match="matrix=True"):
+    with pytest.raises(nxm.FileFormatError, match="format='matrices'"):
         one_layer(text)
 
 

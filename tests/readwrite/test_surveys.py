@@ -37,7 +37,7 @@ def test_a_file_per_question(read, text):
 
 def test_rows_of_words_that_may_be_edges_are_asked_about(read):
     texts = ("Question,visits\nWho,Whom\n" + ROWS, ROWS)
-    with pytest.raises(nxm.FileFormatError, match="source='Who' and target='Whom'"):
+    with pytest.raises(nxm.FileFormatError, match="source='Who', target='Whom'"):
         read(*texts, directed=True)
 
 

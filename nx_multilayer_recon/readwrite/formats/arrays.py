@@ -1,76 +1,129 @@
 """NumPy's .npy and MATLAB's .mat."""
 
 import io
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from ..._data.layers import as_sparse, named_layers
+from ..._data.unobserved import unobserved
 from ..._utils.checks import listing, one_or_many
-from ...exceptions import InputError
+from ..._utils.display import in_words
+from ...exceptions import InputError, Remedy
 from ...graph import MultilayerGraph
+from ..accounts import source_table
+from ..builder import require_modest_claim
 from ..convert import from_arrays
 from ..files import File, TextFile
+from ..values import NoAnswer
 
 
-def read_npy(path: File, *, directed: bool | None = None) -> MultilayerGraph:
-    file = TextFile(path)
+def read_npy(path: File, *, directed: bool | None = None, unknown: Any = ()) -> MultilayerGraph:
+    file = TextFile.of(path)
+    file.format = "npy"
     content = io.BytesIO(file.content())
     try:
         array = np.lib.format.read_array(content, allow_pickle=False)
     except Exception:  # its header is Python source, whose damage raises any kind of error
         raise file.error(None, "this is no NumPy array of numbers") from None
-    return _converted(file, array[None] if array.ndim == 2 else array, directed)
+    if array.ndim not in (2, 3):
+        raise file.error(None, f"the array has the shape {array.shape}, not (L, N, N) or (N, N)")
+    array = array[None] if array.ndim == 2 else array
+    require_modest_claim(file, array.shape[1], len(array), array.size)
+    return _converted(file, array, directed, unknown)
 
 
-def read_mat(path: File, *, layers: Any = None, directed: bool | None = None) -> MultilayerGraph:
-    """Read a cell array of matrices, an N x N x L array, or a square matrix for each layer."""
+def read_mat(
+    path: File, *, layers: Any = None, directed: bool | None = None, unknown: Any = ()
+) -> MultilayerGraph:
+    """Read a cell array or struct of matrices, an N x N x L array, or a matrix for each layer."""
     from scipy.io import loadmat
 
-    file = TextFile(path)
+    file = TextFile.of(path)
+    file.format = "mat"
     content = io.BytesIO(file.content())
     try:
-        variables = loadmat(content)
+        variables = {name: x for name, x in loadmat(content).items() if not name.startswith("__")}
     except Exception as error:  # SciPy lets any kind of error through
         raise file.error(
             None, f"this is no MATLAB file that SciPy reads; save it with -v7 ({error})"
         ) from None
-    found = {
-        name: matrices
-        for name, value in variables.items()
-        if name[:2] != "__" and (matrices := _matrices(value))
-    }
+    found = {name: matrices for name, value in variables.items() if (matrices := _matrices(value))}
     names = list(found) if layers is None else one_or_many(layers)
     if not names or not found.keys() >= set(names):
         raise file.error(None, f"the variables that hold square matrices are [{listing(found)}]")
+    first = {name: next(iter(found[name].values())) for name in names}
     if len(names) == 1 and len(found[names[0]]) > 1:
-        return _converted(file, found[names[0]], directed)
-    if (
-        any(len(found[name]) > 1 for name in names)
-        or len({found[name][0].shape for name in names}) > 1
+        chosen = found[names[0]]
+    elif (
+        all(len(found[name]) == 1 for name in names) and len({x.shape for x in first.values()}) == 1
     ):
-        largest = max(names, key=lambda name: len(found[name]) * found[name][0].shape[0])
+        chosen = {name: first[name] for name in names}
+    else:
+        largest = max(names, key=lambda name: len(found[name]) * first[name].shape[0])
         raise file.error(
             None,
-            f'which of {listing(names)} are the network? Name them, as in layers=["{largest}"]',
+            f"which of {listing(names)} are the network? Name them, as in ",
+            Remedy(layers=[largest]),
         )
-    return _converted(file, {name: found[name][0] for name in names}, directed)
+    file.columns["layers"] = in_words(names)
+    if others := [name for name in variables if name not in names]:
+        file.notes.append(f"left out the variables {in_words(others)}")
+    n_entries = sum(len(x.data) if sparse.issparse(x) else x.size for x in chosen.values())
+    require_modest_claim(file, max(x.shape[0] for x in chosen.values()), len(chosen), n_entries)
+    return _converted(file, chosen, directed, unknown)
 
 
-def _matrices(value: Any) -> list[Any]:
-    if value.dtype == object:
-        parts = list(value.ravel())
+def _matrices(value: Any) -> dict[Hashable, Any]:
+    """Return the layers that a variable holds, or nothing if it holds anything else."""
+    if not hasattr(value, "dtype") or 0 in value.shape:
+        return {}
+    parts: dict[Hashable, Any]
+    if value.dtype.names and value.size == 1:  # a struct names its layers
+        parts = {name: value[name].item() for name in value.dtype.names}
+    elif value.dtype == object:
+        parts = dict(enumerate(value.ravel()))
     elif value.ndim == 3:  # MATLAB has the layers last, unless only the first axis fits
-        parts = list(np.moveaxis(value, 2, 0) if value.shape[0] == value.shape[1] else value)
+        parts = dict(
+            enumerate(np.moveaxis(value, 2, 0) if value.shape[0] == value.shape[1] else value)
+        )
     else:
-        parts = [value]
-    are_square = all(
-        x.ndim == 2 and x.shape[0] == x.shape[1] > 1 and x.dtype.kind in "biuf" for x in parts
-    )
-    return parts if are_square else []
+        parts = {0: value}
+
+    def is_square(x: Any) -> bool:
+        return (
+            getattr(x, "ndim", 0) == 2 and x.shape[0] == x.shape[1] > 1 and x.dtype.kind in "biuf"
+        )
+
+    return parts if all(map(is_square, parts.values())) else {}
 
 
-def _converted(file: TextFile, arrays: Any, directed: bool | None) -> MultilayerGraph:
+def _converted(file: TextFile, arrays: Any, directed: bool | None, unknown: Any) -> MultilayerGraph:
+    """NaN, and the values that mean no answer, are unknown pairs."""
+    codes = NoAnswer(unknown).numbers
     try:
-        return from_arrays(arrays, directed=directed)
+        matrices = {name: as_sparse(matrix) for name, matrix in named_layers(arrays).items()}
+        holes = unobserved()
+        is_lopsided = False
+        for name, matrix in matrices.items():
+            is_unknown = np.isnan(matrix.data) | np.isin(matrix.data, codes)
+            if is_unknown.any():
+                pairs = set(map(tuple, np.column_stack(matrix.tocoo().coords)[is_unknown].tolist()))
+                is_lopsided |= any((v, u) not in pairs for u, v in pairs)
+                holes |= unobserved(sorted((u, v) for u, v in pairs if u != v), layers=[name])
+                matrix.data[is_unknown] = 0
+        network = from_arrays(
+            matrices, directed=True if is_lopsided and directed is None else directed
+        )
     except InputError as error:
-        raise file.error(None, str(error)) from None
+        raise file.error(None, *error.parts) from None
+    network.unobserved = holes
+    for matrix, G in zip(matrices.values(), network.layers.values(), strict=True):
+        file.n_rows += matrix.shape[0]
+        file.weights.update(np.unique(matrix.data[matrix.data > 0]).tolist())
+        reason = "as the matrix shows" if directed is None else "as asked"
+        file.directions[f"{'directed' if G.is_directed() else 'undirected'}, {reason}"] = None
+    network.source = source_table([file])
+    return network

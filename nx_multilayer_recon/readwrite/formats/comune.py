@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 
+from ...exceptions import Remedy
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder
 from ..edge_rows import add_rows
@@ -49,7 +50,9 @@ def read_comune(
     >>> nxm.read_comune(io.StringIO("1 1 2 1\n2 2 3 0.5\n"))
     <MultilayerGraph: 3 nodes, 2 layers, 2 edges, undirected>
     """
-    file, builder = TextFile(path, encoding), NetworkBuilder(directed, nodetype, decimal)
+    file = TextFile.of(path, encoding)
+    builder = NetworkBuilder(directed, nodetype, decimal)
+    builder.reads(file, "comune")
     if file.path:
         stem = plain_name(file.path).stem.removesuffix("_multiplex")
         layers = layers or beside(file.path, f"{stem}_layers.txt")
@@ -68,9 +71,12 @@ def read_comune(
         if not sources & targets or len(builder.layers) > max(2, len(sources | targets) / 2):
             raise file.error(
                 None,
-                "expected 'layer from to weight'. If the rows are 'from to weight', pass "
-                "format='layers'; if 'layer from to', pass format='edgelist' and the positions "
-                "source=1, target=2, layer=0",
+                "expected 'layer from to weight'. If the rows are 'from to weight', pass ",
+                Remedy(format="layers"),
+                "; if 'layer from to', pass ",
+                Remedy(source=1, target=2, layer=0),
             )
-    use_id_tables(builder, read_id_table(TextFile(nodes, encoding)) if nodes else {}, listed)
+    use_id_tables(
+        builder, read_id_table(builder, TextFile(nodes, encoding)) if nodes else {}, listed
+    )
     return builder.build()

@@ -4,7 +4,6 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from numbers import Integral
 from pathlib import Path
@@ -12,15 +11,13 @@ from typing import Any
 
 import networkx as nx
 
-from ..._utils.checks import one_or_many
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
 from ..builder import NetworkBuilder
-from ..columns import REQUIRED, WORDINGS, Column, header_test, plain, role_of
-from ..edge_rows import NODE_PREFIX, add_table
+from ..columns import REQUIRED, WORDINGS, Column, plain, role_of
+from ..edge_rows import NODE_PREFIX
 from ..files import File, TextFile
-from ..headerless import settle_first_rows
-from ..rows import Form, read_rows, trimmed
+from ..tables import TableOptions, read_table
 from ..values import guarded
 from ..writing import attribute_kinds, number_text, require_writable, write_text
 
@@ -36,6 +33,7 @@ def read_edgelist(
     target: Column = None,
     layer: Column = None,
     weight: Column = None,
+    reporter: Column = None,
     layers: Iterable[Column] | None = None,
     directed: bool | None = None,
     nodetype: Callable[[str], Hashable] | None = None,
@@ -44,6 +42,7 @@ def read_edgelist(
     decimal: str | None = None,
     ignore_case: bool | None = None,
     drop_interlayer: bool = False,
+    unknown: Any = (),
 ) -> MultilayerGraph:
     r"""Read a table with a source, a target, a layer and perhaps a weight in each row.
 
@@ -56,7 +55,10 @@ def read_edgelist(
         Names that end in .gz or .bz2 are decompressed.
     source, target, layer, weight : str or int, optional
         The name or the position, from 0, of each column. By default the header says which is
-        which. A file without a header needs the positions.
+        which. A file without a header needs the positions. False says that there is no such
+        column: ``weight=False`` keeps numbers as attributes, and ``layer=False`` reads one layer.
+    reporter : str or int, optional
+        The column of who answered, which holds either end. Each edge then runs from there.
     layers : list of str or int, optional
         In a table with a column for each relation, those columns.
     directed : bool, optional
@@ -73,6 +75,9 @@ def read_edgelist(
         default such layers are refused, and such nodes stay apart with a `SpellingWarning`.
     drop_interlayer : bool
         Leave out the edges between different nodes in different layers, rather than refuse them.
+    unknown : list, optional
+        The values that mean "no answer", such as "N/A" or -99. As a weight, one makes its pair
+        unobserved. As a target it is no node, and a source with no other answer is unobserved.
 
     Returns
     -------
@@ -90,44 +95,17 @@ def read_edgelist(
     >>> M.layers["work"]["Ann"]["Bo"]
     {'weight': 1.5}
     """
-    builder = NetworkBuilder(directed, nodetype, decimal, ignore_case, drop_interlayer)
-    wanted = {"source": source, "target": target, "layer": layer, "weight": weight}
-    add_edge_table(builder, TextFile(path, encoding), wanted, layers, delimiter)
-    return builder.build()
-
-
-def add_edge_table(
-    builder: NetworkBuilder,
-    file: TextFile,
-    wanted: Mapping[str, Column],
-    layers: Any,
-    delimiter: str | None,
-) -> None:
-    positions = [given for given in wanted.values() if isinstance(given, int)]
-    needed = REQUIRED[: 2 if layers else 3]
-    has_positions = all(isinstance(wanted.get(role), int) for role in needed)
-    relations = {plain(name) for name in one_or_many(layers or ()) if isinstance(name, str)}
-    n_named = header_test(wanted, 3 * has_positions)
-    form = Form(
-        lambda fields: len(fields) > max(positions, default=1),
-        lambda names: 3 if relations and relations <= set(map(plain, names)) else n_named(names),
+    builder = NetworkBuilder(directed, nodetype, decimal, ignore_case, drop_interlayer, unknown)
+    columns = {
+        "source": source,
+        "target": target,
+        "layer": layer,
+        "weight": weight,
+        "reporter": reporter,
+    }
+    return read_table(
+        builder, TextFile.of(path, encoding), TableOptions(columns, layers, delimiter)
     )
-    rows = read_rows(file, form, delimiter)
-    if rows.header_line:
-        return add_table(builder, file, rows, wanted, layers)
-    if not rows.sample:
-        raise file.error(None, "the file is empty")
-    number, first = max(rows.sample[:10], key=lambda row: len(trimmed(row[1])))
-    if not has_positions:
-        raise file.error(
-            number,
-            f"no header names the source, target and layer columns in {' '.join(first)[:60]!r}. "
-            "Give their names with source=, target= and layer=, or without a header their "
-            "positions from 0. For an adjacency matrix, use format='matrices'",
-        )
-    names = [f"column {i}" for i in range(len(rows.sample[0][1]))]
-    add_table(builder, file, replace(rows, header=names), wanted, layers)
-    settle_first_rows(builder.layers.values(), is_table=True)
 
 
 def write_edgelist(

@@ -21,10 +21,11 @@ def read_extended(
     drop_interlayer: bool = False,
 ) -> MultilayerGraph:
     builder = NetworkBuilder(directed, nodetype, decimal, drop_interlayer=drop_interlayer)
-    add_extended(builder, TextFile(path, encoding))
+    add_extended(builder, TextFile.of(path, encoding))
     return builder.build()
 
 
 def add_extended(builder: NetworkBuilder, file: TextFile) -> None:
+    builder.reads(file, "extended")
     rows = numeric_rows(file, range(4, 6), "node layer node layer [weight]")
     add_rows(builder, file, rows, dict(zip(EXTENDED, range(len(rows.header)), strict=False)))

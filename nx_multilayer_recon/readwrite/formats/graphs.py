@@ -1,95 +1,196 @@
-"""GraphML, GML and GEXF, through NetworkX: one graph whose edges name their layer."""
+"""GraphML, GML, GEXF and node-link JSON: graphs whose edges name their layer."""
 
-import io
+import json
 import re
 from collections.abc import Collection, Hashable
 from typing import Any
 
 import networkx as nx
 
-from ..._utils.checks import listing
+from ..._data.layers import empty_graph
+from ..._utils.checks import listing, suggestion
+from ...exceptions import Remedy
 from ...graph import MultilayerGraph
-from ..columns import matching_columns, role_of
-from ..convert import LAYER_LIST, from_networkx
+from ..accounts import source_table
+from ..builder import with_declared
+from ..columns import Column, matching_columns
+from ..convert import LAYER_LIST
 from ..files import File, TextFile
 from ..labels import labels_of
 from ..values import Weights
+from .graph_syntax import PARSERS, Edge, GraphFile
 
-GRAPH_FORMATS = {"graphml": "GraphML", "gml": "GML", "gexf": "GEXF"}
+GRAPH_FORMATS = tuple(PARSERS)
 
 
 def read_graph_layers(
-    path: File, *, kind: str, layer: str | None = None, ignore_case: bool | None = None
+    path: File,
+    *,
+    kind: str,
+    layer: Column = None,
+    weight: str | None = None,
+    ignore_case: bool | None = None,
 ) -> MultilayerGraph:
-    file = TextFile(path)
-    G = read_graph(file, kind)
-    names = list(dict.fromkeys(name for *_, data in G.edges(data=True) for name in data))
-    found = [names[at] for at in matching_columns(names, {"layer": layer})["layer"]]
-    if len(found) != 1 and G.number_of_edges():
-        raise file.error(
-            None,
-            f"which of the edges' attributes [{listing(found or names)}] is the layer? Name it "
-            "with layer=, or for a single layer pass format='layers'",
-        )
-    name, weights = found[0] if found else "layer", Weights(file)
-    for u, v, data in G.edges(data=True):
-        if name not in data:
-            raise file.error(None, f"the edge ({u!r}, {v!r}) has no attribute {name!r}")
-        if "weight" in data:
-            data["weight"] = weights.read(0, data["weight"])
-    is_ours = LAYER_LIST.format(name) in G.graph
+    file = TextFile.of(path)
+    file.format = kind
+    file.unit = "edge"
+    found = _parsed(file, kind)
+    attribute = _layer_attribute(file, found, layer)
+    _check_weights(file, found, kind, weight)
+    is_ours = LAYER_LIST.format(attribute or "layer") in found.attributes
 
     def checked(keys: Collection[Any], what: str) -> dict[Any, Hashable]:
-        return labels_of(
-            keys,
-            what,
-            lambda _, cause: file.error(None, cause),
-            ignore_case,
-            is_exact=is_ours,
-            from_text=False,
-        )
+        def blame(_: Any, *cause: str | Remedy) -> Exception:
+            return file.error(None, *cause)
 
-    layers = checked(dict.fromkeys(value for *_, value in G.edges(data=name)), "layer")
-    for *_, data in G.edges(data=True):
-        data[name] = layers[data[name]]
+        return labels_of(keys, what, blame, ignore_case, is_exact=is_ours, from_text=False)
+
+    names = _node_names(found, kind, is_ours)
+    labels = checked(names.values(), "node")
+    label = {node: labels[name] for node, name in names.items()}
+
+    # Our own files list their layers, and hold an undirected one both ways beside a directed one.
+    listed = _listed_layers(file, found, attribute) if is_ours else {}
+    edges: dict[Hashable, list[Edge]] = {name: [] for name in listed}
+    if attribute is None:
+        edges |= {name: [] for name in found.graphs or [file.stem]}
+    for number, edge in enumerate(found.edges, 1):
+        name = (
+            edge.graph or file.stem if attribute is None else edge.attributes.pop(attribute, None)
+        )
+        if not isinstance(name, str | int | float):
+            raise file.error(
+                number,
+                f"the edge {edge[:2]} has no attribute {attribute!r} that could name a layer",
+            )
+        edges.setdefault(name, []).append(edge)
+    merged: dict[Hashable, list[Edge]] = {}
+    for name, checked_name in checked(edges, "layer").items():
+        merged.setdefault(checked_name, []).extend(edges[name])
+    position = {node: at for at, node in enumerate(found.nodes)}
+    graphs = {
+        name: _layer_graph(file, own, label, position, listed.get(name), found.directed)
+        for name, own in merged.items()
+    }
+    network = with_declared(graphs, {label[node]: data for node, data in found.nodes.items()})
+    file.n_rows = len(found.edges)
+    file.notes += [f"left out {what}" for what in found.left_out]
+    network.source = source_table([file])
+    return network
+
+
+def _parsed(file: TextFile, kind: str) -> GraphFile:
+    name, parse = PARSERS[kind]
+    content = file.content()
     try:
-        return from_networkx(nx.relabel_nodes(G, checked(G, "node")), layer=name)
-    except ValueError as error:
+        found = parse(content)
+    except KeyError as error:
+        raise file.error(None, f"this is no valid {name} ({error} is missing or unknown)") from None
+    except (
+        SyntaxError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+    ) as error:
+        raise file.error(None, f"this is no valid {name} ({error})") from None
+    for edge in found.edges:
+        found.nodes.setdefault(edge.source, {})
+        found.nodes.setdefault(edge.target, {})
+    return found
+
+
+def _edge_attributes(found: GraphFile) -> list[Any]:
+    return list(dict.fromkeys(name for edge in found.edges for name in edge.attributes))
+
+
+def _layer_attribute(file: TextFile, found: GraphFile, wanted: Column) -> Any:
+    """Return the edge attribute that names the layer, or None if each graph is a layer."""
+    names = _edge_attributes(found)
+    if wanted is False or not found.edges:
+        return None
+    candidates = [names[at] for at in matching_columns(names, {"layer": wanted})["layer"]]
+    if wanted is None and not candidates:
+        if "kind" in names:  # GEXF's own mark of parallel relations
+            candidates = ["kind"]
+        elif found.graphs:
+            return None
+    if len(candidates) != 1:
+        raise file.error(
+            None,
+            f"which of the edges' attributes [{listing(candidates or names)}] is the layer? "
+            "Name it with ",
+            Remedy(layer=...),
+            ", or for a single layer pass ",
+            Remedy(layer=False),
+        )
+    file.columns["layer"] = candidates[0]
+    return candidates[0]
+
+
+def _check_weights(file: TextFile, found: GraphFile, kind: str, wanted: str | None) -> None:
+    names = _edge_attributes(found)
+    if wanted and wanted not in names:
+        raise file.error(None, f"no edge has the attribute {wanted!r}{suggestion(wanted, names)}")
+    name = wanted or "weight"
+    if name not in names:
+        return
+    file.columns["weight"] = name
+    weights = Weights(file)
+    for number, edge in enumerate(found.edges, 1):
+        value = edge.attributes.pop(name, 1.0 if kind == "gexf" else None)  # GEXF's default
+        edge.attributes.pop("weight", None)
+        if value is not None:
+            edge.attributes["weight"] = weights.read(number, value)
+
+
+def _node_names(found: GraphFile, kind: str, is_ours: bool) -> dict[Hashable, Hashable]:
+    """Name the nodes by an attribute such as "label" if all have a different one, else by id."""
+    if kind in ("gml", "gexf"):
+        attributes: tuple[str, ...] = "label", "name"
+    else:  # igraph's GraphML numbers its nodes n0, n1, ...
+        is_numbered = all(re.fullmatch(r"n\d+", str(node)) for node in found.nodes)
+        attributes = ("name",) if is_numbered and not is_ours else ()
+    for attribute in attributes:
+        names = [data.get(attribute) for data in found.nodes.values()]
+        if all(isinstance(name, str | int | float) for name in names) and len(set(names)) == len(
+            names
+        ):
+            return {node: data.pop(attribute) for node, data in found.nodes.items()}
+    return {node: node for node in found.nodes}
+
+
+def _listed_layers(file: TextFile, found: GraphFile, attribute: Any) -> dict[Hashable, bool]:
+    try:
+        return dict(json.loads(found.attributes[LAYER_LIST.format(attribute or "layer")]))
+    except (ValueError, TypeError) as error:
         raise file.error(None, f"the list of layers is damaged ({error})") from None
 
 
-def read_graph(file: TextFile, kind: str) -> nx.Graph:
-    """Return the graph with its default values filled in, and its nodes under their names."""
-    content = file.content()
-    try:
-        if kind == "gml":  # NetworkX refuses a pair that is in two layers unless the file says so
-            text = re.sub(
-                r"\bgraph\s*\[",
-                "graph [ multigraph 1",
-                re.sub(r"\bmultigraph\s+[01]", "", content.decode("utf-8-sig")),
-                count=1,
-            )
-            G = nx.parse_gml(text, label=None)
-        else:
-            G = (nx.read_graphml if kind == "graphml" else nx.read_gexf)(io.BytesIO(content))
-        for default, items in (
-            ("node_default", G.nodes(data=True)),
-            ("edge_default", G.edges(data=True)),
-        ):
-            for *_, data in items:
-                data.update(G.graph.get(default, {}) | data)
-                hash(tuple(value for name, value in data.items() if role_of(name) == "layer"))
-    except Exception as error:  # on a damaged file, these parsers let any kind of error through
-        raise file.error(None, f"this is no valid {GRAPH_FORMATS[kind]} ({error})") from None
-    # igraph's GraphML numbers its nodes n0, n1, ...
-    is_numbered = (
-        all(re.fullmatch(r"n\d+", str(node)) for node in G)
-        and LAYER_LIST.format("layer") not in G.graph
-    )
-    for attribute in ("name",) * is_numbered if kind == "graphml" else ("label", "name"):
-        names = {node: x for node, x in G.nodes(data=attribute) if isinstance(x, str | int | float)}
-        if len(set(names.values())) == len(G):
-            for _, data in G.nodes(data=True):
-                del data[attribute]
-            return nx.relabel_nodes(G, names)
-    return G
+def _layer_graph(
+    file: TextFile,
+    edges: list[Edge],
+    label: dict[Hashable, Hashable],
+    position: dict[Hashable, int],
+    listed_as: bool | None,
+    usually_directed: bool,
+) -> nx.Graph:
+    """Return a layer, which is directed if any of its edges is. Parallel edges stay apart."""
+    has_arcs = any(edge.directed for edge in edges) if edges else usually_directed
+    G = empty_graph(has_arcs, multigraph=True)
+    ends = {end for edge in edges for end in edge[:2]}
+    G.add_nodes_from(label[node] for node in sorted(ends, key=position.__getitem__))
+    for source, target, directed, attributes, _ in edges:
+        u, v = label[source], label[target]
+        if attributes.get("weight") == 0:
+            file.skipped["of weight 0"] += 1
+            continue
+        G.add_edges_from([(u, v, attributes)])
+        if has_arcs and not directed and u != v:
+            G.add_edges_from([(v, u, attributes)])
+    if has_arcs and listed_as is False:
+        G = G.to_undirected()  # the two ways of an edge have the same key, and merge
+    file.directions[f"{'directed' if G.is_directed() else 'undirected'}, as the file says"] = None
+    simple = nx.DiGraph(G) if G.is_directed() else nx.Graph(G)
+    return simple if simple.size() == G.size() else G

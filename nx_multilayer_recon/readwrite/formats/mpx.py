@@ -10,8 +10,9 @@ import networkx as nx
 from ..._utils.checks import suggestion
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
-from ..builder import Attributes, NetworkBuilder
+from ..builder import NetworkBuilder
 from ..files import File, TextFile
+from ..layer_rows import Attributes
 from ..rows import Row, is_comment, split_rows, trimmed
 from ..values import Weights, is_number, number, typed_labels
 from ..writing import attribute_kinds, number_text, require_writable, write_text
@@ -62,7 +63,7 @@ def read_mpx(
     <MultilayerGraph: 2 nodes, 1 layer, 1 edge, directed>
     """
     builder = NetworkBuilder(directed, nodetype, drop_interlayer=drop_interlayer, is_exact=True)
-    reader = _Reader(TextFile(path, encoding), builder)
+    reader = _Reader(TextFile.of(path, encoding), builder)
     reader.read_layers()
     reader.read_nodes()
     reader.read_edges()
@@ -74,7 +75,9 @@ def read_mpx(
 class _Reader:
     def __init__(self, file: TextFile, builder: NetworkBuilder) -> None:
         self.file, self.builder, self.weights = file, builder, Weights(file, ".")
+        builder.reads(file, "mpx")
         self.sections = _sections(file)
+        file.n_rows = sum(len(self.sections[name]) for name in ("ACTORS", "VERTICES", "EDGES"))
         self.declared = {section: self._declarations(section) for section in _ATTRIBUTE_SECTIONS}
         self.names_two_layers = False
         for line, fields in self.sections["TYPE"]:
@@ -123,6 +126,10 @@ class _Reader:
             own = self.builder.layer(layer, self.file)
             earlier = own.edges.get((u, v), None if own.directed else own.edges.get((v, u)))
             if layer == other and earlier is not None:
+                self.file.merged.add(row[0])
+                self.file.differing.update(
+                    {k: None for k, x in values.items() if earlier.get(k, x) != x}
+                )
                 earlier.update(values)
             else:
                 self.builder.add_edge_between(self.file, row[0], (u, layer, v, other), values)

@@ -45,8 +45,9 @@ def read_multitensor(
     >>> nxm.read_multitensor(io.StringIO("E 1 2 1 0\nE 2 3 1 2\n"))
     <MultilayerGraph: 3 nodes, 2 layers, 3 edges, directed>
     """
-    file = TextFile(path, encoding)
-    builder = NetworkBuilder(True if directed is None else directed, nodetype, decimal)
+    file = TextFile.of(path, encoding)
+    builder = NetworkBuilder(directed, nodetype, decimal)
+    builder.reads(file, "multitensor")
     rows = numeric_rows(file, range(3, LONGEST_LINE), "[E] from to w1 ... wL")
     table = list(rows.body)
     # A node may be called E, but it is hardly the source of most rows.
@@ -62,4 +63,8 @@ def read_multitensor(
         {"source": first, "target": first + 1},
         relations=relations,
     )
+    file.columns["layers"] = f"each of the {len(relations)} further columns"
+    for layer in builder.layers.values():
+        layer.directed = True
+        layer.reason = "as the format is"
     return builder.build()

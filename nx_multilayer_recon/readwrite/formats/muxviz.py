@@ -5,13 +5,14 @@ from pathlib import Path, PureWindowsPath
 
 from ...exceptions import InputError
 from ...graph import MultilayerGraph
-from ..builder import Attributes, NetworkBuilder
+from ..builder import NetworkBuilder
 from ..files import File, TextFile, beside
 from ..headerless import settle_first_rows
+from ..layer_rows import Attributes
 from ..node_tables import list_layers, read_id_table, use_id_tables
 from ..rows import is_comment, split, split_rows
+from ..tables import TableOptions, add_edge_table
 from .extended import add_extended
-from .layer_files import add_layer_file
 
 
 def read_muxviz(
@@ -64,13 +65,15 @@ def read_muxviz(
     ...     nxm.read_muxviz(pathlib.Path(folder, "config.txt"))
     <MultilayerGraph: 3 nodes, 1 layer, 2 edges, undirected>
     """
-    config = TextFile(path, encoding)
+    config = TextFile.of(path, encoding)
     builder = NetworkBuilder(directed, nodetype, decimal, drop_interlayer=drop_interlayer)
     if (location := config.path) is None:
         raise InputError("a muxViz config names other files, so it must be a file on disk")
     lines = list(split_rows(config, config.lines(), ";"))
     if not lines:
         raise config.error(None, "the file is empty")
+    builder.reads(config, "muxviz")
+    config.n_rows = len(lines)
     written_as: dict[Path | None, str] = {}
 
     def named(number: int, name: str) -> TextFile:
@@ -98,11 +101,11 @@ def read_muxviz(
         elif (label := label or str(len(builder.layers) + 1)) in builder.layers:
             raise config.error(number, f"the layer {label!r} is listed twice")
         else:
-            add_layer_file(builder, edges, builder.layer(label, edges))
+            add_edge_table(builder, edges, TableOptions({}), builder.layer(label, edges))
     settle_first_rows(builder.layers.values())
     nodes: dict[str, Attributes] = {}
     for name, number in layouts.items():
-        for key, attributes in read_id_table(named(number, name)).items():
+        for key, attributes in read_id_table(builder, named(number, name)).items():
             nodes.setdefault(key, {}).update(attributes)
     use_id_tables(builder, nodes, listed)
     return builder.build()

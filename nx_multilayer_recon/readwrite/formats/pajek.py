@@ -1,34 +1,35 @@
 """Pajek's .net and .paj with several relations, and Infomap's multilayer files, which are alike."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple
 
 from ...graph import MultilayerGraph
-from ..builder import Attributes, LayerRows, NetworkBuilder
+from ..builder import NetworkBuilder, require_modest_claim
 from ..edge_rows import add_rows
 from ..files import File, Line, TextFile
+from ..layer_rows import Attributes, LayerRows
 from ..node_tables import use_id_tables
 from ..rows import SPACES, Row, Rows, split_rows
 from ..values import Weights, is_plain_int
-from .matrix import add_entries
+from .matrix import add_entries, settle_direction
 
-MOST_NODES = 10_000_000  # that a header may claim
-_HEADING = re.compile(r'\*(\w+)\s*(?::\s*(\d+)\s*(?:"([^"]*)"|(\S+))?)?(.*)')
+_HEADING = re.compile(r"\*(\w+)\s*(?::\s*(\d+)|(\d+)\s*:)?(.*)")
 _COLUMNS = {
     "intra": ("layer", "source", "target", "weight"),
     "multilayer": ("layer", "source", "other layer", "target", "weight"),
     "multiplex": ("layer", "source", "other layer", "target", "weight"),
 }
+_LINKS = "arcs", "edges", "arcslist", "edgeslist"
 _OF_NODES = "partition", "vector", "cluster", "permutation"  # each has its own *Vertices
 
 
 class _Section(NamedTuple):
     line: int
     kind: str
-    relation: str
-    name: str | None
-    rest: str
+    relation: str | None  # its number
+    rest: str  # the relation's name, or the number of vertices
     rows: list[Row]
 
 
@@ -39,126 +40,215 @@ def read_pajek(
     nodetype: Callable[[str], Hashable] | None = None,
     encoding: str = "utf-8",
     drop_interlayer: bool = False,
+    unknown: Any = (),
 ) -> MultilayerGraph:
-    file = TextFile(path, encoding)
-    builder = NetworkBuilder(directed, nodetype, ".", drop_interlayer=drop_interlayer)
+    file = TextFile.of(path, encoding)
+    builder = NetworkBuilder(
+        directed, nodetype, ".", drop_interlayer=drop_interlayer, unknown=unknown
+    )
+    builder.reads(file, "pajek")
+    builder.weighs_one = True
+    sections = _sections(file)
+    n_entries = sum(len(fields) for section in sections for _, fields in section.rows)
     nodes: dict[str, Attributes] = {}
-    ways: dict[str, set[str]] = {}
-    sections, previous = _sections(file), ""
+    undirected_links = []
+    previous = ""
     for section in sections:
-        if section.kind in ("arcs", "edges", "arcslist", "edgeslist"):
-            for relation, _, _ in _links(file, section):
-                ways.setdefault(relation, set()).add(section.kind[0])
-    for section in sections:
-        kind, is_skipped, previous = section.kind, previous in _OF_NODES, section.kind
-        if kind in ("vertices", "nodes") and not is_skipped:
+        kind = section.kind
+        if kind in ("vertices", "nodes") and previous not in _OF_NODES:
             if nodes:
                 raise file.error(
                     section.line,
                     "the file holds several networks; save each by itself, and read the folder",
                 )
-            nodes = _vertices(file, section)
+            nodes = _vertices(file, section, n_entries)
         elif kind in _COLUMNS:
-            names = _COLUMNS[kind]
-            body = (
-                (n, fields + [""] * (len(fields) == len(names) - 1)) for n, fields in section.rows
-            )
-            add_rows(
-                builder,
-                file,
-                Rows(list(names), 0, [], [], body),
-                {role: i for i, role in enumerate(names)},
-            )
+            _add_infomap_links(builder, file, section)
         elif kind == "matrix":
-            texts = [(number, text) for number, fields in section.rows for text in fields]
-            add_wrapped_matrix(file, builder.layer(section.relation, file), list(nodes), texts)
-        elif kind in ("arcs", "edges", "arcslist", "edgeslist"):
-            _add_links(builder, file, section, ways)
-        elif kind not in ("vertices", "network", "inter", *_OF_NODES):
+            _add_matrix(builder, file, section, nodes)
+        elif kind in _LINKS:
+            for link in _links(builder, file, section):
+                if kind.startswith("arcs"):
+                    _add_link(builder, file, *link).directed = True
+                else:
+                    undirected_links.append(link)
+        elif kind == "inter":
+            file.n_rows += len(section.rows)
+            file.skipped["between layers"] += len(section.rows)
+        elif kind in _OF_NODES:
+            file.notes.append(f"left out *{kind.title()} {section.rest}".strip())
+        elif kind not in ("vertices", "network"):
             raise file.error(section.line, f"the section *{kind} is not one that we read")
-        if section.name:
-            builder.layer_names[section.relation] = section.name
+        previous = kind
+    _add_undirected_links(builder, file, undirected_links)
     if not builder.layers:
         raise file.error(None, "the file has no *Arcs, *Edges, *Matrix, *Intra or *Multilayer")
+    _name_relations(builder, sections)
     use_id_tables(builder, nodes)
+    if not any(section.kind in _COLUMNS for section in sections):  # vertices are in every relation
+        require_modest_claim(file, len(nodes), len(builder.layers), n_entries)
+        for layer in builder.layers.values():
+            layer.add_nodes(*builder.nodes)
     return builder.build()
 
 
 def add_wrapped_matrix(
-    file: TextFile, layer: LayerRows, labels: list[str], texts: list[Line]
+    builder: NetworkBuilder, layer: LayerRows, rows: dict[str, list[str]], texts: Iterator[Line]
 ) -> None:
-    """Add N x N entries, each with its line, whose rows may wrap over lines."""
-    N = len(labels)
-    if len(texts) != N * N or not N:
-        raise file.error(
-            texts[-1][0] if texts else None,
-            f"a matrix of {N:,} nodes needs {N * N:,} entries, but there are {len(texts):,}",
-        )
-    rows = (
-        (texts[i * N][0], u, [text for _, text in texts[i * N : (i + 1) * N]])
-        for i, u in enumerate(labels)
-    )
-    add_entries(layer, labels, rows, Weights(file, "."))
+    """Add the entries, each with its line, of the `rows` and their columns. Rows may wrap."""
+
+    def entries() -> Iterator[tuple[int, str, Iterator[tuple[str, str]]]]:
+        for u, columns in rows.items():
+            cells = [next(texts) for _ in columns]
+            if cells:
+                yield cells[0][0], u, zip(columns, (text for _, text in cells), strict=True)
+
+    layer.add_nodes(*rows)
+    add_entries(layer, entries(), Weights(layer.origin, "."), builder.no_answer)
 
 
 def _sections(file: TextFile) -> list[_Section]:
     sections: list[_Section] = []
     for number, line in file.lines():
         if heading := _HEADING.match(line.strip()):
-            kind, relation, quoted, bare, rest = heading.groups()
+            kind, after_colon, before_colon, rest = heading.groups()
             sections.append(
-                _Section(number, kind.casefold(), relation or "1", quoted or bare, rest, [])
+                _Section(number, kind.casefold(), after_colon or before_colon, rest.strip(), [])
             )
-        elif not line.lstrip().startswith(("#", "%")):
-            if not sections:
-                raise file.error(number, "expected a section such as *Vertices")
+        elif line.lstrip().startswith(("#", "%")):
+            file.comments.add(number)
+        elif not sections:
+            raise file.error(number, "expected a section such as *Vertices")
+        else:
             sections[-1].rows.extend(split_rows(file, [(number, line)], SPACES))
     return sections
 
 
-def _vertices(file: TextFile, section: _Section) -> dict[str, Attributes]:
-    count = next(iter(section.rest.split()), "0")
-    if not is_plain_int(count) or not 0 <= int(count) <= MOST_NODES:
-        raise file.error(section.line, f"expected a number of vertices of at most {MOST_NODES:,}")
+def _vertices(file: TextFile, section: _Section, n_entries: int) -> dict[str, Attributes]:
+    """``*Vertices n n1`` makes the first n1 of the n vertices one side of a two-mode network."""
+    counts = re.split("[%#]", section.rest)[0].split()[:2] or ["0"]
+    if not all(is_plain_int(count) and 0 <= int(count) <= int(counts[0]) for count in counts):
+        raise file.error(section.line, "expected the number of vertices, and perhaps of one side")
+    N, *first_side = map(int, counts)
+    require_modest_claim(file, N, 1, n_entries)
     nodes: dict[str, Attributes] = {}
     for number, (key, *rest) in section.rows:
         if key in nodes or not is_plain_int(key):
             raise file.error(number, f"the id {key[:40]!r} is no number, or is listed twice")
         nodes[key] = {"label": rest[0] if rest else key}
-    if len(nodes) < int(count):  # Pajek counts from 1, and lets vertices go unlisted
-        nodes = {str(i): {"label": str(i)} for i in range(1, int(count) + 1)} | nodes
-    return dict(sorted(nodes.items(), key=lambda item: int(item[0])))
+    if any(len(fields) > 2 for _, fields in section.rows):
+        file.notes.append("left out what follows the vertices' labels, such as coordinates")
+    if len(nodes) < N:  # Pajek counts from 1, and lets vertices go unlisted
+        nodes = {str(i): {"label": str(i)} for i in range(1, N + 1)} | nodes
+    nodes = dict(sorted(nodes.items(), key=lambda item: int(item[0])))
+    if first_side and 0 < first_side[0] < N:
+        for position, attributes in enumerate(nodes.values()):
+            attributes["bipartite"] = int(position >= first_side[0])
+    return nodes
 
 
-def _links(file: TextFile, section: _Section) -> Iterator[tuple[str, int, list[str]]]:
-    """Yield each link's relation, its line, and its ends with any weight."""
-    for number, fields in section.rows:
-        has_relation = fields[0].endswith(":")
-        relation, fields = (
-            (fields[0][:-1], fields[1:]) if has_relation else (section.relation, fields)
-        )
-        if section.kind.endswith("list"):
-            yield from ((relation, number, [fields[0], v]) for v in fields[1:])
-        elif len(fields) < 2:
-            raise file.error(number, "expected 'from to [weight]'")
-        else:
-            yield relation, number, fields[:3]
+def _add_infomap_links(builder: NetworkBuilder, file: TextFile, section: _Section) -> None:
+    names = _COLUMNS[section.kind]
+    body = (
+        (line, [*fields, ""] if len(fields) == len(names) - 1 else fields)
+        for line, fields in section.rows
+    )
+    columns = {role: at for at, role in enumerate(names)}
+    add_rows(builder, file, Rows(list(names), 0, [], [], body), columns)
 
 
-def _add_links(
-    builder: NetworkBuilder, file: TextFile, section: _Section, ways: Mapping[str, set[str]]
+def _add_matrix(
+    builder: NetworkBuilder, file: TextFile, section: _Section, nodes: dict[str, Attributes]
 ) -> None:
-    """In a relation that has arcs too, an edge runs both ways."""
-    weights = Weights(file, ".")
-    if section.name:
-        builder.layer(section.relation, file)
-    for relation, number, (u, v, *rest) in _links(file, section):
-        layer = builder.layer(relation, file)
-        layer.directed = "a" in ways[relation]
-        # What follows the ends may also be a drawing's keyword, such as "c Red".
-        attributes = (
-            {"weight": weights.read(number, rest[0])} if rest and not rest[0].isalpha() else {}
+    """The matrix of a two-mode network has a row for one side and a column for the other."""
+    texts = [(number, text) for number, fields in section.rows for text in fields]
+    second_side = [key for key, attributes in nodes.items() if attributes.get("bipartite")]
+    is_two_mode = bool(second_side) and len(texts) != len(nodes) ** 2
+    columns = second_side if is_two_mode else list(nodes)
+    rows = list(nodes)[: len(nodes) - len(second_side)] if is_two_mode else columns
+    if len(texts) != len(rows) * len(columns) or not texts:
+        raise file.error(
+            texts[-1][0] if texts else section.line,
+            f"a matrix of {len(nodes):,} nodes needs {len(rows) * len(columns):,} entries, but "
+            f"there are {len(texts):,}",
         )
-        layer.add_edge(number, u, v, attributes)
-        if layer.directed and section.kind[0] == "e" and u != v:
-            layer.add_edge(number, v, u, dict(attributes))
+    layer = builder.layer(section.relation or "1", file)
+    has_arcs = layer.directed
+    add_wrapped_matrix(builder, layer, dict.fromkeys(rows, columns), iter(texts))
+    if is_two_mode:
+        layer.directed = bool(has_arcs)
+        layer.is_matrix = False
+    elif not has_arcs:
+        settle_direction(layer)
+
+
+def _links(
+    builder: NetworkBuilder, file: TextFile, section: _Section
+) -> Iterator[tuple[str, int, str, str, Any]]:
+    """Yield each link's relation, line, ends and weight: a number, None, or text for no answer."""
+    weights = Weights(file, ".")
+    if section.relation:
+        builder.layer(section.relation or "1", file)
+    for line, fields in section.rows:
+        file.n_rows += 1
+        relation = section.relation or "1"
+        if fields[0].endswith(":"):  # a single link may name its relation too
+            relation = fields[0].removesuffix(":")
+            fields = fields[1:]
+        builder.layer(relation, file)
+        if section.kind.endswith("list"):
+            yield from ((relation, line, fields[0], v, None) for v in fields[1:])
+            continue
+        if len(fields) < 2:
+            raise file.error(line, "expected 'from to [weight]'")
+        text = fields[2] if len(fields) > 2 else ""
+        if text == "NA" or text in builder.no_answer:
+            yield relation, line, fields[0], fields[1], text
+        elif not text or text.isalpha():  # a drawing's keyword, such as "c Red"
+            yield relation, line, fields[0], fields[1], None
+        else:
+            yield relation, line, fields[0], fields[1], weights.read(line, text)
+
+
+def _add_link(
+    builder: NetworkBuilder, file: TextFile, relation: str, line: int, u: str, v: str, weight: Any
+) -> LayerRows:
+    layer = builder.layer(relation, file)
+    if isinstance(weight, str):
+        layer.add_unknown_pair(u, v)
+        file.skipped["without an answer"] += 1
+    elif not layer.add_edge(line, u, v, _attributes(weight)):
+        file.skipped["of weight 0"] += 1
+    return layer
+
+
+def _attributes(weight: Any) -> Attributes:
+    return {} if weight is None else {"weight": weight}
+
+
+def _add_undirected_links(
+    builder: NetworkBuilder, file: TextFile, links: list[tuple[str, int, str, str, Any]]
+) -> None:
+    """In a relation that has arcs or a matrix too, an edge runs both ways."""
+    for relation, line, u, v, weight in links:
+        layer = _add_link(builder, file, relation, line, u, v, weight)
+        layer.directed = bool(layer.directed)
+        if (layer.directed or layer.is_matrix) and u != v:
+            if isinstance(weight, str):
+                layer.add_unknown_pair(v, u)
+            else:
+                layer.add_edge(line, v, u, _attributes(weight))
+
+
+def _name_relations(builder: NetworkBuilder, sections: list[_Section]) -> None:
+    """A name is the rest of its line. Relations differ by number, even if their names do not."""
+    names = {
+        section.relation: quoted[1]
+        if (quoted := re.match('"([^"]*)"', section.rest))
+        else section.rest
+        for section in sections
+        if section.relation and section.rest.strip('" ')
+    }
+    n_uses = Counter(names.get(relation, relation) for relation in builder.layers)
+    for relation, name in names.items():
+        builder.layer_names[relation] = name if n_uses[name] == 1 else f"{name} ({relation})"
