@@ -55,7 +55,13 @@ class NodeTable:
 
         def two_nodes(pair: Any) -> tuple[Hashable, Hashable]:
             try:
-                u, v = [pair] if isinstance(pair, str) else pair  # or "ab" would pass for a pair
+                u, v, *score = (
+                    [pair] if isinstance(pair, str) else pair
+                )  # or "ab" would pass for a pair
+                if score:  # a link as this package returns it, but not (u, v, layer)
+                    (value,) = score
+                    if not isinstance(value, float | np.floating):
+                        raise TypeError
             except (TypeError, ValueError):
                 raise InputError(
                     f"{argument} must hold pairs of nodes, but it holds {pair!r}"

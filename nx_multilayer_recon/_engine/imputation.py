@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.mask import Mask, per_layer
 from .._utils.arrays import divided
-from .._utils.quadratic import signed_minimum
+from .._utils.quadratic import constrained_minimum
 from .model import Factors
 
 _MEAN_SHARE = 0.05  # of the average node in an imputed one, so that no rate is exactly 0
@@ -75,6 +75,6 @@ def _regression(
     scale = np.sqrt((V**2).mean(axis=0))
     X, new = (np.c_[divided(rows, scale), np.ones(len(rows))] for rows in (V, asked))
     hessian = X.T @ X + np.diag(np.append(np.ones(len(scale)), 1e-9))  # a ridge
-    slopes = np.array([signed_minimum(hessian, linear) for linear in U.T @ X])
+    slopes = np.array([constrained_minimum(hessian, linear) for linear in U.T @ X])
     guess = (1 - _MEAN_SHARE) * new @ slopes.T + _MEAN_SHARE * mean
     return np.where(never_seen[:, None], mean, guess)

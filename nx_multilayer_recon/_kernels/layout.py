@@ -212,3 +212,17 @@ class OverlapScratch(NamedTuple):
     place: np.ndarray  # (2 layers, 2 roles, N), and -1 between calls
     joint: np.ndarray  # (2 roles, N, 3)
     slot: np.ndarray  # one for each cell
+
+
+class TypedSteps(NamedTuple):
+    """The edges at each node, by layer and direction."""
+
+    first: np.ndarray  # of node * n_types + type
+    neighbour: np.ndarray
+    chance_back: np.ndarray  # that a walk from the neighbour takes this edge, among its like
+    n_types: int
+
+
+class RuleScratch(NamedTuple):
+    reached: np.ndarray  # N + 1 nodes
+    chances: np.ndarray  # (N, 2), all 0 between calls

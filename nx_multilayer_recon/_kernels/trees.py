@@ -106,3 +106,13 @@ def add_scores(
                     node[row] += (node[row] == here) * np.int32(to_left + (values[row] > cut))
             for row in range(len(scores)):
                 scores[row] += value[tree, np.uint32(node[row])]
+
+
+@kernel
+def add_linear(columns: np.ndarray, slopes: np.ndarray, out: np.ndarray) -> None:
+    """Add ``slopes @ columns``. Unlike BLAS, it gives a row the same sum wherever it stands."""
+    for feature in range(len(slopes)):
+        values = columns[feature]
+        slope = slopes[feature]
+        for row in range(len(out)):
+            out[row] += slope * values[row]

@@ -5,13 +5,13 @@ import numpy as np
 _N_BOLD_STEPS = 10
 
 
-def signed_minimum(
+def constrained_minimum(
     hessian: np.ndarray,
     linear: np.ndarray,
-    is_signed: np.ndarray | bool = True,
+    is_non_negative: np.ndarray | bool = True,
     is_zero: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Minimise ``x' hessian x / 2 - linear' x``, with x >= 0 where it `is_signed`.
+    """Minimise ``x' hessian x / 2 - linear' x``, with x >= 0 where it `is_non_negative`.
 
     This is block principal pivoting (Judice and Pires, Comput. Oper. Res. 21, 1994), from a guess
     at which entries are zero. The hessian must be positive definite.
@@ -22,9 +22,9 @@ def signed_minimum(
         x, free = np.zeros(len(linear)), np.flatnonzero(~is_zero)
         x[free] = np.linalg.solve(hessian.take(free, 0).take(free, 1), linear[free])
         wrong = np.flatnonzero(
-            np.where(is_zero, hessian @ x - linear < -rounding, is_signed & (x < 0))
+            np.where(is_zero, hessian @ x - linear < -rounding, is_non_negative & (x < 0))
         )
         if not len(wrong):
             break
         is_zero[wrong if step < _N_BOLD_STEPS else wrong[-1]] ^= True  # one at a time cannot cycle
-    return np.where(is_signed, np.maximum(x, 0), x)
+    return np.where(is_non_negative, np.maximum(x, 0), x)

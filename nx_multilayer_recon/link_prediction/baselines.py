@@ -1,5 +1,6 @@
 """Predictors that need no fit. They look at which edges exist, not at weights."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
@@ -15,6 +16,7 @@ from .._utils.checks import non_negative
 from ..graph import Network
 from ..similarity.overlap import overlap_weights
 from .neighbours import common_neighbours
+from .walks import Pruning, Walk
 
 
 def layer_overlap_index(
@@ -114,3 +116,46 @@ def multiplex_adamic_adar_index(
     values = eta[layers] / np.sqrt(mean_degree[layers] * np.log(np.maximum(degree[at], 2)))
     halves = sparse.csr_array((values, (u, w)), shape=(tensor.n_nodes,) * 2)
     return Links(query, partial(common_neighbours, halves, halves))
+
+
+def l3_index(
+    M: Network, ebunch: EdgeBunch = None, *, layer: Hashable, missing: Missing = None
+) -> Iterator[Link]:
+    """Score node pairs by the paths of three steps between them in one layer, ignoring direction.
+
+    Proteins that share many partners seldom bind each other. They bind each other's partners.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    ebunch : iterable of node pairs, optional
+        The pairs to score, which keep their order, orientation and repeats. By default all
+        pairs of nodes but the edges of `layer`.
+    layer : name
+        The layer whose links are in question.
+    missing : Unobserved, optional
+        Pairs that nobody looked at, which count neither as edges nor as non-edges: see
+        `unobserved`.
+
+    Returns
+    -------
+    iterator of (u, v, float)
+        Each pair with the sum, over the paths u - a - b - v, of ``1 / sqrt(k_a k_b)``, where k is
+        the degree. A self pair scores 0.
+
+    References
+    ----------
+    Kovács et al., Nat. Commun. 10, 1240 (2019).
+
+    Examples
+    --------
+    >>> [(u, v, round(score, 3)) for u, v, score in nxm.l3_index([nx.path_graph(4)], layer=0)]
+    [(0, 2, 0.0), (0, 3, 0.5), (1, 3, 0.0)]
+    """
+    query = Query.of(to_tensor(M, missing=missing), layer, ebunch)
+    A = query.tensor.matrix(query.layer)
+    A = (A + A.T).sign()
+    # Dividing by the root of the degree at each inner node gives just this sum.
+    walk = Walk([A] * 3, Pruning(exact_work=math.inf), strength=np.sqrt(A.sum(axis=1)))
+    return Links(query, lambda u, v: walk.sums(u, v)[-1])

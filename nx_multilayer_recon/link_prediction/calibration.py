@@ -40,7 +40,7 @@ class Curve:
         """
         from scipy.optimize import minimize
 
-        knots = np.quantile(scores[examples.truth], CALIBRATING.knots)
+        knots = np.quantile(scores[examples.is_edge], CALIBRATING.knots)
         at, edges, others = _binned(scores, examples)
         basis = np.c_[np.ones(len(at)), _ramps(at, knots)]
         bends = np.diff(np.eye(len(knots) + 2)[1:], axis=0)
@@ -61,17 +61,20 @@ class Curve:
         return cls(knots, best[1:], best[:1])
 
     @classmethod
-    def with_total(cls, scores: np.ndarray, stands_for: np.ndarray, total: float) -> "Curve":
+    def with_total(cls, scores: np.ndarray, sample_weight: np.ndarray, total: float) -> "Curve":
         """Return the line of slope 1 under which the probabilities add up to `total`."""
         from scipy.optimize import brentq
 
-        height, wanted = -40.0, min(total, 0.5 * stands_for.sum())
+        height, wanted = -40.0, min(total, 0.5 * sample_weight.sum())
         if wanted:
-            height = brentq(lambda h: stands_for @ logistic(scores + h) - wanted, -200, 200)
+            height = brentq(lambda h: sample_weight @ logistic(scores + h) - wanted, -200, 200)
         return cls(np.zeros(1), np.ones(2), np.array([height]))
 
     def log_odds(self, scores: np.ndarray) -> np.ndarray:
-        return self.height + (_ramps(scores, self.knots) * self.slopes).sum(axis=1)
+        total = self.height + self.slopes[0] * (scores - self.knots[0])
+        for knot, bend in zip(self.knots, np.diff(self.slopes), strict=True):
+            total += bend * np.maximum(scores - knot, 0)
+        return total
 
 
 def on_final_scale(scores: np.ndarray, examples: Examples, final: np.ndarray) -> np.ndarray:
@@ -79,14 +82,14 @@ def on_final_scale(scores: np.ndarray, examples: Examples, final: np.ndarray) ->
 
     The final features see more edges than any fold, and the final learner has seen the non-edges.
     """
-    weight = examples.stands_for[~examples.truth]
+    weight = examples.sample_weight[~examples.is_edge]
     ranks = np.geomspace(min(CALIBRATING.top_rank * np.median(weight) / weight.sum(), 0.5), 0.9, 30)
 
     def at_ranks(values: np.ndarray) -> np.ndarray:
         order = np.argsort(-values, kind="stable")
         return np.interp(ranks[::-1], np.cumsum(weight[order]) / weight.sum(), values[order])
 
-    before, after = at_ranks(scores[~examples.truth]), at_ranks(final)
+    before, after = at_ranks(scores[~examples.is_edge]), at_ranks(final)
     return scores + np.interp(scores, before, after - before)
 
 
@@ -97,13 +100,13 @@ def missing_share_bound(scores: np.ndarray, examples: Examples, hidden_share: fl
     """
     order = np.argsort(-scores, kind="stable")
     is_cut = np.append(np.diff(scores[order]) < 0, True)
-    truth, weight = examples.truth[order], examples.stands_for[order]
+    is_edge, weight = examples.is_edge[order], examples.sample_weight[order]
     n_edges, others, squares = (
-        np.cumsum(x)[is_cut] for x in (truth, weight * ~truth, weight**2 * ~truth)
+        np.cumsum(x)[is_cut] for x in (is_edge, weight * ~is_edge, weight**2 * ~is_edge)
     )
     z = CALIBRATING.confidence
     # A score interval on each count. A sample can miss rare non-edges, hence the added one.
-    each = (squares + np.median(weight[~truth]) ** 2) / (others + np.median(weight[~truth]))
+    each = (squares + np.median(weight[~is_edge]) ** 2) / (others + np.median(weight[~is_edge]))
     each = np.maximum(each, 1 / hidden_share)  # a non-edge in several folds is still one pair
     error = np.sqrt(each / (others + each) + 1 / np.maximum(n_edges, 1))
     odds = hidden_share * (others + each) / np.maximum(n_edges, 1) * np.exp(z * error)
@@ -121,6 +124,7 @@ def _binned(scores: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.ndar
     low, width = scores.min(), np.ptp(scores) / _N_BINS or 1
     number = ((scores - low) / width).round().astype(int)
     edges, others = (
-        np.bincount(number, examples.stands_for * x) for x in (examples.truth, ~examples.truth)
+        np.bincount(number, examples.sample_weight * x)
+        for x in (examples.is_edge, ~examples.is_edge)
     )
     return low + width * np.arange(len(edges)), edges, others

@@ -20,13 +20,15 @@ from .._utils.checks import whole_number
 from .._utils.memory import require_memory
 from .._utils.parallel import run_here
 from ..exceptions import InputError
-from .views import LayerViews
+from .features import Constants, NetworkView
+from .features.views import LayerViews
 from .walks import Walk
 
 _MOST_TO_SCAN = 500_000
 _LEAST_LISTED, _MOST_LISTED, _LISTED_PER_LINK = 40_000, 200_000, 10  # by each rule
 _BYTES_PER_LINK = 5000
 _CHUNK = 1 << 17
+_N_PROBES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +39,22 @@ class Candidates:
     unknown: Mask
     impossible: Mask
     absent: Mask
+    among: np.ndarray | None = None  # the nodes, in rising order, that must hold both ends
+    unlinked_in: NetworkView | None = None  # where no layer may link the ends
 
     @classmethod
     def of(cls, tensor: Tensor, layer: int, absent: Any = None) -> "Candidates":
-        N, impossible = tensor.n_nodes, impossible_pairs(tensor, layer)
+        N = tensor.n_nodes
+        impossible = impossible_pairs(tensor, layer)
+        unknown = tensor.masks[layer]
+        # If a survey never asked a question, all of its pairs are open, not just non-respondents'.
+        is_empty = not tensor.layer_sizes()[layer]
+        if is_empty and any(
+            mask is unknown for mask in (*tensor.masks[:layer], *tensor.masks[layer + 1 :])
+        ):
+            unknown = Mask.empty(N)
         masks = list(tensor.masks)
-        masks[layer] = Mask.union([masks[layer], impossible])
+        masks[layer] = Mask.union([unknown, impossible])
         pairs = LayerPairs(replace(tensor, masks=tuple(masks)), layer)
         source, target = tensor.nodes.pair_positions(() if absent is None else absent, "absent")
         is_edge = pairs.is_edge(source, target)
@@ -50,20 +62,52 @@ class Candidates:
             raise InputError(f"absent names ({u!r}, {v!r}), but that is an edge of the layer")
         tested = as_seen_by(Mask.of_pairs(N, source, target), pairs.directed)
         has_unknown = pairs.mask.size > impossible.size
-        return cls(pairs, tensor.masks[layer] if has_unknown else Mask.empty(N), impossible, tested)
+        return cls(pairs, unknown if has_unknown else Mask.empty(N), impossible, tested)
+
+    def limited(self, among: np.ndarray | None, unlinked_in: NetworkView | None) -> "Candidates":
+        return replace(self, among=among, unlinked_in=unlinked_in)
 
     @property
     def most(self) -> int:
-        """Their number, counting those that are `absent`."""
-        n_unknown = (self.pairs.mask.size - self.impossible.size) // (2 - self.pairs.directed)
-        return n_unknown or self.pairs.n_non_edges
+        """Their number, counting those that are `absent` and before any is `limited` away."""
+        n_unknown = self.pairs.mask.size - self.impossible.size
+        return (n_unknown if self.pairs.directed else n_unknown // 2) or self.pairs.n_non_edges
+
+    def are_among(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        if self.among is None:
+            return np.ones(len(source), bool)
+        return is_among(source, self.among) & is_among(target, self.among)
+
+    def are_new(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        network = self.unlinked_in
+        if network is None:
+            return np.ones(len(source), bool)
+        no_row = len(network.pair_keys)
+        return (network.rows(source, target) == no_row) & (network.rows(target, source) == no_row)
+
+    def probe_pairs(self) -> np.ndarray:
+        """Return a few pairs of all sorts: edges of any layer, their reverses, and their neighbours."""
+        tensor = self.pairs.tensor
+        own = np.array(self.pairs.edges)
+        spread = [
+            ends[:, np.linspace(0, ends.shape[1] - 1, min(ends.shape[1], _N_PROBES), dtype=int)]
+            for ends in (own, np.array([tensor.source, tensor.target]))
+        ]
+        edges = np.hstack(spread)
+        return np.hstack([edges, edges[::-1], [edges[0], np.roll(edges[1], 1)]])
 
     def are_ruled_out(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         return self.impossible.hides(source, target) | self.absent.hides(source, target)
 
     def include(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         is_open = self.unknown.hides if self.unknown else self.pairs.is_non_edge
-        return is_open(source, target) & (source != target) & ~self.are_ruled_out(source, target)
+        is_wanted = self.are_among(source, target) & self.are_new(source, target)
+        return (
+            is_wanted
+            & is_open(source, target)
+            & (source != target)
+            & ~self.are_ruled_out(source, target)
+        )
 
     def listed(self) -> Iterator[Pairs]:
         """Yield all in node order, a few at a time."""
@@ -87,9 +131,10 @@ class Candidates:
         table = self.pairs.tensor.nodes
         n = min(whole_number("n", n, least=0), self.most)
         require_memory(n * _BYTES_PER_LINK, f"Ranking {n:,} links", "Lower n.")
-        source, target = self._shortlist(
-            n, np.arange(len(table)) if nodes is None else table.select(nodes), n_jobs, progress
-        )
+        ends = np.arange(len(table)) if nodes is None else table.select(nodes)
+        if self.among is not None:
+            ends = ends[is_among(ends, self.among)]
+        source, target = self._shortlist(n, ends, n_jobs, progress)
         scores = score(source, target)
         best = np.argsort(-scores, kind="stable")[:n]
         return list(table.links(source[best], target[best], scores[best]))
@@ -98,26 +143,31 @@ class Candidates:
         self, n: int, ends: np.ndarray, n_jobs: int | None, progress: bool | None
     ) -> Pairs:
         """Return all that have an end in `ends` or, if those are too many, the likeliest."""
-        N, few = self.pairs.tensor.n_nodes, max(_MOST_TO_SCAN, _LISTED_PER_LINK * n)
-        if self.most <= min(few, 2 * len(ends) * N):
+        N = self.pairs.tensor.n_nodes
+        partners = np.arange(N) if self.among is None else self.among
+        few = max(_MOST_TO_SCAN, _LISTED_PER_LINK * n)
+        if self.most <= min(few, 2 * len(ends) * len(partners)):
             source, target = np.hstack([np.zeros((2, 0), int), *self.listed()])
             kept = is_among(source, ends) | is_among(target, ends)
             return source[kept], target[kept]
-        found, enough = np.zeros((2, 0), int), math.inf
-        if len(ends) * N * (1 + self.pairs.directed) > few:
+
+        found = np.zeros((2, 0), int)
+        enough = math.inf
+        if len(ends) * len(partners) * (2 if self.pairs.directed else 1) > few:
             if self.unknown:
                 ends = ends[self.unknown.symmetrised().hidden_sums(np.ones(N))[ends] > 0]
             most = max(
                 _LEAST_LISTED, _LISTED_PER_LINK * n, min(self.pairs.n_edges // 2, _MOST_LISTED)
             )
             by_rule = run_here(self._cheap_rules(ends, most), "candidates", n_jobs, progress)
-            found, enough = self._both_ways(np.hstack(by_rule)), n
-        n_rows = max(1, _CHUNK // max(N, 1))
+            found = self._both_ways(np.hstack(by_rule))
+            enough = n
+        n_rows = max(1, _CHUNK // max(len(partners), 1))
         for first in range(0, len(ends), n_rows):  # node by node, so that none can be missed
             if found.shape[1] >= enough:
                 break
             rows = ends[first : first + n_rows]
-            more = np.array([np.repeat(rows, N), np.tile(np.arange(N), len(rows))])
+            more = np.array([np.repeat(rows, len(partners)), np.tile(partners, len(rows))])
             found = np.array(self.pairs.distinct(*np.hstack([found, self._both_ways(more)])))
         return found[0], found[1]
 
@@ -127,7 +177,9 @@ class Candidates:
 
     def _cheap_rules(self, ends: np.ndarray, most: int) -> list[Callable[[], np.ndarray]]:
         """Return, for each rule, a function that finds the ends of its `most` strongest pairs."""
-        views = LayerViews.of(self.pairs.tensor.unweighted(), self.pairs.layer)
+        views = LayerViews(
+            NetworkView(self.pairs.tensor, 0), self.pairs.layer, Constants().smoothing
+        )
 
         def is_wanted(u: np.ndarray, v: np.ndarray) -> np.ndarray:
             return self.include(u, v) | (self.pairs.directed and self.include(v, u))

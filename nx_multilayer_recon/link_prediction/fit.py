@@ -1,39 +1,37 @@
 """Fitting the link model, which learns from the network in hand what predicts its links."""
 
-import warnings
 from collections.abc import Hashable, Iterable
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from .._data.conversion import to_tensor
+from .._data.layers import layer_positions
+from .._data.pairs import LayerPairs
 from .._data.query import EdgeBunch, Links, Query
+from .._data.tensor import Tensor
 from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
-from .._utils.arrays import shares
 from .._utils.checks import proportion
 from .._utils.display import ShownAsTable, Table, percent
-from .._utils.parallel import check_n_jobs, run_here, single_threaded_blas
+from .._utils.parallel import check_n_jobs
 from .._utils.seeds import Seed, child_seeds, root_seed
+from ..exceptions import InputError
 from ..graph import Network
-from .calibration import Curve, missing_share_bound, on_final_scale
 from .candidates import Candidates
-from .features.families import Features
-from .gaps import NON_EDGE, UNKNOWN_PAIR, Kinds
-from .learner import Examples, Learner
-from .model import Calibrated, LinkModel, by_reason
-from .negatives import sample_negatives
-from .training import TRAINING, Fold, all_features, examples_of, setting_of, training_folds
-
-_USUAL_MISSING_SHARE = 0.2
-_SLACK = 0.1  # the bound is an estimate too
+from .model import LinkModel
+from .models import LinkModels
+from .networks import history, lined_up, several_networks, with_layers
+from .training import whole_layers
+from .training.all_layers import fit_all_layers
+from .training.fixed_rule import fit_fixed_rule
+from .training.one_layer import TRAINING, fit_one_layer
 
 
 def fit_link_model(
     M: Network,
     layer: Hashable,
     *,
+    learn_from: Any = None,
     missing: Missing = None,
     absent: EdgeBunch = None,
     between: Any = None,
@@ -47,8 +45,9 @@ def fit_link_model(
     """Learn once which links a layer is missing, how likely each is, and why.
 
     It hides parts of the layer in turn, and learns which mix of neighbourhood, path, community
-    and cross-layer features finds them again. With fewer than ten edges it uses a random walk
-    over all layers instead, whose probabilities are only a rough guide.
+    and cross-layer features finds them again. For a layer without any edge, each known layer
+    stands in for it in turn. With one to nine edges it uses a random walk over all layers, whose
+    probabilities are only a rough guide: `fit_link_models` does better there.
 
     Parameters
     ----------
@@ -56,6 +55,9 @@ def fit_link_model(
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     layer : name
         The layer whose links are in question.
+    learn_from : list, dict or Study of networks, optional
+        Other networks with the same layer names, such as other villages, to learn from as well.
+        Up to 20 are used. With them, `M` need not have the layer at all.
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
         that are listed, and the model trains on gaps of their shape.
@@ -99,10 +101,165 @@ def fit_link_model(
     True
     """
     tensor = to_tensor(M, weight, missing, attributes)
+    others: list[LayerPairs] = []
+    if learn_from is not None:
+        tensor, others = _with_teachers(M, tensor, layer, learn_from, weight)
     candidates = Candidates.of(
         with_sides(tensor, layer, between), tensor.layer_position(layer), absent
     )
-    return _fit(candidates, missing_share, root_seed(seed), n_jobs, progress)
+    return _fit(candidates, others, missing_share, weight, root_seed(seed), n_jobs, progress)
+
+
+def fit_link_models(
+    M: Network,
+    layers: Iterable[Hashable] | None = None,
+    *,
+    missing: Missing = None,
+    attributes: Iterable[Hashable] | None = None,
+    missing_share: float | None = None,
+    weight: Hashable = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LinkModels:
+    """Learn the missing links of all layers at once, such as all relations of a knowledge graph.
+
+    The layers share their features and one learner, to which each adds a correction of its own.
+    So a thin layer borrows from the others, and it is many times as fast as a fit for each. A
+    layer with unobserved pairs, or without edges, is fitted as by `fit_link_model`.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    layers : iterable of names, optional
+        The layers whose links are in question. By default all.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`.
+    attributes : iterable of names, optional
+        Node attributes to learn from. Name none that was computed from the links.
+    missing_share : float, optional
+        The share of every layer's true links that is missing, at random. By default 0.2, or
+        `LinkModel.missing_share_bound` if that is lower.
+    weight : str, optional
+        The edge attribute that holds weights. The other layers' weights then become a feature.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    LinkModels
+        A mapping from each layer's name to its `LinkModel`.
+
+    Examples
+    --------
+    >>> whole = nx.ring_of_cliques(6, 6)
+    >>> M = {"work": nx.restricted_view(whole, [], [(2, 3)]), "lunch": whole}
+    >>> nxm.fit_link_models(M, seed=0).top(1)[0][:3]
+    (2, 3, 'work')
+    """
+    check_n_jobs(n_jobs)
+    share = None if missing_share is None else proportion("missing_share", missing_share)
+    tensor = to_tensor(M, weight, missing, attributes)
+    wanted = (
+        list(range(tensor.n_layers))
+        if layers is None
+        else list(dict.fromkeys(layer_positions(layers, tensor.layers)))
+    )
+    if not wanted:
+        raise InputError("layers names no layer")
+    shared_seed, *own_seeds = child_seeds(root_seed(seed), 1 + tensor.n_layers)
+    candidates = [Candidates.of(tensor, layer) for layer in range(tensor.n_layers)]
+    together = [layer for layer in wanted if not candidates[layer].unknown]
+    fits = (
+        fit_all_layers(tensor, candidates, together, share, shared_seed, n_jobs, progress)
+        if together
+        else {}
+    )
+    share = next((fitted.missing_share for fitted in fits.values()), share)
+    models = {}
+    for layer in wanted:
+        if layer in fits:
+            model = LinkModel(replace(fits[layer], weight=weight), None, n_jobs, progress)
+        else:
+            model = _fit(candidates[layer], [], share, weight, own_seeds[layer], n_jobs, progress)
+        if model.missing_share < 1:
+            share = model.missing_share
+        models[model.layer] = model
+    return LinkModels(models, n_jobs, progress)
+
+
+def fit_forecast(
+    M: Any,
+    layer: Hashable = None,
+    *,
+    missing: Missing = None,
+    between: Any = None,
+    attributes: Iterable[Hashable] | None = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LinkModel:
+    """Learn which pairs will be linked in the next time slice, or in the next wave of a survey.
+
+    It learns to predict each slice from those before it: from how lately and how often a pair was
+    linked, from the nodes' recent activity, and from paths of recent edges.
+
+    Parameters
+    ----------
+    M : multilayer network, or a list, dict or Study of them
+        One network whose layers are the slices, oldest first. Or, with `layer`, the waves.
+    layer : name, optional
+        The relation to forecast, if each wave is a multilayer network.
+    missing : Unobserved, optional
+        Pairs of the earlier slices that nobody looked at: see `unobserved`.
+    between : two collections of nodes, optional
+        The sides of a two-mode network. By default those of the node attribute "bipartite".
+    attributes : iterable of names, optional
+        Node attributes to learn from. Name none that was computed from the links.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    LinkModel
+        A model of the next slice, in which every pair is unknown, also one that is linked now.
+
+    Raises
+    ------
+    InputError
+        If the slices after the first have fewer than ten edges in all to learn from.
+
+    Examples
+    --------
+    >>> slices = [nx.compose(nx.path_graph(12), nx.gnm_random_graph(12, 3, t)) for t in range(5)]
+    >>> links = nxm.fit_forecast(slices, seed=0).top(11)
+    >>> all(abs(u - v) == 1 for u, v, _ in links)
+    True
+    """
+    check_n_jobs(n_jobs)
+    tensor, recipe = history(M, layer, None, missing, attributes)
+    for name in (*tensor.layers[recipe.relation : -1 : recipe.n_relations], tensor.layers[-1]):
+        tensor = with_sides(tensor, name, between)
+    candidates = Candidates.of(tensor, tensor.n_layers - 1)
+    teachers = whole_layers.slices_that_teach(candidates, recipe)
+    if sum(pairs.n_edges for pairs in teachers) < TRAINING.fewest:
+        raise InputError(
+            "a forecast learns from how slices followed earlier ones, so it needs at least two, "
+            f"with {TRAINING.fewest} edges after the first"
+        )
+    fitted, features = whole_layers.fit_from_the_past(
+        candidates, recipe, teachers, root_seed(seed), n_jobs, progress
+    )
+    return LinkModel(fitted, features, n_jobs, progress)
 
 
 class LinkScores(ShownAsTable, Links):
@@ -118,12 +275,14 @@ class LinkScores(ShownAsTable, Links):
 
     def __init__(self, query: Query, model: LinkModel) -> None:
         super().__init__(query, model._probabilities, model._candidates.listed())
-        self.model, self.layers, self.features = model, model.layers, model.features
+        self.model = model
+        self.layers = model.layers
+        self.features = model.features
 
     def __repr__(self) -> str:
         basis = f"led by {next(iter(self.features))}" if self.features else "from a fixed rule"
         assumed = f"{percent(self.model.missing_share)} of the links taken as missing"
-        return f"<LinkScores: an iterator of (u, v, probability), {basis}, with {assumed}>"
+        return f"<LinkScores: an iterator of (u, v, probability), {basis}, with {assumed}, {self.model.assumption}>"
 
     def _summary(self) -> Table:
         return Table(("feature", "share"), list(self.features.items()), repr(self)[1:-1])
@@ -168,8 +327,8 @@ def predict_links(
     attributes : iterable of names, optional
         Node attributes to learn from. Name none that was computed from the links.
     missing_share : float, optional
-        The share of the layer's true links that is missing. By default 0.2, or less if the data
-        allow no more.
+        The share of the layer's true links that is missing. By default 0.2, or
+        `LinkModel.missing_share_bound` if that is lower.
     weight : str, optional
         The edge attribute that holds weights. By default each edge counts 1.
     seed : int, Generator or RandomState, optional
@@ -197,94 +356,62 @@ def predict_links(
     """
     query = Query.of(to_tensor(M, weight, missing, attributes), layer, ebunch)
     candidates = Candidates.of(with_sides(query.tensor, layer, between), query.layer, absent)
-    return LinkScores(query, _fit(candidates, missing_share, root_seed(seed), n_jobs, progress))
+    model = _fit(candidates, [], missing_share, weight, root_seed(seed), n_jobs, progress)
+    return LinkScores(query, model)
+
+
+def _with_teachers(
+    M: Network, tensor: Tensor, layer: Hashable, learn_from: Any, weight: Hashable
+) -> tuple[Tensor, list[LayerPairs]]:
+    """Return the network with the layer, even if it lacked it, and the others that can teach it."""
+    teachers = []
+    for name, network in several_networks(learn_from, "learn_from").items():
+        if network is M or len(teachers) == TRAINING.most_networks:
+            continue
+        other = to_tensor(network, weight, None, list(tensor.nodes.attributes) or None)
+        if layer not in other.layers:
+            continue
+        directed = other.layer_is_directed[other.layer_position(layer)]
+        directions = dict(zip(tensor.layers, tensor.layer_is_directed, strict=True))
+        if layer not in directions or not (
+            teachers or tensor.layer_sizes()[tensor.layer_position(layer)]
+        ):
+            directions[layer] = directed  # an empty layer has no direction of its own
+            tensor = with_layers(tensor, list(directions), list(directions.values()), "M")
+        other = lined_up(other, tensor, layer, f"the network {name!r} of learn_from")
+        pairs = Candidates.of(other, other.layer_position(layer)).pairs
+        if TRAINING.can_teach(pairs):
+            teachers.append(pairs)
+    if not teachers:
+        raise InputError(
+            f"no other network in learn_from has a layer {layer!r} with {TRAINING.fewest} edges or more"
+        )
+    return tensor, teachers
 
 
 def _fit(
     candidates: Candidates,
+    others: list[LayerPairs],
     share: float | None,
+    weight: Hashable,
     seed: int,
     n_jobs: int | None,
     progress: bool | None,
 ) -> LinkModel:
+    """Choose what to learn from: the layer's own edges, other networks, other layers, or nothing."""
     check_n_jobs(n_jobs)
     share = None if share is None else proportion("missing_share", share)
-    pairs, kinds = candidates.pairs, Kinds(candidates)
-    final_seed, gap_seed, *seeds = child_seeds(seed, 5)
-    setting, name = setting_of(pairs, final_seed), pairs.tensor.layers[pairs.layer]
-    rng = np.random.default_rng(gap_seed)
-    finished = partial(
-        LinkModel, name, _candidates=candidates, _kinds=kinds, _n_jobs=n_jobs, _progress=progress
-    )
-    if min(pairs.n_edges, pairs.n_non_edges) < TRAINING.fewest:
-        features, share = Features(setting, learns=False), share or _USUAL_MISSING_SHARE
-        return finished(
-            share,
-            1.0,
-            {},
-            _features=features,
-            _by_kind=_untrained(candidates, features, share, rng),
+    pairs = candidates.pairs
+    if pairs.n_edges and (others or TRAINING.can_teach(pairs)):
+        fitted, features = fit_one_layer(candidates, others, share, seed, n_jobs, progress)
+    elif others:
+        fitted, features = whole_layers.fit_from_other_networks(
+            candidates, others, seed, n_jobs, progress
         )
-
-    gaps, plain_seed, *gap_seeds = kinds.gaps(rng), *seeds
-    sampling = [
-        partial(training_folds, pairs, gap, own)
-        for gap, own in zip([None, *gaps.values()], seeds, strict=False)
-    ]
-    folds, *gap_folds = run_here(sampling, "negative samples", n_jobs, progress)
-    tables, features, final_columns = all_features(setting, folds, gap_folds, n_jobs, progress)
-    listed = features.listed()
-    only_helps = np.array([feature.only_helps for feature in listed])
-    learn = partial(Learner.fit, only_helps=only_helps, n_jobs=n_jobs, progress=progress)
-
-    def taken(own: list[Fold]) -> Examples:
-        return examples_of(setting, own, [tables.pop(0) for _ in own])
-
-    with single_threaded_blas():
-        examples = taken(folds)
-        learner, scores, importance = learn(examples, seed=plain_seed)
-        hidden_share = examples.truth.sum() / len(folds) / pairs.n_edges
-        bound = missing_share_bound(scores, examples, hidden_share)
-        share = share or min(_USUAL_MISSING_SHARE, bound)
-        if share > bound + _SLACK:
-            warnings.warn(
-                f"missing_share={share:g} is more than the data allow, which is about "
-                f"{bound:.2f}, so the probabilities will add up to fewer links",
-                stacklevel=3,
-            )
-        scores = on_final_scale(scores, examples, learner.scores(final_columns))
-        curve = Curve.fit(scores, examples, ceiling=hidden_share * (1 - share) / share)
-        by_kind = {NON_EDGE: Calibrated(learner, curve)}
-        for kind, examples, own_seed in zip(gaps, map(taken, gap_folds), gap_seeds, strict=False):
-            if examples.truth.any() and not examples.truth.all():
-                learner, scores, importance = learn(examples, seed=own_seed)
-                by_kind[kind] = Calibrated(learner, Curve.fit(scores, examples, None))
-    used = dict(sorted(by_reason(listed, shares(importance)).items(), key=lambda item: -item[1]))
-    return finished(share, bound, used, _features=features, _by_kind=by_kind)
-
-
-def _untrained(
-    candidates: Candidates, features: Features, share: float, rng: np.random.Generator
-) -> dict[str, Calibrated]:
-    """Scale the fixed rule to the size of the layer or, if that is empty, of the mean layer."""
-    pairs, learner = candidates.pairs, Learner.of_one_feature()
-    *ends, stands_for = sample_negatives(pairs, TRAINING.least_negatives, rng)
-    usual_size = (
-        len(pairs.tensor.counts)
-        / max(pairs.tensor.n_layers - 1, 1)
-        / (1 + (pairs.tensor.directed > pairs.directed))
-    )
-    expected = pairs.n_edges * share / (1 - share) or usual_size
-    found = {
-        NON_EDGE: Curve.with_total(learner.scores(features.table(*ends)), stands_for, expected)
-    }
-    if candidates.unknown:
-        u, v = pairs.oriented(*candidates.unknown.sample(TRAINING.least_negatives, rng))
-        u, v = np.array([u, v])[:, ~candidates.impossible.hides(u, v)]
-        density = (
-            pairs.n_edges / max(pairs.n_edges + pairs.n_non_edges, 1) or usual_size / pairs.n_pairs
+    elif not pairs.n_edges and (stand_ins := whole_layers.stand_ins(candidates)):
+        fitted, features = whole_layers.fit_from_stand_ins(
+            candidates, stand_ins, seed, n_jobs, progress
         )
-        found[UNKNOWN_PAIR] = Curve.with_total(
-            learner.scores(features.table(u, v)), np.ones(len(u)), density * len(u)
-        )
-    return {kind: Calibrated(learner, curve) for kind, curve in found.items()}
+    else:
+        fitted, features = fit_fixed_rule(candidates, share, seed)
+    return LinkModel(replace(fitted, weight=weight), features, n_jobs, progress)

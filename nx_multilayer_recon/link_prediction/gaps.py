@@ -28,13 +28,11 @@ class Gap:
         if self.shape in ("source", "target", "node"):
             bounds = np.ceil(np.array(cuts) * n_nodes - 1e-9).astype(int)
             parts = np.split(rng.permutation(n_nodes), bounds)[: len(cuts)]
-            masks = [
-                Mask.of_nodes(n_nodes, part, "touching" if self.shape == "node" else "sources")
-                for part in parts
-            ]
-            return [mask.transposed() if self.shape == "target" else mask for mask in masks]
+            which = {"source": "sources", "target": "targets", "node": "touching"}[self.shape]
+            return [Mask.of_nodes(n_nodes, part, which) for part in parts]
         n = min(n_groups, n_nodes)
-        group, cells = (rng.permutation(n_nodes) % n).astype(np.int32), np.ones((n, n), bool)
+        group = (rng.permutation(n_nodes) % n).astype(np.int32)
+        cells = np.ones((n, n), bool)
         np.fill_diagonal(cells, n < n_nodes)  # a group of one node has no pair inside it
         cells = np.triu(cells) if self.shape == "both ways" else cells
         turn = np.full((n, n), np.inf)
@@ -50,49 +48,56 @@ class Gap:
         )
 
 
-class Kinds:
+class PairKinds:
     """Tells of a pair if it was observed, is unknown, or is unknown like all pairs of one end."""
 
     def __init__(self, candidates: Candidates) -> None:
-        self._candidates, mask, impossible = (
-            candidates,
-            candidates.pairs.mask,
-            candidates.impossible,
-        )
-        self._is_silent = [
-            own.observed_shares() <= _SILENT * possible.observed_shares()
-            if candidates.unknown
-            else np.zeros(0)
-            for own, possible in ((mask, impossible), (mask.transposed(), impossible.transposed()))
-        ]
+        self._candidates = candidates
+        N = candidates.pairs.tensor.n_nodes
+        self._is_silent_source = self._is_silent_target = np.zeros(N, bool)
+        if candidates.unknown:
+            mask = candidates.pairs.mask
+            impossible = candidates.impossible
+            self._is_silent_source = _are_silent(mask, impossible)
+            self._is_silent_target = _are_silent(mask.transposed(), impossible.transposed())
+
+    def are_unknown_nodes(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """Tell, as 2 x n, which ends have had hardly any of their pairs observed."""
+        return np.array([self._is_silent_source[source], self._is_silent_target[target]])
 
     def of(self, source: np.ndarray, target: np.ndarray) -> dict[str, np.ndarray]:
         """Return which pairs are of each kind."""
         if not self._candidates.unknown:
             return {NON_EDGE: np.ones(len(source), bool)}
         is_unknown = self._candidates.unknown.hides(source, target)
-        by_node = is_unknown & (self._is_silent[0][source] | self._is_silent[1][target])
+        by_node = is_unknown & self.are_unknown_nodes(source, target).any(axis=0)
         return {NON_EDGE: ~is_unknown, UNKNOWN_PAIR: is_unknown & ~by_node, UNKNOWN_NODE: by_node}
 
     def gaps(self, rng: np.random.Generator) -> dict[str, Gap]:
         """Return, for each kind of unknown pair that there is, the gap that most are like."""
-        candidates, found = self._candidates, {}
+        candidates = self._candidates
         if not candidates.unknown:
             return {}
         ends = np.array(candidates.unknown.sample(_N_SAMPLED, rng))
-        ends, masks = ends[:, ~candidates.impossible.hides(*ends)], candidates.pairs.tensor.masks
-        for kind, chosen in self.of(*ends).items():
-            if chosen.any():
-                u, v = ends[:, chosen]
-                layers = np.flatnonzero(
-                    per_layer(lambda m, u=u, v=v: m.hides(u, v).mean() > 0.5, masks)
-                ).tolist()
-                both_ways = candidates.unknown.hides(v, u).mean() > (
-                    0.5 if kind == UNKNOWN_PAIR else 0.9
-                )
-                if kind == UNKNOWN_PAIR:
-                    found[kind] = Gap("both ways" if both_ways else "pair", layers)
-                else:
-                    way = "source" if self._is_silent[0][u].mean() > 0.5 else "target"
-                    found[kind] = Gap("node" if both_ways else way, layers)
-        return found
+        ends = ends[:, ~candidates.impossible.hides(*ends)]
+        return {
+            kind: self._gap_like(kind, *ends[:, chosen])
+            for kind, chosen in self.of(*ends).items()
+            if chosen.any()
+        }
+
+    def _gap_like(self, kind: str, u: np.ndarray, v: np.ndarray) -> Gap:
+        masks = self._candidates.pairs.tensor.masks
+        layers = np.flatnonzero(
+            per_layer(lambda mask: mask.hides(u, v).mean() > 0.5, masks)
+        ).tolist()
+        reverse_share = self._candidates.unknown.hides(v, u).mean()
+        if kind == UNKNOWN_PAIR:
+            return Gap("both ways" if reverse_share > 0.5 else "pair", layers)
+        if reverse_share > 0.9:
+            return Gap("node", layers)
+        return Gap("source" if self._is_silent_source[u].mean() > 0.5 else "target", layers)
+
+
+def _are_silent(mask: Mask, impossible: Mask) -> np.ndarray:
+    return mask.observed_shares() <= _SILENT * impossible.observed_shares()

@@ -1,80 +1,133 @@
 """Negative samples: non-edges, without missing the few that look like edges.
 
 In a large sparse network nearly all non-edges are obvious, so a uniform sample says little about
-the top of a ranking. This one favours near pairs, and weighs each by its chance of being drawn.
+the top of a ranking. This one is drawn from several strata that favour near pairs. Each pair is
+weighted by the inverse of its chance of being drawn at all (Horvitz and Thompson, JASA 47, 1952).
 """
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._data.pairs import LayerPairs
-from .._utils.arrays import divided_rows, entries_at, is_among
-from .._utils.parallel import run_here
+from .._utils.arrays import entries_at
+from .features import NetworkView
 from .neighbours import common_neighbours
-from .walks import Walk
+from .walks import Pruning, Walk
 
+_N_USUAL_STRATA = 4
 _COARSE = 50  # non-edges for each one of the uniform sample
-_LISTED_PER_DRAW = 10
+_PATHS_PER_ENTRY = 200
+_LEAST_PATHS = 50_000_000
+
+
+class Negatives(NamedTuple):
+    source: np.ndarray
+    target: np.ndarray
+    sample_weight: np.ndarray  # the number of non-edges that each stands for
+
+
+class _Stratum(NamedTuple):
+    drawn: np.ndarray  # 2 x n
+    # The expected number of draws of an ordered pair, which for a rare one is its chance.
+    expected_draws: Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def sample_negatives(
-    pairs: LayerPairs, size: int, rng: np.random.Generator, *, to_learn: bool = False
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return about `size` non-edges of a layer, or all if there are fewer, and their weights."""
-    if pairs.n_non_edges <= size:
-        source, target, stands_for = pairs.sample_non_edges(size, rng)
-        return source, target, np.full(len(source), stands_for)
-    tensor, directed, own = pairs.tensor, pairs.directed, pairs.tensor.matrix(pairs.layer)
-    merged = tensor.weighted_sum(np.ones(tensor.n_layers))
-    merged, near = (merged + merged.T).sign(), (own + own.T).sign()
-    n_each = size // 4 + 1
+    pairs: LayerPairs,
+    size: int,
+    rng: np.random.Generator,
+    *,
+    to_learn: bool = False,
+    sees_layer: bool = True,
+    network: NetworkView | None = None,
+) -> Negatives:
+    """Return about `size` non-edges of a layer, or all if there are fewer.
 
-    *anywhere, stands_for = pairs.sample_non_edges(n_each, rng)
-    drawn = [np.array(anywhere)]
-    for graph, n_steps in ((merged, 1), (merged, 2), (near, 2)):
-        if graph.nnz:
-            entries = graph.tocoo()
-            edge = rng.integers(graph.nnz, size=n_each)
-            start, end = entries.row[edge], entries.col[edge]
-            if n_steps == 2:
-                end = graph.indices[rng.integers(graph.indptr[end], graph.indptr[end + 1])]
-            drawn.append(np.array([start, end]))
-    far = np.zeros((2, 0), int)
-    if to_learn and stands_for > _COARSE:
-        far = _three_steps_apart(pairs, (merged, near), _LISTED_PER_DRAW * n_each)
-        drawn.append(far[:, rng.permutation(far.shape[1])[:n_each]])
-    source, target = pairs.distinct(*np.hstack(drawn))
-    is_non_edge = pairs.is_non_edge(source, target)
-    source, target = source[is_non_edge], target[is_non_edge]
-
-    chance = entries_at(merged, source, target) / max(merged.nnz, 1)
-    for graph in (merged, near):
-        onward = divided_rows(graph, graph.sum(axis=1)).T.tocsr()
-        chance += common_neighbours(graph, onward, source, target) / max(graph.nnz, 1)
-    missed = np.exp(-n_each * chance * (1 if directed else 2)) * (1 - 1 / stands_for)
-    is_far = is_among(tensor.pair_keys(source, target), np.sort(tensor.pair_keys(*far)))
-    missed[is_far] *= 1 - n_each / max(far.shape[1], n_each)
-    return source, target, 1 / (1 - missed)
-
-
-def _three_steps_apart(
-    pairs: LayerPairs, graphs: Iterable[sparse.csr_array], most: int
-) -> np.ndarray:
-    """Return, for each graph, the `most` non-edges best joined by three steps and not by two.
-
-    Hiding edges leaves some that far apart. A learner that saw no such non-edge would take all
-    such pairs for links.
+    A sample `to_learn` from also has pairs of hubs and pairs three steps apart. A learner that saw
+    no such non-edge would take all such pairs for links. Paths within the layer matter only if it `sees_layer`.
     """
+    if pairs.n_non_edges <= size:
+        source, target, weight = pairs.sample_non_edges(size, rng)
+        return Negatives(source, target, np.full(len(source), weight))
+    view = network or NetworkView(pairs.tensor, 0)
+    merged = view.shared("merged without weights", lambda: view.merged.sign().astype(float))
+    own = pairs.tensor.matrix(pairs.layer).sign()
+    near = (own + own.T).sign() if sees_layer else sparse.csr_array(own.shape)
+    n_each = size // (_N_USUAL_STRATA + to_learn) + 1
 
-    def strongest(graph: sparse.csr_array) -> np.ndarray:
-        def is_wanted(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-            return (u != v) & (common_neighbours(graph, graph, u, v) == 0)
+    *uniform, uniform_weight = pairs.sample_non_edges(n_each, rng)
+    walks = (merged, 1), (merged, 2), (near, 2)
+    strata = [_random_walks(graph, n_steps, n_each, rng) for graph, n_steps in walks if graph.nnz]
+    if to_learn and own.nnz:
+        strata.append(_between_active_nodes(own, n_each, rng))
+    if to_learn and uniform_weight > _COARSE and merged.nnz**2 < pairs.tensor.n_nodes**3:
+        light = view.shared("merged without hubs", partial(_without_hubs, merged))
+        strata += [
+            _random_walks(graph, 3, n_each, rng)
+            for graph in (light, _without_hubs(near))
+            if graph.nnz
+        ]
 
-        return Walk([graph] * 3).strongest(np.arange(pairs.tensor.n_nodes), most, is_wanted)
+    source, target = pairs.distinct(
+        *np.hstack([np.array(uniform), *(each.drawn for each in strata)])
+    )
+    is_non_edge = pairs.is_non_edge(source, target)
+    source = source[is_non_edge]
+    target = target[is_non_edge]
+    n_draws = sum(each.expected_draws(source, target) for each in strata)
+    if not pairs.directed:  # so a draw either way counts, and the strata are symmetric
+        n_draws = 2 * n_draws
+    chance_missed = np.exp(-n_draws) * (1 - 1 / uniform_weight)
+    return Negatives(source, target, np.broadcast_to(1 / (1 - chance_missed), len(source)).copy())
 
-    found = run_here([partial(strongest, graph) for graph in graphs if graph.nnz], "walks")
-    ends = np.array(pairs.distinct(*np.hstack([np.zeros((2, 0), int), *found])))
-    return ends[:, pairs.is_non_edge(*ends)]
+
+def _random_walks(
+    graph: sparse.csr_array, n_steps: int, n: int, rng: np.random.Generator
+) -> _Stratum:
+    """Draw the two ends of walks that start on a random edge of a symmetric graph without weights."""
+    entry = rng.integers(graph.nnz, size=n)
+    start = np.searchsorted(graph.indptr, entry, side="right") - 1
+    end = graph.indices[entry]
+    for _ in range(n_steps - 1):
+        end = graph.indices[rng.integers(graph.indptr[end], graph.indptr[end + 1])]
+
+    def expected_draws(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        if n_steps == 1:
+            walks = entries_at(graph, u, v)
+        elif n_steps == 2:
+            onward = sparse.csr_array(
+                (1 / np.diff(graph.indptr).take(graph.indices), graph.indices, graph.indptr),
+                graph.shape,
+            )
+            walks = common_neighbours(graph, onward, u, v)
+        else:
+            walks = Walk([graph] * n_steps, Pruning(exact_work=math.inf)).sums(u, v)[-1]
+        return walks * (n / graph.nnz)
+
+    return _Stratum(np.array([start, end]), expected_draws)
+
+
+def _between_active_nodes(own: sparse.csr_array, n: int, rng: np.random.Generator) -> _Stratum:
+    """Join the source of one random edge to the target of another."""
+    edges = own.tocoo()
+    out_degree = np.diff(own.indptr).astype(float)
+    in_degree = np.bincount(own.indices, minlength=own.shape[0])
+    drawn = np.array([rng.choice(edges.row, n), rng.choice(edges.col, n)])
+    return _Stratum(drawn, lambda u, v: out_degree[u] * in_degree[v] * (n / own.nnz**2))
+
+
+def _without_hubs(graph: sparse.csr_array) -> sparse.csr_array:
+    """Leave out the largest hubs until the paths of three steps can be counted exactly."""
+    budget = max(_PATHS_PER_ENTRY * graph.nnz, _LEAST_PATHS)
+    degree = np.diff(graph.indptr).astype(float)
+    while degree @ (graph @ degree) > budget:
+        is_kept = sparse.diags_array(1.0 * (degree <= degree.max() / 2))
+        graph = sparse.csr_array(is_kept @ graph @ is_kept)
+        graph.eliminate_zeros()
+        degree = np.diff(graph.indptr).astype(float)
+    return graph

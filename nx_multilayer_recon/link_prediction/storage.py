@@ -1,214 +1,237 @@
-"""A link model as one file of plain arrays. docs/formats.md describes it."""
+"""Link models as one file of plain arrays. docs/formats.md describes it.
 
-import io
-import json
+Features are computed again on loading. So the file names them, holds every constant that they
+depend on, and has the probabilities of some probe pairs by which to check the outcome.
+"""
+
 import os
-import zipfile
-import zlib
-from collections.abc import Mapping
-from dataclasses import fields
-from datetime import date, datetime
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .._data.mask import Mask
-from .._data.nodes import NodeTable
 from .._data.pairs import LayerPairs
-from .._data.tensor import Tensor
-from ..exceptions import FileFormatError, InputError
-from ..readwrite.writing import replace_file
+from .archive import Archive, decoded, encoded, require, require_below
 from .calibration import Curve
 from .candidates import Candidates
-from .features.families import Features
-from .features.family import Setting
-from .gaps import NON_EDGE, Kinds
-from .learner import Learner
-from .model import Calibrated, LinkModel
+from .features import Constants, LayerContext, NetworkView, Recipe
+from .fitted import ASSUMPTIONS, Calibrated, Fitted
+from .gaps import NON_EDGE
+from .learner import Learner, LogScale
 from .trees import Trees
+from .walks import Pruning
 
-_FORMAT, _VERSION = "nx_multilayer_recon link model", 1
-_ENTRIES = "layer", "source", "target", "counts"
-_SETTING = "layer", "closest", "has_weights", "seed"
-_LEARNER = "unit", "highest", "typical", "slopes"
-# What a damaged file makes zipfile, zlib, json, NumPy and SciPy raise.
-_DAMAGE = (
-    ValueError, KeyError, IndexError, TypeError, AttributeError, EOFError, MemoryError,
-    RuntimeError, OverflowError, zipfile.BadZipFile, zlib.error,
+FORMAT = "nx_multilayer_recon link model"
+VERSION = 2
+
+Probe = tuple[np.ndarray, np.ndarray]  # 2 x n pairs, and their probabilities
+
+# What format 1 left unsaid: its families, and the constants that those used.
+_FAMILIES_1 = (
+    "votes", "regressed votes", "degrees", "common neighbours", "directed paths",
+    "walk in the layer", "walk mostly in the layer", "walk in all layers", "mixed paths",
+    "attributes", "MAP", "NNTuck",
 )  # fmt: skip
+_CONSTANTS_1 = Constants(
+    smoothing=0.2,
+    restart=0.2,
+    pruning=Pruning(largest_dense=450, exact_work=1e8, work=3e6, least_reach=50),
+    most_regressed_layers=200,
+    vote_ridge=0.5,
+    attribute_bins=10,
+)
 
 
-def save_link_model(model: LinkModel, path: str | os.PathLike[str]) -> None:
-    candidates, setting = model._candidates, model._features.setting
-    tensor = setting.weighted
-    masks = [*tensor.masks, candidates.unknown, candidates.impossible, candidates.absent]
-    stored = list({id(mask): mask for mask in masks}.values())
-    header = {
-        "format": _FORMAT,
-        "version": _VERSION,
-        "nodes": list(map(_encoded, tensor.nodes.labels)),
-        "attributes": [
-            [_encoded(name), list(map(_encoded, values))]
-            for name, values in tensor.nodes.attributes.items()
-        ],
-        "layers": list(map(_encoded, tensor.layers)),
-        "layer_is_directed": list(map(bool, tensor.layer_is_directed)),
-        "masks": list(map(stored.index, masks)),
-        "setting": {name: getattr(setting, name) for name in _SETTING},
-        "missing_share": model.missing_share,
-        "missing_share_bound": model.missing_share_bound,
-        "importance": model.features,
-        "features": [feature.name for feature in model._features.listed()],
-        "factors": list(model._features.factors),
-        "kinds": list(model._by_kind),
+def save_fits(
+    fits: Sequence[Fitted],
+    probes: Sequence[Probe],
+    path: str | os.PathLike[str],
+    is_collection: bool,
+) -> None:
+    archive = Archive({"format": FORMAT, "version": VERSION, "is_collection": is_collection})
+    archive.put_entries(fits[0].context.network.weighted)
+    archive.header["models"] = []
+    for number, (fitted, (ends, probabilities)) in enumerate(zip(fits, probes, strict=True)):
+        candidates = fitted.candidates
+        own_masks = (
+            candidates.pairs.mask,
+            candidates.unknown,
+            candidates.impossible,
+            candidates.absent,
+        )
+        archive.header["models"].append(
+            put_context(archive, fitted.context)
+            | {
+                "masks": list(map(archive.put_mask, own_masks)),
+                "regime": fitted.regime,
+                "weight": encoded(fitted.weight),
+                "missing_share": fitted.missing_share,
+                "missing_share_bound": fitted.missing_share_bound,
+                "importance": fitted.importance,
+                "kinds": {
+                    kind: _put_calibrated(archive, f"model {number}/{kind}", each)
+                    for kind, each in fitted.by_kind.items()
+                },
+            }
+        )
+        archive.put(f"model {number}/probe", ends=ends, probabilities=probabilities)
+    archive.write(path)
+
+
+def put_context(archive: Archive, context: LayerContext) -> dict[str, Any]:
+    """Store a layer's recipe. Layers that share a view of the network share it in the file too."""
+    network = context.network
+    views = archive.header.setdefault("views", [])
+    number = archive.number_of(network)
+    if number == len(views):
+        views.append(
+            {
+                "seed": network.seed,
+                "masks": list(map(archive.put_mask, network.weighted.masks)),
+                "fitted": list(network.fitted),
+            }
+        )
+        archive.put(f"view {number}", **network.fitted)
+    return {"view": number, "layer": context.layer, "recipe": asdict(context.recipe)}
+
+
+def read_views(archive: Archive) -> list[NetworkView]:
+    views = []
+    for number, stated in enumerate(archive.header["views"]):
+        tensor = archive.tensor(stated["masks"])
+        fitted = {name: archive.numbers(f"view {number}/{name}") for name in stated["fitted"]}
+        views.append(NetworkView(tensor, stated["seed"], fitted))
+    return views
+
+
+def read_context(views: Sequence[NetworkView], stated: dict[str, Any]) -> LayerContext:
+    def with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: tuple(value) if isinstance(value, list) else value for key, value in values.items()
+        }
+
+    constants = with_tuples(stated["recipe"]["constants"])
+    constants["pruning"] = Pruning(**constants["pruning"])
+    recipe = Recipe(**with_tuples(stated["recipe"]) | {"constants": Constants(**constants)})
+    network = views[stated["view"]]
+    require_below(network.weighted.n_layers, np.array([stated["layer"], *recipe.closest]))
+    return LayerContext(network, stated["layer"], recipe)
+
+
+def read_fits(archive: Archive) -> list[tuple[Fitted, Probe | None]]:
+    if archive.header["version"] == 1:
+        return [(_read_format_1(archive), None)]
+    views = read_views(archive)
+    found: list[tuple[Fitted, Probe | None]] = []
+    for number, stated in enumerate(archive.header["models"]):
+        context = read_context(views, stated)
+        tensor = context.network.weighted
+        own_mask, *ruled_out = map(archive.mask, stated["masks"])
+        masks = (*tensor.masks[: context.layer], own_mask, *tensor.masks[context.layer + 1 :])
+        candidates = Candidates(LayerPairs(replace(tensor, masks=masks), context.layer), *ruled_out)
+        by_kind = {
+            kind: _read_calibrated(
+                archive, f"model {number}/{kind}", len(context.recipe.names or ()), **numbers
+            )
+            for kind, numbers in stated["kinds"].items()
+        }
+        require(stated["regime"] in ASSUMPTIONS)
+        fitted = replace(
+            _fitted(context, candidates, by_kind, stated),
+            regime=stated["regime"],
+            weight=decoded(stated["weight"]),
+        )
+        ends = archive.numbers(f"model {number}/probe/ends")
+        require_below(tensor.n_nodes, ends)
+        found.append(
+            (
+                fitted,
+                (ends, archive.numbers(f"model {number}/probe/probabilities", (ends.shape[1],))),
+            )
+        )
+    return found
+
+
+def _read_format_1(archive: Archive) -> Fitted:
+    header = archive.header
+    setting = header["setting"]
+    layer = setting["layer"]
+    tensor = archive.tensor(header["masks"][:-3])
+    require_below(tensor.n_layers, np.array([layer, *setting["closest"]]))
+    fitted = {f"{layer}/{name}": archive.numbers(f"factors/{name}") for name in header["factors"]}
+    recipe = Recipe(
+        families=_FAMILIES_1 if header["importance"] else ("fixed rule",),
+        names=tuple(header["features"]),
+        closest=tuple(setting["closest"]),
+        has_weights=setting["has_weights"],
+        constants=_CONSTANTS_1,
+    )
+    require(len(fitted) == (2 if header["importance"] else 0))
+    context = LayerContext(NetworkView(tensor, setting["seed"], fitted), layer, recipe)
+    candidates = Candidates(LayerPairs(tensor, layer), *map(archive.mask, header["masks"][-3:]))
+    level_error = max(candidates.pairs.n_edges, 1) ** -0.5
+    by_kind = {
+        kind: _read_calibrated(archive, kind, len(header["features"]), 0.0, level_error)
+        for kind in header["kinds"]
     }
-    arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-    arrays |= {f"entries/{name}": getattr(tensor, name) for name in _ENTRIES}
-    arrays |= {f"factors/{name}": values for name, values in model._features.factors.items()}
-    for number, mask in enumerate(stored):
-        blocks = np.array(mask.blocks.nonzero())
-        parts = {"class": mask.node_class, "blocks": blocks, "pairs": mask.pairs}
-        arrays |= {f"mask {number}/{name}": values for name, values in parts.items()}
-    for kind, (learner, curve) in ((kind, vars(c).values()) for kind, c in model._by_kind.items()):
-        arrays |= {f"{kind}/{name}": getattr(learner, name) for name in _LEARNER}
-        arrays |= {f"{kind}/trees/{name}": values for name, values in vars(learner.trees).items()}
-        arrays |= {f"{kind}/curve/{name}": values for name, values in vars(curve).items()}
-    content = io.BytesIO()
-    np.savez_compressed(content, **arrays)  # type: ignore[arg-type]
-    replace_file(path, content.getvalue())
-
-
-def load_link_model(path: str | os.PathLike[str]) -> LinkModel:
-    """Read a model that `LinkModel.save` wrote. It needs no network, and runs no stored code.
-
-    Parameters
-    ----------
-    path : path
-        The file that `LinkModel.save` wrote.
-
-    Returns
-    -------
-    LinkModel
-        It gives the same probabilities as the one that was saved.
-
-    Raises
-    ------
-    FileFormatError
-        If the file is no link model, is damaged, or comes from a later version.
-
-    Examples
-    --------
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     nxm.fit_link_model([nx.path_graph(4), nx.cycle_graph(4)], 0).save(f"{folder}/work.npz")
-    ...     nxm.load_link_model(f"{folder}/work.npz").top(1)[0][:2]
-    (0, 3)
-    """
-    content = io.BytesIO(Path(path).read_bytes())
-    try:
-        arrays = np.load(content, allow_pickle=False)
-        header = json.loads(arrays["header"].tobytes())
-        _require(header["format"] == _FORMAT)
-        if header["version"] <= _VERSION:
-            return _model(header, arrays)
-    except (*_DAMAGE, OSError):
-        raise FileFormatError(f"{path}: this is no link model, or it is damaged") from None
-    raise FileFormatError(
-        f"{path}: this link model has the format {header['version']}, and this version of "
-        f"nx_multilayer_recon reads up to {_VERSION}; upgrade it"
+    return replace(
+        _fitted(context, candidates, by_kind, header),
+        weight="weight" if recipe.has_weights else None,
     )
 
 
-def _model(header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> LinkModel:
-    attributes = {_decoded(name): list(map(_decoded, x)) for name, x in header["attributes"]}
-    nodes = NodeTable(tuple(map(_decoded, header["nodes"])), attributes)
-    layers, N = tuple(map(_decoded, header["layers"])), len(nodes)
-    stored = {number: _mask(arrays, f"mask {number}", N) for number in set(header["masks"])}
-    *masks, unknown, impossible, absent = map(stored.__getitem__, header["masks"])
-    entries: Any = {name: arrays[f"entries/{name}"] for name in _ENTRIES}
-    _require(len({len(x) for x in entries.values()}) == 1 and len(masks) == len(layers))
-    _require_below(N, entries["source"], entries["target"])
-    _require_below(len(layers), entries["layer"])
-    tensor = Tensor(nodes, layers, tuple(header["layer_is_directed"]), tuple(masks), **entries)
-    setting = Setting(tensor, **header["setting"])
-    candidates = Candidates(LayerPairs(tensor, setting.layer), unknown, impossible, absent)
-
-    factors = {name: arrays[f"factors/{name}"] for name in header["factors"]}
-    _require(all(values.shape[:2] == (2, N) for values in factors.values()))
-    features = Features(setting, factors, learns=bool(header["importance"]))
-    _require([feature.name for feature in features.listed()] == header["features"])
-    by_kind = {kind: _calibrated(arrays, kind, len(header["features"])) for kind in header["kinds"]}
-    _require(NON_EDGE in by_kind)
-    return LinkModel(
-        layers[setting.layer], header["missing_share"], header["missing_share_bound"],
-        header["importance"], candidates, Kinds(candidates), features, by_kind,
-    )  # fmt: skip
+def _fitted(
+    context: LayerContext,
+    candidates: Candidates,
+    by_kind: dict[str, Calibrated],
+    stated: dict[str, Any],
+) -> Fitted:
+    share = stated["missing_share"]
+    bound = stated["missing_share_bound"]
+    require(NON_EDGE in by_kind and 0 < share <= 1 and 0 <= bound <= 1)
+    return Fitted(context, candidates, by_kind, share, bound, dict(stated["importance"]))
 
 
-def _mask(arrays: Mapping[str, np.ndarray], name: str, n_nodes: int) -> Mask:
-    node_class, blocks, pairs = (arrays[f"{name}/{part}"] for part in ("class", "blocks", "pairs"))
-    _require(len(node_class) == n_nodes)
-    _require_below(n_nodes + 3, node_class, blocks)
-    _require_below(n_nodes**2, pairs)
-    n = int(max(node_class.max(initial=0), blocks.max(initial=0), 2 * bool(blocks.size))) + 1
-    return Mask(
-        node_class, sparse.csr_array((np.ones(blocks.shape[1]), tuple(blocks)), (n, n)), pairs
+def put_learner(archive: Archive, folder: str, learner: Learner) -> None:
+    archive.put(folder, **vars(learner.scale), typical=learner.typical, slopes=learner.slopes)
+    archive.put(f"{folder}/trees", **vars(learner.trees))
+
+
+def read_learner(archive: Archive, folder: str, n_features: int, intercept: float) -> Learner:
+    feature = archive.numbers(f"{folder}/trees/feature")
+    n_trees, n_inner = feature.shape
+    require_below(n_features, feature)
+    require(not n_inner & (n_inner + 1))  # a full binary tree
+    trees = Trees(
+        feature.astype(np.uint32),
+        archive.numbers(
+            f"{folder}/trees/threshold", (n_trees, n_inner), may_be_infinite=True
+        ).astype(np.float32),
+        archive.numbers(f"{folder}/trees/value", (n_trees, 2 * n_inner + 1)).astype(float),
     )
-
-
-def _calibrated(arrays: Mapping[str, np.ndarray], kind: str, n_features: int) -> Calibrated:
-    def read(part: type, folder: str) -> Any:
-        return part(*(arrays[f"{kind}/{folder}/{each.name}"] for each in fields(part)))
-
-    trees, linear = read(Trees, "trees"), [arrays[f"{kind}/{name}"] for name in _LEARNER]
-    n_trees, n_inner = trees.feature.shape
-    _require_below(n_features, trees.feature)
-    _require(trees.threshold.shape == (n_trees, n_inner) and not n_inner & (n_inner + 1))
-    _require(trees.value.shape == (n_trees, 2 * n_inner + 1))
-    _require(all(values.shape == (n_features,) for values in linear))
-    unit, highest, typical, slopes = linear
-    return Calibrated(Learner(unit, highest, typical, slopes, trees), read(Curve, "curve"))
-
-
-def _require(holds: bool) -> None:
-    if not holds:
-        raise ValueError
-
-
-def _require_below(limit: int, *indices: np.ndarray) -> None:
-    """The kernels trust their indices."""
-    _require(all(x.dtype.kind in "iu" and ((x >= 0) & (x < limit)).all() for x in indices))
-
-
-_COLLECTIONS = {"tuple": tuple, "frozenset": frozenset}
-_TIMES = {"datetime": datetime, "date": date}
-
-
-def _encoded(label: Any) -> Any:
-    """Return a label as JSON holds it, so that it comes back equal."""
-    label = label.item() if isinstance(label, np.generic) else label
-    if isinstance(label, str | int | float | None):
-        return label
-    for name, collection in _COLLECTIONS.items():
-        if isinstance(label, collection):
-            return [name, list(map(_encoded, label))]  # type: ignore[call-overload]
-    for name, time in _TIMES.items():
-        if isinstance(label, time):
-            return [name, label.isoformat()]
-    raise InputError(
-        f"a saved model cannot hold the label or value {label!r:.60}, a {type(label).__name__}: "
-        "relabel it as text, a number, a date or a tuple of those"
+    unit, typical, slopes = (
+        archive.numbers(f"{folder}/{name}", (n_features,)) for name in ("unit", "typical", "slopes")
     )
+    highest = archive.numbers(f"{folder}/highest", (n_features,), may_be_infinite=True)
+    require(bool((unit > 0).all()))
+    scale = LogScale(unit.astype(np.float32), highest.astype(np.float32))
+    return Learner(scale, typical, slopes.astype(float), trees, float(intercept))
 
 
-def _decoded(value: Any) -> Any:
-    if not isinstance(value, list):
-        return value
-    kind, content = value
-    return (
-        _TIMES[kind].fromisoformat(content)
-        if kind in _TIMES
-        else _COLLECTIONS[kind](map(_decoded, content))
+def _put_calibrated(archive: Archive, folder: str, calibrated: Calibrated) -> dict[str, float]:
+    put_learner(archive, folder, calibrated.learner)
+    archive.put(f"{folder}/curve", **vars(calibrated.curve))
+    return {"intercept": calibrated.learner.intercept, "level_error": calibrated.level_error}
+
+
+def _read_calibrated(
+    archive: Archive, folder: str, n_features: int, intercept: float, level_error: float
+) -> Calibrated:
+    knots = archive.numbers(f"{folder}/curve/knots")
+    require(knots.ndim == 1 and len(knots) > 0)
+    slopes = archive.numbers(f"{folder}/curve/slopes", (len(knots) + 1,))
+    curve = Curve(knots, slopes, archive.numbers(f"{folder}/curve/height", (1,)))
+    return Calibrated(
+        read_learner(archive, folder, n_features, intercept), curve, float(level_error)
     )

@@ -59,8 +59,8 @@ def top_links(
         Node attributes to learn from. This and the keywords below go to the predictor if it
         takes them.
     missing_share : float, optional
-        The share of the layer's true links that is missing. By default 0.2, or less if the data
-        allow no more.
+        The share of the layer's true links that is missing. By default 0.2, or
+        `LinkModel.missing_share_bound` if that is lower.
     weight : str, optional
         The edge attribute that holds weights. By default each edge counts 1.
     seed : int, Generator or RandomState, optional

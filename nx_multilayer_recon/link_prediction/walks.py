@@ -3,22 +3,22 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._kernels.layout import Rows, Steps, WalkScratch, unsigned
-from .._utils.arrays import divided, stable_order
+from .._utils.arrays import divided, divided_rows, stable_order
+from .._utils.lazy import lazy
 from .._utils.parallel import stop_if_cancelled
 
-_LARGEST_DENSE = 450  # nodes
 _CHUNK = 1 << 14  # pairs: Ctrl-C is seen between chunks
+_SPARSE_PENALTY = 25  # how many times as fast BLAS is, for each multiplication
 
 
 @dataclass(frozen=True)
 class Pruning:
+    largest_dense: int = 450  # nodes: up to there, all walks are kept in a table
     exact_work: float = 1e8  # nodes times edges: below it, no path is dropped
     work: float = 3e6  # multiplications per step, shared among the edges
     least_reach: float = 50  # multiplications per step and edge
@@ -30,9 +30,6 @@ class Pruning:
         return max(self.least_reach, self.work / n_entries)
 
 
-PRUNING = Pruning()
-
-
 class Walk:
     """A random walk that starts with a unit on each edge of its source, and takes given steps.
 
@@ -42,34 +39,47 @@ class Walk:
     """
 
     def __init__(
-        self, steps: Sequence[sparse.csr_array], strength: np.ndarray | None = None
+        self,
+        steps: Sequence[sparse.csr_array],
+        pruning: Pruning = Pruning(),
+        strength: np.ndarray | None = None,
     ) -> None:
-        other: Any = next((step for step in steps if step is not steps[0]), None)
-        graphs, self._n_nodes = [steps[0], *[other] * (other is not None)], steps[0].shape[0]
-        rows = [Rows.of(graph, np.float32) for graph in graphs]
-        totals = np.array([graph.sum(axis=1) if strength is None else strength for graph in graphs])
-        which, scale = np.array([step is other for step in steps], int), divided(np.ones(1), totals)
-        self._steps = Steps((rows[0], rows[-1]), which, scale, float(PRUNING.reach(steps)))
-        self._products = None
-        if self._n_nodes <= _LARGEST_DENSE:
-            dense = [graph.toarray().astype(np.float32, copy=False) for graph in graphs]
-            scaled = [x * s[:, None] for x, s in zip(dense, scale.astype(np.float32), strict=True)]
-            self._products = list(
-                accumulate([dense[0], *(scaled[k] for k in which[1:])], np.matmul)
-            )
+        self._n_nodes = steps[0].shape[0]
+        self._graphs = list({id(step): step for step in steps}.values())
+        which = np.array([step is not steps[0] for step in steps], int)
+        totals = [graph.sum(axis=1) if strength is None else strength for graph in self._graphs]
+        rows = [Rows.of(graph, np.float32) for graph in self._graphs]
+        scale = divided(np.ones(1), np.array(totals))
+        self._steps = Steps((rows[0], rows[-1]), which, scale, float(pruning.reach(steps)))
+        self._is_tabulated = self._n_nodes <= pruning.largest_dense
+
+    @lazy
+    def _tables(self) -> list[np.ndarray]:
+        """The walks from all nodes, for each step as targets x sources."""
+        tables = [self._graphs[0].T.toarray(order="C").astype(np.float32, copy=False)]
+        scaled = []
+        for graph, scale in zip(self._graphs, self._steps.scale, strict=True):
+            step = divided_rows(graph, divided(np.ones(1), scale)).T.astype(np.float32)
+            is_dense = _SPARSE_PENALTY * step.nnz > self._n_nodes**2
+            scaled.append(step.toarray() if is_dense else step.tocsr())
+        for graph in self._steps.graph[1:]:
+            stop_if_cancelled()
+            tables.append(scaled[graph] @ tables[-1])
+        return tables
 
     def sums(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Return a row for each step, and a column for each pair."""
-        if self._products is not None:
-            where = source.astype(np.int64) * self._n_nodes + target
-            return np.array([product.take(where) for product in self._products])
+        if not len(source):
+            return np.zeros((len(self._steps.graph), 0), np.float32)
+        if self._is_tabulated:
+            where = target.astype(np.int64) * self._n_nodes + source
+            return np.array([table.take(where) for table in self._tables])
         from .._kernels.walks import spread_to_targets
 
-        order, scratch = stable_order(source), self._scratch()
-        found, ends = (
-            np.zeros((len(order), len(self._steps.graph))),
-            unsigned(np.array([source, target])[:, order]),
-        )
+        order = stable_order(source)
+        ends = unsigned(np.array([source, target])[:, order])
+        found = np.zeros((len(order), len(self._steps.graph)))
+        scratch = self._scratch()
         for first in range(0, len(order), _CHUNK):
             stop_if_cancelled()
             part = slice(first, first + _CHUNK)
@@ -84,16 +94,22 @@ class Walk:
         """Return the ends of the `most` wanted pairs that the last step reaches most strongly."""
         from .._kernels.walks import spread_to_all
 
-        best, bar, scratch, left = np.zeros((0, 3)), 0.0, self._scratch(), unsigned(sources)
+        best = np.zeros((0, 3))  # source, target and mass
+        least_mass = 0.0
+        scratch = self._scratch()
+        remaining = unsigned(sources)
         out = np.zeros((self._n_nodes + 4 * most, 3))
-        while len(left):
+        while len(remaining):
             stop_if_cancelled()
-            n_done, n_rows = spread_to_all(self._steps, scratch, left[:_CHUNK], bar, out)
-            found, left = out[:n_rows], left[n_done:]
+            n_done, n_rows = spread_to_all(
+                self._steps, scratch, remaining[:_CHUNK], least_mass, out
+            )
+            remaining = remaining[n_done:]
+            found = out[:n_rows]
             best = np.vstack([best, found[is_wanted(*found[:, :2].T.astype(int))]])
             if len(best) > most:
                 best = best[np.argpartition(-best[:, 2], most)[:most]]
-                bar = float(best[:, 2].min())
+                least_mass = float(best[:, 2].min())
         return best[:, :2].T.astype(int)
 
     def _scratch(self) -> WalkScratch:

@@ -35,19 +35,19 @@ def row_cosines(rows: np.ndarray) -> np.ndarray:
     return np.where(np.outer(defined, defined), np.clip(units @ units.T, -1, 1), np.nan)
 
 
-def overlap_weights(tensor: Tensor, layer: int) -> np.ndarray:
+def overlap_weights(tensor: Tensor, layer: int, shared: np.ndarray | None = None) -> np.ndarray:
     """Return each other layer's squared cosine with the edge set of `layer`, and 0 for itself.
 
-    Two layers are compared on the pairs that both observe.
+    Two layers are compared on the pairs that both observe. `shared` counts their common entries.
     """
-    keys, own, L = (
-        tensor.pair_keys(tensor.source, tensor.target),
-        tensor.entries_of(layer),
-        tensor.n_layers,
-    )
-    shared = np.bincount(tensor.layer[is_among(keys, keys[own])], minlength=L).astype(float)
-    seen_here = ~tensor.masks[layer].hides(tensor.source, tensor.target)
-    sizes = np.bincount(tensor.layer[seen_here], minlength=L).astype(float)
+    own = tensor.entries_of(layer)
+    if shared is None:
+        keys = tensor.pair_keys(tensor.source, tensor.target)
+        shared = np.bincount(tensor.layer[is_among(keys, keys[own])], minlength=tensor.n_layers)
+    sizes = tensor.layer_sizes().astype(float)
+    if tensor.masks[layer]:
+        is_hidden = tensor.masks[layer].hides(tensor.source, tensor.target)
+        sizes -= np.bincount(tensor.layer[is_hidden], minlength=tensor.n_layers)
     ends = tensor.source[own], tensor.target[own]
     own_sizes = per_layer(lambda mask: np.count_nonzero(~mask.hides(*ends)), tensor.masks)
     weights = shared**2 / np.maximum(sizes * own_sizes, 1)

@@ -132,7 +132,7 @@ def test_an_endless_line_is_refused_after_the_limit():
 def test_positions_do_not_turn_a_header_into_an_edge():
     positions = {"source": 0, "target": 1, "layer": 2}
     assert read_text("a,b,kind\n1,2,1\n2,3,1", **positions).nodes == (1, 2, 3)
-    with pytest.raises(nxm.FileFormatError, match="is this a header|a title"):
+    with pytest.raises(nxm.FileFormatError, match=r"is this a header|a title"):
         read_text("Survey,,\nWho,Whom,Kind\na,b,x\nb,c,x\nc,d,x\nd,e,x\ne,f,x", **positions)
 
 

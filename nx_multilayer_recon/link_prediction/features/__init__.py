@@ -1,6 +1,8 @@
-"""What the link model knows about a pair of nodes: a module for each family of features."""
+"""What is known about a pair of nodes: a module for each family of features."""
 
-from .families import Features
-from .family import Feature, Setting
+from .families import Features, by_reason
+from .family import Feature, LayerContext
+from .network import NetworkView
+from .recipe import Constants, Recipe
 
-__all__ = ["Feature", "Features", "Setting"]
+__all__ = ["Constants", "Feature", "Features", "LayerContext", "NetworkView", "Recipe", "by_reason"]

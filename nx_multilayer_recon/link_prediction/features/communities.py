@@ -1,7 +1,6 @@
-"""The rates of quick MAP and NNTuck fits."""
+"""The rates of quick MAP and NNTuck fits. Each is kept as two N x k arrays, whose product they are."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,50 +8,60 @@ from ..._engine import FitOptions, Model, imputed, solve_each
 from ..._utils.arrays import row_products
 from ..._utils.seeds import child_seeds
 from ...reconstruction.adaptive import adaptive_posterior
-from .family import Feature, Setting
+from .family import Family, Feature, LayerContext
 
 COMMUNITIES = "the nodes' communities"
 
-
-@dataclass(frozen=True)
-class QuickFits:
-    options: FitOptions = field(default_factory=lambda: FitOptions(2, 15, 1e-9, None, False))
-    prior_strength: float = 0.1
-    map_communities: int = 16
-    nntuck_communities: int = 8
+_OPTIONS = FitOptions(2, 15, 1e-9, None, False)
+_PRIOR_STRENGTH = 0.1
+_MAP_COMMUNITIES = 16
+_NNTUCK_COMMUNITIES = 8
 
 
-QUICK_FITS = QuickFits()
-
-
-class Communities:
-    """`factors` holds, for each model, two N x k arrays whose product is its rates."""
-
-    def __init__(self, setting: Setting, factors: Mapping[str, np.ndarray] | None = None) -> None:
-        self._directed = setting.directed
-        self.factors = dict(_fitted(setting)) if factors is None else factors
+class Rates(Family):
+    def __init__(self, context: LayerContext, name: str, factors: np.ndarray) -> None:
+        self._directed = context.directed
+        self._name = name
+        self._left, self._right = factors
+        if len(self._left) != context.tensor.n_nodes:
+            raise ValueError("the factors belong to another network")
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        for name, (left, right) in self.factors.items():
-            rates = row_products(left, right, u, v)
-            if not self._directed:
-                rates = (rates + row_products(left, right, v, u)) / 2
-            yield Feature(name, COMMUNITIES, rates)
-
-    def words(self, u: int, v: int) -> Mapping[str, str]:
-        return {}
+        rates = row_products(self._left, self._right, u, v)
+        if not self._directed:
+            rates = (rates + row_products(self._left, self._right, v, u)) / 2
+        yield Feature(self._name, COMMUNITIES, rates)
 
 
-def _fitted(setting: Setting) -> Iterator[tuple[str, np.ndarray]]:
-    near, options = np.sort([setting.layer, *setting.closest]), QUICK_FITS.options
-    tensor, layer = setting.tensor.select(near), int(np.searchsorted(near, setting.layer))
-    omega, K = setting.views.layer_weights[near], min(QUICK_FITS.map_communities, tensor.n_nodes)
-    posterior = adaptive_posterior(tensor, layer, omega, QUICK_FITS.prior_strength)
-    estimate = posterior.average(K, options, setting.seed)
-    yield "MAP", np.array([estimate.left, estimate.right], np.float32).take(estimate.row, 1)
-    del posterior, estimate
-    model = Model(min(QUICK_FITS.nntuck_communities, tensor.n_nodes))
-    solutions = solve_each(tensor, model, options, child_seeds(setting.seed, options.most_starts))
-    fits = [imputed(solution.factors, tensor.masks) for solution in solutions]
-    left = np.hstack([fit.U @ fit.G[layer] / len(fits) for fit in fits])
-    yield "NNTuck", np.array([left, np.hstack([fit.V for fit in fits])], np.float32)
+def map_rates(context: LayerContext) -> Rates:
+    def fit() -> np.ndarray:
+        near, layer = _near_layers(context)
+        omega = context.views.layer_weights[near]
+        posterior = adaptive_posterior(context.tensor.select(near), layer, omega, _PRIOR_STRENGTH)
+        K = min(_MAP_COMMUNITIES, context.tensor.n_nodes)
+        estimate = posterior.average(K, _OPTIONS, context.network.seed)
+        return np.array([estimate.left, estimate.right], np.float32).take(estimate.row, 1)
+
+    return Rates(context, "MAP", context.network.remembered(f"{context.layer}/MAP", fit))
+
+
+def nntuck_rates(context: LayerContext) -> Rates:
+    def fit() -> np.ndarray:
+        near, layer = _near_layers(context)
+        tensor = context.tensor.select(near)
+        model = Model(min(_NNTUCK_COMMUNITIES, tensor.n_nodes))
+        seeds = child_seeds(context.network.seed, _OPTIONS.most_starts)
+        fits = [
+            imputed(each.factors, tensor.masks)
+            for each in solve_each(tensor, model, _OPTIONS, seeds)
+        ]
+        left = np.hstack([each.U @ each.G[layer] / len(fits) for each in fits])
+        return np.array([left, np.hstack([each.V for each in fits])], np.float32)
+
+    return Rates(context, "NNTuck", context.network.remembered(f"{context.layer}/NNTuck", fit))
+
+
+def _near_layers(context: LayerContext) -> tuple[np.ndarray, int]:
+    """Return the layer and those closest to it, in order, and its position among them."""
+    near = np.sort([context.layer, *context.recipe.closest])
+    return near, int(np.searchsorted(near, context.layer))

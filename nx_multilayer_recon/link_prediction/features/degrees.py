@@ -5,26 +5,31 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ..._utils.arrays import divided
-from .family import Feature, Setting
+from .family import Family, Feature, LayerContext, at_ends
 
-DEGREES, ACTIVITY = "the nodes' degrees", "the nodes' activity in other layers"
+DEGREES = "the nodes' degrees"
+ACTIVITY = "the nodes' activity in other layers"
+LAYER = "the layer as a whole"
 
 
-class Degrees:
-    def __init__(self, setting: Setting) -> None:
-        self._directed, views = setting.directed, setting.views
-        A, votes, mask = views.adjacency, views.votes, setting.tensor.masks[setting.layer]
-        both, blend = A * votes, views.even_blend
-        usual_cover = both.sum() / (votes.sum() or 1)
-        self._counted = A.sum(axis=1), A.sum(axis=0)
+class Degrees(Family):
+    def __init__(self, context: LayerContext) -> None:
+        self._directed = context.directed
+        views = context.views
+        A = views.adjacency
+        mask = context.tensor.masks[context.layer]
+        voted_edges = A * views.votes
+        usual_cover = voted_edges.data.sum() / (views.votes.data.sum() or 1)
+        self._counts = A.sum(axis=1), A.sum(axis=0)
 
         def by_node(axis: int, observed: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
-            degree, elsewhere, shared = A.sum(axis), votes.sum(axis), both.sum(axis)
-            around = (blend @ np.array([degree, degree > 0, observed], np.float32).T).T
-            # A node that was looked at in half of its pairs has about twice the edges found.
-            whole = divided(degree * observed.max(initial=0), observed)
-            return {
-                ("degree", DEGREES): whole,
+            degree = self._counts[1 - axis]
+            elsewhere = views.votes.sum(axis)
+            shared = voted_edges.sum(axis)
+            around = (views.even_blend @ np.array([degree, degree > 0, observed], np.float32).T).T
+            values = {
+                # A node that was looked at in half of its pairs has about twice the edges found.
+                ("degree", DEGREES): divided(degree * observed.max(initial=0), observed),
                 ("degree of neighbours", DEGREES): divided(around[0], around[2]),
                 ("active neighbours", DEGREES): divided(around[1], around[2]),
                 ("degree in other layers", ACTIVITY): elsewhere,
@@ -32,27 +37,36 @@ class Degrees:
                 / (elsewhere * observed + 1),
                 ("edges without a vote", ACTIVITY): (degree - shared + 0.5) / (degree + 1),
             }
+            return {key: column.astype(np.float32) for key, column in values.items()}
 
         self._out = by_node(1, mask.observed_shares())
-        self._into = (
-            by_node(0, mask.transposed().observed_shares()) if self._directed else self._out
-        )
+        self._into = self._out
+        if self._directed:
+            self._into = by_node(0, (mask.transposed() if mask else mask).observed_shares())
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
         for (name, reason), out in self._out.items():
-            into = self._into[name, reason]
-            if self._directed:
-                ends = {
-                    "source out": out[u],
-                    "target in": into[v],
-                    "source in": into[u],
-                    "target out": out[v],
-                }
-            else:
-                ends = {"lower": np.minimum(out[u], out[v]), "higher": np.maximum(out[u], out[v])}
-            yield from (Feature(f"{name}, {end}", reason, x, False) for end, x in ends.items())
+            for end, values in at_ends(out, self._into[name, reason], u, v, self._directed).items():
+                yield Feature(f"{name}, {end}", reason, values, is_monotone=False)
 
     def words(self, u: int, v: int) -> Mapping[str, str]:
-        out, into = (f"{count:,.0f}" for count in (self._counted[0][u], self._counted[1][v]))
-        directed = f"out-degree {out} and in-degree {into}"
-        return {DEGREES: directed if self._directed else f"degrees {out} and {into}"}
+        out = f"{self._counts[0][u]:,.0f}"
+        into = f"{self._counts[1][v]:,.0f}"
+        if self._directed:
+            return {DEGREES: f"out-degree {out} and in-degree {into}"}
+        return {DEGREES: f"degrees {out} and {into}"}
+
+
+class LayerShape(Family):
+    """What tells one layer from another, for a learner that serves them all."""
+
+    def __init__(self, context: LayerContext) -> None:
+        A = context.views.adjacency
+        self._values = {"edges of the layer": A.nnz}
+        # Where nearly each node has one edge, as it has one parent, a node with an edge needs none.
+        for name, degrees in (("sender", np.diff(A.indptr)), ("receiver", np.bincount(A.indices))):
+            self._values[f"edges of a {name}"] = A.nnz / max(np.count_nonzero(degrees), 1)
+
+    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        for name, value in self._values.items():
+            yield Feature(name, LAYER, np.full(len(u), value, np.float32), is_monotone=False)

@@ -1,14 +1,16 @@
 """What a family of features is given, and what it gives."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._data.tensor import Tensor
-from ..views import LayerViews
+from ..._utils.lazy import lazy
+from .network import NetworkView
+from .recipe import Constants, Recipe
+from .views import LayerViews
 
 
 class Feature(NamedTuple):
@@ -17,36 +19,60 @@ class Feature(NamedTuple):
     name: str
     reason: str
     values: np.ndarray
-    only_helps: bool = True  # whether more of it can never make a link less likely
+    is_monotone: bool = True  # whether the regression may only let more of it favour a link
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
-    """One layer of a network, as far as the features may see it."""
+class LayerContext:
+    """One layer of a network, with the recipe of its features."""
 
-    weighted: Tensor
+    network: NetworkView
     layer: int
-    closest: Sequence[int]  # other layers, the most similar first
-    has_weights: bool  # in the whole network, so that all folds have the same features
-    seed: int
+    recipe: Recipe
 
-    @cached_property
+    @property
     def tensor(self) -> Tensor:
-        return self.weighted.unweighted()
+        return self.network.tensor
 
-    @cached_property
-    def views(self) -> LayerViews:
-        return LayerViews.of(self.tensor, self.layer)
+    @property
+    def constants(self) -> Constants:
+        return self.recipe.constants
 
     @property
     def directed(self) -> bool:
-        return self.weighted.layer_is_directed[self.layer]
+        return self.network.weighted.layer_is_directed[self.layer]
+
+    @lazy
+    def views(self) -> LayerViews:
+        return LayerViews(self.network, self.layer, self.constants.smoothing)
+
+    def fresh(self) -> "LayerContext":
+        """Return a copy that has computed nothing yet, so that what it computes can be let go."""
+        return LayerContext(self.network, self.layer, self.recipe)
 
 
-class Family(Protocol):
-    """Making one from a `Setting` prepares all that it can, so that a query costs little."""
+class Family:
+    """Making one from a `LayerContext` prepares all that it can, so that a query costs little."""
 
-    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]: ...
+    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        raise NotImplementedError
 
     def words(self, u: int, v: int) -> Mapping[str, str]:
         """Say what holds for one pair, for those reasons whose name does not say enough."""
+        return {}
+
+
+def at_ends(
+    out: np.ndarray, into: np.ndarray, u: np.ndarray, v: np.ndarray, directed: bool
+) -> dict[str, np.ndarray]:
+    """Return a value of the nodes at both ends of pairs. Without direction, the ends are sorted."""
+    if directed:
+        return {
+            "source out": out.take(u),
+            "target in": into.take(v),
+            "source in": into.take(u),
+            "target out": out.take(v),
+        }
+    first = out.take(u)
+    second = out.take(v)
+    return {"lower": np.minimum(first, second), "higher": np.maximum(first, second)}

@@ -1,145 +1,236 @@
 """Whether the other layers have the pair, and whether its reverse is an edge."""
 
 from collections.abc import Iterator, Mapping
-from functools import reduce
 
 import numpy as np
 from scipy import sparse
 
 from ..._data.pairs import LayerPairs
-from ..._data.tensor import Tensor
-from ..._utils.arrays import divided, gram, numbered, positions_among, shares
+from ..._utils.arrays import divided_rows, entries_at, gram, shares
 from ..._utils.display import in_words
-from ..._utils.quadratic import signed_minimum
-from .family import Feature, Setting
+from ..._utils.quadratic import constrained_minimum
+from .degrees import ACTIVITY
+from .family import Family, Feature, LayerContext, at_ends
+from .network import NetworkView
 
-ELSEWHERE, REVERSE, REVERSE_ELSEWHERE = (
-    "edges in other layers", "the reverse edge", "reverse edges in other layers",
-)  # fmt: skip
-
+ELSEWHERE = "edges in other layers"
+REVERSE = "the reverse edge"
+REVERSE_ELSEWHERE = "reverse edges in other layers"
 REVERSED = "the reverse edge exists"
 
-_MOST_REGRESSED_LAYERS = 200
+_PSEUDO_COUNT = 5  # edges, which keep a thin layer from looking sure
 
 
-class Votes:
-    def __init__(self, setting: Setting) -> None:
-        self._setting, tensor, layer = setting, setting.tensor, setting.layer
-        self._keys, pair = numbered(tensor.pair_keys(tensor.source, tensor.target))
-        pair = pair.astype(np.int32)
-        shape = len(self._keys) + 1, tensor.n_layers  # the last row is for a pair without edges
-        self._has_edge = sparse.csr_array(
-            (np.ones(len(pair), np.float32), (pair, tensor.layer)), shape=shape
-        )
-        omega, numbers = setting.views.layer_weights, np.arange(tensor.n_layers)
-        source, target = LayerPairs(tensor, layer).edges
-        regression = _Regression(
-            self._has_edge, np.argsort(-omega, kind="stable")[: len(omega) - 1]
-        )
-        self._forth = {
-            "equal vote": shares(np.sign(omega)),
-            "vote by overlap": omega,
-            "vote of the closest": shares(omega**4),
-            "vote by regression": regression.weights(self._has_edge[self._rows(source, target)]),
-        }
-        for rank, r in enumerate(setting.closest, 1):
-            self._forth[f"close layer {rank}"] = 1.0 * (numbers == r)
-        self._back = (
-            {
-                "reverse edge": 1.0 * (numbers == layer),
-                "reverse equal vote": self._forth["equal vote"],
-                "reverse vote by regression": regression.weights(
-                    self._has_edge[self._rows(target, source)]
-                ),
-            }
-            if setting.directed
-            else {}
-        )
-        in_layer = (np.bincount(pair[tensor.entries_of(layer)], minlength=shape[0]) > 0).take(pair)
-        by_entry = {"vote of the layers alike at a node": _local_vote(tensor, layer, in_layer)}
-        if tensor.n_layers > 1 and setting.has_weights:
-            counts = setting.weighted.counts
-            typical = divided(np.bincount(tensor.layer, counts, len(omega)), tensor.layer_sizes())
-            by_entry["vote by weight"] = (
-                np.log1p(counts / typical[tensor.layer]) * omega[tensor.layer]
-            )
-        self._by_pair = {
-            name: np.bincount(pair, x, shape[0]).astype(np.float32) for name, x in by_entry.items()
-        }
+class WeightedVotes(Family):
+    """Sums over the layers that link a pair, or its reverse, under several weightings of them."""
+
+    def __init__(self, context: LayerContext) -> None:
+        self._context = context
+        self._forth: dict[str, np.ndarray] = {}
+        self._back: dict[str, np.ndarray] = {}  # only for a directed layer
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        forth = self._rows(u, v)
-        back = self._rows(v, u) if self._setting.tensor.directed else forth
-        # For an undirected layer among directed ones, each way counts half.
-        ways = [forth] if self._back or back is forth else [forth, back]
-        votes = reduce(np.add, (self._votes(rows, self._forth) for rows in ways)) / len(ways)
-        for name, values in zip(self._forth, votes, strict=True):
+        context = self._context
+        votes = self._votes(u, v)
+        if context.tensor.directed and not context.directed:  # so each way counts half
+            votes = (votes + self._votes(v, u)) / 2
+        for name, values in zip(self._names(), votes, strict=True):
             yield Feature(name, ELSEWHERE, values)
-        for name, values in self._by_pair.items():
-            yield Feature(name, ELSEWHERE, reduce(np.add, map(values.take, ways)) / len(ways))
-        for name, values in zip(self._back, self._votes(back, self._back), strict=True):
-            yield Feature(
-                name, REVERSE if name == "reverse edge" else REVERSE_ELSEWHERE, values, False
-            )
+        if self._back:
+            reverse_votes = _sums(context.network, context.network.rows(v, u), self._back)
+            for name, values in zip(self._back, reverse_votes, strict=True):
+                reason = REVERSE if name == "reverse edge" else REVERSE_ELSEWHERE
+                yield Feature(name, reason, values, is_monotone=False)
+
+    def _names(self) -> list[str]:
+        return list(self._forth)
+
+    def _votes(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        network = self._context.network
+        return _sums(network, network.rows(u, v), self._forth)
 
     def words(self, u: int, v: int) -> Mapping[str, str]:
-        setting = self._setting
-        forth, back = (
-            set(self._has_edge[[row]].indices)
-            for row in self._rows(np.array([u, v]), np.array([v, u]))
-        )
+        context = self._context
+        rows = context.network.rows(np.array([u, v]), np.array([v, u]))
+        forth, back = (set(context.network.has_edge[[row]].indices) for row in rows)
 
         def named(layers: set[int]) -> str:
-            ranked = sorted(layers - {setting.layer}, key=lambda r: -setting.views.layer_weights[r])
-            names = [f'"{setting.tensor.layers[r]}"' for r in ranked]
-            return in_words(names, most=3) or "no other layer"
+            ranked = sorted(layers - {context.layer}, key=lambda r: -context.views.layer_weights[r])
+            return (
+                in_words([f'"{context.tensor.layers[r]}"' for r in ranked], most=3)
+                or "no other layer"
+            )
 
         return {
-            ELSEWHERE: f"linked in {named(forth if setting.directed else forth | back)}",
+            ELSEWHERE: f"linked in {named(forth if context.directed else forth | back)}",
             REVERSE_ELSEWHERE: f"the reverse is linked in {named(back)}",
-            REVERSE: REVERSED if setting.layer in back else "no reverse edge",
+            REVERSE: REVERSED if context.layer in back else "no reverse edge",
         }
 
-    def _rows(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        tensor = self._setting.tensor
-        keys = (tensor.pair_keys if tensor.directed else tensor.unordered_pair_keys)(u, v)
-        return positions_among(keys, self._keys)
 
-    def _votes(self, rows: np.ndarray, weightings: Mapping[str, np.ndarray]) -> np.ndarray:
-        linked, votes = (
-            np.flatnonzero(rows < len(self._keys)),
-            np.zeros((len(weightings), len(rows)), np.float32),
-        )
-        if weightings:
-            votes[:, linked] = (
-                self._has_edge[rows[linked]] @ np.transpose([*weightings.values()])
-            ).T
+def _sums(
+    network: NetworkView, rows: np.ndarray, weightings: Mapping[str, np.ndarray]
+) -> np.ndarray:
+    linked = np.flatnonzero(rows < len(network.pair_keys))
+    sums = np.zeros((len(weightings), len(rows)), np.float32)
+    if len(linked) and weightings:
+        sums[:, linked] = (network.has_edge[rows[linked]] @ np.transpose([*weightings.values()])).T
+    return sums
+
+
+class Votes(WeightedVotes):
+    """Votes by how much the layers overlap with the target, overall and around each node."""
+
+    def __init__(self, context: LayerContext) -> None:
+        super().__init__(context)
+        omega = context.views.layer_weights
+        positions = np.arange(len(omega))
+        self._forth["equal vote"] = shares(np.sign(omega))
+        self._forth["vote by overlap"] = omega
+        self._forth["vote of the closest"] = shares(omega**4)
+        for rank, layer in enumerate(context.recipe.closest, 1):
+            self._forth[f"close layer {rank}"] = 1.0 * (positions == layer)
+        if context.directed:
+            self._back["reverse edge"] = 1.0 * (positions == context.layer)
+            self._back["reverse equal vote"] = self._forth["equal vote"]
+        self._alike = _layers_alike_at_nodes(context)
+        self._has_weights = context.recipe.has_weights and len(omega) > 1
+
+    def _names(self) -> list[str]:
+        by_weight = ["vote by weight"] if self._has_weights else []
+        return [*self._forth, "vote of the layers alike at a node", *by_weight]
+
+    def _votes(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        network = self._context.network
+        rows = network.rows(u, v)
+        linked = np.flatnonzero(rows < len(network.pair_keys))
+        votes = np.zeros((len(self._names()), len(rows)), np.float32)
+        if not len(linked):
+            return votes
+        layers = network.has_edge[rows[linked]]
+        n_weightings = len(self._forth)
+        votes[:n_weightings, linked] = (layers @ np.transpose([*self._forth.values()])).T
+        pair = np.repeat(np.arange(len(linked)), np.diff(layers.indptr))
+        for alike, end in ((self._alike[0], u), (self._alike[-1], v)):
+            weights = entries_at(alike, end[linked].take(pair), layers.indices)
+            votes[n_weightings, linked] += np.bincount(pair, weights, len(linked))
+        if self._has_weights:
+            votes[-1, linked] = (
+                network.relative_weights[rows[linked]] @ self._context.views.layer_weights
+            )
         return votes
 
 
-class _Regression:
-    """Regresses a set of pairs on some layers, so that near copies of a layer share one vote."""
+def _layers_alike_at_nodes(context: LayerContext) -> list[sparse.csr_array]:
+    """Weigh, for each node, the layers by their cosine with the target among that node's edges.
 
-    def __init__(self, has_edge: sparse.csr_array, layers: np.ndarray) -> None:
-        self._used = layers[:_MOST_REGRESSED_LAYERS]
-        among = gram(has_edge[:, self._used].T).astype(float)
-        self._hessian = among + np.diag(0.5 * among.diagonal() + 1)  # with a ridge
+    In a directed network, the edges that a node sends are weighed apart from those it receives.
+    """
+    tensor = context.tensor
+    entries = tensor.entries_of(context.layer)
+    layers = context.views.layers_of_edges
+    source, target = (
+        np.repeat(end[entries], np.diff(layers.indptr)) for end in (tensor.source, tensor.target)
+    )
+    ends = [source, target] if tensor.directed else [np.append(source, target)]
+    found = []
+    for end, degrees in zip(ends, context.network.degrees_by_layer, strict=True):
+        column = np.resize(layers.indices, len(end))
+        alike = sparse.csr_array((np.ones(len(end)), (end, column)), shape=degrees.shape)
+        node = np.repeat(np.arange(tensor.n_nodes), np.diff(alike.indptr))
+        own_degree = np.bincount(end[column == context.layer], minlength=tensor.n_nodes)
+        squared_cosine = alike.data**2 / (
+            entries_at(degrees, node, alike.indices) * own_degree[node]
+        )
+        alike.data = squared_cosine**2 * (alike.indices != context.layer)
+        found.append(divided_rows(alike, np.bincount(node, alike.data, tensor.n_nodes)))
+    return found
 
-    def weights(self, has_edge: sparse.csr_array) -> np.ndarray:
-        shared, weights = has_edge.sum(axis=0), np.zeros(has_edge.shape[1])
-        weights[self._used] = signed_minimum(self._hessian, shared[self._used])
-        return shares(weights)
+
+class RegressedVotes(WeightedVotes):
+    """A non-negative ridge regression on the layers, so that near copies share one vote."""
+
+    def __init__(self, context: LayerContext) -> None:
+        super().__init__(context)
+        network = context.network
+        constants = context.constants
+        omega = context.views.layer_weights
+        used = np.argsort(-omega, kind="stable")[
+            : min(len(omega) - 1, constants.most_regressed_layers)
+        ]
+        overlaps = gram(network.has_edge[:, used].T).astype(float)
+        hessian = overlaps + np.diag(constants.vote_ridge * overlaps.diagonal() + 1)
+
+        def coefficients(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+            shared = network.has_edge[network.rows(u, v)].sum(axis=0)
+            weights = np.zeros(len(omega))
+            weights[used] = constrained_minimum(hessian, shared[used])
+            return shares(weights)
+
+        source, target = LayerPairs(context.tensor, context.layer).edges
+        self._forth["vote by regression"] = coefficients(source, target)
+        if context.directed:
+            self._back["reverse vote by regression"] = coefficients(target, source)
 
 
-def _local_vote(tensor: Tensor, layer: int, in_layer: np.ndarray) -> np.ndarray:
-    """Weigh each entry by how like the target its layer is around the entry's two ends."""
-    N, ends = tensor.n_nodes, np.array([tensor.source, tensor.target])
-    weight = np.zeros(len(in_layer))
-    for end in ends[:, None] if tensor.directed else [ends]:  # senders apart from receivers
-        keys, row = numbered(tensor.pair_keys(tensor.layer, end).ravel())
-        (layers, node), size = np.divmod(keys, N), np.bincount(row)
-        shared = np.bincount(row, np.tile(in_layer, len(end)))
-        degree = np.bincount(node, size * (layers == layer))[node]
-        alike = (shared**2 / (size * np.maximum(degree, 1))) ** 2 * (layers != layer)
-        weight += divided(alike, np.bincount(node, alike)[node]).take(row).reshape(end.shape).sum(0)
-    return weight
+class ConfidentVotes(WeightedVotes):
+    """Each layer votes with its confidence: the share of its edges that the target has too."""
+
+    def __init__(self, context: LayerContext) -> None:
+        super().__init__(context)
+        network = context.network
+        tensor = context.tensor
+        mask = tensor.masks[context.layer]
+        entries = tensor.entries_of(context.layer)
+
+        def confidence(reverse: bool) -> np.ndarray:
+            order = slice(None, None, -1 if reverse else 1)
+            u, v = (tensor.source[entries], tensor.target[entries])[order]
+            shared = np.bincount(
+                network.has_edge[network.rows(u, v)].indices, minlength=tensor.n_layers
+            )
+            sizes = tensor.layer_sizes()
+            if mask:  # only edges at pairs that the target observes could have been shared
+                is_seen = ~mask.hides(*(tensor.source, tensor.target)[order])
+                sizes = network.shared(
+                    ("observed sizes", id(mask), reverse),
+                    lambda: np.bincount(tensor.layer[is_seen], minlength=tensor.n_layers),
+                )
+            found = shared / (sizes + _PSEUDO_COUNT)
+            found[context.layer] *= reverse
+            return found
+
+        forth = confidence(reverse=False)
+        self._forth["vote by confidence"] = forth
+        self._forth["vote of the surest"] = forth**4
+        if context.directed:
+            back = confidence(reverse=True)
+            self._back["reverse vote by confidence"] = back
+            self._back["reverse vote of the surest"] = back**4
+
+
+class NamedLayers(WeightedVotes):
+    """The edge in each close layer and the ends' degrees there, for networks with the same layers."""
+
+    def __init__(self, context: LayerContext) -> None:
+        super().__init__(context)
+        tensor = context.tensor
+        self._degrees = {}
+        for layer in context.recipe.closest:
+            name = repr(tensor.layers[layer])
+            self._forth[f"edge in {name}"] = 1.0 * (np.arange(tensor.n_layers) == layer)
+            if context.directed:
+                self._back[f"reverse edge in {name}"] = self._forth[f"edge in {name}"]
+            by_way = [
+                degrees[:, [layer]].toarray().ravel()
+                for degrees in context.network.degrees_by_layer
+            ]
+            self._degrees[name] = by_way if context.directed else [sum(by_way)]
+
+    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        for feature in super().features(u, v):
+            yield feature._replace(is_monotone=False)
+        for name, degrees in self._degrees.items():
+            ends = at_ends(degrees[0], degrees[-1], u, v, self._context.directed)
+            for end in list(ends)[:2]:
+                yield Feature(f"degree in {name}, {end}", ACTIVITY, ends[end], is_monotone=False)

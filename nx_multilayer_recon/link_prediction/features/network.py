@@ -1,0 +1,126 @@
+"""What the features of all layers of one network share. Each part is computed on first use."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..._data.tensor import Tensor
+from ..._utils.arrays import divided, numbered, positions_among
+from ..._utils.lazy import lazy
+
+_LARGEST_LOOK_UP = 1 << 23  # pairs
+
+
+class NetworkView:
+    """A network as far as features may see it: in training, some of its edges are hidden.
+
+    `fitted` holds the arrays that came from a random start. They are saved with a model, and all
+    else is computed again.
+    """
+
+    def __init__(
+        self, weighted: Tensor, seed: int, fitted: dict[str, np.ndarray] | None = None
+    ) -> None:
+        self.weighted = weighted
+        self.seed = seed
+        self.fitted = fitted or {}
+        self._shared: dict[Hashable, Any] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), (self.weighted, self.seed, self.fitted)
+
+    def remembered(self, name: str, fit: Callable[[], np.ndarray]) -> np.ndarray:
+        if name not in self.fitted:
+            self.fitted[name] = fit()
+        return self.fitted[name]
+
+    def shared(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        """Return what a family has computed for all layers."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+    @lazy
+    def tensor(self) -> Tensor:
+        return self.weighted.unweighted()
+
+    @lazy
+    def _linked_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        keys, row = numbered(self.tensor.pair_keys(self.tensor.source, self.tensor.target))
+        return keys, row.astype(np.int32)
+
+    @property
+    def pair_keys(self) -> np.ndarray:
+        """The pairs that any layer links, in rising order. Each has a row in `has_edge`."""
+        return self._linked_pairs[0]
+
+    @property
+    def entry_rows(self) -> np.ndarray:
+        return self._linked_pairs[1]
+
+    @lazy
+    def has_edge(self) -> sparse.csr_array:
+        """Linked pairs x layers. A last, empty row serves for every other pair."""
+        return self._by_pair(np.ones(len(self.entry_rows)))
+
+    @lazy
+    def relative_weights(self) -> sparse.csr_array:
+        """Like `has_edge`, with the logarithm of 1 + each weight over its layer's mean."""
+        tensor = self.weighted
+        totals = np.bincount(tensor.layer, tensor.counts, tensor.n_layers)
+        mean = divided(totals, tensor.layer_sizes())
+        return self._by_pair(np.log1p(tensor.counts / mean[tensor.layer]))
+
+    def _by_pair(self, values: np.ndarray) -> sparse.csr_array:
+        shape = len(self.pair_keys) + 1, self.tensor.n_layers
+        return sparse.csr_array(
+            (values.astype(np.float32), (self.entry_rows, self.tensor.layer)), shape=shape
+        )
+
+    def rows(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """Return the row of each pair in `has_edge`."""
+        tensor = self.tensor
+        if tensor.n_nodes**2 <= _LARGEST_LOOK_UP:
+            return self._row_table.take(tensor.pair_keys(u, v))
+        keys = tensor.pair_keys(u, v) if tensor.directed else tensor.unordered_pair_keys(u, v)
+        return positions_among(keys, self.pair_keys)
+
+    @lazy
+    def _row_table(self) -> np.ndarray:
+        N = self.tensor.n_nodes
+        table = np.full((N, N), len(self.pair_keys), np.int32)
+        table.ravel()[self.pair_keys] = np.arange(len(self.pair_keys))
+        return (table if self.tensor.directed else np.minimum(table, table.T)).ravel()
+
+    @lazy
+    def pair_ends(self) -> tuple[np.ndarray, np.ndarray]:
+        source, target = np.divmod(self.pair_keys, max(self.tensor.n_nodes, 1))
+        return source.astype(np.int32), target.astype(np.int32)
+
+    def votes(self, layer_weights: np.ndarray) -> sparse.csr_array:
+        """Return the sum of the layers' adjacency matrices, each times its weight."""
+        sums = (self.has_edge @ layer_weights)[:-1]
+        source, target = self.pair_ends
+        is_linked = sums > 0
+        N = self.tensor.n_nodes
+        first = np.append(0, np.cumsum(np.bincount(source[is_linked], minlength=N))).astype(
+            np.int32
+        )
+        matrix = sparse.csr_array((sums[is_linked], target[is_linked], first), shape=(N, N))
+        return matrix if self.tensor.directed else matrix + matrix.T
+
+    @lazy
+    def merged(self) -> sparse.csr_array:
+        """For each pair, how many edges join it in any layer and direction."""
+        counts = self.votes(np.ones(self.tensor.n_layers)).astype(np.float32)
+        return counts + counts.T if self.tensor.directed else counts
+
+    @lazy
+    def degrees_by_layer(self) -> list[sparse.csr_array]:
+        """Nodes x layers: the out-degrees and the in-degrees or, without direction, the degrees."""
+        layer, source, target = self.tensor.both_ways()
+        shape = self.tensor.n_nodes, self.tensor.n_layers
+        ends = (source, target) if self.tensor.directed else (source,)
+        return [sparse.csr_array((np.ones(len(layer)), (end, layer)), shape=shape) for end in ends]

@@ -1,0 +1,177 @@
+"""Node profiles: do the nodes that resemble one end have the link to the other?
+
+A node's profile lists its out- and in-neighbours in every layer, kept apart. Regressing each column
+of the profiles X on the others with a ridge is EASE (Steck, WWW 2019). Its prediction for a pair
+without an edge is proportional to S A, where S = K (K + ridge I)^-1 and K = X X'. So one
+similarity S of the nodes serves all layers.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..._utils.arrays import numbered, row_products
+from ..._utils.parallel import stop_if_cancelled
+from ..neighbours import common_neighbours
+from .family import Family, Feature, LayerContext
+
+PROFILES = "nodes with similar neighbours are linked so"
+
+_N_POWER_STEPS = 4
+_HEAVY_COLUMN = 1 / 40  # of the nodes: from there, BLAS is faster than a sparse product
+
+
+class _Smoothed(Protocol):
+    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """Return the entries of S A."""
+
+
+class Profiles(Family):
+    def __init__(self, context: LayerContext) -> None:
+        A = context.views.adjacency
+        is_small = context.tensor.n_nodes <= context.constants.largest_dense_profiles
+        smoothed = _Exact if is_small else _SparseAndLowRank
+        self._directed = context.directed
+        self._like_source: _Smoothed = smoothed(context, A.T.tocsr() if self._directed else A)
+        self._like_target: _Smoothed = smoothed(context, A) if self._directed else self._like_source
+
+    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        like_source = np.maximum(self._like_source.at(u, v), 0)
+        like_target = np.maximum(self._like_target.at(v, u), 0)
+        if self._directed:
+            yield Feature("nodes like the source", PROFILES, like_source)
+            yield Feature("nodes like the target", PROFILES, like_target)
+        else:
+            yield Feature(
+                "nodes like an end, lower", PROFILES, np.minimum(like_source, like_target)
+            )
+            yield Feature(
+                "nodes like an end, higher", PROFILES, np.maximum(like_source, like_target)
+            )
+        yield Feature("nodes like both ends", PROFILES, like_source + like_target)
+
+
+def _profile_columns(context: LayerContext) -> sparse.csr_array:
+    """Return X', with a row for each (layer, direction, neighbour) that two nodes share."""
+    tensor = context.tensor
+    layer, source, target = tensor.both_ways()
+    column = tensor.pair_keys(layer, target)
+    node = source
+    if tensor.directed:
+        is_directed = np.array(tensor.layer_is_directed)[layer]
+        column = np.append(column, tensor.pair_keys(layer + tensor.n_layers, source)[is_directed])
+        node = np.append(source, target[is_directed])
+    keys, column = numbered(column)
+    return sparse.csr_array(
+        (np.ones(len(node), np.float32), (column, node)), shape=(len(keys), tensor.n_nodes)
+    )
+
+
+def _ridge(context: LayerContext, columns: sparse.csr_array) -> float:
+    n_active = max(len(np.unique(columns.indices)), 1)
+    return context.constants.profile_ridge * max(columns.nnz / n_active, 1) ** 0.5
+
+
+class _Exact:
+    """S from one inverse, and S A for those columns of A that have an edge."""
+
+    def __init__(self, context: LayerContext, transposed: sparse.csr_array) -> None:
+        similarity = context.network.shared("profiles", lambda: _exact_similarity(context))
+        active = np.flatnonzero(np.diff(transposed.indptr))
+        self._row = np.full(len(similarity), len(active))
+        self._row[active] = np.arange(len(active))
+        self._table = np.zeros((len(active) + 1, len(similarity)), np.float32)
+        self._table[:-1] = transposed[active] @ similarity
+
+    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        return self._table.take(self._row.take(v) * self._table.shape[1] + u)
+
+
+def _exact_similarity(context: LayerContext) -> np.ndarray:
+    columns = _profile_columns(context)
+    N = columns.shape[1]
+    is_heavy = np.diff(columns.indptr) > _HEAVY_COLUMN * N
+    light = columns[~is_heavy]
+    kernel = (light.T @ light).toarray()
+    heavy = columns[is_heavy]
+    for first in range(0, heavy.shape[0], 4 * N):
+        block = heavy[first : first + 4 * N].toarray()
+        kernel += block.T @ block
+    ridge = _ridge(context, columns)
+    kernel[np.diag_indices(N)] += ridge
+    # S = I - ridge (K + ridge I)^-1. Its diagonal would let a known edge predict itself.
+    factor, _ = linalg.lapack.spotrf(kernel.T, overwrite_a=True)
+    upper, _ = linalg.lapack.spotri(factor, overwrite_c=True)
+    np.fill_diagonal(upper, 0)
+    return np.ascontiguousarray((upper + upper.T) * np.float32(-ridge))
+
+
+class _SparseAndLowRank:
+    """S without any N x N array, as K / ridge less a correction of low rank.
+
+    An eigenvalue k of K becomes k / (k + ridge) in S. For all but the largest that is near k / ridge.
+    """
+
+    def __init__(self, context: LayerContext, transposed: sparse.csr_array) -> None:
+        self._kernel, self._basis, correction = context.network.shared(
+            "profiles", lambda: _approximate_similarity(context)
+        )
+        self._transposed = transposed.astype(float)
+        active = np.flatnonzero(np.diff(transposed.indptr))
+        self._row = np.full(len(self._basis), len(active))
+        self._row[active] = np.arange(len(active))
+        self._projected = np.zeros((len(active) + 1, len(correction)), np.float32)
+        self._projected[:-1] = (transposed[active] @ self._basis) * correction
+
+    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        values = np.zeros(len(u))
+        row = self._row.take(v)
+        active = np.flatnonzero(row < len(self._projected) - 1)
+        paths = common_neighbours(self._kernel, self._transposed, u[active], v[active])
+        values[active] = paths - row_products(self._basis, self._projected, u[active], row[active])
+        return values
+
+
+def _approximate_similarity(
+    context: LayerContext,
+) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+    """Return K / ridge, the leading eigenvectors of K, and what S lacks along each."""
+    columns = _profile_columns(context)
+    ridge = _ridge(context, columns)
+
+    # A column of n nodes makes n * n entries of K, so the few largest are left out.
+    sizes = np.diff(columns.indptr).astype(float)
+    order = np.argsort(sizes, kind="stable")
+    affordable = (
+        np.cumsum(sizes[order] ** 2) <= context.constants.profile_pairs_per_entry * columns.nnz
+    )
+    columns = columns[np.sort(order[affordable])]
+    profiles = columns.T.tocsr()
+
+    def eigenvectors() -> np.ndarray:
+        """Randomised subspace iteration (Halko, Martinsson and Tropp, SIAM Rev. 53, 2011)."""
+        rng = np.random.default_rng(context.network.seed)
+        basis = (
+            rng.random((len(profiles.indptr) - 1, context.constants.profile_rank), np.float32) - 0.5
+        )
+        for _ in range(_N_POWER_STEPS):
+            stop_if_cancelled()
+            basis = _orthonormal(profiles @ (columns @ basis))
+        projected = columns @ basis
+        return basis @ np.linalg.eigh(projected.T @ projected)[1]
+
+    basis = context.network.remembered("profiles", eigenvectors)
+    eigenvalues = np.square(columns @ basis).sum(axis=0)
+    correction = eigenvalues / ridge - eigenvalues / (eigenvalues + ridge)
+    kernel = (profiles @ columns).astype(float)
+    kernel.data /= ridge
+    return kernel, basis, correction
+
+
+def _orthonormal(vectors: np.ndarray) -> np.ndarray:
+    """Whiten the columns by their small Gram matrix, which is much faster than a QR."""
+    values, rotation = np.linalg.eigh((vectors.T @ vectors).astype(float))
+    is_kept = values > 1e-6 * values.max(initial=0)
+    return vectors @ (rotation[:, is_kept] / np.sqrt(values[is_kept])).astype(np.float32)

@@ -1,0 +1,117 @@
+"""From gaps in networks to tables of examples."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._data.tensor import Tensor
+from ..._utils.parallel import Workers, run_here
+from ..features import Features, LayerContext, NetworkView, Recipe
+from ..learner import Examples
+from ..negatives import Negatives
+
+_MOST_ENTRIES_SIDE_BY_SIDE = 8_000_000
+NO_NEGATIVES = Negatives(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+
+
+class Fold(NamedTuple):
+    """Pairs of one layer whose answer the features do not see."""
+
+    layer: int
+    recipe: Recipe
+    edges: np.ndarray  # 2 x n
+    negatives: Negatives
+    group: int = 0
+
+    @property
+    def ends(self) -> np.ndarray:
+        return np.hstack([self.edges, self.negatives[:2]])
+
+    def with_at_most(self, n_edges: int, rng: np.random.Generator) -> "Fold":
+        """Keep a sample of the edges. The non-edges lose weight alike, which keeps the odds."""
+        share = n_edges / max(self.edges.shape[1], 1)
+        if share >= 1:
+            return self
+        kept = np.sort(rng.choice(self.edges.shape[1], n_edges, replace=False))
+        negatives = self.negatives._replace(sample_weight=share * self.negatives.sample_weight)
+        return self._replace(edges=self.edges[:, kept], negatives=negatives)
+
+
+class Round(NamedTuple):
+    """One way of hiding things in one network, which may make gaps in several of its layers."""
+
+    network: int
+    hide: Callable[[Tensor], Tensor]
+    folds: Sequence[Fold]
+    seed: int
+
+
+def round_tables(networks: Sequence[Tensor], round: Round) -> list[np.ndarray]:
+    """Return each fold's features x pairs: its edges, and then its negative samples."""
+    view = NetworkView(round.hide(networks[round.network]), round.seed)
+
+    def table(fold: Fold) -> np.ndarray:
+        return Features(LayerContext(view, fold.layer, fold.recipe)).table(*fold.ends)
+
+    # The first layer computes what all share, and the others can then run side by side.
+    first = table(round.folds[0])
+    return [first, *run_here([partial(table, fold) for fold in round.folds[1:]], "layers")]
+
+
+def all_tables(
+    networks: Sequence[Tensor], rounds: Sequence[Round], n_jobs: int | None, progress: bool | None
+) -> list[np.ndarray]:
+    workers = Workers(networks, n_jobs, progress)
+    is_huge = max(len(tensor.counts) for tensor in networks) > _MOST_ENTRIES_SIDE_BY_SIDE
+    batches = [[each] for each in rounds] if is_huge else [list(rounds)]  # for memory's sake
+    by_round = chain.from_iterable(workers.map(round_tables, batch, "folds") for batch in batches)
+    return list(chain.from_iterable(by_round))
+
+
+def folds_of(rounds: Sequence[Round]) -> list[Fold]:
+    return [fold for each in rounds for fold in each.folds]
+
+
+def as_examples(folds: Sequence[Fold], tables: Sequence[np.ndarray]) -> Examples:
+    is_edge = []
+    weights = []
+    for fold in folds:
+        n_edges = fold.edges.shape[1]
+        is_edge.append(np.arange(n_edges + len(fold.negatives.source)) < n_edges)
+        weights.append(np.append(np.ones(n_edges), fold.negatives.sample_weight))
+    source, target = np.hstack([fold.ends for fold in folds]).astype(np.int64)
+    return Examples(
+        columns=np.hstack(tables),
+        is_edge=np.concatenate(is_edge),
+        sample_weight=np.concatenate(weights),
+        key=source * (target.max(initial=0) + 1) + target,
+        group=np.repeat([fold.group for fold in folds], list(map(len, is_edge))),
+    )
+
+
+def examples_of(
+    networks: Sequence[Tensor], rounds: Sequence[Round], n_jobs: int | None, progress: bool | None
+) -> Examples:
+    return as_examples(folds_of(rounds), all_tables(networks, rounds, n_jobs, progress))
+
+
+def dealt(
+    negatives: Negatives, n_parts: int, n_each: int, rng: np.random.Generator
+) -> list[Negatives]:
+    """Deal a sample into parts, each of which stands for all. They overlap if it is small."""
+    n = len(negatives.source)
+    n_each = min(n, n_each)
+    order = rng.permutation(n)
+    parts = []
+    for number in range(n_parts):
+        chosen = (
+            np.sort(order.take(np.arange(n_each) + number * n // n_parts, mode="wrap"))
+            if n
+            else order
+        )
+        source, target, weight = (values[chosen] for values in negatives)
+        parts.append(Negatives(source, target, weight * n / max(n_each, 1)))
+    return parts
