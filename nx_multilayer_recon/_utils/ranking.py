@@ -48,6 +48,15 @@ def judge_ranking(
     )
 
 
+def average_precision(scores: np.ndarray, is_edge: np.ndarray, sample_weight: np.ndarray) -> float:
+    """Return the mean precision at the edges. Pairs with one score enter the list together."""
+    order = np.argsort(-scores)
+    is_last_of_tie = np.append(np.diff(scores[order]) < 0, True)
+    found = np.cumsum(is_edge[order])[is_last_of_tie]
+    listed = np.cumsum(sample_weight[order])[is_last_of_tie]
+    return float(np.diff(found, prepend=0) @ (found / listed) / max(found[-1], 1))
+
+
 def auc(
     edge_scores: np.ndarray, non_edge_scores: np.ndarray, stands_for: np.ndarray | float = 1.0
 ) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._utils.parallel import run_here, single_threaded_blas
 from . import paths
-from .all_layers import Multiplexity, merged_walk
+from .all_layers import Activity, Multiplexity, merged_walk
 from .attributes import Attributes
 from .communities import map_rates, nntuck_rates
 from .degrees import Degrees, LayerShape
@@ -24,6 +24,7 @@ FAMILIES: dict[str, Callable[[LayerContext], Family]] = {
     "confident votes": ConfidentVotes,
     "named layers": NamedLayers,
     "multiplexity": Multiplexity,
+    "activity": Activity,
     "degrees": Degrees,
     "layer shape": LayerShape,
     "common neighbours": paths.Neighbours,

@@ -164,6 +164,9 @@ def _approximate_similarity(
 
     basis = context.network.remembered("profiles", eigenvectors)
     eigenvalues = np.square(columns @ basis).sum(axis=0)
+    # The approximation holds only if the eigenvalues that are left out lie well below the ridge.
+    if len(eigenvalues) == context.constants.profile_rank:
+        ridge = max(ridge, context.constants.profile_margin * float(eigenvalues.min()))
     correction = eigenvalues / ridge - eigenvalues / (eigenvalues + ridge)
     kernel = (profiles @ columns).astype(float)
     kernel.data /= ridge

@@ -51,13 +51,13 @@ class Recency(Family):
         ever = self._edges[f"at decay {decays[-1]:g}"].sign()
         self._degrees["ever"] = ever.sum(axis=1), ever.sum(axis=0)
         self._walks = []
-        for decay in decays[:-1]:
+        for decay in decays:
             graph = faded(decay, self._is_own)
             if recipe.n_relations > 1:
                 graph = graph + faded(decay, self._age >= 0)
             graph = (graph + graph.T) * np.float32(0.5)
             self._walks.append(
-                RandomWalk(context.constants, graph, 4, f"at decay {decay:g}", RECENT_PATHS)
+                RandomWalk(context.constants, graph, 5, f"at decay {decay:g}", RECENT_PATHS)
             )
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:

@@ -18,7 +18,8 @@ class Constants:
     attribute_bins: int = 10
     profile_ridge: float = 25.0  # times the root of a profile's mean length
     largest_dense_profiles: int = 600  # nodes
-    profile_rank: int = 96
+    profile_rank: int = 160
+    profile_margin: float = 3.0  # the least ratio of the ridge to the last eigenvalue that is kept
     profile_pairs_per_entry: float = 60.0  # beyond that, the hubs' columns are left out
     n_rules: int = 64
     paths_per_edge: float = 300.0  # that all rules of a layer may have together

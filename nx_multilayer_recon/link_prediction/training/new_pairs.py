@@ -16,9 +16,9 @@ from ..negatives import Negatives, sample_negatives
 from .one_layer import TRAINING, hidden_per_missing, level_error
 from .rounds import Fold, Round, dealt, examples_of
 
-_N_ROUNDS = 5
+_N_ROUNDS = 8
 _HIDDEN_SHARE = 0.2
-_PERIPHERY = 0.5  # links found later lie between less studied nodes than those known already
+_PERIPHERY = 0.25  # links found later lie between less studied nodes than those known already
 _FEWEST_AMONG = 200  # edges, to learn from only the nodes in question
 
 

@@ -19,8 +19,9 @@ ALL_LAYERS = (
     "votes", "confident votes", "degrees", "layer shape", "common neighbours",
     "short walk in the layer", "merged walk", "profiles", "typed paths", "attributes",
 )  # fmt: skip
-EMPTY_LAYER = "multiplexity", "merged walk", "attributes"
-NEXT_SLICE = "recency", "attributes"
+EMPTY_LAYER = "multiplexity", "activity", "merged walk", "attributes"
+STAND_INS = "multiplexity", "merged walk", "attributes"  # they would reward knowing the nodes
+NEXT_SLICE = "recency", "fixed rule", "attributes"
 FIXED_RULE = Recipe(("fixed rule",))
 
 _N_CLOSEST = 10
@@ -45,6 +46,10 @@ def all_layers(tensor: Tensor) -> Recipe:
 
 def empty_layer(tensor: Tensor) -> Recipe:
     return Recipe(EMPTY_LAYER, has_weights=tensor.is_weighted)
+
+
+def from_stand_ins(tensor: Tensor) -> Recipe:
+    return Recipe(STAND_INS, has_weights=tensor.is_weighted)
 
 
 def with_named_layers(recipe: Recipe, example: Tensor, layer: int) -> Recipe:

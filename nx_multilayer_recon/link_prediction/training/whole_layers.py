@@ -1,6 +1,6 @@
 """Learning a layer of which nothing is known: a question never asked, or the next time slice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -17,15 +17,18 @@ from ..deletion import all_derived, involving
 from ..features import Features, LayerContext, NetworkView, Recipe
 from ..fitted import EMPTY, FORECAST, Calibrated, Fitted, importance_by_reason
 from ..gaps import NON_EDGE
-from ..learner import Examples, train
+from ..learner import Examples, Learning, Trained, train
+from ..ranker import train_ranker
 from ..negatives import Negatives, sample_negatives
 from . import recipes
 from .one_layer import TRAINING, level_error
 from .rounds import Fold, Round, examples_of
 
-_MOST_STAND_INS = 12
+_MOST_STAND_INS = 72
+_MOST_HIDDEN_LAYERS = 0.1  # as a share of all
 _MOST_SLICES = 8
-_LEAST_NEGATIVES = 8000  # for each whole layer that teaches
+_N_NEGATIVES = 80_000  # over all layers that teach
+_FROM_SLICES = Learning(ridge=5.0)
 _PRIOR_LEVEL_ERROR = 0.3  # of the logarithm of a layer's size, worth one example
 
 
@@ -53,15 +56,8 @@ def fit_from_other_networks(
         )
     ]
     networks = [pairs.tensor for pairs in others]
-    return _fit(
-        candidates,
-        recipe,
-        EMPTY,
-        examples_of(networks, rounds, n_jobs, progress),
-        seed,
-        n_jobs,
-        progress,
-    )
+    examples = examples_of(networks, rounds, n_jobs, progress)
+    return _fit(candidates, recipe, EMPTY, examples, seed, partial(train, seed=seed, n_jobs=n_jobs, progress=progress))
 
 
 def stand_ins(candidates: Candidates) -> list[LayerPairs]:
@@ -87,27 +83,28 @@ def fit_from_stand_ins(
     """Let each known layer in turn stand in for the unknown one."""
     target = candidates.pairs
     tensor = target.tensor
-    recipe = recipes.empty_layer(tensor)
-    derived = all_derived(tensor) if tensor.n_layers <= 2 * _MOST_STAND_INS else []
-    rounds = []
-    for number, (pairs, own_seed) in enumerate(
-        zip(teachers, child_seeds(seed, len(teachers)), strict=True)
-    ):
-        fold = _whole_layer(pairs, target.layer, recipe, number, len(teachers), own_seed)
+    recipe = recipes.from_stand_ins(tensor)
+    derived = all_derived(tensor)
+    seeds = child_seeds(seed, len(teachers))
+    view = NetworkView(tensor, seed)
+    folds = []
+    for number, pairs in enumerate(teachers):
+        fold = _whole_layer(pairs, target.layer, recipe, number, len(teachers), seeds[number], view)
         if target.directed and not pairs.directed:
-            fold = _either_way(fold, np.random.default_rng(own_seed))
-        # A union that holds the stand-in would give it away.
-        unions = [each.layer for each in involving(derived, pairs.layer) if each.kind == "union"]
-        rounds.append(Round(0, partial(emptied, layers=[pairs.layer, *unions]), [fold], own_seed))
-    return _fit(
-        candidates,
-        recipe,
-        EMPTY,
-        examples_of([tensor], rounds, n_jobs, progress),
-        seed,
-        n_jobs,
-        progress,
-    )
+            fold = _either_way(fold, np.random.default_rng(seeds[number]))
+        folds.append(fold)
+
+    # Of many layers, several can be hidden at once, which shares the cost of the features.
+    n_at_once = max(1, int(_MOST_HIDDEN_LAYERS * tensor.n_layers))
+    n_rounds = -(-len(teachers) // n_at_once)
+    rounds = []
+    for number in range(n_rounds):
+        hidden = [pairs.layer for pairs in teachers[number::n_rounds]]
+        # A union that holds a stand-in would give it away.
+        unions = [each.layer for k in hidden for each in involving(derived, k) if each.kind == "union"]
+        rounds.append(Round(0, partial(emptied, layers=hidden + unions), folds[number::n_rounds], seeds[number]))
+    examples = examples_of([tensor], rounds, n_jobs, progress)
+    return _fit(candidates, recipe, EMPTY, examples, seed, train_ranker)
 
 
 def slices_that_teach(candidates: Candidates, recipe: Recipe) -> list[LayerPairs]:
@@ -139,7 +136,7 @@ def fit_from_the_past(
         fold = _whole_layer(pairs, n_earlier, recipe, number, len(teachers), own_seed)
         rounds.append(Round(0, partial(_before, n_layers=n_earlier), [fold], own_seed))
     examples = examples_of([candidates.pairs.tensor], rounds, n_jobs, progress)
-    return _fit(candidates, recipe, FORECAST, examples, seed, n_jobs, progress)
+    return _fit(candidates, recipe, FORECAST, examples, seed, partial(train, seed=seed, learning=_FROM_SLICES, n_jobs=n_jobs, progress=progress))
 
 
 def emptied(tensor: Tensor, layers: Sequence[int]) -> Tensor:
@@ -152,17 +149,13 @@ def _before(tensor: Tensor, n_layers: int) -> Tensor:
 
 
 def _whole_layer(
-    pairs: LayerPairs, target: int, recipe: Recipe, group: int, n_groups: int, seed: int
+    pairs: LayerPairs, target: int, recipe: Recipe, group: int, n_groups: int, seed: int, view: NetworkView | None = None
 ) -> Fold:
     """Return all of a layer as examples, whose features are those of the empty `target`."""
     rng = np.random.default_rng(seed)
     most_edges = TRAINING.most_edges // n_groups
-    size = max(
-        TRAINING.least_negatives // n_groups,
-        _LEAST_NEGATIVES,
-        TRAINING.negatives_per_edge * min(pairs.n_edges, most_edges),
-    )
-    negatives = sample_negatives(pairs, size, rng, to_learn=True, sees_layer=False)
+    size = max(_N_NEGATIVES // n_groups, TRAINING.negatives_per_edge * min(pairs.n_edges, most_edges))
+    negatives = sample_negatives(pairs, size, rng, to_learn=True, sees_layer=False, network=view)
     return Fold(target, recipe, np.array(pairs.edges), negatives, group).with_at_most(
         most_edges, rng
     )
@@ -172,7 +165,8 @@ def _either_way(fold: Fold, rng: np.random.Generator) -> Fold:
     def turned(ends: np.ndarray) -> np.ndarray:
         return np.where(rng.random(ends.shape[1]) < 0.5, ends, ends[::-1])
 
-    negatives = Negatives(*turned(np.array(fold.negatives[:2])), fold.negatives.sample_weight)
+    source, target = turned(np.array(fold.negatives[:2]))
+    negatives = Negatives(source, target, fold.negatives.sample_weight)
     return fold._replace(edges=turned(fold.edges), negatives=negatives)
 
 
@@ -181,17 +175,13 @@ def _fit(
     recipe: Recipe,
     regime: str,
     examples: Examples,
-    seed: int,
-    n_jobs: int | None,
-    progress: bool | None,
+    seed: int, learn: Callable[[Examples, list[bool]], Trained],
 ) -> tuple[Fitted, Features]:
     pairs = candidates.pairs
     features = Features(LayerContext(NetworkView(pairs.tensor, seed), pairs.layer, recipe))
     is_monotone = [feature.is_monotone for feature in features.listed]
     with single_threaded_blas():
-        learner, scores, importance = train(
-            examples, is_monotone, seed, n_jobs=n_jobs, progress=progress
-        )
+        learner, scores, importance = learn(examples, is_monotone)
         curve = Curve.fit(scores, examples, None)
 
     # How far off was the size of each whole layer? The next may be off by as much.
