@@ -57,7 +57,15 @@ def fit_all(M: nxm.MultilayerGraph) -> Any:
 
 
 def triples(final: bool) -> None:
-    header("Filtered MRR, on one thread", "Data", "MRR", "Fit", "Ranking", "0.2.0's MRR", "Times as fast")
+    header(
+        "Filtered MRR, on one thread",
+        "Data",
+        "MRR",
+        "Fit",
+        "Ranking",
+        "0.2.0's MRR",
+        "Times as fast",
+    )
     for name in ("kinship", "codex_s", "wn18rr"):
         part = "test" if final else "valid"
         mrr, *seconds = under(sys.executable, ranked_triples, name, part)
@@ -81,7 +89,13 @@ def seconds_for_fao(every: int) -> tuple[float, float]:
 
 
 def speed(final: bool) -> None:
-    header("All 364 layers of FAO, on one thread", "Together", "GiB", "0.2.0, from every 13th layer", "Times as fast")
+    header(
+        "All 364 layers of FAO, on one thread",
+        "Together",
+        "GiB",
+        "0.2.0, from every 13th layer",
+        "Times as fast",
+    )
     ours, peak = under(sys.executable, seconds_for_fao, 1)
     theirs, _ = under(released_python(), seconds_for_fao, 13)
     row(duration(ours), f"{peak:.1f}", duration(theirs), f"{theirs / ours:.1f}")
@@ -103,15 +117,26 @@ def screen(final: bool, seeds: range = range(3)) -> None:
         for u, v, _ in nxm.top_links(M, 5 * TOPS[-1], layer="Rolland", predictor=nxm.l3_index)
         if u in searched and v in searched and not known.has_edge(u, v)
     ]
-    ours = [nxm.fit_link_model(M, "Rolland", seed=seed).top(TOPS[-1], among=searched, new=True) for seed in seeds]
-    header("New pairs that HuRI found, in the top 500, 2,000 and 5,000", "Pairs", "L3", "Ours", "Mean ratio, by seed")
+    ours = [
+        nxm.fit_link_model(M, "Rolland", seed=seed).top(TOPS[-1], among=searched, new=True)
+        for seed in seeds
+    ]
+    header(
+        "New pairs that HuRI found, in the top 500, 2,000 and 5,000",
+        "Pairs",
+        "L3",
+        "Ours",
+        "Mean ratio, by seed",
+    )
     for name, counts in parts.items():
         theirs = hits(by_l3, counts)
         found = np.array([hits(links, counts) for links in ours])
         row(name, theirs, found.mean(axis=0).round(), (found / theirs).mean(axis=1).round(2))
 
 
-def never_asked(M: nxm.MultilayerGraph, layer: Hashable, **options: Any) -> tuple[float, float, float]:
+def never_asked(
+    M: nxm.MultilayerGraph, layer: Hashable, **options: Any
+) -> tuple[float, float, float]:
     """Return our average precision, the vote's, and the expected over the true number of links."""
     A = nxm.to_numpy_array(M)
     position = list(M.layers).index(layer)
@@ -124,7 +149,11 @@ def never_asked(M: nxm.MultilayerGraph, layer: Hashable, **options: Any) -> tupl
     scores = model.matrix(M.nodes, M.nodes)[is_asked]
     truth = is_linked[position][is_asked]
     votes = (is_linked.sum(axis=0) - is_linked[position])[is_asked]
-    return average_precision_score(truth, scores), average_precision_score(truth, votes), scores.sum() / truth.sum()
+    return (
+        average_precision_score(truth, scores),
+        average_precision_score(truth, votes),
+        scores.sum() / truth.sum(),
+    )
 
 
 def question(final: bool) -> None:
@@ -150,7 +179,9 @@ def question(final: bool) -> None:
         report("all questions", source, found)
     for name, layers in (("FAO", slice(final * 20, None, 40)), ("malaria", slice(None))):
         M = network(name)
-        report(name, "the other layers", [never_asked(M, layer) for layer in list(M.layers)[layers]])
+        report(
+            name, "the other layers", [never_asked(M, layer) for layer in list(M.layers)[layers]]
+        )
 
 
 def next_slice(name: str, t: int) -> list[float]:
@@ -192,7 +223,13 @@ def forecast(final: bool) -> None:
         row(name, *map(short, figures), ours[:, 2].round(2))
 
 
-PARTS = {"triples": triples, "speed": speed, "screen": screen, "question": question, "forecast": forecast}
+PARTS = {
+    "triples": triples,
+    "speed": speed,
+    "screen": screen,
+    "question": question,
+    "forecast": forecast,
+}
 
 if __name__ == "__main__":
     from . import later_links  # other processes must find the functions under the module's own name

@@ -2,46 +2,98 @@
 
 import tempfile
 import time
+import zlib
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import nx_multilayer_recon as nxm
+from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon._data.pairs import LayerPairs
+from nx_multilayer_recon._utils.ranking import judge_ranking
+from nx_multilayer_recon.link_prediction.features import Features, LayerContext, NetworkView
+from nx_multilayer_recon.link_prediction.learner import train
+from nx_multilayer_recon.link_prediction.negatives import sample_negatives
+from nx_multilayer_recon.link_prediction.training import one_layer, recipes
+from nx_multilayer_recon.link_prediction.training.rounds import examples_of
 
-from .accuracy import MAIN, OTHERS, short, targets
+from .accuracy import LARGE, MAIN, OTHERS, short, targets
 from .calibration import each
 from .measuring import seconds
 from .networks import DATA, network
 from .report import header, parser, row
 
+ALL_FAMILIES = (
+    "votes", "regressed votes", "degrees", "common neighbours", "directed paths",
+    "walk in the layer", "walk mostly in the layer", "walk in all layers", "mixed paths",
+    "short walk in the layer", "profiles", "typed paths", "MAP", "NNTuck",
+)  # fmt: skip
+ABLATIONS = {"nothing": ()} | {family: (family,) for family in ALL_FAMILIES}
+ABLATIONS["all that new fits leave out"] = tuple(family for family in ALL_FAMILIES if family not in recipes.ONE_LAYER)
+DEVELOPED_ON = "malaria", "FAO, undirected", "gossip, undirected", "AUCS", "airlines", "village 1"
+SET_ASIDE = "FAO", "gossip", "Star Wars", "MULTITENSOR", "Krackhardt", "village 10", "arXiv", "Drosophila"
 NETWORKS = (*MAIN, *(name for name in OTHERS if name != "gossip"), "village 1", "village 10")
 
 
 def layers_of(name: str, least: float) -> list[Hashable]:
     M = network(name)
-    chosen = list(M.layers)[::2] if "village" in name else targets(name)
+    chosen = list(M.layers)[::2] if "village" in name or name == "Krackhardt" else targets(name)
     return [k for k in chosen if M.number_of_edges(k) >= least]
 
 
-def hits(name: str, layer: Hashable, share: float, scheme: str) -> list[float]:
-    """Hide edges or nodes. For the top 50 and as many as are hidden: hits, expected, variance."""
-    M, rng = network(name), np.random.default_rng([int(100 * share), len(str(layer)), len(name)])
-    whole, seen = M.layers[layer], dict(M.layers)
+def fit_without(name: str, layer: Hashable, share: float, scheme: str, seed: Any) -> tuple[nxm.LinkModel, nx.Graph, list]:
+    """Hide edges or nodes. Return the model of the rest, the whole layer, and the hidden edges."""
+    M = network(name)
+    rng = np.random.default_rng(seed)
+    whole = M.layers[layer]
+    seen = dict(M.layers)
     edges = [edge for edge in whole.edges if edge[0] != edge[1]]
     if scheme == "edge":
         hidden = [edges[i] for i in rng.permutation(len(edges))[: round(share * len(edges))]]
-        seen[layer], options = nx.restricted_view(whole, [], hidden), {"missing_share": share}
+        seen[layer] = nx.restricted_view(whole, [], hidden)
+        options = {"missing_share": share}
     else:
         absent = {M.nodes[i] for i in rng.permutation(len(M.nodes))[: round(share * len(M.nodes))]}
-        hidden = [
-            (u, v) for u, v in edges if u in absent or (v in absent and not whole.is_directed())
-        ]
+        hidden = [(u, v) for u, v in edges if u in absent or (v in absent and not whole.is_directed())]
+        seen[layer] = nx.restricted_view(whole, [], hidden)
         options = {"missing": nxm.unobserved(sources=absent, layers=[layer])}
-    model = nxm.fit_link_model(nxm.MultilayerGraph(seen, nodes=M.nodes), layer, seed=0, **options)
+    return nxm.fit_link_model(nxm.MultilayerGraph(seen, nodes=M.nodes), layer, seed=0, **options), whole, hidden
+
+
+def interval_cases(name: str, layer: Hashable, scheme: str, seed: int) -> list[tuple]:
+    """Return the model, the links and their hits: for the top 50, and for as many as are hidden."""
+    model, whole, hidden = fit_without(name, layer, 0.2, scheme, [seed, zlib.crc32(str(layer).encode())])
+    links = model.top(max(50, len(hidden)))
+    return [(model, links[:n], sum(whole.has_edge(u, v) for u, v, _ in links[:n])) for n in (50, max(len(hidden), 10))]
+
+
+def covered(name: str, layer: Hashable, scheme: str, seed: int) -> list[bool]:
+    found = []
+    for model, links, n_hits in interval_cases(name, layer, scheme, seed):
+        low, high = model.hits_interval(links)
+        found.append(low <= n_hits <= high)
+    return found
+
+
+def intervals(n_jobs: int) -> None:
+    header("How often the 90% interval covers the hits", "Networks", "Hidden", "Fits", "Top 50", "As many as hidden", "Both")
+    for label, names in (("developed on", DEVELOPED_ON), ("set aside", SET_ASIDE)):
+        for scheme in ("edge", "node"):
+            cases = [(name, layer, scheme, seed) for name in names for layer in layers_of(name, 100)[:4] for seed in (10, 11, 12)[: 1 if name in LARGE else 3]]
+            found = each(lambda case: covered(*case), cases, n_jobs)
+            row(label, f"20% of {scheme}s", len(found), *(f"{share:.0%}" for share in (*found.mean(axis=0), found.mean())))
+
+
+def hits(name: str, layer: Hashable, share: float, scheme: str) -> list[float]:
+    """For the top 50 and as many as are hidden, return the hits, those expected, and the variance."""
+    seed = [int(100 * share), len(str(layer)), len(name)]
+    model, whole, hidden = fit_without(name, layer, share, scheme, seed)
     links = model.top(max(50, len(hidden)))
     truth, p = np.array([(whole.has_edge(u, v), p) for u, v, p in links]).T
     by_length = [(truth[:n].sum(), p[:n].sum(), p[:n] @ (1 - p[:n])) for n in (50, len(hidden))]
@@ -170,7 +222,68 @@ def amazon(n_jobs: int) -> None:
     row(*(f"{100 * auc:.2f}" for auc in np.mean(aucs, axis=0)))
 
 
+ABLATED = (
+    "malaria",
+    "FAO",
+    "gossip",
+    "AUCS",
+    "London",
+    "Star Wars",
+    "airlines",
+    "MULTITENSOR",
+    "Drosophila",
+    "arXiv",
+)
+
+
+def without_each(name: str, layer: Hashable) -> list[list[float]]:
+    """Return AUC and average precision with all features, and then without each group."""
+    tensor = to_tensor(network(name))
+    pairs = LayerPairs(tensor, tensor.layer_position(layer))
+    rng = np.random.default_rng(0)
+    hidden = np.array(pairs.edges)[:, rng.permutation(pairs.n_edges)[: pairs.n_edges // 5]]
+    *non_edges, weights = sample_negatives(pairs, 60_000, rng)
+    seen = LayerPairs(pairs.without(*hidden), pairs.layer)
+
+    # The features are computed once, and each learner sees only some of them.
+    recipe = replace(recipes.one_layer(seen.tensor, seen.layer), families=ALL_FAMILIES)
+    rounds = one_layer._rounds([seen], recipe, None, one_layer.TRAINING.n_folds(seen), 0)
+    examples = examples_of([seen.tensor], rounds, 1, False)
+    context = LayerContext(NetworkView(seen.tensor, 0), seen.layer, recipe)
+    features = Features(context)
+    table = features.table(*np.hstack([hidden, non_edges]))
+    found = []
+    for families in ABLATIONS.values():
+        dropped = Features(replace(context, recipe=replace(recipe, families=families))).names
+        kept = [row for row, feature in enumerate(features.names) if feature not in dropped]
+        is_monotone = [features.listed[row].is_monotone for row in kept]
+        learner = train(replace(examples, columns=examples.columns[kept]), is_monotone, 0).learner
+        scores = np.split(learner.scores(table[kept]), [hidden.shape[1]])
+        found.append(judge_ranking(*scores, weights, 1)[:2])
+    return found
+
+
+def ablation(n_jobs: int) -> None:
+    by_network = [
+        each(
+            lambda layer, name=name: without_each(name, layer),
+            layers_of(name, 100)[:: 1 + (name in MAIN)][:4],
+            n_jobs,
+        ).mean(axis=0)
+        for name in ABLATED
+    ]
+    changes = np.array(by_network) - np.array(by_network)[:, :1]
+    columns = "AUC, mean", "AUC, worst", "Average precision, mean", "Average precision, worst"
+    header("The change without a family, over ten networks", "Without", *columns)
+    for name, change in list(zip(ABLATIONS, changes.transpose(1, 2, 0), strict=True))[1:]:
+        row(
+            name,
+            *(f"{value:+.4f}" for measure in change for value in (measure.mean(), measure.min())),
+        )
+
+
 PARTS = {
+    "ablation": ablation, "intervals": intervals,
     "probabilities": probabilities, "nodes": nodes, "attributes": attributes,
     "suspects": suspects, "amazon": amazon,
 }  # fmt: skip

@@ -109,6 +109,13 @@ from .readwrite import (
 )
 from .reconstruction import LayerReconstruction, map_link_prediction, reconstruct_layer
 from .similarity import Fingerprint, LayerSimilarity, layer_similarity, simhash, simhash_similarity
+from .weights import (
+    WeightModel,
+    fit_weight_model,
+    load_weight_model,
+    predict_weights,
+    reconstruct_flows,
+)
 
 __version__ = "0.2.0"
 
@@ -144,6 +151,7 @@ __all__ = [
     "Table",
     "TooLargeError",
     "Unobserved",
+    "WeightModel",
     "compare_layers",
     "cross_validate_nntuck",
     "datasets",
@@ -165,6 +173,7 @@ __all__ = [
     "fit_link_model",
     "fit_link_models",
     "fit_nntuck",
+    "fit_weight_model",
     "from_arrays",
     "from_igraph",
     "from_networkx",
@@ -179,6 +188,7 @@ __all__ = [
     "layer_similarity",
     "layers_to_keep",
     "load_link_model",
+    "load_weight_model",
     "map_link_prediction",
     "multiplex_adamic_adar_index",
     "multiplex_pagerank",
@@ -187,6 +197,7 @@ __all__ = [
     "planted_matrices",
     "planted_multilayer_graph",
     "predict_links",
+    "predict_weights",
     "read_comune",
     "read_edgelist",
     "read_layer_files",
@@ -194,6 +205,7 @@ __all__ = [
     "read_multitensor",
     "read_muxviz",
     "read_network",
+    "reconstruct_flows",
     "reconstruct_layer",
     "regress_layer",
     "select_nntuck",

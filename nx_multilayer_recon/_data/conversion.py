@@ -36,13 +36,21 @@ class Adjacency(NamedTuple):
 
 
 def to_tensor(
-    M: Network, weight: Hashable = None, missing: Missing = None, attributes: Any = None
+    M: Network,
+    weight: Hashable = None,
+    missing: Missing = None,
+    attributes: Any = None,
+    *,
+    may_lack: bool = False,
 ) -> Tensor:
-    """Convert a network, with the node `attributes` that are named. A tensor passes through."""
+    """Convert a network, with the node `attributes` that are named. A tensor passes through.
+
+    If edges `may_lack` their weight, those get an infinite one.
+    """
     if isinstance(M, Tensor):
         return M if missing is None else M.hiding(masks_of(missing, M.nodes, M.layers))
     M = M if isinstance(M, MultilayerGraph | DirectedLayers) else named_layers(M)
-    found = adjacency_matrices(M, weight, missing, attributes)
+    found = adjacency_matrices(M, weight, missing, attributes, may_lack)
     tensor = from_matrices(
         found.matrices, found.nodes, found.layers, found.layer_is_directed, found.masks
     )
@@ -53,7 +61,11 @@ def to_tensor(
 
 
 def adjacency_matrices(
-    M: Network, weight: Hashable, missing: Missing = None, attributes: Any = None
+    M: Network,
+    weight: Hashable,
+    missing: Missing = None,
+    attributes: Any = None,
+    may_lack: bool = False,
 ) -> Adjacency:
     """Check a network. Graphs count each edge as 1 or as its `weight`; arrays hold counts."""
     layers = layers_of(M)
@@ -86,7 +98,7 @@ def adjacency_matrices(
     )
     seen_by = per_layer(as_seen_by, masks, is_directed)
     matrices = (
-        _graph_matrix(layer, at, mask, weight, name, was_array=name in were_arrays)
+        _graph_matrix(layer, at, mask, weight, name, name in were_arrays, may_lack)
         if at and isinstance(layer, nx.Graph)
         else _array_matrix(layer, directed, mask, nodes, name)
         for name, layer, directed, mask in zip(layers, placed, is_directed, seen_by, strict=True)
@@ -158,7 +170,13 @@ def _locator(nodes: Sequence[Any]) -> Locator:
 
 
 def _graph_matrix(
-    G: nx.Graph, at: Locator, mask: Mask, weight: Hashable, name: Hashable, was_array: bool
+    G: nx.Graph,
+    at: Locator,
+    mask: Mask,
+    weight: Hashable,
+    name: Hashable,
+    was_array: bool,
+    may_lack: bool,
 ) -> sparse.csr_array:
     """No loop over the edges runs in Python. An undirected edge is met from both of its ends."""
     neighbours = dict(G.adjacency())
@@ -186,6 +204,8 @@ def _graph_matrix(
     weights = checked_weights(data, "weight" if weight is None else weight, ends, name)
     if weight is None:  # an array's entries are counts, and an edge that was added later counts 1
         weights = np.nan_to_num(weights, nan=1)
+    elif may_lack:
+        weights = np.nan_to_num(weights, nan=np.inf)
     else:
         weights = complete_weights(weights, weight, ends, name, is_loop=source == target)
     return _square(weights, source, target, mask.n_nodes)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,15 @@ Scorer: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 EdgeBunch: TypeAlias = Iterable[tuple[Hashable, Hashable]] | None
 
 _CHUNK, _MOST_AT_ONCE = 1 << 17, 1 << 21
+
+# Our own predictors, which take a tensor in place of a network and return `Links`.
+TENSOR_PREDICTORS: list[Callable[..., Any]] = []
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def tensor_predictor(function: Function) -> Function:
+    TENSOR_PREDICTORS.append(function)
+    return function
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from typing import Any, TypeAlias
@@ -14,7 +14,8 @@ from .._data.conversion import to_tensor
 from .._data.direction import DirectedLayers
 from .._data.layers import array_to_networkx, as_sparse, with_attributes
 from .._data.nodes import Link
-from .._data.pairs import LayerPairs, Pairs
+from .._data.pairs import LayerPairs
+from .._data.query import TENSOR_PREDICTORS, Scorer
 from .._data.tensor import Tensor
 from .._data.two_mode import with_sides
 from .._data.unobserved import Missing, as_unobserved
@@ -23,12 +24,10 @@ from ..graph import MultilayerGraph, Network, layers_of, node_attributes_of, rer
 
 Predictor: TypeAlias = Callable[..., Iterable[Link]]
 
-_PACKAGE = __name__.partition(".")[0]
-
 
 def predictor_name(predictor: Any) -> str:
     if isinstance(predictor, partial):
-        settings = ", ".join(f"{key}={value!r}" for key, value in predictor.keywords.items())
+        settings = ", ".join(f"{key}={value!r:.40}" for key, value in predictor.keywords.items())
         return f"{predictor_name(predictor.func)}({settings})"
     if not callable(predictor):
         raise InputError(f"a predictor is a function such as nxm.predict_links, not {predictor!r}")
@@ -36,13 +35,13 @@ def predictor_name(predictor: Any) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class TargetLayer:
     """A layer of a network in both forms: as it was given, and as the tensor that may be seen."""
 
     given: Network
     tensor: Tensor
     layer: int
-    has_deletions: bool = False  # in that layer; elsewhere the masks tell what is hidden
+    has_deletions: bool = False  # so the tensor lacks edges or layers that no mask accounts for
 
     @classmethod
     def of(
@@ -53,26 +52,30 @@ class Subject:
         missing: Missing,
         between: Any,
         attributes: Any,
-    ) -> "Subject":
+    ) -> "TargetLayer":
         given = rereadable(M)
         tensor = with_sides(to_tensor(given, weight, missing, attributes), layer, between)
         return cls(given, tensor, tensor.layer_position(layer))
 
+    def seen_as(self, tensor: Tensor) -> "TargetLayer":
+        return self if tensor is self.tensor else replace(self, tensor=tensor, has_deletions=True)
 
-def scores_of(
-    predictor: Predictor, subject: Subject, pairs: Pairs, offered: Mapping[str, Any]
-) -> np.ndarray:
-    """Score pairs. The predictor gets those `offered` keywords that it takes and has not fixed."""
-    name, tensor, layer = predictor_name(predictor), subject.tensor, subject.layer
-    parameters, fixed = (
-        inspect.signature(predictor).parameters,
-        dict(getattr(predictor, "keywords", {})),
-    )
-    if list(parameters)[:2] in (["M", "layer"], ["M", "n"], ["ebunch", "layer"], ["ebunch"]):
+
+def scorer_of(predictor: Predictor, target: TargetLayer, offered: Mapping[str, Any]) -> Scorer:
+    """Return a function of pairs. The predictor gets the `offered` keywords that it has not fixed."""
+    name = predictor_name(predictor)
+    tensor = target.tensor
+    layer = tensor.layers[target.layer]
+    parameters = inspect.signature(predictor).parameters
+    fixed = dict(getattr(predictor, "keywords", {}))
+    if list(parameters)[:2] in (
+        ["M", "layer"],
+        ["M", "layers"],
+        ["M", "n"],
+        ["ebunch", "layer"],
+        ["ebunch"],
+    ):
         raise InputError(f"{name} is no predictor f(M, ebunch, *, layer): pass nxm.predict_links")
-    takes_any = any(
-        p.kind is p.VAR_KEYWORD and n != "backend_kwargs" for n, p in parameters.items()
-    )
     is_ours = _takes_tensor(predictor)
     if tensor.is_masked and not is_ours:
         masks = tensor.masks
@@ -82,30 +85,44 @@ def scores_of(
     keywords = {
         key: value
         for key, value in offered.items()
-        if value is not None and key not in fixed and (takes_any or key in parameters)
+        if value is not None and key not in fixed and takes(predictor, key)
     }
+    if is_ours:
+        links: Any = predictor(tensor, (), layer=layer, **keywords)
+        return links._scores
     if "seed" in keywords:
         keywords["seed"] %= 2**32  # the most that a RandomState takes
-    if is_ours:
-        own: Any = predictor(tensor, (), layer=tensor.layers[layer], **keywords)
-        return own._scores(*pairs)
+    M = _as_seen(target) if target.has_deletions or tensor.is_masked else target.given
 
-    M = _as_seen(subject) if subject.has_deletions or tensor.is_masked else subject.given
-    ebunch = list(tensor.nodes.labelled(*pairs))
-    if "layer" in parameters or takes_any:
-        links = list(predictor(M, ebunch, layer=tensor.layers[layer], **keywords))
-    else:
-        G = _single_graph(M, tensor, layer)
+    def call(ebunch: list[tuple[Hashable, Hashable]]) -> list[Link]:
+        if takes(predictor, "layer"):
+            return list(predictor(M, ebunch, layer=layer, **keywords))
+        G = _single_graph(M, tensor, target.layer)
         try:
-            links = list(predictor(G, ebunch, **keywords))
+            return list(predictor(G, ebunch, **keywords))
         except nx.NetworkXNotImplemented:  # NetworkX's own take only simple undirected graphs
-            links = list(predictor(nx.Graph(G), ebunch, **keywords))
-    if [(u, v) for u, v, _ in links] != ebunch:
-        raise InputError(f"{name} must yield (u, v, score) for each pair of ebunch, in order")
-    scores = np.array([score for *_, score in links], float)
-    if np.isnan(scores).any():
-        raise InputError(f"{name} gave NaN as a score")
-    return np.nan_to_num(scores)
+            return list(predictor(nx.Graph(G), ebunch, **keywords))
+
+    def score(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        ebunch = list(tensor.nodes.labelled(u, v))
+        links = call(ebunch)
+        if [(source, target) for source, target, _ in links] != ebunch:
+            raise InputError(f"{name} must yield (u, v, score) for each pair of ebunch, in order")
+        scores = np.array([value for *_, value in links], float)
+        if np.isnan(scores).any():
+            raise InputError(f"{name} gave NaN as a score")
+        return np.nan_to_num(scores)
+
+    return score
+
+
+def takes(predictor: Predictor, keyword: str) -> bool:
+    predictor_name(predictor)  # which refuses what is no function
+    parameters = inspect.signature(predictor).parameters
+    takes_any = any(
+        p.kind is p.VAR_KEYWORD and name != "backend_kwargs" for name, p in parameters.items()
+    )
+    return takes_any or keyword in parameters
 
 
 def _takes_tensor(predictor: Any) -> bool:
@@ -113,34 +130,41 @@ def _takes_tensor(predictor: Any) -> bool:
     if isinstance(predictor, partial):
         converts = predictor.keywords.keys() & {"weight", "missing", "attributes"}
         return not converts and _takes_tensor(predictor.func)
-    # functools.wraps copies a function's module, but not its globals.
-    return getattr(predictor, "__globals__", {}).get("__package__", "") in (
-        f"{_PACKAGE}.link_prediction", f"{_PACKAGE}.nntuck", f"{_PACKAGE}.reconstruction",
-    )  # fmt: skip
+    return any(predictor is ours for ours in TENSOR_PREDICTORS)
 
 
-def _as_seen(subject: Subject) -> Network:
+def _as_seen(target: TargetLayer) -> Network:
     """Return the given network, with copies of the layers that must lose their hidden edges."""
-    given, tensor = subject.given, subject.tensor
-    layers = DirectedLayers(layers_of(given))
+    given = target.given
+    tensor = target.tensor
+    originals = layers_of(given)
+    layers = DirectedLayers()
     layers.is_directed = tensor.layer_is_directed
-    for layer, (name, original) in enumerate(layers.items()):
-        if not (tensor.masks[layer] or (subject.has_deletions and layer == subject.layer)):
+    sizes = tensor.layer_sizes()
+    for layer, name in enumerate(tensor.layers):
+        original = layers[name] = originals[name]
+        if not isinstance(original, nx.Graph):
+            if tensor.masks[layer] or target.has_deletions:
+                rows = tensor.nodes.positions(range(original.shape[0]))
+                layers[name] = tensor.matrix(layer)[rows][:, rows]
             continue
-        if isinstance(original, nx.Graph):
-            edges = list(original.edges(keys=True) if original.is_multigraph() else original.edges)
-            u, v = tensor.nodes.pair_positions((edge[:2] for edge in edges), "edges")
-            layers[name] = original.copy()
-            layers[name].remove_edges_from(
-                compress(edges, (u != v) & ~LayerPairs(tensor, layer).is_edge(u, v))
-            )
-        else:
-            rows = tensor.nodes.positions(range(original.shape[0]))
-            layers[name] = tensor.matrix(layer)[rows][:, rows]
+        both_ways = 2 if tensor.directed and not original.is_directed() else 1
+        if (
+            both_ways * (original.number_of_edges() - nx.number_of_selfloops(original))
+            == sizes[layer]
+        ):
+            continue
+        edges = list(original.edges(keys=True) if original.is_multigraph() else original.edges)
+        u, v = tensor.nodes.pair_positions((edge[:2] for edge in edges), "edges")
+        layers[name] = original.copy()
+        layers[name].remove_edges_from(
+            compress(edges, (u != v) & ~LayerPairs(tensor, layer).is_edge(u, v))
+        )
     if isinstance(given, MultilayerGraph):
         return given._like(layers, given.node_attributes())
-    has_arrays = not all(isinstance(G, nx.Graph) for G in layers.values())
-    return layers if has_arrays else MultilayerGraph(layers)
+    if all(isinstance(G, nx.Graph) for G in layers.values()):
+        return MultilayerGraph(layers, nodes=tensor.nodes.labels)
+    return layers
 
 
 def _single_graph(M: Network, tensor: Tensor, layer: int) -> nx.Graph:

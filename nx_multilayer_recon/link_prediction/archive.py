@@ -193,7 +193,8 @@ def encoded(label: Any) -> Any:
     """Return a label as JSON holds it, so that it comes back equal."""
     for name, time in _NUMPY_TIMES.items():
         if isinstance(label, time):
-            return [name, [int(label.astype(np.int64)), np.datetime_data(label.dtype)]]
+            value = np.asarray(label)
+            return [name, [int(value.astype(np.int64)), np.datetime_data(value.dtype)]]
     label = label.item() if isinstance(label, np.generic) else label
     if isinstance(label, str | int | float | None):
         return label

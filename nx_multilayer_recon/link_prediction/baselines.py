@@ -9,7 +9,7 @@ from scipy import sparse
 
 from .._data.conversion import to_tensor
 from .._data.nodes import Link
-from .._data.query import EdgeBunch, Links, Query
+from .._data.query import EdgeBunch, Links, Query, tensor_predictor
 from .._data.unobserved import Missing
 from .._utils.arrays import entries_at
 from .._utils.checks import non_negative
@@ -19,6 +19,7 @@ from .neighbours import common_neighbours
 from .walks import Pruning, Walk
 
 
+@tensor_predictor
 def layer_overlap_index(
     M: Network, ebunch: EdgeBunch = None, *, layer: Hashable, missing: Missing = None
 ) -> Iterator[Link]:
@@ -57,6 +58,7 @@ def layer_overlap_index(
     return Links(query, partial(entries_at, query.tensor.supporting_sum(weights, query.layer)))
 
 
+@tensor_predictor
 def multiplex_adamic_adar_index(
     M: Network,
     ebunch: EdgeBunch = None,
@@ -118,6 +120,7 @@ def multiplex_adamic_adar_index(
     return Links(query, partial(common_neighbours, halves, halves))
 
 
+@tensor_predictor
 def l3_index(
     M: Network, ebunch: EdgeBunch = None, *, layer: Hashable, missing: Missing = None
 ) -> Iterator[Link]:

@@ -1,38 +1,40 @@
 """Judging link predictors on edges that they have not seen."""
 
 import inspect
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._data.mask import Mask
-from .._data.pairs import LayerPairs
+from .._data.query import Scorer
 from .._data.unobserved import Missing
 from .._utils.checks import listing, one_of, proportion, whole_number
+from .._utils.display import in_words
 from .._utils.parallel import Workers
 from .._utils.ranking import Ranking, judge_ranking
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
-from .adapter import Predictor, Subject, predictor_name, scores_of
+from ..similarity.derived import Derived
+from .adapter import Predictor, TargetLayer, predictor_name, scorer_of
 from .candidates import Candidates
-from .gaps import Gap
-from .negatives import sample_negatives
+from .deletion import derived_around, involving
+from .fit import fit_forecast, predict_links
+from .reciprocal_ranks import reciprocal_ranks
 from .scorecards import Comparison, summarised
+from .splits import SCHEMES, Split, Splitter, later_edges
 
-_MOST_SINGLE_NODES, _N_GROUPS = 350, 32  # more nodes hide their pairs in blocks between groups
-_MOST_DRAWS = 100
+_MOST_RANKED = 500  # hidden edges of each repeat, for the mean reciprocal rank
 
 
 @dataclass(frozen=True)
-class _Study:
-    subject: Subject
-    gap: Gap | None
-    fraction: float
+class _Experiment:
+    target: TargetLayer
+    splitter: Splitter
     n: int | None
-    max_non_edges: int
     offered: dict[str, Any]
 
 
@@ -43,6 +45,7 @@ def evaluate_link_prediction(
     layer: Hashable,
     fraction: float = 0.2,
     scheme: str = "edge",
+    test: Any = None,
     n_repeats: int = 5,
     n: int | None = None,
     max_non_edges: int = 200_000,
@@ -69,13 +72,19 @@ def evaluate_link_prediction(
         The layer whose links are in question.
     fraction : float
         The share to hide, up to 1. Parallel edges are hidden together.
-    scheme : {"edge", "pair", "tube", "node"}
-        "edge" deletes edges, and ranks them among all non-edges. A predictor that takes a
-        `missing_share` is told it. The others make pairs unobserved, and rank only those: random
-        pairs in both directions, the same in all layers, or all pairs of random nodes. A
-        predictor that takes `missing` is told which.
+    scheme : {"edge", "periphery", "pair", "tube", "node", "forecast"}
+        "edge" deletes random edges, and ranks them among all non-edges. A predictor that takes a
+        `missing_share` is told it. "periphery" deletes edges in proportion to 1 / (degree x
+        degree), as links that are found later tend to be. "pair", "tube" and "node" make pairs
+        unobserved, and rank only those: random pairs in both directions, the same in all layers,
+        or all pairs of random nodes. A predictor that takes `missing` is told which. "forecast"
+        takes the layers for time slices, and shows only those before `layer`; `predict_links`
+        then means `fit_forecast`. A layer's mirror or union always loses the same edges.
+    test : graph, multilayer network or iterable of node pairs, optional
+        Edges that were found later. Nothing is hidden then, and these are ranked among the
+        non-edges. Those that the layer has already are left out.
     n_repeats : int
-        How many times a part is hidden.
+        How many times a part is hidden, each time with another seed for the predictor.
     n : int, optional
         For precision at n. By default the number of hidden edges.
     max_non_edges : int
@@ -105,37 +114,57 @@ def evaluate_link_prediction(
     >>> nxm.evaluate_link_prediction([G, G], nxm.layer_overlap_index, layer=0).auc
     1.0
     """
-    one_of("scheme", scheme, ("edge", "pair", "tube", "node"))
+    one_of("scheme", scheme, SCHEMES)
+    if test is not None and (scheme, fraction) != ("edge", 0.2):
+        raise InputError("with test= nothing is hidden, so scheme= and fraction= do not apply")
     attributes = list(attributes) if isinstance(attributes, Iterator) else attributes
-    predictors, subject = (
-        _by_name(predictor),
-        Subject.of(M, layer, weight, missing, between, attributes),
-    )
-    pairs = Candidates.of(subject.tensor, subject.layer).pairs
-    if not (pairs.n_edges and pairs.n_non_edges):
+    predictors = _by_name(predictor)
+    target = TargetLayer.of(M, layer, weight, missing, between, attributes)
+    pairs = Candidates.of(target.tensor, target.layer).pairs
+    if test is None and not (pairs.n_edges and pairs.n_non_edges):
         raise InputError(
             f"layer {layer!r} needs both edges to hide and non-edges to rank them among"
         )
-    layers = range(subject.tensor.n_layers) if scheme == "tube" else [subject.layer]
-    study = _Study(
-        subject,
-        gap=None if scheme == "edge" else Gap("node" if scheme == "node" else "both ways", layers),
+    if scheme == "forecast" and not target.layer:
+        raise InputError(
+            f"layer {layer!r} is the first slice, so there is nothing to forecast it from"
+        )
+    splitter = Splitter(
+        target.tensor,
+        pairs,
+        scheme,
         fraction=proportion("fraction", fraction, allow_one=True),
-        n=None if n is None else whole_number("n", n),
         max_non_edges=whole_number("max_non_edges", max_non_edges),
-        offered={"weight": weight, "attributes": attributes},
+        derived=_tied_layers(target) if test is None and scheme != "forecast" else [],
+        later=None if test is None else later_edges(test, pairs, layer),
     )
+    n = None if n is None else whole_number("n", n)
+    experiment = _Experiment(target, splitter, n, {"weight": weight, "attributes": attributes})
     seeds = child_seeds(root_seed(seed), whole_number("n_repeats", n_repeats))
     tasks = [(function, repeat) for function in predictors.values() for repeat in seeds]
-    rankings, lengths = zip(
-        *Workers(study, n_jobs, progress).map(_judge, tasks, "repeats"), strict=True
-    )
-    n = round(np.mean(lengths))
-    evaluations = {
-        name: summarised(name, n, rankings[i * len(seeds) : (i + 1) * len(seeds)])
-        for i, name in enumerate(predictors)
-    }
+    judged = list(Workers(experiment, n_jobs, progress).map(_judge, tasks, "repeats"))
+    rankings = [ranking for ranking, _ in judged]
+    n = round(np.mean([length for _, length in judged]))
+    evaluations = {}
+    for number, name in enumerate(predictors):
+        own = slice(number * len(seeds), (number + 1) * len(seeds))
+        mrr = partial(_mean_reciprocal_rank, experiment, tasks[own], n_jobs, progress)
+        evaluations[name] = summarised(name, n, rankings[own], mrr)
     return next(iter(evaluations.values())) if callable(predictor) else Comparison(evaluations)
+
+
+def _tied_layers(target: TargetLayer) -> list[Derived]:
+    """Return the mirrors and unions that involve the layer. A mere copy is left, with a warning."""
+    tied = involving(derived_around(target.tensor, target.layer), target.layer)
+    copies = {k for each in tied if each.kind == "copy" for k in (each.layer, each.parts[0].layer)}
+    if copies:
+        names = in_words([repr(target.tensor.layers[k]) for k in sorted(copies)])
+        warnings.warn(
+            f"the layers {names} have the same edges, so a predictor can read the hidden ones off "
+            'the copy; leave that out, or use scheme="tube"',
+            stacklevel=3,
+        )
+    return [each for each in tied if each.kind != "copy"]
 
 
 def _by_name(predictors: Any) -> dict[str, Predictor]:
@@ -151,47 +180,50 @@ def _by_name(predictors: Any) -> dict[str, Predictor]:
     return dict(predictors)
 
 
-def _judge(study: _Study, task: tuple[Predictor, int]) -> tuple[Ranking, int]:
-    (predictor, seed), subject = task, study.subject
-    pairs = Candidates.of(subject.tensor, subject.layer).pairs
+def _split_and_scorer(
+    experiment: _Experiment, predictor: Predictor, seed: int
+) -> tuple[Split, Scorer]:
     split_seed, predictor_seed = child_seeds(seed, 2)
-    rng, edges = np.random.default_rng(split_seed), np.array(pairs.edges)
-    offered = study.offered | {"seed": predictor_seed}
-    if study.gap is None:
-        hidden = edges[
-            :,
-            rng.choice(pairs.n_edges, max(1, round(study.fraction * pairs.n_edges)), replace=False),
+    split = experiment.splitter.draw(np.random.default_rng(split_seed))
+    offered = experiment.offered | {"seed": predictor_seed}
+    if experiment.splitter.scheme == "forecast" and predictor in (predict_links, fit_forecast):
+        past = split.seen.select(np.arange(split.seen.n_layers - 1))
+        return split, fit_forecast(past, seed=predictor_seed)._scorer()
+    if "missing_share" in inspect.signature(predictor).parameters:
+        offered["missing_share"] = split.missing_share
+    return split, scorer_of(predictor, experiment.target.seen_as(split.seen), offered)
+
+
+def _judge(experiment: _Experiment, task: tuple[Predictor, int]) -> tuple[Ranking, int]:
+    split, score = _split_and_scorer(experiment, *task)
+    scores = _in_node_order(score, *np.hstack([split.hidden, split.negatives[:2]]))
+    n_hidden = split.hidden.shape[1]
+    n = experiment.n or n_hidden
+    return judge_ranking(scores[:n_hidden], scores[n_hidden:], split.negatives.sample_weight, n), n
+
+
+def _in_node_order(score: Scorer, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """Score pairs in an order that cannot tell which of them are hidden edges."""
+    order = np.lexsort((v, u))
+    scores = np.empty(len(order))
+    scores[order] = score(u[order], v[order])
+    return scores
+
+
+def _mean_reciprocal_rank(
+    experiment: _Experiment,
+    tasks: Sequence[tuple[Predictor, int]],
+    n_jobs: int | None,
+    progress: bool | None,
+) -> float:
+    return float(np.mean(list(Workers(experiment, n_jobs, progress).map(_rank, tasks, "ranks"))))
+
+
+def _rank(experiment: _Experiment, task: tuple[Predictor, int]) -> float:
+    split, score = _split_and_scorer(experiment, *task)
+    hidden = split.hidden
+    if experiment.splitter.later is None:
+        hidden = hidden[
+            :, np.random.default_rng(task[1]).permutation(hidden.shape[1])[:_MOST_RANKED]
         ]
-        seen = LayerPairs(subject.tensor, subject.layer).without(*hidden)
-        *negatives, stands_for = sample_negatives(pairs, study.max_non_edges, rng)
-        if (
-            hidden.shape[1] < pairs.n_edges
-            and "missing_share" in inspect.signature(predictor).parameters
-        ):
-            offered["missing_share"] = hidden.shape[1] / pairs.n_edges
-    else:
-        mask, hidden, negatives, stands_for = _draw_gap(study, study.gap, pairs, rng)
-        seen = study.gap.hiding(subject.tensor, mask)
-    u, v = np.hstack([hidden, negatives])
-    order = np.lexsort((v, u))  # the order must not tell which are hidden edges
-    scores, n_hidden = np.empty(len(order)), hidden.shape[1]
-    subject = replace(subject, tensor=seen, has_deletions=study.gap is None)
-    scores[order] = scores_of(predictor, subject, (u[order], v[order]), offered)
-    n = study.n or n_hidden
-    return judge_ranking(scores[:n_hidden], scores[n_hidden:], stands_for, n), n
-
-
-def _draw_gap(
-    study: _Study, gap: Gap, pairs: LayerPairs, rng: np.random.Generator
-) -> tuple[Mask, np.ndarray, Any, np.ndarray]:
-    """Return a mask, with the edges and the weighted non-edges under it."""
-    N, edges = pairs.tensor.n_nodes, np.array(pairs.edges)
-    *ends, stands_for = sample_negatives(
-        pairs, int(study.max_non_edges / max(study.fraction, 0.2)), rng
-    )
-    for _ in range(_MOST_DRAWS):
-        (mask,) = gap.masks(N, [study.fraction], N if N <= _MOST_SINGLE_NODES else _N_GROUPS, rng)
-        is_hidden, is_chosen = mask.hides(*edges), mask.hides(*ends)
-        if is_hidden.any() and is_chosen.any():
-            return mask, edges[:, is_hidden], np.array(ends)[:, is_chosen], stands_for[is_chosen]
-    raise InputError("what is hidden must hold both edges and non-edges; raise fraction")
+    return float(reciprocal_ranks(split, hidden, partial(_in_node_order, score)).mean())

@@ -7,7 +7,7 @@ from typing import Any
 from .._data.conversion import to_tensor
 from .._data.layers import layer_positions
 from .._data.pairs import LayerPairs
-from .._data.query import EdgeBunch, Links, Query
+from .._data.query import EdgeBunch, Links, Query, tensor_predictor
 from .._data.tensor import Tensor
 from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
@@ -288,6 +288,7 @@ class LinkScores(ShownAsTable, Links):
         return Table(("feature", "share"), list(self.features.items()), repr(self)[1:-1])
 
 
+@tensor_predictor
 def predict_links(
     M: Network,
     ebunch: EdgeBunch = None,
@@ -364,7 +365,7 @@ def _with_teachers(
     M: Network, tensor: Tensor, layer: Hashable, learn_from: Any, weight: Hashable
 ) -> tuple[Tensor, list[LayerPairs]]:
     """Return the network with the layer, even if it lacked it, and the others that can teach it."""
-    teachers = []
+    teachers: list[LayerPairs] = []
     for name, network in several_networks(learn_from, "learn_from").items():
         if network is M or len(teachers) == TRAINING.most_networks:
             continue

@@ -13,9 +13,9 @@ from .._utils.checks import proportion
 class SharedErrors:
     """``python -m benchmarks.links intervals`` checks the coverage that these give."""
 
-    at_a_node: float = 0.03  # the correlation of two pairs' outcomes, if they meet at a node
+    at_a_node: float = 0.02  # the correlation of two pairs' outcomes, if they meet at a node
     at_an_unknown_node: float = 0.3  # and if nothing of that node was observed in the layer
-    level: float = 0.1  # the standard deviation of an error in log-odds that all pairs share
+    level: float = 0.2  # the standard deviation of an error in log-odds that all pairs share
 
 
 SHARED_ERRORS = SharedErrors()

@@ -79,11 +79,11 @@ def sample_negatives(
     is_non_edge = pairs.is_non_edge(source, target)
     source = source[is_non_edge]
     target = target[is_non_edge]
-    n_draws = sum(each.expected_draws(source, target) for each in strata)
+    n_draws = sum((each.expected_draws(source, target) for each in strata), np.zeros(len(source)))
     if not pairs.directed:  # so a draw either way counts, and the strata are symmetric
         n_draws = 2 * n_draws
     chance_missed = np.exp(-n_draws) * (1 - 1 / uniform_weight)
-    return Negatives(source, target, np.broadcast_to(1 / (1 - chance_missed), len(source)).copy())
+    return Negatives(source, target, 1 / (1 - chance_missed))
 
 
 def _random_walks(

@@ -32,7 +32,10 @@ def train_ranker(examples: Examples, is_monotone: Sequence[bool]) -> Trained:
     def quality(slopes: np.ndarray) -> float:
         stop_if_cancelled()
         scores = slopes.astype(np.float32) @ logs
-        return sum(average_precision(scores[rows], examples.is_edge[rows], examples.sample_weight[rows]) for rows in groups)
+        return sum(
+            average_precision(scores[rows], examples.is_edge[rows], examples.sample_weight[rows])
+            for rows in groups
+        )
 
     def with_slope(slopes: np.ndarray, feature: int, slope: float) -> np.ndarray:
         changed = slopes.copy()
@@ -40,11 +43,13 @@ def train_ranker(examples: Examples, is_monotone: Sequence[bool]) -> Trained:
         return changed
 
     faint = _TIE_BREAKING_SLOPE * np.array(is_monotone)
-    slopes = max((with_slope(faint, feature, _LEADING_SLOPE) for feature in range(len(logs))), key=quality)
+    slopes = max(
+        (with_slope(faint, feature, _LEADING_SLOPE) for feature in range(len(logs))), key=quality
+    )
     best = quality(slopes)
     for _ in range(_N_SWEEPS):
         before = best
-        for feature in np.flatnonzero(slopes < _LEADING_SLOPE):
+        for feature in np.flatnonzero(slopes < _LEADING_SLOPE).tolist():
             signs = (1,) if is_monotone[feature] else (1, -1)
             for sign in signs:
                 for slope in _SLOPES:  # rising, as long as it helps

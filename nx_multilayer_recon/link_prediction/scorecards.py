@@ -1,12 +1,18 @@
 """The results of an evaluation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._utils.display import ShownAsTable, Table
+from .._utils.display import HasTable, ShownAsTable, Table
+from .._utils.lazy import lazy
 from .._utils.ranking import BANDS, Ranking
+from ..exceptions import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MEASURES = ("auc", "average_precision", "precision_at_n")
 
@@ -27,6 +33,10 @@ class Evaluation(ShownAsTable):
     hits, expected_hits : float
         The hidden edges among the top `n`, and the sum of those pairs' scores. For a predictor of
         probabilities the two should agree. It is NaN if any score lies outside 0 to 1.
+    mrr : float
+        The filtered mean reciprocal rank of a hidden edge among the non-edges that share its
+        source, and among those that share its target. It is computed on first use, which repeats
+        the fits: for all edges of `test`, or else for up to 500 of each repeat.
     calibration : Table
         For bands of probability: the pairs, their mean score, and the share that were hidden
         edges. It is empty if any score lies outside 0 to 1.
@@ -49,6 +59,22 @@ class Evaluation(ShownAsTable):
     calibration: Table
     repeats: Table
     roc_curve: tuple[np.ndarray, np.ndarray]
+    _compute_mrr: Callable[[], float] | None = None
+
+    @lazy
+    def mrr(self) -> float:
+        if self._compute_mrr is None:
+            raise InputError(
+                "a pickled evaluation keeps no network, so ask for its mrr before pickling"
+            )
+        return self._compute_mrr()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_compute_mrr": None}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return `repeats` as a DataFrame."""
+        return self.repeats.to_pandas()
 
     def __repr__(self) -> str:
         return (
@@ -62,7 +88,7 @@ class Evaluation(ShownAsTable):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(ShownAsTable, Mapping[str, Evaluation]):
+class Comparison(HasTable, Mapping[str, Evaluation]):
     """Several predictors judged on the same hidden edges. ``comparison[name]`` gives one.
 
     Attributes
@@ -92,11 +118,10 @@ class Comparison(ShownAsTable, Mapping[str, Evaluation]):
     def __repr__(self) -> str:
         return str(self.table)
 
-    def _summary(self) -> Table:
-        return self.table
 
-
-def summarised(name: str, n: int, rankings: Sequence[Ranking]) -> Evaluation:
+def summarised(
+    name: str, n: int, rankings: Sequence[Ranking], mrr: Callable[[], float]
+) -> Evaluation:
     rows = [[getattr(ranking, measure) for measure in _MEASURES] for ranking in rankings]
     figures = {}
     for measure, values in zip(_MEASURES, np.transpose(rows), strict=True):
@@ -120,5 +145,6 @@ def summarised(name: str, n: int, rankings: Sequence[Ranking]) -> Evaluation:
         calibration=calibration,
         repeats=table,
         roc_curve=(false_rate, true_rate),
+        _compute_mrr=mrr,
         **figures,
     )

@@ -113,7 +113,7 @@ def read_context(views: Sequence[NetworkView], stated: dict[str, Any]) -> LayerC
 
     constants = with_tuples(stated["recipe"]["constants"])
     constants["pruning"] = Pruning(**constants["pruning"])
-    recipe = Recipe(**with_tuples(stated["recipe"]) | {"constants": Constants(**constants)})
+    recipe = replace(Recipe(**with_tuples(stated["recipe"])), constants=Constants(**constants))
     network = views[stated["view"]]
     require_below(network.weighted.n_layers, np.array([stated["layer"], *recipe.closest]))
     return LayerContext(network, stated["layer"], recipe)
@@ -127,9 +127,11 @@ def read_fits(archive: Archive) -> list[tuple[Fitted, Probe | None]]:
     for number, stated in enumerate(archive.header["models"]):
         context = read_context(views, stated)
         tensor = context.network.weighted
-        own_mask, *ruled_out = map(archive.mask, stated["masks"])
+        own_mask, unknown, impossible, absent = map(archive.mask, stated["masks"])
         masks = (*tensor.masks[: context.layer], own_mask, *tensor.masks[context.layer + 1 :])
-        candidates = Candidates(LayerPairs(replace(tensor, masks=masks), context.layer), *ruled_out)
+        candidates = Candidates(
+            LayerPairs(replace(tensor, masks=masks), context.layer), unknown, impossible, absent
+        )
         by_kind = {
             kind: _read_calibrated(
                 archive, f"model {number}/{kind}", len(context.recipe.names or ()), **numbers
@@ -169,7 +171,8 @@ def _read_format_1(archive: Archive) -> Fitted:
     )
     require(len(fitted) == (2 if header["importance"] else 0))
     context = LayerContext(NetworkView(tensor, setting["seed"], fitted), layer, recipe)
-    candidates = Candidates(LayerPairs(tensor, layer), *map(archive.mask, header["masks"][-3:]))
+    unknown, impossible, absent = map(archive.mask, header["masks"][-3:])
+    candidates = Candidates(LayerPairs(tensor, layer), unknown, impossible, absent)
     level_error = max(candidates.pairs.n_edges, 1) ** -0.5
     by_kind = {
         kind: _read_calibrated(archive, kind, len(header["features"]), 0.0, level_error)
@@ -193,23 +196,27 @@ def _fitted(
     return Fitted(context, candidates, by_kind, share, bound, dict(stated["importance"]))
 
 
-def put_learner(archive: Archive, folder: str, learner: Learner) -> None:
+def _put_learner(archive: Archive, folder: str, learner: Learner) -> None:
     archive.put(folder, **vars(learner.scale), typical=learner.typical, slopes=learner.slopes)
     archive.put(f"{folder}/trees", **vars(learner.trees))
 
 
-def read_learner(archive: Archive, folder: str, n_features: int, intercept: float) -> Learner:
+def read_trees(archive: Archive, folder: str, n_features: int) -> Trees:
     feature = archive.numbers(f"{folder}/trees/feature")
     n_trees, n_inner = feature.shape
     require_below(n_features, feature)
     require(not n_inner & (n_inner + 1))  # a full binary tree
-    trees = Trees(
+    return Trees(
         feature.astype(np.uint32),
         archive.numbers(
             f"{folder}/trees/threshold", (n_trees, n_inner), may_be_infinite=True
         ).astype(np.float32),
         archive.numbers(f"{folder}/trees/value", (n_trees, 2 * n_inner + 1)).astype(float),
     )
+
+
+def _read_learner(archive: Archive, folder: str, n_features: int, intercept: float) -> Learner:
+    trees = read_trees(archive, folder, n_features)
     unit, typical, slopes = (
         archive.numbers(f"{folder}/{name}", (n_features,)) for name in ("unit", "typical", "slopes")
     )
@@ -220,7 +227,7 @@ def read_learner(archive: Archive, folder: str, n_features: int, intercept: floa
 
 
 def _put_calibrated(archive: Archive, folder: str, calibrated: Calibrated) -> dict[str, float]:
-    put_learner(archive, folder, calibrated.learner)
+    _put_learner(archive, folder, calibrated.learner)
     archive.put(f"{folder}/curve", **vars(calibrated.curve))
     return {"intercept": calibrated.learner.intercept, "level_error": calibrated.level_error}
 
@@ -233,5 +240,5 @@ def _read_calibrated(
     slopes = archive.numbers(f"{folder}/curve/slopes", (len(knots) + 1,))
     curve = Curve(knots, slopes, archive.numbers(f"{folder}/curve/height", (1,)))
     return Calibrated(
-        read_learner(archive, folder, n_features, intercept), curve, float(level_error)
+        _read_learner(archive, folder, n_features, intercept), curve, float(level_error)
     )

@@ -7,10 +7,12 @@ from .._data.nodes import Link
 from .._data.query import EdgeBunch
 from .._data.unobserved import Missing
 from .._utils.seeds import Seed, root_seed
+from ..exceptions import InputError
 from ..graph import Network
-from .adapter import Predictor, Subject, scores_of
+from .adapter import Predictor, TargetLayer, predictor_name, scorer_of, takes
 from .candidates import Candidates
-from .fit import predict_links
+from .features import NetworkView
+from .fit import fit_link_model, predict_links
 
 
 def top_links(
@@ -20,6 +22,8 @@ def top_links(
     layer: Hashable,
     predictor: Predictor = predict_links,
     nodes: Iterable[Hashable] | None = None,
+    among: Iterable[Hashable] | None = None,
+    new: bool = False,
     missing: Missing = None,
     absent: EdgeBunch = None,
     between: Any = None,
@@ -48,6 +52,10 @@ def top_links(
         Any of this package or of `nx.link_prediction`. Set its options with `functools.partial`.
     nodes : iterable, optional
         List only links that have an end among these nodes.
+    among : iterable, optional
+        List only links that have both ends among these nodes.
+    new : bool
+        List only pairs that no layer links.
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
         that are listed.
@@ -74,7 +82,7 @@ def top_links(
     -------
     list of (u, v, score)
         It is shorter than `n` only if there are no more pairs. The default predictor's scores are
-        probabilities, which take `missing_share` of the links, by default at most 0.2, as missing.
+        probabilities. They hold if links are missing at random, in the share `missing_share`.
 
     Examples
     --------
@@ -83,12 +91,19 @@ def top_links(
     [(0, 3, 0.75)]
     """
     attributes = list(attributes) if isinstance(attributes, Iterator) else attributes
-    subject = Subject.of(M, layer, weight, missing, between, attributes)
-    options = {
+    target = TargetLayer.of(M, layer, weight, missing, between, attributes)
+    candidates = Candidates.of(target.tensor, target.layer, absent)
+    options: dict[str, Any] = {
         "attributes": attributes, "missing_share": missing_share, "weight": weight,
         "seed": root_seed(seed), "n_jobs": n_jobs, "progress": progress,
     }  # fmt: skip
-    candidates = Candidates.of(subject.tensor, subject.layer, absent)
+    if missing_share is not None and not takes(predictor, "missing_share"):
+        raise InputError(f"missing_share= does not apply to {predictor_name(predictor)}")
+    if predictor is predict_links and new:  # it has a learner for such pairs
+        model = fit_link_model(target.tensor, layer, absent=absent, **options)
+        return model.top(n, nodes=nodes, among=among, new=True)
+    among_nodes = None if among is None else target.tensor.nodes.select(among)
+    candidates = candidates.limited(among_nodes, NetworkView(target.tensor, 0) if new else None)
     return candidates.best(
-        n, nodes, lambda *pairs: scores_of(predictor, subject, pairs, options), n_jobs, progress
+        n, nodes, lambda *pairs: scorer_of(predictor, target, options)(*pairs), n_jobs, progress
     )

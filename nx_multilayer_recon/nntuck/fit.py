@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from .._data.conversion import to_tensor
 from .._data.nodes import Link
-from .._data.query import EdgeBunch, Query
+from .._data.query import EdgeBunch, Query, tensor_predictor
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, best_starts, n_communities_for, warn_if_unconverged
@@ -96,6 +96,7 @@ def fit_nntuck(
     return fit
 
 
+@tensor_predictor
 def nntuck_link_prediction(
     M: Network,
     ebunch: EdgeBunch = None,

@@ -7,7 +7,7 @@ import numpy as np
 from .._data.conversion import to_tensor
 from .._data.layers import layer_positions
 from .._data.nodes import Link
-from .._data.query import EdgeBunch, Links, Query
+from .._data.query import EdgeBunch, Links, Query, tensor_predictor
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._engine import FitOptions, checked_n_communities, louvain_count, warn_if_unconverged
@@ -120,6 +120,7 @@ def reconstruct_layer(
     return result
 
 
+@tensor_predictor
 def map_link_prediction(
     M: Network,
     ebunch: EdgeBunch = None,

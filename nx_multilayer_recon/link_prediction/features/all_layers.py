@@ -21,7 +21,7 @@ def merged_walk(context: LayerContext) -> RandomWalk:
         graph = network.merged * np.float32(1 / _n_filled_layers(context))
         # One table of all walks serves every layer, so it may be as large as that of the profiles.
         constants = context.constants
-        pruning = replace(constants.pruning, largest_dense=constants.largest_dense_profiles)
+        pruning = replace(constants.pruning, largest_dense=constants.largest_dense_profiles, work=constants.merged_walk_work)
         return RandomWalk(
             replace(constants, pruning=pruning), graph, 4, "in the merged layers", ACROSS
         )
@@ -53,11 +53,17 @@ class Multiplexity(WeightedVotes):
         network = context.network
         equal = _equal_shares(context)
         self._forth["share of the layers"] = equal
-        self._forth["share of the thin layers"] = shares(divided(equal, context.tensor.layer_sizes()))
-        self._forth["share of the distinct layers"] = network.shared("distinctness", lambda: _distinctness(network))
+        self._forth["share of the thin layers"] = shares(
+            divided(equal, context.tensor.layer_sizes())
+        )
+        self._forth["share of the distinct layers"] = network.shared(
+            "distinctness", lambda: _distinctness(network)
+        )
         if context.directed:
             self._back["share of the layers, reversed"] = equal
-        self._mean_weights = network.relative_weights @ equal if context.recipe.has_weights else None
+        self._mean_weights = (
+            network.relative_weights @ equal if context.recipe.has_weights else None
+        )
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
         yield from super().features(u, v)
@@ -85,7 +91,9 @@ class Activity(Family):
             "mean degree": [self._mean.sum(axis) for axis in (1, 0)],
             "closest partner": [self._mean.max(axis).toarray().ravel() for axis in (1, 0)],
             "partners in any layer": [self._mean.sign().sum(axis) for axis in (1, 0)],
-            "share of the layers with an edge": [network.degrees_by_layer[way].sign() @ equal for way in (0, -1)],
+            "share of the layers with an edge": [
+                network.degrees_by_layer[way].sign() @ equal for way in (0, -1)
+            ],
         }
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
@@ -96,4 +104,8 @@ class Activity(Family):
                 yield Feature(f"{name}, {end}", ACTIVITY, values, is_monotone=False)
             if name in ("mean degree", "closest partner"):
                 for end in list(ends)[:2]:
-                    yield Feature(f"share of the layers over {name}, {end}", ELSEWHERE, divided(share, ends[end]))
+                    yield Feature(
+                        f"share of the layers over {name}, {end}",
+                        ELSEWHERE,
+                        divided(share, ends[end]),
+                    )

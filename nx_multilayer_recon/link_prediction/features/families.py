@@ -16,6 +16,7 @@ from .profiles import Profiles
 from .recency import Recency
 from .rules import TypedPaths
 from .votes import ConfidentVotes, NamedLayers, RegressedVotes, Votes
+from .weights import Weights
 
 # Saved models name these, so none may be removed or change its values.
 FAMILIES: dict[str, Callable[[LayerContext], Family]] = {
@@ -41,6 +42,7 @@ FAMILIES: dict[str, Callable[[LayerContext], Family]] = {
     "attributes": Attributes,
     "MAP": map_rates,
     "NNTuck": nntuck_rates,
+    "weights": Weights,
     "fixed rule": paths.FixedRule,
 }
 _PAIRS_FOR_THREADS = 1 << 14

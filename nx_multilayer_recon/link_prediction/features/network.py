@@ -1,6 +1,6 @@
 """What the features of all layers of one network share. Each part is computed on first use."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,12 +21,16 @@ class NetworkView:
     """
 
     def __init__(
-        self, weighted: Tensor, seed: int, fitted: dict[str, np.ndarray] | None = None
+        self,
+        weighted: Tensor,
+        seed: int,
+        fitted: dict[str, np.ndarray] | None = None,
+        shared: Mapping[Any, Any] | None = None,
     ) -> None:
         self.weighted = weighted
         self.seed = seed
         self.fitted = fitted or {}
-        self._shared: dict[Hashable, Any] = {}
+        self._shared = dict(shared or {})
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return type(self), (self.weighted, self.seed, self.fitted)
@@ -63,7 +67,7 @@ class NetworkView:
     @lazy
     def has_edge(self) -> sparse.csr_array:
         """Linked pairs x layers. A last, empty row serves for every other pair."""
-        return self._by_pair(np.ones(len(self.entry_rows)))
+        return self.by_pair(np.ones(len(self.entry_rows)))
 
     @lazy
     def relative_weights(self) -> sparse.csr_array:
@@ -71,9 +75,10 @@ class NetworkView:
         tensor = self.weighted
         totals = np.bincount(tensor.layer, tensor.counts, tensor.n_layers)
         mean = divided(totals, tensor.layer_sizes())
-        return self._by_pair(np.log1p(tensor.counts / mean[tensor.layer]))
+        return self.by_pair(np.log1p(tensor.counts / mean[tensor.layer]))
 
-    def _by_pair(self, values: np.ndarray) -> sparse.csr_array:
+    def by_pair(self, values: np.ndarray) -> sparse.csr_array:
+        """Arrange a value for each entry as `has_edge` is."""
         shape = len(self.pair_keys) + 1, self.tensor.n_layers
         return sparse.csr_array(
             (values.astype(np.float32), (self.entry_rows, self.tensor.layer)), shape=shape

@@ -13,6 +13,7 @@ class Constants:
     smoothing: float = 0.2  # the weight that a layer gets although it shares no edge
     restart: float = 0.2  # of a random walk, at each step
     pruning: Pruning = Pruning()  # noqa: RUF009 (it is frozen)
+    merged_walk_work: float = 3e6  # in place of that of `pruning`, as one walk serves all layers
     most_regressed_layers: int = 200
     vote_ridge: float = 0.5  # as a share of a layer's edges
     attribute_bins: int = 10
@@ -23,6 +24,7 @@ class Constants:
     profile_pairs_per_entry: float = 60.0  # beyond that, the hubs' columns are left out
     n_rules: int = 64
     paths_per_edge: float = 300.0  # that all rules of a layer may have together
+    effect_ridge: float = 1.0  # edges of average weight that each node is taken to have besides
     decays: tuple[float, ...] = (0.15, 0.5, 0.8, 1.0)  # what is left of an edge a slice later
 
 

@@ -140,7 +140,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
     )
     cost = n_paths / n_tried * np.maximum(n_starts[rules[:, 0]], len(sources))
     worth = confidence * n_hits / n_tried
-    chosen = []
+    chosen: list[int] = []
     for rule in np.argsort(-worth, kind="stable"):
         if (
             n_hits[rule] >= _LEAST_HITS

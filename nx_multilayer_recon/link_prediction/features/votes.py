@@ -225,7 +225,7 @@ class NamedLayers(WeightedVotes):
                 degrees[:, [layer]].toarray().ravel()
                 for degrees in context.network.degrees_by_layer
             ]
-            self._degrees[name] = by_way if context.directed else [sum(by_way)]
+            self._degrees[name] = by_way if context.directed else [np.sum(by_way, axis=0)]
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
         for feature in super().features(u, v):

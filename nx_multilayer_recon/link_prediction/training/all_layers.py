@@ -32,14 +32,17 @@ from .rounds import Fold, Round, dealt, examples_of
 @dataclass(frozen=True)
 class Pooling:
     n_folds: int = 10
-    most_rounds: int = 5
+    most_rounds: int = 6
+    most_folds: int = 60  # layers times rounds, since each has a fixed cost
     most_edges: int = 50_000  # hidden over all rounds
     negatives_per_edge: int = 8
     least_negatives: int = 1000  # of a layer
-    least_negatives_of_all: int = 80_000
+    least_negatives_of_all: int = 50_000
     most_pooled_rows: int = 150_000
     fewest_for_correction: int = 30  # hidden edges
     fewest_for_trees: int = 400
+    edges_per_tree: int = 30
+    most_trees: int = 120
     ridge: float = 40.0
 
 
@@ -139,9 +142,8 @@ def _rounds(
         if n_edges < POOLING.most_edges:
             chosen.append(layer)
             n_edges += teachers[layer].n_edges
-    n_rounds = int(
-        np.clip(POOLING.most_edges * POOLING.n_folds // max(n_edges, 1), 1, POOLING.most_rounds)
-    )
+    n_rounds = min(POOLING.most_edges * POOLING.n_folds // max(n_edges, 1), round(POOLING.most_folds / max(len(chosen), 1)), POOLING.most_rounds)
+    n_rounds = max(n_rounds, 2 if n_edges < POOLING.most_edges else 1)
     kept_share = min(1, POOLING.most_edges * POOLING.n_folds / max(n_edges, 1))
     per_edge = max(
         POOLING.negatives_per_edge * kept_share * n_rounds / POOLING.n_folds,
@@ -190,7 +192,8 @@ def _partially_pooled(
         n_edges = examples.is_edge[rows].sum()
         if min(n_edges, len(rows) - n_edges) < POOLING.fewest_for_correction:
             return pooled
-        boosting = BOOSTING if n_edges >= POOLING.fewest_for_trees else replace(BOOSTING, n_trees=0)
+        n_trees = min(n_edges // POOLING.edges_per_tree, POOLING.most_trees)
+        boosting = replace(BOOSTING, n_trees=n_trees if n_edges >= POOLING.fewest_for_trees else 0, learning_rate=0.2)
         learning = replace(LEARNING, ridge=POOLING.ridge, boosting=boosting)
         base = pooled._replace(out_of_fold_scores=scores[rows])
         trained = train(examples.rows(rows), is_monotone, seed + layer, learning, base=base)

@@ -10,9 +10,9 @@ from ..features import Constants, Recipe
 from ..walks import Pruning
 
 ONE_LAYER = (
-    "votes", "regressed votes", "degrees", "common neighbours", "directed paths",
-    "walk in the layer", "walk mostly in the layer", "walk in all layers", "mixed paths",
-    "profiles", "typed paths", "MAP", "NNTuck", "attributes",
+    "votes", "degrees", "common neighbours", "directed paths", "short walk in the layer",
+    "walk mostly in the layer", "walk in all layers", "profiles", "typed paths", "MAP",
+    "attributes",
 )  # fmt: skip
 # These cost each layer little beyond what all share.
 ALL_LAYERS = (
@@ -30,12 +30,14 @@ _MOST_NAMED = 16
 _MOST_NODES_FOR_PROFILES = 100_000
 _MOST_STEP_TYPES = 20_000_000  # nodes times layers
 _MOST_ENTRIES_FOR_PATHS = 2_000_000
-_SHARED = Constants(largest_dense_profiles=2500, pruning=Pruning(exact_work=1e7, work=1e6))
+_SHARED = Constants(largest_dense_profiles=2500, merged_walk_work=1e8, pruning=Pruning(exact_work=1e7, work=1e6))
 
 
 def one_layer(tensor: Tensor, layer: int) -> Recipe:
     closest = closest_layers(tensor, layer, _N_CLOSEST)
-    return Recipe(_affordable(ONE_LAYER, tensor), closest=closest, has_weights=tensor.is_weighted)
+    # Without direction, the walks across layers say all that typed paths would.
+    families = tuple(name for name in ONE_LAYER if tensor.directed or name != "typed paths")
+    return Recipe(_affordable(families, tensor), closest=closest, has_weights=tensor.is_weighted)
 
 
 def all_layers(tensor: Tensor) -> Recipe:

@@ -1,9 +1,9 @@
 """From gaps in networks to tables of examples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,11 +47,12 @@ class Round(NamedTuple):
     hide: Callable[[Tensor], Tensor]
     folds: Sequence[Fold]
     seed: int
+    shared: Mapping[Any, Any] | None = None  # parts of features that hiding does not change
 
 
 def round_tables(networks: Sequence[Tensor], round: Round) -> list[np.ndarray]:
     """Return each fold's features x pairs: its edges, and then its negative samples."""
-    view = NetworkView(round.hide(networks[round.network]), round.seed)
+    view = NetworkView(round.hide(networks[round.network]), round.seed, shared=round.shared)
 
     def table(fold: Fold) -> np.ndarray:
         return Features(LayerContext(view, fold.layer, fold.recipe)).table(*fold.ends)

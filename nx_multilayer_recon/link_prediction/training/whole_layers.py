@@ -18,8 +18,8 @@ from ..features import Features, LayerContext, NetworkView, Recipe
 from ..fitted import EMPTY, FORECAST, Calibrated, Fitted, importance_by_reason
 from ..gaps import NON_EDGE
 from ..learner import Examples, Learning, Trained, train
-from ..ranker import train_ranker
 from ..negatives import Negatives, sample_negatives
+from ..ranker import train_ranker
 from . import recipes
 from .one_layer import TRAINING, level_error
 from .rounds import Fold, Round, examples_of
@@ -57,7 +57,14 @@ def fit_from_other_networks(
     ]
     networks = [pairs.tensor for pairs in others]
     examples = examples_of(networks, rounds, n_jobs, progress)
-    return _fit(candidates, recipe, EMPTY, examples, seed, partial(train, seed=seed, n_jobs=n_jobs, progress=progress))
+    return _fit(
+        candidates,
+        recipe,
+        EMPTY,
+        examples,
+        seed,
+        partial(train, seed=seed, n_jobs=n_jobs, progress=progress),
+    )
 
 
 def stand_ins(candidates: Candidates) -> list[LayerPairs]:
@@ -101,8 +108,14 @@ def fit_from_stand_ins(
     for number in range(n_rounds):
         hidden = [pairs.layer for pairs in teachers[number::n_rounds]]
         # A union that holds a stand-in would give it away.
-        unions = [each.layer for k in hidden for each in involving(derived, k) if each.kind == "union"]
-        rounds.append(Round(0, partial(emptied, layers=hidden + unions), folds[number::n_rounds], seeds[number]))
+        unions = [
+            each.layer for k in hidden for each in involving(derived, k) if each.kind == "union"
+        ]
+        rounds.append(
+            Round(
+                0, partial(emptied, layers=hidden + unions), folds[number::n_rounds], seeds[number]
+            )
+        )
     examples = examples_of([tensor], rounds, n_jobs, progress)
     return _fit(candidates, recipe, EMPTY, examples, seed, train_ranker)
 
@@ -136,7 +149,14 @@ def fit_from_the_past(
         fold = _whole_layer(pairs, n_earlier, recipe, number, len(teachers), own_seed)
         rounds.append(Round(0, partial(_before, n_layers=n_earlier), [fold], own_seed))
     examples = examples_of([candidates.pairs.tensor], rounds, n_jobs, progress)
-    return _fit(candidates, recipe, FORECAST, examples, seed, partial(train, seed=seed, learning=_FROM_SLICES, n_jobs=n_jobs, progress=progress))
+    return _fit(
+        candidates,
+        recipe,
+        FORECAST,
+        examples,
+        seed,
+        partial(train, seed=seed, learning=_FROM_SLICES, n_jobs=n_jobs, progress=progress),
+    )
 
 
 def emptied(tensor: Tensor, layers: Sequence[int]) -> Tensor:
@@ -149,12 +169,20 @@ def _before(tensor: Tensor, n_layers: int) -> Tensor:
 
 
 def _whole_layer(
-    pairs: LayerPairs, target: int, recipe: Recipe, group: int, n_groups: int, seed: int, view: NetworkView | None = None
+    pairs: LayerPairs,
+    target: int,
+    recipe: Recipe,
+    group: int,
+    n_groups: int,
+    seed: int,
+    view: NetworkView | None = None,
 ) -> Fold:
     """Return all of a layer as examples, whose features are those of the empty `target`."""
     rng = np.random.default_rng(seed)
     most_edges = TRAINING.most_edges // n_groups
-    size = max(_N_NEGATIVES // n_groups, TRAINING.negatives_per_edge * min(pairs.n_edges, most_edges))
+    size = max(
+        _N_NEGATIVES // n_groups, TRAINING.negatives_per_edge * min(pairs.n_edges, most_edges)
+    )
     negatives = sample_negatives(pairs, size, rng, to_learn=True, sees_layer=False, network=view)
     return Fold(target, recipe, np.array(pairs.edges), negatives, group).with_at_most(
         most_edges, rng
@@ -175,7 +203,8 @@ def _fit(
     recipe: Recipe,
     regime: str,
     examples: Examples,
-    seed: int, learn: Callable[[Examples, list[bool]], Trained],
+    seed: int,
+    learn: Callable[[Examples, list[bool]], Trained],
 ) -> tuple[Fitted, Features]:
     pairs = candidates.pairs
     features = Features(LayerContext(NetworkView(pairs.tensor, seed), pairs.layer, recipe))

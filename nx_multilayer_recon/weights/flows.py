@@ -1,0 +1,238 @@
+"""A layer's flows from each node's totals."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from .._data.conversion import to_tensor
+from .._data.nodes import NodeTable
+from .._data.tensor import Tensor, from_matrices
+from .._data.two_mode import impossible_pairs
+from .._data.unobserved import Missing
+from .._data.weights import LARGEST_WEIGHT
+from .._utils.arrays import distinct, divided, is_among, shares
+from .._utils.parallel import single_threaded_blas
+from ..exceptions import InputError
+from ..graph import MultilayerGraph, Network, layers_of, rereadable
+from .prior import FlowPrior
+from .transport import Transport, Unmet
+
+_TOLERANCE = 1e-6  # by which totals may disagree, relative to their size
+_MOST_TO_LIST = 250_000  # pairs of senders and receivers
+_FILLERS_PER_NODE = 3
+_EDGES_PER_NODE = 3  # if there is no other layer to tell
+_N_SWEEPS = 200
+
+
+def reconstruct_flows(
+    M: Network,
+    layer: Hashable,
+    out_totals: Mapping[Hashable, float],
+    in_totals: Mapping[Hashable, float],
+    *,
+    weight: Hashable = "weight",
+    missing: Missing = None,
+) -> nx.DiGraph:
+    """Estimate who sends how much to whom, from each node's totals and from the other layers.
+
+    The other layers give a prior, which is scaled until it meets the totals. The result is one
+    plausible network, about as sparse as those layers. It involves no chance.
+
+    Parameters
+    ----------
+    M : multilayer network
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+    layer : name
+        The layer whose flows are in question. It may be empty, and its edges stay as they are.
+    out_totals, in_totals : dict of node to number
+        What each node sends and receives in that layer, with its known edges. A node that is left
+        out has 0. The two must have the same sum.
+    weight : str
+        The edge attribute that holds weights. Each layer may have a unit of its own.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`.
+
+    Returns
+    -------
+    DiGraph
+        Its edges have the attribute `weight`, and "estimated" is True for those that were added.
+        It adds no edge from a node to itself.
+
+    Raises
+    ------
+    InputError
+        If no flows can meet the totals. The message names the node.
+
+    Examples
+    --------
+    >>> wheat = nx.DiGraph([("A", "C", {"weight": 9}), ("B", "D", {"weight": 4})])
+    >>> M = {"wheat": wheat, "rye": nx.DiGraph()}
+    >>> G = nxm.reconstruct_flows(M, "rye", {"A": 3, "B": 2}, {"C": 3, "D": 2})
+    >>> [(u, v, round(flow, 6)) for u, v, flow in G.edges(data="weight")]
+    [('A', 'C', 3.0), ('B', 'D', 2.0)]
+    """
+    M = rereadable(M)
+    tensor = to_tensor(M, weight, missing)
+    position = tensor.layer_position(layer)
+    nodes = tensor.nodes
+    totals = (
+        _checked_totals(out_totals, "out_totals", nodes),
+        _checked_totals(in_totals, "in_totals", nodes),
+    )
+    _require_balance(*totals, nodes)
+    G = _known_flows(M, tensor, position, weight)
+    out_left = _less_known(totals[0], G.out_degree(weight=weight), "sends", nodes)
+    in_left = _less_known(totals[1], G.in_degree(weight=weight), "receives", nodes)
+    if not (out_left.any() and in_left.any()):
+        return G
+    in_left *= out_left.sum() / in_left.sum()
+
+    known = set(
+        zip(*(ends.tolist() for ends in nodes.pair_positions(G.edges, "edges")), strict=True)
+    )
+    impossible = impossible_pairs(tensor, position)
+
+    def is_allowed(u: int, v: int) -> bool:
+        return (
+            u != v
+            and (u, v) not in known
+            and not (impossible and impossible.hides(np.array([u]), np.array([v]))[0])
+        )
+
+    with single_threaded_blas():
+        prior = FlowPrior(_other_layers(tensor, position))
+        pairs = _candidates(prior, out_left, in_left, known)
+        pairs = pairs.on_pairs(~impossible.hides(pairs.source, pairs.target))
+        stand_ins = prior.stand_ins(*totals)
+        features = prior.features(replace(pairs, out_totals=totals[0], in_totals=totals[1]))
+        flows = pairs.scaled(np.exp(prior.powers(stand_ins, len(features)) @ features), _N_SWEEPS)
+    n_edges = prior.n_edges(stand_ins, *totals) or _EDGES_PER_NODE * np.count_nonzero(totals) / 2
+    kept = _main_flows(pairs, flows, round(n_edges) - len(known))
+    pairs = pairs.on_pairs(kept)
+    try:
+        found = pairs.completed(pairs.scaled(flows[kept], _N_SWEEPS), is_allowed)
+    except Unmet as error:
+        raise InputError(
+            f"the totals of node {nodes.labels[error.args[0]]!r} cannot be met: the other nodes have "
+            "too little left to trade with it, and a node does not send to itself"
+        ) from None
+    for (u, v), flow in sorted(found.items()):
+        G.add_edges_from([(nodes.labels[u], nodes.labels[v], {weight: flow, "estimated": True})])
+    return G
+
+
+def _checked_totals(given: Any, argument: str, nodes: NodeTable) -> np.ndarray:
+    try:
+        by_node = dict(given)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{argument} must be a dict of node to number, not {type(given).__name__}"
+        ) from None
+    for node, total in by_node.items():
+        if not (isinstance(total, Real) and 0 <= float(total) <= LARGEST_WEIGHT):
+            raise InputError(
+                f"{argument} gives node {node!r} the total {total!r}, but totals must be finite and not negative"
+            )
+    totals = np.zeros(len(nodes))
+    totals[nodes.positions(by_node)] = list(by_node.values())
+    return totals
+
+
+def _require_balance(out_totals: np.ndarray, in_totals: np.ndarray, nodes: NodeTable) -> None:
+    gap = out_totals.sum() - in_totals.sum()
+    if not math.isclose(out_totals.sum(), in_totals.sum(), rel_tol=_TOLERANCE):
+        larger = out_totals if gap > 0 else in_totals
+        nearest = nodes.labels[
+            int(np.abs(np.where(larger > 0, larger, np.inf) - abs(gap)).argmin())
+        ]
+        raise InputError(
+            f"out_totals sum to {out_totals.sum():.10g} and in_totals to {in_totals.sum():.10g}, but all "
+            f"that is sent must be received. The total nearest to the gap is that of node {nearest!r}. "
+            "Scale one side, or add a node for the rest of the world"
+        )
+
+
+def _known_flows(M: Network, tensor: Tensor, layer: int, weight: Hashable) -> nx.DiGraph:
+    """Return a copy of the layer's observed edges, with an undirected one both ways."""
+    name = tensor.layers[layer]
+    given = layers_of(M)[name]
+    original = given if isinstance(given, nx.Graph) else MultilayerGraph([given]).layers[0]
+    edges = list(original.to_directed(as_view=True).edges(data=True))
+    is_hidden = tensor.masks[layer].hides(
+        *tensor.nodes.pair_positions((edge[:2] for edge in edges), "edges")
+    )
+    G = nx.DiGraph()
+    G.add_nodes_from(tensor.nodes.labels)
+    for (u, v, data), hidden in zip(edges, is_hidden, strict=True):
+        if hidden:
+            continue
+        if weight not in data:
+            raise InputError(f"the known edge ({u!r}, {v!r}) of layer {name!r} has no {weight!r}")
+        parallel = G.get_edge_data(u, v, {weight: 0})[weight]
+        G.add_edges_from([(u, v, data | {weight: parallel + data[weight]})])
+    return G
+
+
+def _less_known(totals: np.ndarray, degrees: Any, verb: str, nodes: NodeTable) -> np.ndarray:
+    known = np.array([float(degree) for _, degree in degrees])
+    for node in np.flatnonzero(known > totals * (1 + _TOLERANCE))[:1]:
+        raise InputError(
+            f"node {nodes.labels[node]!r} {verb} {known[node]:.10g} on its known edges, which is "
+            f"more than its total of {totals[node]:.10g}"
+        )
+    return np.where(totals - known > 1e-12 * totals, totals - known, 0)
+
+
+def _other_layers(tensor: Tensor, layer: int) -> Tensor:
+    """Return the network without the layer's edges, with every other edge as directed flows."""
+    others = tensor.keep(tensor.layer != layer)
+    directions = (True,) * tensor.n_layers
+    if tensor.directed:
+        return replace(others, layer_is_directed=directions)
+    return from_matrices(
+        map(others.matrix, range(tensor.n_layers)), tensor.nodes, tensor.layers, directions
+    )
+
+
+def _candidates(
+    prior: FlowPrior, out_totals: np.ndarray, in_totals: np.ndarray, known: set[tuple[int, int]]
+) -> Transport:
+    """Return all pairs of a sender and a receiver or, if those are many, the linked and a few more."""
+    N = len(out_totals)
+    senders = np.flatnonzero(out_totals)
+    receivers = np.flatnonzero(in_totals)
+    if len(senders) * len(receivers) <= _MOST_TO_LIST:
+        keys = (senders[:, None] * N + receivers).ravel()
+    else:
+        rng = np.random.default_rng(0)
+        linked = prior.linked_pairs(out_totals, in_totals)
+        senders = np.repeat(senders, _FILLERS_PER_NODE)
+        receivers = np.repeat(receivers, _FILLERS_PER_NODE)
+        source = np.concatenate(
+            [linked.source, senders, rng.choice(N, len(receivers), p=shares(out_totals))]
+        )
+        target = np.concatenate(
+            [linked.target, rng.choice(N, len(senders), p=shares(in_totals)), receivers]
+        )
+        keys = distinct(source.astype(np.int64) * N + target)
+    keys = keys[~is_among(keys, np.sort(np.array([u * N + v for u, v in known], np.int64)))]
+    source, target = np.divmod(keys, N)
+    return Transport(source, target, out_totals, in_totals).on_pairs(source != target)
+
+
+def _main_flows(pairs: Transport, flows: np.ndarray, n: int) -> np.ndarray:
+    """Choose about `n` pairs: each node's largest, and then those that matter most to either end."""
+    of_sender = divided(flows, pairs.out_totals[pairs.source])
+    of_receiver = divided(flows, pairs.in_totals[pairs.target])
+    importance = np.sqrt(flows * np.maximum(of_sender, of_receiver))
+    order = np.argsort(-flows, kind="stable")
+    for end in (pairs.source, pairs.target):
+        _, largest = np.unique(end[order], return_index=True)
+        importance[order[largest]] = np.inf
+    n = max(n, int(np.isinf(importance).sum()))
+    return np.sort(np.argsort(-importance, kind="stable")[:n])
