@@ -35,9 +35,20 @@ ALL_FAMILIES = (
     "short walk in the layer", "profiles", "typed paths", "MAP", "NNTuck",
 )  # fmt: skip
 ABLATIONS = {"nothing": ()} | {family: (family,) for family in ALL_FAMILIES}
-ABLATIONS["all that new fits leave out"] = tuple(family for family in ALL_FAMILIES if family not in recipes.ONE_LAYER)
+ABLATIONS["all that new fits leave out"] = tuple(
+    family for family in ALL_FAMILIES if family not in recipes.ONE_LAYER
+)
 DEVELOPED_ON = "malaria", "FAO, undirected", "gossip, undirected", "AUCS", "airlines", "village 1"
-SET_ASIDE = "FAO", "gossip", "Star Wars", "MULTITENSOR", "Krackhardt", "village 10", "arXiv", "Drosophila"
+SET_ASIDE = (
+    "FAO",
+    "gossip",
+    "Star Wars",
+    "MULTITENSOR",
+    "Krackhardt",
+    "village 10",
+    "arXiv",
+    "Drosophila",
+)
 NETWORKS = (*MAIN, *(name for name in OTHERS if name != "gossip"), "village 1", "village 10")
 
 
@@ -47,7 +58,9 @@ def layers_of(name: str, least: float) -> list[Hashable]:
     return [k for k in chosen if M.number_of_edges(k) >= least]
 
 
-def fit_without(name: str, layer: Hashable, share: float, scheme: str, seed: Any) -> tuple[nxm.LinkModel, nx.Graph, list]:
+def fit_without(
+    name: str, layer: Hashable, share: float, scheme: str, seed: Any
+) -> tuple[nxm.LinkModel, nx.Graph, list]:
     """Hide edges or nodes. Return the model of the rest, the whole layer, and the hidden edges."""
     M = network(name)
     rng = np.random.default_rng(seed)
@@ -60,17 +73,28 @@ def fit_without(name: str, layer: Hashable, share: float, scheme: str, seed: Any
         options = {"missing_share": share}
     else:
         absent = {M.nodes[i] for i in rng.permutation(len(M.nodes))[: round(share * len(M.nodes))]}
-        hidden = [(u, v) for u, v in edges if u in absent or (v in absent and not whole.is_directed())]
+        hidden = [
+            (u, v) for u, v in edges if u in absent or (v in absent and not whole.is_directed())
+        ]
         seen[layer] = nx.restricted_view(whole, [], hidden)
         options = {"missing": nxm.unobserved(sources=absent, layers=[layer])}
-    return nxm.fit_link_model(nxm.MultilayerGraph(seen, nodes=M.nodes), layer, seed=0, **options), whole, hidden
+    return (
+        nxm.fit_link_model(nxm.MultilayerGraph(seen, nodes=M.nodes), layer, seed=0, **options),
+        whole,
+        hidden,
+    )
 
 
 def interval_cases(name: str, layer: Hashable, scheme: str, seed: int) -> list[tuple]:
     """Return the model, the links and their hits: for the top 50, and for as many as are hidden."""
-    model, whole, hidden = fit_without(name, layer, 0.2, scheme, [seed, zlib.crc32(str(layer).encode())])
+    model, whole, hidden = fit_without(
+        name, layer, 0.2, scheme, [seed, zlib.crc32(str(layer).encode())]
+    )
     links = model.top(max(50, len(hidden)))
-    return [(model, links[:n], sum(whole.has_edge(u, v) for u, v, _ in links[:n])) for n in (50, max(len(hidden), 10))]
+    return [
+        (model, links[:n], sum(whole.has_edge(u, v) for u, v, _ in links[:n]))
+        for n in (50, max(len(hidden), 10))
+    ]
 
 
 def covered(name: str, layer: Hashable, scheme: str, seed: int) -> list[bool]:
@@ -82,12 +106,30 @@ def covered(name: str, layer: Hashable, scheme: str, seed: int) -> list[bool]:
 
 
 def intervals(n_jobs: int) -> None:
-    header("How often the 90% interval covers the hits", "Networks", "Hidden", "Fits", "Top 50", "As many as hidden", "Both")
+    header(
+        "How often the 90% interval covers the hits",
+        "Networks",
+        "Hidden",
+        "Fits",
+        "Top 50",
+        "As many as hidden",
+        "Both",
+    )
     for label, names in (("developed on", DEVELOPED_ON), ("set aside", SET_ASIDE)):
         for scheme in ("edge", "node"):
-            cases = [(name, layer, scheme, seed) for name in names for layer in layers_of(name, 100)[:4] for seed in (10, 11, 12)[: 1 if name in LARGE else 3]]
+            cases = [
+                (name, layer, scheme, seed)
+                for name in names
+                for layer in layers_of(name, 100)[:4]
+                for seed in (10, 11, 12)[: 1 if name in LARGE else 3]
+            ]
             found = each(lambda case: covered(*case), cases, n_jobs)
-            row(label, f"20% of {scheme}s", len(found), *(f"{share:.0%}" for share in (*found.mean(axis=0), found.mean())))
+            row(
+                label,
+                f"20% of {scheme}s",
+                len(found),
+                *(f"{share:.0%}" for share in (*found.mean(axis=0), found.mean())),
+            )
 
 
 def hits(name: str, layer: Hashable, share: float, scheme: str) -> list[float]:

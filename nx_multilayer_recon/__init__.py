@@ -29,6 +29,7 @@ from .drawing import (
     draw_cores,
     draw_coverage,
     draw_explanation,
+    draw_forest,
     draw_groups,
     draw_layer_membership,
     draw_layers,
@@ -36,6 +37,7 @@ from .drawing import (
     draw_null_distribution,
     draw_roc,
     draw_similarity,
+    draw_weights,
 )
 from .exceptions import (
     ConvergenceWarning,
@@ -45,6 +47,7 @@ from .exceptions import (
     InputError,
     LayerNotFound,
     MultilayerError,
+    NetworkFailedWarning,
     NotAGraphError,
     SpellingWarning,
     TooLargeError,
@@ -98,6 +101,7 @@ from .readwrite import (
     read_multitensor,
     read_muxviz,
     read_network,
+    read_study,
     to_igraph,
     to_networkx,
     to_numpy_array,
@@ -108,7 +112,18 @@ from .readwrite import (
     write_mpx,
 )
 from .reconstruction import LayerReconstruction, map_link_prediction, reconstruct_layer
+from .reports import Consensus, consensus
 from .similarity import Fingerprint, LayerSimilarity, layer_similarity, simhash, simhash_similarity
+from .studies import (
+    StudyDescription,
+    StudyGroups,
+    StudyLayersToKeep,
+    StudyRegression,
+    StudySharedTies,
+    StudySimilarity,
+    StudyVerdict,
+)
+from .study import Study
 from .weights import (
     WeightModel,
     fit_weight_model,
@@ -117,10 +132,11 @@ from .weights import (
     reconstruct_flows,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Comparison",
+    "Consensus",
     "ConvergenceWarning",
     "CrossValidation",
     "DependenceTest",
@@ -145,14 +161,24 @@ __all__ = [
     "MultilayerError",
     "MultilayerGraph",
     "NNTuckFit",
+    "NetworkFailedWarning",
     "NotAGraphError",
     "SharedTies",
     "SpellingWarning",
+    "Study",
+    "StudyDescription",
+    "StudyGroups",
+    "StudyLayersToKeep",
+    "StudyRegression",
+    "StudySharedTies",
+    "StudySimilarity",
+    "StudyVerdict",
     "Table",
     "TooLargeError",
     "Unobserved",
     "WeightModel",
     "compare_layers",
+    "consensus",
     "cross_validate_nntuck",
     "datasets",
     "describe_layers",
@@ -161,6 +187,7 @@ __all__ = [
     "draw_cores",
     "draw_coverage",
     "draw_explanation",
+    "draw_forest",
     "draw_groups",
     "draw_layer_membership",
     "draw_layers",
@@ -168,6 +195,7 @@ __all__ = [
     "draw_null_distribution",
     "draw_roc",
     "draw_similarity",
+    "draw_weights",
     "evaluate_link_prediction",
     "fit_forecast",
     "fit_link_model",
@@ -205,6 +233,7 @@ __all__ = [
     "read_multitensor",
     "read_muxviz",
     "read_network",
+    "read_study",
     "reconstruct_flows",
     "reconstruct_layer",
     "regress_layer",

@@ -77,3 +77,7 @@ class SpellingWarning(_Advising, UserWarning):
 
 class HiddenTiesWarning(UserWarning):
     """The nodes that are named as non-respondents have ties, which the mask leaves out."""
+
+
+class NetworkFailedWarning(UserWarning):
+    """One network of a Study gave no answer, so the pooled one is that of the others."""

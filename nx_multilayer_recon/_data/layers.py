@@ -68,6 +68,11 @@ def checked_layer(name: Hashable, layer: Any) -> Any:
         return layer
     if is_igraph(layer):
         return igraph_to_networkx(layer)
+    if hasattr(type(layer), "layers"):
+        raise InputError(
+            f"{name!r} is a whole network, not a layer. The functions that compare layers take "
+            "several as nxm.Study(networks); any other takes one at a time"
+        )
     if not _is_matrix(layer):
         raise InputError(
             f"layer {name!r} is a {type(layer).__name__}, but a layer must be a NetworkX graph, "

@@ -49,7 +49,10 @@ def judge_ranking(
 
 
 def average_precision(scores: np.ndarray, is_edge: np.ndarray, sample_weight: np.ndarray) -> float:
-    """Return the mean precision at the edges. Pairs with one score enter the list together."""
+    """Return the mean precision at the edges. Pairs with one score enter the list together.
+
+    A row that stands for several edges has their number in `is_edge`.
+    """
     order = np.argsort(-scores)
     is_last_of_tie = np.append(np.diff(scores[order]) < 0, True)
     found = np.cumsum(is_edge[order])[is_last_of_tie]

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._data.conversion import to_tensor
-from .._data.layers import layer_position
-from .._data.nodes import Link
 from .._data.tensor import Tensor
 from ..dependence import (
     SharedTies,
@@ -20,8 +18,8 @@ from ..dependence import (
 )
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
-from ..link_prediction import LinkModel, fit_link_model
 from ..similarity import LayerSimilarity, layer_similarity
+from .links import chosen_layer, missing_links
 
 _N_PAIRS = 5
 
@@ -31,13 +29,6 @@ class Similar:
     simhash: LayerSimilarity
     shared: SharedTies
     pairs: list[dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class MissingLinks:
-    model: LinkModel
-    links: list[Link]
-    is_directed: bool
 
 
 @dataclass(frozen=True)
@@ -52,7 +43,8 @@ class Analysis:
 def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     if not network.number_of_edges():
         raise InputError("the network has no edges")
-    layer, asked = _chosen_layer(network, options.layer), options.only
+    chosen_layer(network, options.layer)  # a wrong name should not wait for the other answers
+    asked = options.only
     if network.number_of_layers() == 1:
         if "links" not in asked:
             raise InputError("the network has one layer, so only its links can be asked for")
@@ -63,17 +55,13 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         tensor = tensor.unweighted()
     common: dict[str, Any] = {"seed": seed, "n_jobs": options.jobs}
 
-    def links() -> MissingLinks:
-        model = fit_link_model(tensor, layer, missing_share=options.missing_share, **common)
-        return MissingLinks(model, model.top(options.top), network.layers[layer].is_directed())
-
     questions = {
         "similar": lambda: _similar(tensor, seed, options.jobs),
         "verdict": lambda: layer_dependence(tensor, options.communities, **common),
         "pairs": lambda: compare_layers(tensor, **common),
         "groups": lambda: group_layers(tensor, **common),
         "keep": lambda: layers_to_keep(tensor, seed=seed),
-        "links": links,
+        "links": lambda: missing_links(network, tensor, options),
     }
     answers = {name: answer() for name, answer in questions.items() if name in asked}
     return Analysis(network, tensor, not options.files, options.weighted, answers)
@@ -100,8 +88,3 @@ def _similar(tensor: Tensor, seed: int, n_jobs: int) -> Similar:
                 "pvalue": row["p"],
             }
     return Similar(simhash, shared, list(pairs.values()))
-
-
-def _chosen_layer(network: MultilayerGraph, typed: str | None) -> Hashable:
-    names = list(network.layers)
-    return names[0 if typed is None else layer_position(typed, [str(name) for name in names])]

@@ -13,14 +13,16 @@ import networkx as nx
 from .._utils.display import printable
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
-from ..readwrite import planted_multilayer_graph, read_network, write_links
+from ..readwrite import planted_multilayer_graph, read_network, read_study
 from ..readwrite.files import is_data_file, noting_files
+from ..readwrite.formats.edgelist import write_link_table
 from ..readwrite.writing import require_suffix
 from .analysis import analyse
-from .figure import check_figure_path, write_figure
+from .figure import check_figure_path, write_figure, write_forest
 from .options import as_options, parse_options
 from .record import as_json
 from .report import as_text
+from .study import analyse_study, study_as_json, study_as_text
 
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 _READER_OPTIONS = (
@@ -74,10 +76,14 @@ def load_network(options: Namespace) -> MultilayerGraph:
     if not options.files:
         directed = bool(options.directed)
         return planted_multilayer_graph(90, 4, 3, model="dependent", directed=directed, seed=1)
+    return read_network(options.files, **_reader_options(options))
+
+
+def _reader_options(options: Namespace) -> dict[str, Any]:
     given = {name: getattr(options, name) for name in _READER_OPTIONS}
     for columns in options.columns or ():
         given |= columns
-    return read_network(options.files, **{k: v for k, v in given.items() if v is not None})
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
@@ -118,13 +124,24 @@ def _are_one(a: Path, b: Path) -> bool:
 
 def _run(arguments: Sequence[str], inputs: Sequence[Path]) -> None:
     options = parse_options(arguments)
+    if options.study:
+        study = read_study(options.files, network=options.network, **_reader_options(options))
+        _check_outputs(options, inputs)
+        answers = analyse_study(study, options)
+        _print((study_as_json if options.json else study_as_text)(study, answers))
+        if options.figure:
+            write_forest(answers, Path(options.figure))
+        return
     network = load_network(options)
     _check_outputs(options, inputs)  # only now are the side files known
     analysis = analyse(network, options)
-    text = as_json(analysis) if options.json else as_text(analysis)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    _print(as_json(analysis) if options.json else as_text(analysis))
     if options.links:
-        write_links(analysis.answers["links"].links, options.links)
+        write_link_table(analysis.answers["links"].as_table(), options.links)
     if options.figure:
         write_figure(analysis, Path(options.figure), options.seed)
+
+
+def _print(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

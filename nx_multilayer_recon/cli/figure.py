@@ -39,7 +39,12 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
     def axes(place: Any) -> Any:
         return figure.add_subfigure(place).subplots()
 
-    links = {found.model.layer: found.links for found in [answers.get("links")] if found}
+    links: dict[Any, list[Any]] = {}
+    if "links" in answers and not answers["links"].is_forecast:
+        for record in answers["links"].records:
+            links.setdefault(record["layer"], []).append(
+                (record["source"], record["target"], record["score"])
+            )
     drawing.draw_layers(
         analysis.tensor, links=links, seed=seed, ax=axes(grid[:, 0] if panels else grid[:, :])
     )
@@ -47,6 +52,22 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
         draw(answer, ax=axes(grid[row, 1]))
     verdict = textwrap.fill(str(answers.get("verdict", "")), 150)
     figure.suptitle(f"{analysis.network.describe()}\n{verdict}", fontsize=11)
+    _save(figure, path)
+
+
+def write_forest(answers: dict[str, Any], path: Path) -> None:
+    """Draw a study's answers, one below the other."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 3.6 * len(answers)), layout="constrained")
+    for answer, ax in zip(
+        answers.values(), figure.subplots(len(answers), squeeze=False).ravel(), strict=True
+    ):
+        drawing.draw_forest(answer, n=12, ax=ax)
+    _save(figure, path)
+
+
+def _save(figure: Any, path: Path) -> None:
     content = io.BytesIO()
     figure.savefig(content, format=path.suffix[1:].lower(), dpi=120)
     replace_file(path, content.getvalue())

@@ -79,7 +79,14 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--only", type=_questions, action="extend", metavar="QUESTION",
         help=f"ask only some of {', '.join(_QUESTIONS)}; join several with commas",
     )  # fmt: skip
-    add("--layer", help="the layer whose missing links are listed (default: the first)")
+    add("--layer", help="the layer whose missing links are listed, or all (default: the first)")
+    add("--new", action="store_true", help="list only pairs that no layer links")
+    add(
+        "--forecast",
+        action="store_true",
+        help="the layers are time slices: list the next one's links",
+    )
+    add("--study", action="store_true", help="each file is a network of its own: pool the answers")
     add("--top", type=_at_least(1), default=10, metavar="N", help="how many (default: 10)")
     add(
         "--communities",
@@ -90,7 +97,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add(
         "--missing-share", type=_share, metavar="SHARE",
         help="the share of the layer's links that you take to be missing, as 0.3 or 30%% "
-        "(default: 0.2, or less if the data say so)",
+        "(default: 0.2, or less if the likeliest pairs suggest so)",
     )  # fmt: skip
     add("--weighted", action="store_true", help="use the weights, rather than count each edge once")
     add("--seed", type=_at_least(0), default=0, help="default: 0")
@@ -122,6 +129,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         help="even 'none' is a name",
     )
     add("--layers", type=_names, metavar="A,B", help="the columns, if each relation has one")
+    add("--network", metavar="COLUMN", help="with --study: the column that splits one table")
     add("--sheets", type=_names, metavar="A,B", help="the sheets of a workbook (default: all)")
     add("--nodes", metavar="PATH", help="a table of the nodes, which adds those without edges")
     add("--node-key", metavar="COLUMN", help="the column of that table that names the nodes")
@@ -155,10 +163,27 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--links", metavar="PATH", help="also write the missing links as a CSV table")
     add("--figure", metavar="PATH", help="also write an overview as .png, .pdf or .svg")
     options = parser.parse_intermixed_args(arguments)
-    options.only = options.only or _QUESTIONS
+    if options.study:
+        _check_for_study(parser, options)
+    elif options.network:
+        parser.error("--network applies only with --study")
+    if options.forecast and (options.layer or options.missing_share):
+        parser.error("--layer and --missing-share do not apply with --forecast")
+    options.only = options.only or (["links"] if options.forecast else _QUESTIONS)
     if options.links and "links" not in options.only:
         parser.error("--links needs the missing links, so add links to --only")
     return options
+
+
+def _check_for_study(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    if not options.files:
+        parser.error("--study needs the files of its networks")
+    options.only = options.only or ["similar", "groups", "keep"]  # a verdict for each is slow
+    about_links = options.layer, options.links, options.forecast, options.new, options.missing_share
+    if any(about_links) or {"pairs", "links"} & set(options.only):
+        parser.error(
+            "--study answers similar, groups, keep and verdict; for links, give one network"
+        )
 
 
 def _questions(text: str) -> list[str]:

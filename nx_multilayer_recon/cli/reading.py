@@ -1,21 +1,23 @@
 """The short form of `MultilayerGraph.source` that the command opens with."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .._data.conversion import to_tensor
 from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from .._utils.display import counted, in_words
-from .analysis import Analysis
+from ..graph import MultilayerGraph
 
 _SIDE_FILES = "left out", "nodes", "labels", "muxviz"
-_MOST_NOTES = 5
+_MOST_NOTES = 3
 _MOST_VALUES = 6
 
 
-def how_it_was_read(analysis: Analysis) -> list[str]:
+def how_it_was_read(networks: Sequence[MultilayerGraph]) -> list[str]:
     """Return a few sentences: the format, the direction, the rows, and what was left out."""
-    accounts = list(analysis.network.source or ())
+    accounts = [row for M in networks for row in M.source or ()]
     of_edges = [row for row in accounts if row["format"] not in _SIDE_FILES]
     if not of_edges:
         return []
@@ -36,9 +38,9 @@ def how_it_was_read(analysis: Analysis) -> list[str]:
         f"Of {total('rows')} rows, {total('used')} were used, "
         f"{total('merged')} merged and {total('skipped')} skipped.",
     ]
-    if weights := _weights(analysis):
+    if weights := _weights(networks):
         sentences.append(f"The values are {weights}.")
-    if n_pairs := n_unobserved(analysis.tensor):
+    if n_pairs := sum(n_unobserved(to_tensor(M)) for M in networks if M.unobserved):
         sentences.append(f"Unobserved: {counted(n_pairs, 'pair')}.")
     notes = [f"{Path(row['file']).name}: {_note(row)}." for row in accounts if row["notes"]]
     if len(notes) > _MOST_NOTES:
@@ -54,9 +56,9 @@ def _note(row: dict[str, Any]) -> str:
     return f"left out, as {row['notes']}" if row["format"] == "left out" else row["notes"]
 
 
-def _weights(analysis: Analysis) -> str:
+def _weights(networks: Sequence[MultilayerGraph]) -> str:
     """List a few values, which may be codes, or else give their range."""
-    layers = analysis.network.layers.values()
+    layers = (G for M in networks for G in M.layers.values())
     values = {float(w) for G in layers for *_, w in G.edges(data="weight") if w is not None}
     if values <= {1}:
         return ""

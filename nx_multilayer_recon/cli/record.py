@@ -6,7 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..dependence import DependenceVerdict
-from .analysis import Analysis, MissingLinks
+from ..link_prediction.fitted import ASSUMPTIONS, MISSING
+from .analysis import Analysis
+from .links import MissingLinks
 from .reading import n_unobserved
 from .report import differing_pairs
 
@@ -47,15 +49,15 @@ def _verdict(verdict: DependenceVerdict) -> dict[str, Any]:
 
 def _links(found: MissingLinks) -> dict[str, Any]:
     model = found.model
+    first = found.models[0]
     return {
-        "layer": model.layer,
+        "layer": first.layer if model is first else None,
+        "assumption": first.assumption if model is first else ASSUMPTIONS[MISSING],
         "missing_share": model.missing_share,
-        "missing_share_bound": model.missing_share_bound,
+        "missing_share_bound": min(each.missing_share_bound for each in found.models),
         "expected_hits": model.expected_hits(found.links),
-        "missing_links": [
-            {"source": u, "target": v, "score": p, "reason": model.leading_reason(u, v)}
-            for u, v, p in found.links
-        ],
+        "hits_interval": model.hits_interval(found.links),
+        "missing_links": found.records,
     }
 
 

@@ -7,7 +7,9 @@ from typing import Any
 from .._utils.display import Table, counted, in_words, p_value, percent, printable
 from ..dependence import DependenceVerdict, LayerComparison, LayerGroups, LayersToKeep
 from ..graph import MultilayerGraph
-from .analysis import Analysis, MissingLinks, Similar
+from ..link_prediction import LinkModels
+from .analysis import Analysis, Similar
+from .links import MissingLinks
 from .reading import how_it_was_read
 
 _LEVEL = 0.05
@@ -20,8 +22,8 @@ def as_text(analysis: Analysis) -> str:
         "No file given, so this is a generated network" if analysis.is_generated else "Network"
     )
     parts = [f"{subject}: {network.describe()}."]
-    parts[0] += "".join("\n" + _wrapped(line) for line in how_it_was_read(analysis))
-    parts[0] += "\n" + _wrapped(f"Edges by layer: {_sizes(network)}.")
+    parts[0] += "".join("\n" + wrapped(line) for line in how_it_was_read([network]))
+    parts[0] += "\n" + wrapped(f"Edges by layer: {_sizes(network)}.")
     edges = (edge for G in network.layers.values() for edge in G.edges(data="weight", default=1))
     if not (analysis.is_weighted or analysis.is_generated) and any(w != 1 for *_, w in edges):
         parts[0] += "\n  Each edge counts once; pass --weighted to use the weights."
@@ -37,7 +39,7 @@ def _similar(similar: Similar) -> list[str]:
         other = f"{other} (reversed)" if pair["reversed"] else other
         test = f"{pair['shared']:,}", f"{pair['expected']:,.1f}", p_value(pair["pvalue"])
         rows.append((layer, other, *test, f"{pair['jaccard']:.2f}", f"{pair['simhash']:.2f}"))
-    return _section(
+    return section(
         "Which layers are alike?",
         f"{similar.shared.summary} Jaccard is the share of their edges that both have, and "
         "SimHash tells if the same nodes are central.",
@@ -49,7 +51,7 @@ def _verdict(verdict: DependenceVerdict) -> list[str]:
     rows = [
         (row["pattern"], f"{row['size']:.0%}", _names(row["layers"])) for row in verdict.patterns
     ]
-    return _section(
+    return section(
         "Are the layers redundant, dependent or independent?",
         f"{verdict} A pattern says which communities link to which.",
         Table(("pattern", "edges", "layers"), rows[:_MOST_LAYERS_LISTED] * (len(rows) > 1)),
@@ -63,7 +65,7 @@ def differing_pairs(comparison: LayerComparison) -> list[dict[str, Any]]:
 def _pairs(comparison: LayerComparison) -> list[str]:
     pairs, n = differing_pairs(comparison), len(comparison.layers)
     rows = [(r["layer"], r["other"], f"{r['effect']:.2f}", r["most clearly in"]) for r in pairs[:5]]
-    return _section(
+    return section(
         "Which layers differ in more than density?",
         f"{len(pairs):,} of {counted(n * (n - 1) // 2, 'pair')}, allowing for their number."
         + " An effect runs from 0 to 1, and these are the largest." * bool(pairs),
@@ -73,7 +75,7 @@ def _pairs(comparison: LayerComparison) -> list[str]:
 
 def _groups(found: LayerGroups) -> list[str]:
     rows = list(enumerate(map(_names, found.groups[:_MOST_LAYERS_LISTED]), 1))
-    return _section(
+    return section(
         "Which layers belong together?",
         found.summary,
         Table(("group", "layers"), rows) if found.is_clear else None,
@@ -89,7 +91,7 @@ def _keep(kept: LayersToKeep) -> list[str]:
         )
         for row in kept.table[:_MOST_LAYERS_LISTED]
     ]  # fmt: skip
-    return _section(
+    return section(
         "Which layers should be kept?",
         f"The first {len(kept.layers):,} of {n_layers:,} are enough for 90% of all ties, and have "
         f"{percent(kept.coverage)}. Dropping a layer loses the ties that no kept layer has, and "
@@ -102,18 +104,51 @@ def _keep(kept: LayersToKeep) -> list[str]:
 
 def _links(found: MissingLinks) -> list[str]:
     model = found.model
-    rows = [(u, v, f"{p:.3f}", model.leading_reason(u, v)) for u, v, p in found.links]
-    ends = ("from", "to") if found.is_directed else ("node", "node")
-    return _section(
-        f"Which links is layer {model.layer!r} missing?",
-        f"If {percent(model.missing_share)} of its links are missing, expect "
-        f"{model.expected_hits(found.links):.1f} of these {len(rows):,} to be real. The data "
-        f"suggest a share of at most about {percent(model.missing_share_bound)}; state yours with "
-        "--missing-share, which changes the probabilities but not their order."
-        if rows
-        else "None: every pair of nodes is linked already.",
-        Table((*ends, "probability", "leading reason"), rows),
-    )
+    is_of_all = isinstance(model, LinkModels)
+    has_weights = any("weight" in record for record in found.records)
+    rows = []
+    for record in found.records:
+        row = [
+            record["source"],
+            record["target"],
+            *([record["layer"]] if is_of_all else []),
+            f"{record['score']:.3f}",
+        ]
+        if has_weights:
+            row.append(
+                "{weight:,g} ({low:,g} to {high:,g})".format(**record)
+                if "weight" in record
+                else None
+            )
+        rows.append([*row, "new" if record["is_new"] else None, record["reason"]])
+    columns = [
+        *(("from", "to") if found.is_directed else ("node", "node")),
+        *(["layer"] if is_of_all else []),
+        "probability",
+    ]
+    columns += ["weight (90% interval)"] if has_weights else []
+    if found.is_forecast:
+        question = "Which links will the next slice have?"
+    else:
+        question = (
+            "Which links are missing?"
+            if is_of_all
+            else f"Which links is layer {found.models[0].layer!r} missing?"
+        )
+    if not rows:
+        return section(question, "None: every such pair of nodes is linked already.")
+    low, high = model.hits_interval(found.links)
+    finding = f"Expect {model.expected_hits(found.links):.1f} of these {len(rows):,} to be real (90% interval: {low:,} to {high:,}), "
+    if model.missing_share < 1:
+        finding += (
+            f"if links are missing at random and {percent(model.missing_share)} of them are. No data can tell "
+            "that share: state yours with --missing-share, which changes the probabilities but not their order."
+        )
+    else:
+        finding += f"{found.models[0].assumption}."
+    if any(record["is_new"] for record in found.records):
+        finding += ' A "new" pair is linked in no layer.'
+    return section(question, finding, Table((*columns, "", "leading reason"), rows))
 
 
 _SECTIONS: dict[str, Callable[[Any], list[str]]] = {
@@ -132,10 +167,10 @@ def _sizes(network: MultilayerGraph) -> str:
     return ", ".join(sizes[:_MOST_LAYERS_LISTED]) + f" and {more} more" * (more > 0)
 
 
-def _section(question: str, answer: str, table: Table | None = None) -> list[str]:
+def section(question: str, answer: str, table: Table | None = None) -> list[str]:
     below = [textwrap.indent(str(table), "  ")] if table else []
-    return [f"{question}\n{_wrapped(answer)}", *below]
+    return [f"{question}\n{wrapped(answer)}", *below]
 
 
-def _wrapped(text: str) -> str:
+def wrapped(text: str) -> str:
     return textwrap.fill(printable(text), 88, initial_indent="  ", subsequent_indent="  ")

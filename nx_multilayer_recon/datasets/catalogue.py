@@ -7,17 +7,24 @@ from functools import partial
 import numpy as np
 
 from ..graph import MultilayerGraph
-from ..readwrite import from_arrays, read_layer_files, read_mpx, read_muxviz
+from ..readwrite import from_arrays, read_layer_files, read_mpx, read_muxviz, read_study
+from ..study import Study
 
 _MULTINET = "uuinfolab/r_multinet/2cc535030cc30010a2bea8b582a3e4f40a2134a6/inst/extdata/"
+_VILLAGES = 1, 3, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 19, 20, 21, 23, 24, 25, 26
 
 
 @dataclass(frozen=True)
 class Dataset:
     folder: str  # repository, commit and folder
     files: list[str]
-    read: Callable[[list[str]], MultilayerGraph]
+    read: Callable[[list[str]], MultilayerGraph | Study]
     citation: str
+
+
+def _read_villages(paths: list[str]) -> Study:
+    edges, census = (dict(zip(_VILLAGES, paths[first::2], strict=True)) for first in (0, 1))
+    return read_study(edges, nodes=census, reporter="respondent", respondents="didsurv")
 
 
 CATALOGUE = {
@@ -62,5 +69,13 @@ CATALOGUE = {
         ],
         lambda paths: read_muxviz(paths[0]),
         "E. Gabasova's Star Wars social networks, as prepared by M. De Domenico. CC BY 4.0.",
+    ),
+    "villages": Dataset(
+        "latentnetworks/vimure/7893bf0ebb6bf6f235c5baa0534476ff03979f9e/"
+        "data/input/india_microfinance/formatted/",
+        [f"vil{number}_{part}.csv" for number in _VILLAGES for part in ("edges", "meta")],
+        _read_villages,
+        "Banerjee, Chandrasekhar, Duflo and Jackson (2013), Science 341:1236498. As prepared by "
+        "De Bacco et al. (2023) for VIMuRe, GPL 3.",
     ),
 }

@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from .._utils.checks import listing, require_extra, suggestion
 from ..exceptions import DownloadError, InputError
-from ..graph import MultilayerGraph
 from .catalogue import CATALOGUE
 
 _HOST = "https://raw.githubusercontent.com/"
@@ -21,14 +22,14 @@ def names() -> list[str]:
     Examples
     --------
     >>> nxm.datasets.names()
-    ['malaria', 'krackhardt', 'gossip', 'aucs', 'monastery', 'starwars']
+    ['malaria', 'krackhardt', 'gossip', 'aucs', 'monastery', 'starwars', 'villages']
     """
     return list(CATALOGUE)
 
 
 def load(
     name: str, *, cache: str | os.PathLike[str] | None = None, base_url: str | None = None
-) -> MultilayerGraph:
+) -> Any:
     """Return a real network, with whom to cite in its ``citation``. It needs the datasets extra.
 
     The files come from their authors' repository at a fixed commit, and their SHA-256 is checked.
@@ -45,7 +46,7 @@ def load(
 
     Returns
     -------
-    MultilayerGraph
+    MultilayerGraph, or a Study for "villages"
         With whom to cite in its ``citation``.
 
     Raises
@@ -66,6 +67,11 @@ def load(
         )
     dataset, pooch = CATALOGUE[key], require_extra("pooch", "datasets")
     url = (base_url or _HOST + dataset.folder).rstrip("/") + "/"
+    if urlsplit(url).scheme not in ("http", "https", "ftp", "sftp"):
+        raise InputError(
+            f"base_url must be an address that starts with https:// or http://, not {base_url!r}. "
+            f"For files on disk, put them into a folder {key!r} and pass its parent as cache="
+        )
     folder = cache or os.environ.get("NXM_CACHE") or pooch.os_cache("nx_multilayer_recon")
     store = pooch.create(Path(folder) / key, url)
     store.load_registry(Path(__file__).with_name("checksums.txt"))

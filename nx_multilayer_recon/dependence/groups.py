@@ -21,6 +21,7 @@ from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network, node_attributes_of, rereadable
 from ..similarity.measures import SIMILARITY_METHODS
+from ..study import takes_study
 from .clustering import Clustering, by_patterns, by_similarity, by_ties
 from .dendrograms import agreement, cut, with_loners
 
@@ -127,6 +128,7 @@ class LayerGroups(HasTable):
         return str(Table(("group", "layers"), list(enumerate(self.groups, 1)), self.summary))
 
 
+@takes_study
 def group_layers(
     M: Network,
     n_groups: int | None = None,
@@ -146,8 +148,9 @@ def group_layers(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudyGroups`.
     n_groups : int, optional
         By default the best cut of the dendrogram. It may be one group, or one for each layer.
     method : str

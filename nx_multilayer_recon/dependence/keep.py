@@ -1,6 +1,6 @@
 """Which layers to keep, and what dropping each of the others loses."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -20,8 +20,9 @@ from .._utils.ranking import auc
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
-from ..similarity.coverage import Coverage
+from ..similarity.coverage import Coverage, best_layer
 from ..similarity.overlap import shared_edge_counts
+from ..study import takes_study
 from .scaling import bounded_weights
 
 _MOST_JUDGED = 2000  # edges of a dropped layer, and as many non-edges
@@ -65,6 +66,7 @@ class LayersToKeep(ShownAsTable):
         return self.table
 
 
+@takes_study
 def layers_to_keep(
     M: Network,
     n: int | None = None,
@@ -74,6 +76,8 @@ def layers_to_keep(
     missing: Missing = None,
     weight: Hashable = None,
     seed: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> LayersToKeep:
     """Choose the survey questions or products that between them have the most ties.
 
@@ -83,8 +87,9 @@ def layers_to_keep(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudyLayersToKeep`.
     n : int, optional
         How many to keep. By default as many as it takes to reach `coverage`.
     keep : iterable of layer names
@@ -99,6 +104,10 @@ def layers_to_keep(
         layer's scale.
     seed : int
         Only for the sample behind the column "auc". The choice involves no chance.
+    n_jobs : int, optional
+        For a Study: the number of networks to run at once, or -1 for all cores.
+    progress : bool, optional
+        For a Study: whether to show a bar. By default a terminal or notebook gets one when slow.
 
     Returns
     -------
@@ -110,53 +119,112 @@ def layers_to_keep(
     >>> nxm.layers_to_keep(M).layers
     ['cycle', 'star']
     """
-    tensor, rng = to_tensor(M, weight, missing), np.random.default_rng(root_seed(seed))
-    L, fixed = tensor.n_layers, list(dict.fromkeys(layer_positions(keep, tensor.layers)))
-    wanted = proportion("coverage", coverage, allow_one=True)
-    if n is not None and whole_number("n", n) < len(fixed):
-        raise InputError(f"keep names {len(fixed)} layers, which is more than n={n}")
-    is_reversed = _mirrored_layers(tensor)
-    ties = Coverage(bounded_weights(tensor), is_reversed)
-    gains = [ties.add(fixed[turn] if turn < len(fixed) else ties.best()) for turn in range(L)]
-    covered = np.minimum(divided(np.cumsum(gains), np.sum(gains), 1.0), 1)
-    n = min(n or max(int(np.searchsorted(covered, wanted - 1e-9)) + 1, len(fixed)), L)
-
-    is_kept = np.isin(np.arange(L), ties.chosen[:n])
-    n_layers_of_tie = ties.layers_by_tie.sum(axis=1)
-    n_kept_of_tie = ties.layers_by_tie @ is_kept
-    votes = tensor.unweighted().weighted_sum(1.0 * (is_kept & ~is_reversed))
-    if is_reversed.any():
-        votes = votes + tensor.unweighted().weighted_sum(1.0 * (is_kept & is_reversed)).T
-    rows = []
-    for layer, so_far in zip(ties.chosen, covered.tolist(), strict=True):
-        pairs = LayerPairs(tensor, layer)
-        own = ties.ties_of(layer)
-        only_here = int(np.count_nonzero(n_layers_of_tie[own] == 1))
-        lost = predicted = None
-        if not is_kept[layer]:
-            lost = int(np.count_nonzero(n_kept_of_tie[own] == 0))
-            predicted = _predicted(pairs, votes.T.tocsr() if is_reversed[layer] else votes, rng)
-        name = tensor.layers[layer]
-        rows.append((name, bool(is_kept[layer]), pairs.n_edges, so_far, only_here, lost, predicted))
-    backwards = list(compress(tensor.layers, is_reversed))
-    caption = f"Read backwards, as mirrors of other layers: {printable(in_words(backwards))}"
-    columns = "layer", "keep", "edges", "coverage", "only here", "lost", "auc"
-    table = Table(columns, rows, caption if backwards else "", index=1)
-    return LayersToKeep([row[0] for row in rows[:n]], float(covered[n - 1]), table, backwards)
+    return Choice([to_tensor(M, weight, missing)], n, keep, coverage).result(root_seed(seed))
 
 
-def _mirrored_layers(tensor: Tensor) -> np.ndarray:
+class Choice:
+    """The greedy order of the layers, for the ties of one network or of several together."""
+
+    def __init__(
+        self, tensors: Sequence[Tensor], n: int | None, keep: Iterable[Hashable], coverage: float
+    ) -> None:
+        self._tensors = tensors
+        self._names = tensors[0].layers
+        L = len(self._names)
+        fixed = list(dict.fromkeys(layer_positions(keep, self._names)))
+        wanted = proportion("coverage", coverage, allow_one=True)
+        if n is not None and whole_number("n", n) < len(fixed):
+            raise InputError(f"keep names {len(fixed)} layers, which is more than n={n}")
+        self._is_reversed = _mirrored_layers(tensors)
+        self._ties = [Coverage(bounded_weights(tensor), self._is_reversed) for tensor in tensors]
+
+        # A layer is judged in the networks that asked for it.
+        has_layer = np.array(
+            [[mask.observed_share > 0 for mask in tensor.masks] for tensor in tensors]
+        )
+        worth = np.array([ties.worth.sum() for ties in self._ties])
+        scale = divided(worth.sum(keepdims=True), worth @ has_layer)
+        sizes = np.sum([ties.sizes for ties in self._ties], axis=0)
+        self.order: list[int] = []
+        gains = []
+        for turn in range(L):
+            offered = scale * np.sum([ties.gains for ties in self._ties], axis=0)
+            self.order.append(
+                fixed[turn] if turn < len(fixed) else best_layer(offered, sizes, self.order)
+            )
+            gains.append([ties.add(self.order[-1]) for ties in self._ties])
+
+        # Networks x turns. A network counts while it has all layers so far, unless none has.
+        counts = np.logical_and.accumulate(has_layer[:, self.order], axis=1)
+        counts |= ~counts.any(axis=0)
+        self.covered = np.cumsum(gains, axis=0).T * counts
+        self.totals = np.sum(gains, axis=0)[:, None] * counts
+        self._shares = np.minimum(
+            divided(self.covered.sum(axis=0), self.totals.sum(axis=0), 1.0), 1
+        )
+        n_enough = int(np.argmax(self._shares >= wanted - 1e-9)) + 1
+        self._n_kept = min(n or max(n_enough, len(fixed)), L)
+
+    def result(self, seed: int) -> LayersToKeep:
+        is_kept = np.isin(np.arange(len(self.order)), self.order[: self._n_kept])
+        by_network = np.array(
+            [
+                self._figures(*each, is_kept, seed)
+                for each in zip(self._tensors, self._ties, strict=True)
+            ]
+        )
+        n_edges, only_here, lost = by_network[:, :3].sum(axis=0).astype(int).tolist()
+        aucs = by_network[:, 3]
+        auc = divided(np.nansum(aucs, axis=0), np.count_nonzero(~np.isnan(aucs), axis=0), np.nan)
+        rows = [
+            (
+                self._names[k], bool(is_kept[k]), n_edges[k], so_far, only_here[k],
+                None if is_kept[k] else lost[k], None if np.isnan(auc[k]) else float(auc[k]),
+            )
+            for k, so_far in zip(self.order, self._shares.tolist(), strict=True)
+        ]  # fmt: skip
+        backwards = list(compress(self._names, self._is_reversed))
+        caption = f"Read backwards, as mirrors of other layers: {printable(in_words(backwards))}"
+        columns = "layer", "keep", "edges", "coverage", "only here", "lost", "auc"
+        table = Table(columns, rows, caption if backwards else "", index=1)
+        kept = [row[0] for row in rows[: self._n_kept]]
+        return LayersToKeep(kept, float(self._shares[self._n_kept - 1]), table, backwards)
+
+    def _figures(
+        self, tensor: Tensor, ties: Coverage, is_kept: np.ndarray, seed: int
+    ) -> np.ndarray:
+        """Return, for each layer of one network: its edges, those only there, those lost, its AUC."""
+        rng = np.random.default_rng(seed)
+        is_reversed = self._is_reversed
+        votes = tensor.unweighted().weighted_sum(1.0 * (is_kept & ~is_reversed))
+        if is_reversed.any():
+            votes = votes + tensor.unweighted().weighted_sum(1.0 * (is_kept & is_reversed)).T
+        figures = np.full((4, tensor.n_layers), np.nan)
+        figures[1] = (ties.layers_by_tie.sum(axis=1) == 1) @ ties.layers_by_tie
+        figures[2] = (ties.layers_by_tie @ is_kept == 0) @ ties.layers_by_tie
+        for layer in self.order:
+            pairs = LayerPairs(tensor, layer)
+            figures[0, layer] = pairs.n_edges
+            if not is_kept[layer]:
+                figures[3, layer] = _predicted(
+                    pairs, votes.T.tocsr() if is_reversed[layer] else votes, rng
+                )
+        return figures
+
+
+def _mirrored_layers(tensors: Sequence[Tensor]) -> np.ndarray:
     """Mark the layers that ask for another layer's ties from the other end.
 
     "Borrows from" mirrors "lends to". A layer is a mirror if reversing it more than halves the
     edges that are in only one of the two. Of two mirrors, the larger keeps its direction.
     """
-    is_reversed = np.zeros(tensor.n_layers, bool)
-    if sum(tensor.layer_is_directed) < 2:
+    is_reversed = np.zeros(tensors[0].n_layers, bool)
+    if sum(tensors[0].layer_is_directed) < 2:
         return is_reversed
-    sizes = tensor.layer_sizes()
+    sizes = np.sum([tensor.layer_sizes() for tensor in tensors], axis=0)
+    counts = sum(shared_edge_counts(tensor) for tensor in tensors)
     both_sizes = sizes[:, None] + sizes
-    unshared, unshared_reversed = (both_sizes - 2 * shared for shared in shared_edge_counts(tensor))
+    unshared, unshared_reversed = (both_sizes - 2 * shared for shared in np.asarray(counts))
     is_mirror = 2 * unshared_reversed < unshared
     largest_first = np.argsort(-sizes, kind="stable")
     for turn, layer in enumerate(largest_first):

@@ -19,6 +19,7 @@ from .._utils.parallel import Workers, stop_if_cancelled
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
+from ..study import takes_study
 from .dyads import Dyads
 from .partialling import LeastSquares
 
@@ -75,6 +76,7 @@ class LayerRegression(HasTable):
         return str(self.table)
 
 
+@takes_study
 def regress_layer(
     M: Network,
     layer: Hashable,
@@ -98,8 +100,9 @@ def regress_layer(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudyRegression`.
     layer : hashable
         The layer to explain.
     on : iterable of layer names, optional

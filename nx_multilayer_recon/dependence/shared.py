@@ -19,6 +19,7 @@ from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from ..similarity.derived import Derived, derived_layers
+from ..study import takes_study
 from .overlap_test import OverlapTest
 from .resampling import holm
 
@@ -59,6 +60,7 @@ class SharedTies(HasTable):
     _expected: np.ndarray
     _pvalues: np.ndarray
     _is_tested: np.ndarray
+    _unadjusted: np.ndarray
 
     @property
     def observed(self) -> np.ndarray:
@@ -79,20 +81,32 @@ class SharedTies(HasTable):
         "ratio" is observed over expected. "excess" is how far the overlap goes from what is
         expected (0) to all edges of the smaller layer (1). Significant rows come first, by excess.
         """
-        reverse, a, b = np.nonzero(self._is_tested)
-        observed = self._observed[reverse, a, b]
-        expected = self._expected[reverse, a, b]
-        pvalues = self._pvalues[reverse, a, b]
-        sizes = self.observed.diagonal()
-        most = np.maximum(np.minimum(sizes[a], sizes[b]), observed)
-        excess = divided(observed - expected, most - expected)
+        reverse, a, b = ways = self._order
+        observed = self._observed[ways]
+        expected = self._expected[ways]
         ratio = divided(observed, expected, np.nan)
-        order = np.lexsort((-observed, -excess.round(9), pvalues > self.alpha))
-        names = [[self.layers[k] for k in ends[order].tolist()] for ends in (a, b)]
-        figures = reverse > 0, observed, expected, ratio, excess, pvalues
-        rows = list(zip(*names, *(values[order].tolist() for values in figures), strict=True))
+        names = [[self.layers[k] for k in ends.tolist()] for ends in (a, b)]
+        figures = reverse > 0, observed, expected, ratio, self._excess[ways], self._pvalues[ways]
+        rows = list(zip(*names, *(values.tolist() for values in figures), strict=True))
         columns = "layer", "other", "reversed", "observed", "expected", "ratio", "excess", "p"
         return Table(columns, rows, self.summary, index=3, has_pvalues=True)
+
+    @property
+    def _excess(self) -> np.ndarray:
+        sizes = self.observed.diagonal()
+        most = np.maximum(np.minimum.outer(sizes, sizes), self._observed)
+        return divided(self._observed - self._expected, most - self._expected)
+
+    @property
+    def _order(self) -> tuple[np.ndarray, ...]:
+        """The direction and the two layers of each row of the table."""
+        tested = np.nonzero(self._is_tested)
+        keys = (
+            -self._observed[tested],
+            -self._excess[tested].round(9),
+            self._pvalues[tested] > self.alpha,
+        )
+        return tuple(index[np.lexsort(keys)] for index in tested)
 
     @property
     def summary(self) -> str:
@@ -130,6 +144,7 @@ class SharedTies(HasTable):
         return f"{self.table[:_MOST_ROWS_PRINTED]}{rest}"
 
 
+@takes_study
 def shared_ties(
     M: Network,
     *,
@@ -148,8 +163,9 @@ def shared_ties(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudySharedTies`.
     given : {"degrees", "communities"}
         What chance keeps: each node's degrees in each layer or, besides those, each layer's
         number of edges between every two communities.
@@ -213,19 +229,19 @@ def shared_ties(
         by_partition.append(np.stack(list(workers.map(_with_later_layers, range(L), "layers")), 2))
     # Each method misses some communities, so the overlap must exceed what either explains.
     first, last = by_partition[0], by_partition[-1]
-    observed, expected, pvalues = np.where(first[2] >= last[2], first, last)
+    observed, expected, unadjusted = np.where(first[2] >= last[2], first, last)
 
     # Reversing a layer makes a difference only if both are directed.
     is_pair = np.triu(np.ones((L, L), bool), 1)
     is_tested = np.array([is_pair, is_pair & np.outer(test.is_directed, test.is_directed)])
-    pvalues = _adjusted(pvalues, is_tested)
+    pvalues = adjusted_pvalues(unadjusted, is_tested)
     observed = (observed + observed.mT).round().astype(int)
     expected = expected + expected.mT
     np.fill_diagonal(observed[0], test.shared[0].diagonal() // np.where(test.is_directed, 1, 2))
     np.fill_diagonal(expected[0], np.nan)
     derived = _derived_table(tensor, derived_layers(tensor, test.shared))
     return SharedTies(
-        tensor.layers, derived, given, K, alpha, observed, expected, pvalues, is_tested
+        tensor.layers, derived, given, K, alpha, observed, expected, pvalues, is_tested, unadjusted
     )
 
 
@@ -258,7 +274,7 @@ def _with_later_layers(test: OverlapTest, a: int) -> np.ndarray:
     return row
 
 
-def _adjusted(pvalues: np.ndarray, is_tested: np.ndarray) -> np.ndarray:
+def adjusted_pvalues(pvalues: np.ndarray, is_tested: np.ndarray) -> np.ndarray:
     """Apply Holm's method to the plain and the reversed pairs, which divide the level."""
     reversed_share = _REVERSED_SHARE if is_tested[1].any() else 0
     adjusted = np.ones(pvalues.shape)

@@ -19,6 +19,7 @@ from ..graph import Network
 from ..nntuck import NNTuckFit
 from ..nntuck.result import as_fit
 from ..similarity.coverage import Coverage
+from ..study import takes_study
 from .crossfit import ONE_WITHOUT_CLOSURE, crossfit_evidence, judged
 from .differences import with_patterns
 from .held_out import explained_shares, held_out_fits
@@ -97,6 +98,7 @@ class DependenceVerdict(HasTable):
         return f"<DependenceVerdict: at least {model}, K={self.n_communities}>"
 
 
+@takes_study
 def layer_dependence(
     M: Network,
     n_communities: int | None = None,
@@ -119,8 +121,9 @@ def layer_dependence(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudyVerdict`.
     n_communities : int, optional
         The tests combine K = 2, 4, 8, ... up to this number. By default they go up to 8, and look
         for at most ten patterns. The fits that are reported then have as many communities as

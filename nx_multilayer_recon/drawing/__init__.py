@@ -2,6 +2,7 @@
 
 from .choices import draw_coverage, draw_groups
 from .curves import draw_model_selection, draw_null_distribution
+from .estimates import draw_forest, draw_weights
 from .heat_maps import draw_comparison, draw_cores, draw_layer_membership, draw_similarity
 from .layers import draw_layers
 from .links import draw_calibration, draw_explanation, draw_roc
@@ -12,6 +13,7 @@ __all__ = [
     "draw_cores",
     "draw_coverage",
     "draw_explanation",
+    "draw_forest",
     "draw_groups",
     "draw_layer_membership",
     "draw_layers",
@@ -19,4 +21,5 @@ __all__ = [
     "draw_null_distribution",
     "draw_roc",
     "draw_similarity",
+    "draw_weights",
 ]

@@ -294,6 +294,11 @@ class LinkModel(ShownAsTable):
     def _kinds(self) -> PairKinds:
         return PairKinds(self._candidates)
 
+    def _is_new(self, u: Hashable, v: Hashable) -> bool:
+        """Tell whether no layer links the pair."""
+        ends = self._tensor.nodes.pair_positions([(u, v)], "u, v")
+        return bool(self._candidates.limited(None, self._fitted.context.network).are_new(*ends)[0])
+
     def _probe(self) -> tuple[np.ndarray, np.ndarray]:
         """Return some pairs and their probabilities, by which a loaded model can check itself."""
         ends = self._candidates.probe_pairs()

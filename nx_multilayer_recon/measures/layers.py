@@ -13,6 +13,7 @@ from .._data.unobserved import Missing
 from .._utils.arrays import numbered
 from .._utils.display import Table
 from ..graph import Network
+from ..study import takes_study
 
 _COLUMNS = (
     "layer", "directed", "nodes", "edges", "weight", "mean degree", "density",
@@ -21,20 +22,33 @@ _COLUMNS = (
 _PATHS_AT_ONCE = 1 << 22
 
 
-def describe_layers(M: Network, *, missing: Missing = None, weight: Hashable = None) -> Table:
+@takes_study
+def describe_layers(
+    M: Network,
+    *,
+    missing: Missing = None,
+    weight: Hashable = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Table:
     """Summarise each layer: its size, density, components, transitivity and reciprocity.
 
     A layer is described on the nodes that have an edge in it. Self-loops are left out.
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudyDescription`.
     missing : Unobserved, optional
         Pairs that nobody looked at, which count neither as edges nor as non-edges: see
         `unobserved`.
     weight : str, optional
         The edge attribute that holds weights. By default each edge counts 1.
+    n_jobs : int, optional
+        For a Study: the number of networks to run at once, or -1 for all cores.
+    progress : bool, optional
+        For a Study: whether to show a bar. By default a terminal or notebook gets one when slow.
 
     Returns
     -------

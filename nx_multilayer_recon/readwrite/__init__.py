@@ -19,6 +19,7 @@ from .formats.muxviz import read_muxviz
 from .generators import planted_matrices, planted_multilayer_graph
 from .layer_files import read_layer_files
 from .loading import read_network
+from .studies import read_study
 
 __all__ = [
     "from_arrays",
@@ -34,6 +35,7 @@ __all__ = [
     "read_multitensor",
     "read_muxviz",
     "read_network",
+    "read_study",
     "to_igraph",
     "to_networkx",
     "to_numpy_array",

@@ -149,9 +149,9 @@ def _named_files(paths: Any, encoding: str, are_layers: bool) -> dict[Hashable, 
             )
     if not files:
         raise InputError("there are no files to read")
-    return {name: files[name] for name in sorted(files, key=_natural_order)}
+    return {name: files[name] for name in sorted(files, key=natural_order)}
 
 
-def _natural_order(name: Hashable) -> list[Any]:
+def natural_order(name: Hashable) -> list[Any]:
     parts = re.split(r"([0-9]+)", str(name).casefold())
     return [int(part) if i % 2 else part for i, part in enumerate(parts)]

@@ -93,18 +93,10 @@ def read_network(
     <MultilayerGraph: 3 nodes, 2 layers, 2 edges, undirected>
     """
     one_of("format", format, (None, *FORMATS))
-    if hasattr(paths, "read") or hasattr(paths, "columns"):
+    if not isinstance(paths, TextFile) and (hasattr(paths, "read") or hasattr(paths, "columns")):
         raise InputError("this takes paths; see nxm.read_edgelist and nxm.from_pandas_edgelist")
-    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    names = [name for path in given for name in matching_paths(path)]
-    others: list[Origin] = []
-    if len(given) == 1 and Path(given[0]).is_dir():
-        names, nodes, others = _in_folder(Path(given[0]), names, nodes)
-    elif len(names) > 1 and not format:
-        for whole in filter(_holds_whole_network, names):
-            raise InputError(f"{whole} holds a whole network, so give it alone")
     encoding = options.get("encoding", "utf-8")
-    files: list[Any] = [TextFile(names[0], encoding)] if len(names) == 1 else names
+    files, nodes, others = _files_of(paths, nodes, encoding, has_format=format is not None)
 
     named = {
         "layers": layers,
@@ -133,13 +125,30 @@ def read_network(
 
     M = FORMATS[kind](files if kind in _OF_SEVERAL_FILES else files[0], **options)
     if nodes is not None:
-        table = TextFile(nodes, encoding)
+        table = TextFile.of(nodes, encoding)
         if table.can_reopen and marked_format(table) == "excel":
             table = node_sheet(table)
         M = with_node_table(M, table, node_key, respondents)
     were_read = M.source.column("file") if M.source else {}
     add_accounts(M, (origin for origin in others if origin.name not in were_read))
     return M
+
+
+def _files_of(
+    paths: Any, nodes: File | None, encoding: str, has_format: bool
+) -> tuple[list[Any], File | None, list[Origin]]:
+    """Return the files of edges, the table of nodes, and an account of what else a folder holds."""
+    if isinstance(paths, TextFile):
+        return [paths], nodes, []
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    names = [name for path in given for name in matching_paths(path)]
+    others: list[Origin] = []
+    if len(given) == 1 and Path(given[0]).is_dir():
+        names, nodes, others = _in_folder(Path(given[0]), names, nodes)
+    elif len(names) > 1 and not has_format:
+        for whole in filter(_holds_whole_network, names):
+            raise InputError(f"{whole} holds a whole network, so give it alone")
+    return [TextFile(names[0], encoding)] if len(names) == 1 else names, nodes, others
 
 
 def _holds_whole_network(name: str) -> bool:

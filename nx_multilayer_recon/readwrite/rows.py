@@ -59,7 +59,8 @@ def read_rows(
         separators += (SPACES,) * ("\t" in text and SPACES not in separators)
     header_line, header, separator = _named_header(sample, form, separators)
     separator = separator or _best_separator(file, sample, form, separators)
-    file.usual_decimal = "," if separator == ";" else "."
+    if separator == ";":
+        file.usual_decimal = ","
     title = [
         (n, trimmed(split(line, separator) or []))
         for n, line in sample

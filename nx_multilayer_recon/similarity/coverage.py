@@ -41,11 +41,23 @@ class Coverage:
 
     def best(self, is_preferred: np.ndarray | bool = True) -> int:
         """Return the layer that would add most, if possible a preferred one. Ties go by size."""
-        is_free = np.ones(len(self.gains), bool)
-        is_free[self.chosen] = False
-        sizes = np.diff(self._ties_by_layer.indptr)
-        order = (sizes, self.gains.round(6), is_free & is_preferred, is_free)
-        return int(np.lexsort((-np.arange(len(is_free)), *order))[-1])
+        return best_layer(self.gains, self.sizes, self.chosen, is_preferred)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self._ties_by_layer.indptr)
+
+
+def best_layer(
+    gains: np.ndarray, sizes: np.ndarray, chosen: list[int], is_preferred: np.ndarray | bool = True
+) -> int:
+    is_free = np.ones(len(gains), bool)
+    is_free[chosen] = False
+    return int(
+        np.lexsort(
+            (-np.arange(len(gains)), sizes, gains.round(6), is_free & is_preferred, is_free)
+        )[-1]
+    )
 
 
 def _tie_keys(tensor: Tensor, is_reversed: np.ndarray | None) -> np.ndarray:

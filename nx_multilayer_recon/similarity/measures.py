@@ -22,6 +22,7 @@ from .._utils.memory import require_memory
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network, rereadable
+from ..study import takes_study
 from .features import ROBUST, Feature, named_features, node_features
 from .fingerprints import simhash_matrix
 from .overlap import coverage, edge_cosine, edge_jaccard, row_cosines
@@ -120,6 +121,7 @@ class LayerSimilarity(ShownAsTable):
         return Table(("", *self.layers), rows, f"Layer similarity ({self.method})")
 
 
+@takes_study
 def layer_similarity(
     M: Network,
     *,
@@ -132,13 +134,15 @@ def layer_similarity(
     weight: Hashable = None,
     seed: Seed = 0,
     n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> LayerSimilarity:
     """Compare every two layers.
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudySimilarity`.
     method : str
         - ``"robust_simhash"``: do the same nodes matter, as senders and as receivers?
         - ``"simhash"``: the paper's version, which one clique can capture. See `simhash`.
@@ -166,6 +170,8 @@ def layer_similarity(
         Makes the result repeatable.
     n_jobs : int, optional
         The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        For a Study: whether to show a bar. By default a terminal or notebook gets one when slow.
 
     Returns
     -------

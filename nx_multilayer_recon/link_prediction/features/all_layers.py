@@ -21,7 +21,11 @@ def merged_walk(context: LayerContext) -> RandomWalk:
         graph = network.merged * np.float32(1 / _n_filled_layers(context))
         # One table of all walks serves every layer, so it may be as large as that of the profiles.
         constants = context.constants
-        pruning = replace(constants.pruning, largest_dense=constants.largest_dense_profiles, work=constants.merged_walk_work)
+        pruning = replace(
+            constants.pruning,
+            largest_dense=constants.largest_dense_profiles,
+            work=constants.merged_walk_work,
+        )
         return RandomWalk(
             replace(constants, pruning=pruning), graph, 4, "in the merged layers", ACROSS
         )

@@ -16,7 +16,9 @@ _MOST_STEPS = 25
 
 
 class Kriging:
-    def __init__(self, u: np.ndarray, v: np.ndarray, logs: np.ndarray, profiles: np.ndarray, n_nodes: int) -> None:
+    def __init__(
+        self, u: np.ndarray, v: np.ndarray, logs: np.ndarray, profiles: np.ndarray, n_nodes: int
+    ) -> None:
         """Fit the log weights of the edges (u, v), whose `profiles` are edges x layers."""
         n = len(logs)
         self._mean = profiles.sum(axis=0) / max(n, 1)
@@ -26,7 +28,8 @@ class Kriging:
         self._components = components[:, -_RANK:].astype(np.float32)
         shared, own = self._inputs(profiles)
         at_source, at_target = (
-            sparse.csr_array((np.ones(n, np.float32), (end, np.arange(n))), shape=(n_nodes, n)) for end in (u, v)
+            sparse.csr_array((np.ones(n, np.float32), (end, np.arange(n))), shape=(n_nodes, n))
+            for end in (u, v)
         )
 
         def coefficients(dual: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -38,7 +41,16 @@ class Kriging:
             return dual + _predicted(coefficients(dual), shared, own, u, v)
 
         # Conjugate gradients need only such products, never the edges x edges covariance itself.
-        dual = cg(LinearOperator((n, n), covariance_times, dtype=float), logs, rtol=1e-2, maxiter=_MOST_STEPS)[0] if n else logs
+        dual = (
+            cg(
+                LinearOperator((n, n), covariance_times, dtype=float),
+                logs,
+                rtol=1e-2,
+                maxiter=_MOST_STEPS,
+            )[0]
+            if n
+            else logs
+        )
         self._coefficients = coefficients(dual)
 
     def predict(self, u: np.ndarray, v: np.ndarray, profiles: np.ndarray) -> np.ndarray:
@@ -47,11 +59,17 @@ class Kriging:
     def _inputs(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scaled = (profiles - self._mean) * self._scale
         constant = np.full((len(scaled), 1), _EFFECT_VARIANCE**0.5, np.float32)
-        return scaled * np.float32(_SHARED_VARIANCE**0.5), np.hstack([constant, scaled @ self._components])
+        return scaled * np.float32(_SHARED_VARIANCE**0.5), np.hstack(
+            [constant, scaled @ self._components]
+        )
 
 
 def _predicted(
-    coefficients: tuple[np.ndarray, np.ndarray, np.ndarray], shared: np.ndarray, own: np.ndarray, u: np.ndarray, v: np.ndarray
+    coefficients: tuple[np.ndarray, np.ndarray, np.ndarray],
+    shared: np.ndarray,
+    own: np.ndarray,
+    u: np.ndarray,
+    v: np.ndarray,
 ) -> np.ndarray:
     of_all, by_source, by_target = coefficients
     return shared @ of_all + np.einsum("pk,pk->p", own, by_source.take(u, 0) + by_target.take(v, 0))

@@ -61,7 +61,9 @@ class OtherLayers:
         n_of_pair = np.bincount(pair) + ridge
         pair_effect = np.zeros(len(n_of_pair))
         for _ in range(_N_GRAVITY_SWEEPS if np.count_nonzero(known.layer_sizes()) > 1 else 1):
-            r, c = row_and_column_effects(row, column, logs - pair_effect[pair], len(cells), ridge, n_sweeps=2)
+            r, c = row_and_column_effects(
+                row, column, logs - pair_effect[pair], len(cells), ridge, n_sweeps=2
+            )
             residuals = logs - r[row] - c[column]
             pair_effect = np.bincount(pair, residuals) / n_of_pair
         self.logs = self.view.by_pair(logs[:n])
@@ -133,14 +135,27 @@ class Weights(Family):
             for _ in range(2):
                 net = row_and_column_effects(u, v, logs - slope * said, N, ridge)
                 slope = max(said @ (logs - net[0][u] - net[1][v]) / (said @ said + 1), 0)
-            self._net_effects[name] = slope, *row_and_column_effects(u, v, logs - slope * said, N, ridge)
+            self._net_effects[name] = (
+                slope,
+                *row_and_column_effects(u, v, logs - slope * said, N, ridge),
+            )
         _, r, c = self._net_effects["similar"]
         if not context.directed:
             r = c = (r + c) / 2
         self._by_node["net effect", SIZES] = r, c
-        deviations = logs - r[u] - c[v] - self._net_effects["similar"][0] * (their_residuals @ closeness / (has_weight @ closeness + 0.5))
-        self._alike = [_alike_at_nodes(end, logs - r[u] - c[v], their_residuals, N) for end in (u, v)]
-        self._deviate_alike = [_alike_at_nodes(end, deviations, self._others.deviations[rows], N) for end in (u, v)]
+        deviations = (
+            logs
+            - r[u]
+            - c[v]
+            - self._net_effects["similar"][0]
+            * (their_residuals @ closeness / (has_weight @ closeness + 0.5))
+        )
+        self._alike = [
+            _alike_at_nodes(end, logs - r[u] - c[v], their_residuals, N) for end in (u, v)
+        ]
+        self._deviate_alike = [
+            _alike_at_nodes(end, deviations, self._others.deviations[rows], N) for end in (u, v)
+        ]
 
         order = np.argsort(-closeness, kind="stable")
         self._kriged_layers = np.sort(order[:_MOST_KRIGED_LAYERS])
@@ -152,7 +167,9 @@ class Weights(Family):
             is_shared = has_weight[:, [layer]].toarray().ravel() > 0
             gaps = (logs - their_logs[:, [layer]].toarray().ravel())[is_shared]
             mean_gap = gaps.mean() if len(gaps) else 0.0
-            gap_effects = row_and_column_effects(u[is_shared], v[is_shared], gaps - mean_gap, N, ridge)
+            gap_effects = row_and_column_effects(
+                u[is_shared], v[is_shared], gaps - mean_gap, N, ridge
+            )
             self._close.append((layer, mean_gap, *gap_effects))
 
     def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
@@ -213,13 +230,19 @@ class Weights(Family):
         for name, (slope, out, into) in self._net_effects.items():
             weights = self._weightings[name]
             said = residuals @ weights / (has_weight @ weights + 0.5)
-            yield Feature(f"gravity by {name} layers", WEIGHTS_ELSEWHERE, slope * said + out[u] + into[v])
-        yield Feature("kriged", WEIGHTS_ELSEWHERE, self._kriging.predict(u, v, self._profiles(rows)))
+            yield Feature(
+                f"gravity by {name} layers", WEIGHTS_ELSEWHERE, slope * said + out[u] + into[v]
+            )
+        yield Feature(
+            "kriged", WEIGHTS_ELSEWHERE, self._kriging.predict(u, v, self._profiles(rows))
+        )
         deviations = self._others.deviations[rows]
         pair = np.repeat(np.arange(len(u)), np.diff(deviations.indptr))
         for name, end, alike in zip(("source", "target"), (u, v), self._deviate_alike, strict=True):
             weights = entries_at(alike, end[pair], deviations.indices)
-            mean = np.bincount(pair, weights * deviations.data, len(u)) / (np.bincount(pair, weights, len(u)) + 0.1)
+            mean = np.bincount(pair, weights * deviations.data, len(u)) / (
+                np.bincount(pair, weights, len(u)) + 0.1
+            )
             yield Feature(f"deviation in the layers alike at the {name}", WEIGHTS_ELSEWHERE, mean)
         pair = np.repeat(np.arange(len(u)), np.diff(residuals.indptr))
         for name, end, alike in zip(("source", "target"), (u, v), self._alike, strict=True):

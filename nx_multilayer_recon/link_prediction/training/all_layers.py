@@ -142,7 +142,11 @@ def _rounds(
         if n_edges < POOLING.most_edges:
             chosen.append(layer)
             n_edges += teachers[layer].n_edges
-    n_rounds = min(POOLING.most_edges * POOLING.n_folds // max(n_edges, 1), round(POOLING.most_folds / max(len(chosen), 1)), POOLING.most_rounds)
+    n_rounds = min(
+        POOLING.most_edges * POOLING.n_folds // max(n_edges, 1),
+        round(POOLING.most_folds / max(len(chosen), 1)),
+        POOLING.most_rounds,
+    )
     n_rounds = max(n_rounds, 2 if n_edges < POOLING.most_edges else 1)
     kept_share = min(1, POOLING.most_edges * POOLING.n_folds / max(n_edges, 1))
     per_edge = max(
@@ -193,7 +197,11 @@ def _partially_pooled(
         if min(n_edges, len(rows) - n_edges) < POOLING.fewest_for_correction:
             return pooled
         n_trees = min(n_edges // POOLING.edges_per_tree, POOLING.most_trees)
-        boosting = replace(BOOSTING, n_trees=n_trees if n_edges >= POOLING.fewest_for_trees else 0, learning_rate=0.2)
+        boosting = replace(
+            BOOSTING,
+            n_trees=n_trees if n_edges >= POOLING.fewest_for_trees else 0,
+            learning_rate=0.2,
+        )
         learning = replace(LEARNING, ridge=POOLING.ridge, boosting=boosting)
         base = pooled._replace(out_of_fold_scores=scores[rows])
         trained = train(examples.rows(rows), is_monotone, seed + layer, learning, base=base)

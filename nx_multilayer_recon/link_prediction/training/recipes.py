@@ -30,7 +30,9 @@ _MOST_NAMED = 16
 _MOST_NODES_FOR_PROFILES = 100_000
 _MOST_STEP_TYPES = 20_000_000  # nodes times layers
 _MOST_ENTRIES_FOR_PATHS = 2_000_000
-_SHARED = Constants(largest_dense_profiles=2500, merged_walk_work=1e8, pruning=Pruning(exact_work=1e7, work=1e6))
+_SHARED = Constants(
+    largest_dense_profiles=2500, merged_walk_work=1e8, pruning=Pruning(exact_work=1e7, work=1e6)
+)
 
 
 def one_layer(tensor: Tensor, layer: int) -> Recipe:

@@ -11,6 +11,7 @@ from typing import Any
 
 import networkx as nx
 
+from ..._utils.display import Table
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
 from ..builder import NetworkBuilder
@@ -205,15 +206,15 @@ def _writable_attributes(records: Collection[Mapping[Any, Any]]) -> list[str]:
     return names
 
 
-def write_links(links: Iterable[tuple[Hashable, Hashable, float]], path: File) -> None:
+def write_links(links: Iterable[Sequence[Any]], path: File) -> None:
     """Write scored pairs as a CSV table for a spreadsheet.
 
     Labels stay text, and a failed write leaves the old file whole.
 
     Parameters
     ----------
-    links : iterable of (u, v, score)
-        Such as the result of `top_links`.
+    links : iterable of (u, v, score) or of (u, v, layer, score)
+        Such as the result of `top_links` or of `LinkModels.top`.
     path : path or open file
         Names that end in .gz or .bz2 are compressed files.
 
@@ -229,11 +230,26 @@ def write_links(links: Iterable[tuple[Hashable, Hashable, float]], path: File) -
     source,target,score
     Ann,Bo,0.75
     """
+    rows = [list(link) for link in links]
+    widths = set(map(len, rows))
+    if not (widths <= {3} or widths == {4}):
+        raise InputError("links must all be (u, v, score), or all (u, v, layer, score)")
+    columns = (
+        ["source", "target", "layer", "score"] if widths == {4} else ["source", "target", "score"]
+    )
+    write_link_table(Table(columns, rows), path)
+
+
+def write_link_table(table: Table, path: File) -> None:
+    n_labels = list(table.columns).index("score")
     rows = [
-        [*(end if isinstance(end, Integral) else str(end) for end in (u, v)), score]
-        for u, v, score in links
+        [
+            *(label if isinstance(label, Integral) else str(label) for label in row[:n_labels]),
+            *row[n_labels:],
+        ]
+        for row in table.rows
     ]
-    write_text(path, _as_text([["source", "target", "score"], *rows]), [".csv"], marked=True)
+    write_text(path, _as_text([table.columns, *rows]), [".csv"], marked=True)
 
 
 def _as_text(table: Sequence[Sequence[Any]], unguarded_column: int = -1) -> str:

@@ -1,0 +1,89 @@
+"""The command's question about links: of one layer, of all, or of the next slice."""
+
+from argparse import Namespace
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from .._data.layers import layer_position
+from .._data.pairs import LayerPairs
+from .._data.tensor import Tensor
+from .._utils.display import Table
+from ..graph import MultilayerGraph
+from ..link_prediction import LinkModel, LinkModels, fit_forecast, fit_link_model, fit_link_models
+from ..link_prediction.training.one_layer import TRAINING
+from ..weights import fit_weight_model
+
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class MissingLinks:
+    model: LinkModel | LinkModels
+    links: list[Any]  # as the model's `top` gives them
+    records: list[dict[str, Any]]  # the same, with their reasons and any weights
+    is_directed: bool
+    is_forecast: bool
+
+    @property
+    def models(self) -> list[LinkModel]:
+        return list(self.model.values()) if isinstance(self.model, LinkModels) else [self.model]
+
+    def as_table(self) -> Table:
+        """Return what goes into the CSV file."""
+        columns = ["source", "target", "score"]
+        if isinstance(self.model, LinkModels):
+            columns.insert(2, "layer")
+        if any("weight" in record for record in self.records):
+            columns += ["weight", "low", "high"]
+        return Table(columns, [[record.get(name) for name in columns] for record in self.records])
+
+
+def chosen_layer(network: MultilayerGraph, typed: str | None) -> Hashable:
+    """Return the layer that --layer names, or None for all. A layer called "all" comes first."""
+    names = list(network.layers)
+    texts = [str(name) for name in names]
+    if typed is not None and typed.casefold() == ALL and typed not in texts:
+        return None
+    return names[0 if typed is None else layer_position(typed, texts)]
+
+
+def missing_links(network: MultilayerGraph, tensor: Tensor, options: Namespace) -> MissingLinks:
+    common: dict[str, Any] = {"seed": options.seed, "n_jobs": options.jobs}
+    layer = chosen_layer(network, options.layer)
+    model: LinkModel | LinkModels
+    if options.forecast:
+        model = fit_forecast(tensor.unweighted(), **common)
+    elif layer is None:
+        model = fit_link_models(tensor, missing_share=options.missing_share, **common)
+    else:
+        model = fit_link_model(tensor, layer, missing_share=options.missing_share, **common)
+    links: list[Any] = model.top(options.top, new=options.new)
+    records = []
+    for u, v, *named, probability in links:
+        own = model[named[0]] if isinstance(model, LinkModels) else model
+        record = {"source": u, "target": v, "layer": own.layer, "score": probability}
+        records.append(record | {"reason": own.leading_reason(u, v), "is_new": own._is_new(u, v)})
+    if options.weighted and not options.forecast:
+        _add_weights(records, tensor, common)
+    is_directed = network.is_directed() if layer is None else network.layers[layer].is_directed()
+    return MissingLinks(model, links, records, is_directed, options.forecast)
+
+
+def _add_weights(records: list[dict[str, Any]], tensor: Tensor, common: dict[str, Any]) -> None:
+    """Add each link's weight and interval, if its layer has enough edges and their weights vary."""
+    for layer in dict.fromkeys(record["layer"] for record in records):
+        position = tensor.layer_position(layer)
+        weights = tensor.counts[tensor.entries_of(position)]
+        if LayerPairs(tensor, position).n_edges < TRAINING.fewest or weights.min() == weights.max():
+            continue
+        model = fit_weight_model(tensor, layer, **common)
+        own = [record for record in records if record["layer"] == layer]
+        pairs = [(record["source"], record["target"]) for record in own]
+        for record, (*_, weight), (*_, low, high) in zip(
+            own, model.predict(pairs), model.intervals(pairs), strict=True
+        ):
+            record |= {
+                name: float(f"{value:.4g}")
+                for name, value in (("weight", weight), ("low", low), ("high", high))
+            }

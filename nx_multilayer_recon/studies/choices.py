@@ -1,0 +1,217 @@
+"""Pooled answers that are choices: the groups of layers, and the layers to keep."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from .._data.layers import layer_positions
+from .._utils.display import Table, counted, percent, printable
+from ..dependence import LayerGroups, LayersToKeep, group_layers, layers_to_keep
+from ..dependence.dendrograms import agreement, cut, linkage, silhouettes
+from ..dependence.keep import Choice
+from ..study import Study
+from .mapping import Forest, OfStudy, ask_each, of_study
+from .pooling import pooled_mean, pooled_ratio, pooled_share, within
+from .recovery import recovery
+
+_N_RESAMPLES = 50
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StudyGroups(OfStudy, LayerGroups):
+    """The result of `group_layers` for a Study: layers that most networks put into one group.
+
+    `distances` are the shares of the networks that keep two layers apart, and `stability` comes
+    from resampling the networks. In `table`, "together" is the share that group a layer with its
+    "nearest", between "low" and "high", and "agree" counts those that have its very group.
+
+    Attributes
+    ----------
+    n_agreeing : int
+        The networks whose own groups are exactly these.
+    by_network, failed : dict
+        Each network's own result, and the cause for each that gave none.
+    """
+
+    n_agreeing: int
+    _table: Table
+
+    @property
+    def table(self) -> Table:
+        """A row for each layer, group by group."""
+        return replace(self._table, caption=self.summary)
+
+    @property
+    def summary(self) -> str:
+        """The finding, in a few sentences."""
+        n = len(self.by_network)
+        return f"{super().summary} {self.n_agreeing:,} of {counted(n, 'network')} had just these groups. {printable(self._basis)}"
+
+    def merged(self) -> Any:
+        """Return a Study with a layer for each group, as `LayerGroups.merged` makes them."""
+        return Study(
+            {
+                name: replace(own, groups=self.groups).merged()
+                for name, own in self.by_network.items()
+            }
+        )
+
+
+def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
+    """Consensus clustering (Monti et al., Mach. Learn. 52, 2003), with the networks as its runs."""
+    answers = ask_each(study, group_layers, options, takes_tensor=False)
+    first = answers.results[0]
+    layers = study.layers
+    membership = np.zeros((len(answers.results), len(layers)), int)
+    for own, found in zip(membership, answers.results, strict=True):
+        for number, names in enumerate(found.groups):
+            own[layer_positions(names, layers)] = number
+    is_together = np.where(
+        answers.has_both, membership[:, :, None] == membership[:, None, :], np.nan
+    )
+
+    def clustered(networks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        distances = np.nan_to_num(1 - pooled_share(networks).estimate, nan=1) * ~np.eye(
+            len(layers), dtype=bool
+        )
+        tree = linkage(distances, "average")
+        n_majority_groups = len(layers) - np.count_nonzero(tree[:, 2] < 0.5)
+        return distances, tree, cut(tree, options["n_groups"] or n_majority_groups)
+
+    distances, tree, group = clustered(is_together)
+    sizes = np.sum([tensor.layer_sizes() for tensor in answers.tensors], axis=0)
+    largest_first = np.argsort(-np.bincount(group, sizes), kind="stable")
+    pooled = replace(
+        first, groups=[list(compress(layers, group == number)) for number in largest_first]
+    )
+    if len(is_together) > 1:
+        rng = np.random.default_rng(0)  # it decides no group
+        resampled = [
+            clustered(rng.choice(is_together, len(is_together)))[2] for _ in range(_N_RESAMPLES)
+        ]
+        quality = silhouettes(distances, tree)
+        pooled = replace(
+            pooled,
+            linkage=tree,
+            distances=distances,
+            quality=quality,
+            stability=agreement(group, resampled),
+        )
+
+    # A network agrees about a layer if, of the layers that it has, it puts the same ones with it.
+    differs = (is_together == (group[:, None] != group)).any(axis=2)
+    agrees = answers.has_layer & ~differs
+    order = np.concatenate([np.flatnonzero(group == number) for number in largest_first])
+    nearest = (distances + 2 * np.eye(len(layers))).argmin(axis=1)
+    together = pooled_share(is_together)[order, nearest[order]]
+    rank = np.argsort(largest_first)
+    rows = [
+        (
+            layers[k],
+            int(rank[group[k]]) + 1,
+            layers[nearest[k]],
+            *(float(x) for x in figures),
+            int(agrees[:, k].sum()),
+        )
+        for k, *figures in zip(order, together.estimate, together.low, together.high, strict=True)
+    ]
+    table = Table(("layer", "group", "nearest", "together", "low", "high", "agree"), rows, index=1)
+    labels = [f"{row[0]} - {row[2]}" for row in rows]
+    forest = Forest(
+        "Which layers belong together?",
+        "share of the networks that group them",
+        labels,
+        together,
+        0.5,
+    )
+    n_agreeing = int(np.count_nonzero(~differs.any(axis=1)))
+    return StudyGroups(
+        **vars(pooled), n_agreeing=n_agreeing, _table=table, **of_study(answers, forest)
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StudyLayersToKeep(OfStudy, LayersToKeep):
+    """The result of `layers_to_keep` for a Study: the choice that covers most ties of all networks.
+
+    In `table`, "low" and "high" bound the coverage, and "agree" counts the networks that by
+    themselves would also keep the layer, or also drop it. For a dropped layer, "recovered" is the
+    average precision with which a model that was learned in the other networks finds its edges from
+    the kept layers.
+
+    Attributes
+    ----------
+    n_agreeing : int
+        The networks that by themselves would keep exactly these layers.
+    recovered : Table
+        That average precision for each dropped layer, with its interval.
+    by_network, failed : dict
+        Each network's own result, and the cause for each that gave none.
+    """
+
+    n_agreeing: int
+    recovered: Table
+
+
+def pooled_layers_to_keep(study: Study, options: dict[str, Any]) -> StudyLayersToKeep:
+    answers = ask_each(study, layers_to_keep, options)
+    asked = answers.options
+    choice = Choice(answers.tensors, asked["n"], asked["keep"], asked["coverage"])
+    plain = choice.result(asked["seed"])
+    covered = within(pooled_ratio(choice.covered, choice.totals), 0, 1)
+    n_kept = len(plain.layers)
+    precision = within(
+        pooled_mean(recovery(answers.tensors, choice.order[:n_kept], choice.order[n_kept:])), 0, 1
+    )
+    dropped = [study.layers[k] for k in choice.order[n_kept:]]
+    recovered = list(
+        zip(
+            dropped,
+            *(x.tolist() for x in (precision.estimate, precision.low, precision.high)),
+            strict=True,
+        )
+    )
+
+    rows = []
+    for turn, (row, layer) in enumerate(zip(plain.table.rows, choice.order, strict=True)):
+        is_kept_there = np.array([row[0] in found.layers for found in answers.results])
+        n_agreeing = np.count_nonzero(
+            (is_kept_there == (turn < n_kept)) & answers.has_layer[:, layer]
+        )
+        own = precision.estimate[turn - n_kept] if turn >= n_kept else np.nan
+        rows.append(
+            (
+                *row,
+                float(covered.low[turn]),
+                float(covered.high[turn]),
+                int(n_agreeing),
+                None if np.isnan(own) else float(own),
+            )
+        )
+    labels = [f"{'keep' if row[1] else 'drop'}: {row[0]}" for row in rows]
+    forest = Forest(
+        "Which layers should be kept?",
+        "share of the ties, with the layers above",
+        labels,
+        covered,
+        asked["coverage"],
+    )
+    found = StudyLayersToKeep(
+        **vars(plain),
+        n_agreeing=sum(set(found.layers) == set(plain.layers) for found in answers.results),
+        recovered=Table(("layer", "recovered", "low", "high"), recovered, index=1),
+        **of_study(answers, forest),
+    )
+    finding = (
+        f"Keeping {counted(n_kept, 'layer')} keeps {percent(plain.coverage)} of the ties. By themselves, "
+        f"{found.n_agreeing:,} of the networks would keep just these."
+    )
+    caption = printable(" ".join(filter(None, [finding, found._basis, plain.table.caption])))
+    return replace(
+        found,
+        table=Table(
+            (*plain.table.columns, "low", "high", "agree", "recovered"), rows, caption, index=1
+        ),
+    )

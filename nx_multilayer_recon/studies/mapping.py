@@ -1,0 +1,133 @@
+"""Asking each network of a study the same question."""
+
+import warnings
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._data.conversion import to_tensor
+from .._data.tensor import Tensor
+from .._utils.display import counted, in_words
+from .._utils.parallel import Workers
+from .._utils.seeds import root_seed
+from ..exceptions import InputError, NetworkFailedWarning
+from ..graph import MultilayerGraph
+from ..study import Study
+from .pooling import Pooled
+
+
+class Answers(NamedTuple):
+    by_network: dict[Hashable, Any]
+    failed: dict[Hashable, str]
+    tensors: list[Tensor]  # of those that answered
+    options: dict[str, Any]  # with the seed that all of them got
+
+    @property
+    def results(self) -> list[Any]:
+        return list(self.by_network.values())
+
+    @property
+    def has_layer(self) -> np.ndarray:
+        """Networks x layers: whether any pair of the layer was observed."""
+        return np.array(
+            [[mask.observed_share > 0 for mask in tensor.masks] for tensor in self.tensors]
+        )
+
+    @property
+    def has_both(self) -> np.ndarray:
+        return self.has_layer[:, :, None] & self.has_layer[:, None, :]
+
+
+class Forest(NamedTuple):
+    """What a forest plot shows of a pooled result."""
+
+    title: str
+    measure: str
+    labels: list[str]
+    pooled: Pooled
+    reference: float | None = None
+    is_logarithmic: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OfStudy:
+    """What every pooled result has."""
+
+    by_network: dict[Hashable, Any]
+    failed: dict[Hashable, str]
+    _forest: Forest
+
+    @property
+    def _basis(self) -> str:
+        """A sentence on the networks behind the result."""
+        sentence = f"Pooled over {counted(len(self.by_network), 'network')}"
+        if len(self.by_network) > 1:
+            sentence += f", with {self._forest.pooled.level:.0%} intervals over networks like them"
+        if self.failed:
+            sentence += f"; {in_words(list(self.failed))} failed"
+        return sentence + "."
+
+
+def of_study(answers: Answers, forest: Forest) -> dict[str, Any]:
+    return {"by_network": answers.by_network, "failed": answers.failed, "_forest": forest}
+
+
+def ask_each(
+    study: Study,
+    function: Callable[..., Any],
+    options: Mapping[str, Any],
+    takes_tensor: bool = True,
+) -> Answers:
+    """Call a function on every network, with one seed. A network that fails is named and left out."""
+    options = dict(options)
+    if options.pop("missing") is not None:
+        raise InputError(
+            "each network of a Study has its own nodes, so set its .unobserved in place of missing="
+        )
+    n_jobs = options.pop("n_jobs")
+    progress = options.pop("progress")
+    if "seed" in options:
+        options["seed"] = root_seed(options["seed"])
+    options = {
+        key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()
+    }
+    ask = partial(_answer, function, takes_tensor)
+    outcomes = dict(
+        zip(
+            study,
+            Workers(options, n_jobs, progress).map(ask, list(study.values()), "networks"),
+            strict=True,
+        )
+    )
+    errors = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Exception)}
+    if len(errors) == len(study):  # so the arguments are at fault, most likely
+        name, error = next(iter(errors.items()))
+        error.add_note(f"This was in network {name!r}, and every other failed too.")
+        raise error
+    for name, error in errors.items():
+        warnings.warn(f"network {name!r} is left out: {error}", NetworkFailedWarning, stacklevel=4)
+    answered = {
+        name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, Exception)
+    }
+    return Answers(
+        by_network={name: result for name, (result, _) in answered.items()},
+        failed={name: str(error) for name, error in errors.items()},
+        tensors=[tensor for _, tensor in answered.values()],
+        options=options,
+    )
+
+
+def _answer(
+    function: Callable[..., Any], takes_tensor: bool, options: Mapping[str, Any], M: MultilayerGraph
+) -> tuple[Any, Tensor] | Exception:
+    try:
+        tensor = to_tensor(M, options.get("weight"))
+        return function(tensor if takes_tensor else M, **options), tensor
+    except CancelledError:
+        raise
+    except Exception as error:
+        return error
