@@ -185,7 +185,7 @@ def question(final: bool) -> None:
 
 
 def next_slice(name: str, t: int) -> list[float]:
-    """Return average precision over all pairs and over those not in the last slice, and the total."""
+    """Return average precision over all pairs and over new pairs, and the total."""
     M = later_data.slices(name)
     A = nxm.to_numpy_array(M) > 0
     past = nxm.MultilayerGraph(M.select(list(M.layers)[:t]), nodes=M.nodes)

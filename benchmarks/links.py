@@ -133,7 +133,7 @@ def intervals(n_jobs: int) -> None:
 
 
 def hits(name: str, layer: Hashable, share: float, scheme: str) -> list[float]:
-    """For the top 50 and as many as are hidden, return the hits, those expected, and the variance."""
+    """For the top 50 and as many as are hidden, return hits, expected hits and variance."""
     seed = [int(100 * share), len(str(layer)), len(name)]
     model, whole, hidden = fit_without(name, layer, share, scheme, seed)
     links = model.top(max(50, len(hidden)))

@@ -44,4 +44,4 @@ def released_python() -> str:
 def under(python: str, function: Callable[..., Any], *arguments: Any) -> Any:
     """Return what a function returns in a fresh process of that Python."""
     call = pickle.dumps((function, arguments))
-    return pickle.loads(subprocess.check_output([python, "-P", "-c", _CALL, ROOT], input=call))
+    return pickle.loads(subprocess.check_output([python, "-I", "-c", _CALL, ROOT], input=call))

@@ -34,7 +34,7 @@ def migration() -> nxm.MultilayerGraph:
 
 
 def hidden_fifth(M: nxm.MultilayerGraph, layer: Hashable, seed: int) -> np.ndarray:
-    """Return, for each hidden edge: its weight, ours, the interval, row and column effects, gravity."""
+    """Return each hidden edge's weight, ours with its interval, node effects, and gravity."""
     G = M.layers[layer]
     edges = [edge for edge in G.edges if edge[0] != edge[1]]
     hidden = [
@@ -109,9 +109,15 @@ def accuracy(final: bool) -> None:
             [3 * stats.rankdata(run[1], "ordinal") // (run.shape[1] + 1) for run in runs]
         )
         row(
-            name, f"{factor(1):.2f}", f"{spearman(1):.3f}", f"{ours:.3f}", f"{effects:.3f} ({ours / effects - 1:+.0%})",
-            f"{factor(5):.1f}, {spearman(5):.2f}", f"{covered.mean():.1%}", ", ".join(f"{covered[third == k].mean():.0%}" for k in range(3)),
-        )  # fmt: skip
+            name,
+            f"{factor(1):.2f}",
+            f"{spearman(1):.3f}",
+            f"{ours:.3f}",
+            f"{effects:.3f} ({ours / effects - 1:+.0%})",
+            f"{factor(5):.1f}, {spearman(5):.2f}",
+            f"{covered.mean():.1%}",
+            ", ".join(f"{covered[third == k].mean():.0%}" for k in range(3)),
+        )
 
 
 def checks(final: bool) -> None:

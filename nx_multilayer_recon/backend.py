@@ -28,8 +28,8 @@ def _run_on_layer(name: str, /, *args: Any, **kwargs: Any) -> Any:
     function = _registered_algorithms[name]
     if "layer" not in kwargs:
         raise InputError(
-            f"nx.{name} works on one graph: choose a layer with layer=, "
-            "or merge the layers with M.aggregate()"
+            f"nx.{name} works on one graph: choose a layer with layer=, or merge the layers with "
+            "M.aggregate(). If another function called it for you, give that one M.layers[name]"
         )
     layer = kwargs.pop("layer")
     in_place = function.__wrapped__._will_call_mutate_input(args, kwargs)

@@ -61,10 +61,10 @@ class Study(HasTable, Mapping[Hashable, MultilayerGraph]):
             raise InputError(
                 "a Study takes a dict or list of networks; to load files, use nxm.read_study"
             )
+        named: Iterable[tuple[Hashable, Any]]
+        named = networks.items() if isinstance(networks, Mapping) else enumerate(networks)
         given = {}
-        for name, network in (
-            networks.items() if isinstance(networks, Mapping) else enumerate(networks)
-        ):
+        for name, network in named:
             try:
                 given[name] = MultilayerGraph(network)
             except InputError as error:
@@ -155,7 +155,8 @@ def _require_one_spelling(
     for a, b in combinations(incomplete, 2):
         if set(holders[a]).isdisjoint(holders[b]) and _are_near(a, b):
             raise InputError(
-                f"network {holders[a][0]!r} has the layer {a!r}, and network {holders[b][0]!r} has {b!r}. "
+                f"network {holders[a][0]!r} has the layer {a!r}, and network "
+                f"{holders[b][0]!r} has {b!r}. "
                 "If they are one layer, write them alike; if two, make their names less alike"
             )
 
@@ -179,7 +180,8 @@ def _directions(networks: Mapping[Hashable, MultilayerGraph]) -> dict[Hashable, 
             if directed != G.is_directed():
                 with_arcs, without = (other, name) if directed else (name, other)
                 raise InputError(
-                    f"layer {layer!r} is directed in network {with_arcs!r}, but not in {without!r}; read all with ",
+                    f"layer {layer!r} is directed in network {with_arcs!r}, but not in "
+                    f"{without!r}; read all with ",
                     Remedy(directed=True),
                     " or ",
                     Remedy(directed=False),
@@ -193,9 +195,8 @@ def _with_all_layers(
     graphs = {}
     for layer in layers:
         G = M.layers.get(layer)
-        if G is None or G.is_directed() != is_directed.get(
-            layer, G.is_directed()
-        ):  # so it has no edge
+        # A layer whose direction differs from the others' has no edge, or it was refused.
+        if G is None or G.is_directed() != is_directed.get(layer, G.is_directed()):
             nodes = G or ()
             G = empty_graph(is_directed.get(layer, False))
             G.add_nodes_from(nodes)

@@ -2,11 +2,13 @@
 
 import inspect
 import os
+import random
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import nx_multilayer_recon as nxm
@@ -77,3 +79,17 @@ def test_each_docstring_stands_alone(function):
 def test_the_reference_lists_every_public_name():
     listed = (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8").split()
     assert set(nxm.__all__) - set(listed) == {"datasets"}
+
+
+def test_every_seed_has_one_default():
+    for function in filter(inspect.isfunction, vars(nxm).values()):
+        if seed := inspect.signature(function).parameters.get("seed"):
+            assert seed.default is None, function
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: 2**40, lambda: random.Random(1), lambda: np.random.default_rng(1)]
+)
+def test_the_seeds_of_networkx_give_one_result_by_either_way(planted, make):
+    model = nxm.fit_link_model(planted, 0, seed=make())
+    assert nxm.top_links(planted, 5, layer=0, seed=make()) == model.top(5)

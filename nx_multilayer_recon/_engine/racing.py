@@ -28,7 +28,8 @@ class Racing:
 
 RACING = Racing()
 # Quick starts often lead to the second best optimum, and a wide field can afford to wait.
-PATIENT, _WIDE_FIELD = Racing(rounds=(15, 30, 60), kept_share=0.5), 10
+PATIENT = Racing(rounds=(15, 30, 60), kept_share=0.5)
+_WIDE_FIELD = 10
 
 
 def solve(tensor: Tensor, model: Model, options: FitOptions, seed: int, **more: Any) -> Solution:
@@ -52,13 +53,15 @@ def best_starts(
     """
     affordable = max(1, RACING.entry_starts // max(len(tensor.counts), 1))
     seeds = child_seeds(seed, options.n_init or min(options.most_starts, affordable))
-    is_spectral = options.n_init != 1 and not model.diagonal
-    field: list[Any] = [*[Spectral(seed)] * is_spectral, *also_from, *seeds]
+    field: list[Any] = [*also_from, *seeds]
+    if options.n_init != 1 and not model.diagonal:
+        field.insert(0, Spectral(seed))
     workers = Workers(
         (Prepared.of(tensor, model, exposure), options), options.n_jobs, options.progress
     )
     # Plain EM takes about four times the steps to show which starts are good.
-    pace, race = 1 if options.tol else 4, PATIENT if len(field) > _WIDE_FIELD else RACING
+    pace = 1 if options.tol else 4
+    race = PATIENT if len(field) > _WIDE_FIELD else RACING
     for n_steps in race.rounds:
         if len(field) > n_finalists:
             share = 1 if n_steps == race.rounds[-1] else race.kept_share

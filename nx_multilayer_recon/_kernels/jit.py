@@ -1,6 +1,7 @@
 """The one way in which kernels are compiled."""
 
 import hashlib
+import pickle
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -31,6 +32,9 @@ def kernel(function: Function) -> Function:
         try:
             return compiled(*arguments)
         except OSError:  # the disk is full: the code was compiled, but neither saved nor run
+            return compiled(*arguments)
+        except (EOFError, pickle.UnpicklingError):  # a damaged cache: empty it, and compile again
+            compiled.recompile()
             return compiled(*arguments)
 
     return run  # type: ignore[return-value]

@@ -62,7 +62,7 @@ def judge_rules(
     marked_by: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """Count for each rule: the sources tried, its paths, the pairs reached, and the edges among them.
+    """Count for each rule: sources tried, paths, pairs reached, and the edges among those.
 
     A rule is tried on one source after another, until it has had `most_paths`.
     """

@@ -138,11 +138,16 @@ def _links(found: MissingLinks) -> list[str]:
     if not rows:
         return section(question, "None: every such pair of nodes is linked already.")
     low, high = model.hits_interval(found.links)
-    finding = f"Expect {model.expected_hits(found.links):.1f} of these {len(rows):,} to be real (90% interval: {low:,} to {high:,}), "
+    finding = (
+        f"Expect {model.expected_hits(found.links):.1f} of these {len(rows):,} to be real (90% "
+        f"interval: {low:,} to {high:,}), "
+    )
     if model.missing_share < 1:
         finding += (
-            f"if links are missing at random and {percent(model.missing_share)} of them are. No data can tell "
-            "that share: state yours with --missing-share, which changes the probabilities but not their order."
+            f"if links are missing at random and {percent(model.missing_share)} of them are. No "
+            "data can tell "
+            "that share: state yours with --missing-share, which changes the probabilities but "
+            "not their order."
         )
     else:
         finding += f"{found.models[0].assumption}."
@@ -173,4 +178,6 @@ def section(question: str, answer: str, table: Table | None = None) -> list[str]
 
 
 def wrapped(text: str) -> str:
-    return textwrap.fill(printable(text), 88, initial_indent="  ", subsequent_indent="  ")
+    return textwrap.fill(
+        printable(text), 88, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+    )

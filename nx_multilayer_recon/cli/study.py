@@ -17,7 +17,7 @@ _MOST_ROWS = 15
 
 def analyse_study(study: Study, options: Namespace) -> dict[str, Any]:
     common: dict[str, Any] = {"seed": options.seed, "n_jobs": options.jobs}
-    weighted = common | {"weight": "weight" if options.weighted else None}
+    weighted: dict[str, Any] = common | {"weight": "weight" if options.weighted else None}
     questions = {
         "similar": lambda: shared_ties(study, **common),
         "groups": lambda: group_layers(study, **weighted),
@@ -71,11 +71,16 @@ def _similar(shared: Any) -> list[str]:
     show = "{:,.1f}".format
     rows = [
         (
-            row["layer"], f"{row['other']} (reversed)" if row["reversed"] else row["other"],
-            f"{row['observed']:,}", show(row["ratio"]), _between(row, show), p_value(row["p"]), row["agree"],
+            row["layer"],
+            f"{row['other']} (reversed)" if row["reversed"] else row["other"],
+            f"{row['observed']:,}",
+            show(row["ratio"]),
+            _between(row, show),
+            p_value(row["p"]),
+            row["agree"],
         )
         for row in shared.table[:_N_PAIRS]
-    ]  # fmt: skip
+    ]
     columns = "layer", "layer", "shared", "times chance", "interval", "p", "agree"
     return section("Which layers are alike?", shared.summary, Table(columns, rows))
 
@@ -96,11 +101,15 @@ def _groups(found: Any) -> list[str]:
 def _keep(kept: Any) -> list[str]:
     rows = [
         (
-            row["layer"], "keep" if row["keep"] else "drop", percent(row["coverage"]), _between(row, "{:.1%}".format),
-            row["agree"], None if row["recovered"] is None else f"{row['recovered']:.2f}",
+            row["layer"],
+            "keep" if row["keep"] else "drop",
+            percent(row["coverage"]),
+            _between(row, "{:.1%}".format),
+            row["agree"],
+            None if row["recovered"] is None else f"{row['recovered']:.2f}",
         )
         for row in kept.table[:_MOST_ROWS]
-    ]  # fmt: skip
+    ]
     return section(
         "Which layers should be kept?",
         f'{kept.table.caption} "Recovered" is the average precision with which a model from the '

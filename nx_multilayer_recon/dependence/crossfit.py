@@ -2,7 +2,8 @@
 
 Whatever the communities are, the expected table S of edges by layer and by pair of communities has
 equal rows if the layers are redundant, and rank at most C if they mix C patterns. So a poor fit
-costs power, not validity. docs/dependence.md gives the reasons for each step.
+costs power, not validity. This is cross-fitting (Chernozhukov et al., Econom. J. 21, 2018) over
+repeated sample splits, with a Rademacher wild bootstrap for the null. docs/methods.md has more.
 """
 
 from collections.abc import Sequence
@@ -51,9 +52,11 @@ SPLITTING = Splitting()
 
 
 @dataclass(frozen=True)
-class _Study:
+class _Problem:
+    """What every fold needs."""
+
     tensor: Tensor
-    ladder: Sequence[int]
+    community_counts: Sequence[int]  # the values of K
     nulls: Sequence[int]
     pairs: Observations
 
@@ -64,26 +67,32 @@ def crossfit_evidence(
     """Weigh the redundant null, or a rising series of dependent ones on the same fits."""
     tensor.require_joint_edges()
     tensor = bounded_weights(tensor.without_isolated(), by_layer=REDUNDANT not in nulls)
-    n_folds, B = SPLITTING.n_folds(tensor), resampling.n_resamples
-    if not len(tensor.counts):
-        return [SplitEvidence.of([[Evidence(np.ones(B + 1), 0.0)]], 1)] * len(nulls)
+    n_folds = SPLITTING.n_folds(tensor)
+    n_entries = len(tensor.counts)
+    if not n_entries:
+        no_evidence = Evidence(np.ones(resampling.n_resamples + 1), 0.0)
+        return [SplitEvidence.of([[no_evidence]], 1)] * len(nulls)
+
+    # Each linked pair gets its bootstrap signs once, and keeps them in every split.
     pair_seed, *split_seeds = child_seeds(seed, 1 + SPLITTING.most_splits)
     rng = np.random.default_rng(pair_seed)
-    study = _Study(
-        tensor, resampling.rungs(tensor), nulls, Observations.of(tensor, _MOST_PAIRS, B, rng)
-    )
-    workers = Workers(study, options.n_jobs, options.progress)
+    pairs = Observations.of(tensor, _MOST_PAIRS, resampling.n_resamples, rng)
+    problem = _Problem(tensor, resampling.rungs(tensor), nulls, pairs)
+    workers = Workers(problem, options.n_jobs, options.progress)
+
+    # Repeated sample splitting: double the splits until the outcome is settled or too costly.
+    n_splits = min(SPLITTING.least_splits, max(1, SPLITTING.huge // n_entries))
+    most_splits = min(SPLITTING.most_splits, SPLITTING.most_entries / n_entries)
     by_fold: list[list[dict[int, Evidence]]] = []
-    n_splits = min(SPLITTING.least_splits, max(1, SPLITTING.huge // len(tensor.counts)))
     while True:
-        new = split_seeds[len(by_fold) // n_folds : n_splits]
-        by_fold += workers.map(_test_fold, list(product(new, range(n_folds))), "folds")
+        new_seeds = split_seeds[len(by_fold) // n_folds : n_splits]
+        by_fold += workers.map(_test_fold, list(product(new_seeds, range(n_folds))), "folds")
         found = [
-            SplitEvidence.of([[at_K[C] for at_K in f] for f in by_fold], n_folds) for C in nulls
+            SplitEvidence.of([[at_K[null] for at_K in fold] for fold in by_fold], n_folds)
+            for null in nulls
         ]
         n_splits *= 2
-        most = min(SPLITTING.most_splits, SPLITTING.most_entries / len(tensor.counts))
-        if n_splits > most or _is_settled(found, nulls, resampling.level, rng):
+        if n_splits > most_splits or _is_settled(found, nulls, resampling.level, rng):
             return found
 
 
@@ -91,6 +100,7 @@ def judged(found: Sequence[SplitEvidence], nulls: Sequence[int], **options: Any)
     """Return the outcome of each null. One pattern falls only if it does so in both forms."""
     if nulls[-1] != ONE_WITHOUT_CLOSURE:
         return outcomes_in_turn(found, **options)
+    # An intersection-union test: the larger p-value counts.
     first, *later = outcomes_in_turn(found[:-1], **options)
     strict = found[-1].outcome(**options)
     return [strict if strict.pvalue > first.pvalue else first, *later]
@@ -105,31 +115,43 @@ def _is_settled(
         stands = (outcome.pvalue > level for outcome in judged(found, nulls, splits=splits))
         return next((number for number, is_true in enumerate(stands) if is_true), len(found))
 
-    n = len(found[0].sizes)
-    return len(set(map(n_rejected, rng.integers(n, size=(SPLITTING.n_bootstraps, n // 2))))) == 1
+    # Bootstrap the splits, with half as many as were made.
+    n_splits = len(found[0].sizes)
+    draws = rng.integers(n_splits, size=(SPLITTING.n_bootstraps, n_splits // 2))
+    return len({n_rejected(splits) for splits in draws}) == 1
 
 
-def _test_fold(study: _Study, which: tuple[int, int]) -> list[dict[int, Evidence]]:
-    tensor, (split_seed, fold) = study.tensor, which
+def _test_fold(problem: _Problem, which: tuple[int, int]) -> list[dict[int, Evidence]]:
+    """Return, for each K, the evidence of one held-out fold against each null."""
+    split_seed, fold = which
+    tensor = problem.tensor
+    nulls = problem.nulls
     n_folds = SPLITTING.n_folds(tensor)
+    fit_seed = child_seeds(split_seed, n_folds)[fold]
+
+    # Hold out a fold of the node pairs, in all layers and both directions.
     folds = Folds.of_pairs(tensor, n_folds, np.random.default_rng(split_seed))
-    training, fit_seed = folds.hiding(tensor, fold), child_seeds(split_seed, n_folds)[fold]
-    pairs = study.pairs
-    pairs = pairs.fold(folds.of(np.zeros(1, int), pairs.source, pairs.target) == fold, fit_seed)
-    weights, found = _closure_weights(training, pairs), []
-    for fit in rough_fits(training, study.ladder, fit_seed):
+    training = folds.hiding(tensor, fold)
+    is_held_out = folds.of(np.zeros(1, int), problem.pairs.source, problem.pairs.target) == fold
+    pairs = problem.pairs.fold(is_held_out, fit_seed)
+    weights = _closure_weights(training, pairs)
+
+    found = []
+    for fit in rough_fits(training, problem.community_counts, fit_seed):
+        # A held-out pair's features: how the NNTuck fit spreads it over the pairs of communities.
         factors = fit.factors.normalised().smoothed()
         features = factors.community_pairs(pairs.source, pairs.target, tensor.directed)
-        if REDUNDANT in study.nulls:
+        if REDUNDANT in nulls:  # a test for equal rows of S
             found.append({REDUNDANT: redundant_evidence(pairs, features, weights)})
-        else:
-            n_directions = max(SPLITTING.n_directions, max(study.nulls) + 1)
-            directions = _leading_directions(factors, n_directions)
-            ranks = [C for C in study.nulls if C > 0]
-            found.append(dependent_evidence(pairs, features, weights, ranks, directions))
-            if ONE_WITHOUT_CLOSURE in study.nulls:
-                strict = dependent_evidence(pairs, features, weights**2, [1], directions)
-                found[-1][ONE_WITHOUT_CLOSURE] = strict[1]
+            continue
+        # A rank test of S, for each number of patterns.
+        ranks = [C for C in nulls if C > 0]
+        directions = _leading_directions(factors, max(SPLITTING.n_directions, max(nulls) + 1))
+        evidence = dependent_evidence(pairs, features, weights, ranks, directions)
+        if ONE_WITHOUT_CLOSURE in nulls:
+            strict = dependent_evidence(pairs, features, weights**2, [1], directions)
+            evidence[ONE_WITHOUT_CLOSURE] = strict[1]
+        found.append(evidence)
     return found
 
 
@@ -137,9 +159,11 @@ def _leading_directions(factors: Factors, n: int) -> np.ndarray:
     """Return the `n` combinations of layers that differ most in a fit. Combining raises no rank."""
     if len(factors.G) <= n:
         return np.eye(len(factors.G))
+    # Correspondence analysis of the table of layers by pairs of communities.
     table = factors.normalised().G.reshape(len(factors.G), -1)
-    by_layer, by_cell = np.sqrt(table.sum(axis=1, keepdims=True)), np.sqrt(table.sum(axis=0))
-    left = np.linalg.svd(divided(table, by_layer * by_cell), full_matrices=False)[0]
+    by_layer = np.sqrt(table.sum(axis=1, keepdims=True))
+    by_cell = np.sqrt(table.sum(axis=0))
+    left, _, _ = np.linalg.svd(divided(table, by_layer * by_cell), full_matrices=False)
     return divided(left[:, :n], by_layer)
 
 
@@ -147,17 +171,24 @@ def _closure_weights(training: Tensor, pairs: Observations) -> np.ndarray:
     """Play down pairs that would close a triangle of training edges: they echo those edges."""
     from .._kernels.triangles import most_common_neighbours
 
+    # List each node's (layer, neighbour), without direction.
     N, L = training.n_nodes, training.n_layers
-    u, v = np.append(training.source, training.target), np.append(training.target, training.source)
+    u = np.append(training.source, training.target)
+    v = np.append(training.target, training.source)
     keys = distinct((u.astype(np.int64) * L + np.tile(training.layer, 2)) * N + v)
     first = np.searchsorted(keys, np.arange(N + 1) * L * N)
+    layer = keys // N % L
+    neighbour = keys % N
+
+    # Take the pairs by their busier end, so that a hub's neighbours are marked only once.
     ends = np.array([pairs.source, pairs.target])
     degree = np.diff(first)[ends]
-    hub, other = np.where(degree[0] >= degree[1], ends, ends[::-1])  # so that hubs cost little
-    order, most = stable_order(hub), np.zeros(len(hub))
-    marked_by, found = np.full((L, N), -1, np.int32), most.copy()
-    most_common_neighbours(
-        first, keys // N % L, keys % N, hub[order], other[order], marked_by, found
-    )
-    most[order] = found
-    return (1 + most) ** -2.0
+    hub, other = np.where(degree[0] >= degree[1], ends, ends[::-1])
+    order = stable_order(hub)
+    marked_by = np.full((L, N), -1, np.int32)
+    in_order = np.zeros(len(hub))
+    most_common_neighbours(first, layer, neighbour, hub[order], other[order], marked_by, in_order)
+
+    n_common = np.zeros(len(hub))  # in the layer where the pair has the most
+    n_common[order] = in_order
+    return (1 + n_common) ** -2.0

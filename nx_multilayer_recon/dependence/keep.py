@@ -17,7 +17,7 @@ from .._utils.arrays import divided, entries_at
 from .._utils.checks import proportion, whole_number
 from .._utils.display import ShownAsTable, Table, in_words, printable
 from .._utils.ranking import auc
-from .._utils.seeds import Seed, root_seed
+from .._utils.seeds import Seed, steady_seed
 from ..exceptions import InputError
 from ..graph import Network
 from ..similarity.coverage import Coverage, best_layer
@@ -75,7 +75,7 @@ def layers_to_keep(
     coverage: float = 0.9,
     missing: Missing = None,
     weight: Hashable = None,
-    seed: Seed = 0,
+    seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> LayersToKeep:
@@ -102,7 +102,7 @@ def layers_to_keep(
     weight : str, optional
         The edge attribute that holds weights. A tie is then worth its largest, each on its
         layer's scale.
-    seed : int
+    seed : int, optional
         Only for the sample behind the column "auc". The choice involves no chance.
     n_jobs : int, optional
         For a Study: the number of networks to run at once, or -1 for all cores.
@@ -119,7 +119,7 @@ def layers_to_keep(
     >>> nxm.layers_to_keep(M).layers
     ['cycle', 'star']
     """
-    return Choice([to_tensor(M, weight, missing)], n, keep, coverage).result(root_seed(seed))
+    return Choice([to_tensor(M, weight, missing)], n, keep, coverage).result(steady_seed(seed))
 
 
 class Choice:
@@ -193,7 +193,7 @@ class Choice:
     def _figures(
         self, tensor: Tensor, ties: Coverage, is_kept: np.ndarray, seed: int
     ) -> np.ndarray:
-        """Return, for each layer of one network: its edges, those only there, those lost, its AUC."""
+        """Return for each layer of a network: its edges, those only there, those lost, its AUC."""
         rng = np.random.default_rng(seed)
         is_reversed = self._is_reversed
         votes = tensor.unweighted().weighted_sum(1.0 * (is_kept & ~is_reversed))

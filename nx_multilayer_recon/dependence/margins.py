@@ -1,4 +1,4 @@
-"""From the evidence of the folds to a p-value, with margins for what sign flips cannot mimic."""
+"""From the evidence of the folds to a p-value, with margins for what the wild bootstrap lacks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -60,6 +60,7 @@ class SplitEvidence:
         clustering = np.maximum(clustering, max(clustering[spread > 0].mean(), 0))
         sizes[:, 0] /= 1 + margins.clustering * self.n_folds * clustering
         sizes[:, 0] /= 1 + margins.crowding * crowding
+        # The max-T adjustment over K (Westfall and Young, 1993).
         standardised = divided(sizes - 1, spread[:, None], -np.inf).max(axis=0)
         observed, resampled = standardised[0], standardised[1:]
         return Outcome(float(observed), resampled_pvalue(resampled, observed), resampled)
@@ -67,11 +68,12 @@ class SplitEvidence:
 
 def outcomes_in_turn(found: Sequence[SplitEvidence], **options: Any) -> list[Outcome]:
     """Judge a rising series of nulls. Each lies within the later ones, and falls with them."""
-    outcomes, least_later = [], 1.0
+    n_tests = max(_LATER_NULLS, len(found))
+    outcomes = []
+    least_later = 1.0
     for evidence in reversed(found):
         own = evidence.outcome(**options)
-        outcomes.append(
-            replace(own, pvalue=min(own.pvalue, max(_LATER_NULLS, len(found)) * least_later))
-        )
+        by_a_later_null = n_tests * least_later  # Bonferroni
+        outcomes.append(replace(own, pvalue=min(own.pvalue, by_a_later_null)))
         least_later = min(least_later, own.pvalue)
     return outcomes[::-1]

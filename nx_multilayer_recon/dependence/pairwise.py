@@ -20,6 +20,7 @@ from .._data.unobserved import Missing
 from .._engine import n_communities_for, rough_fits
 from .._kernels.layout import PairwiseScratch
 from .._utils.arrays import divided, numbered, positions_among
+from .._utils.checks import proportion
 from .._utils.display import HasTable, Table, counted
 from .._utils.memory import require_memory
 from .._utils.parallel import Workers, run_here
@@ -53,6 +54,7 @@ class LayerComparison(HasTable):
     effects: np.ndarray
     _is_by_node: np.ndarray
     _sizes: np.ndarray
+    _alpha: float
 
     @property
     def table(self) -> Table:
@@ -62,7 +64,9 @@ class LayerComparison(HasTable):
         rows = []
         for i, j in zip(a[order].tolist(), b[order].tolist(), strict=True):
             found = float(self.effects[i, j]), float(self.pvalues[i, j])
-            where = (ACTIVITY if self._is_by_node[i, j] else PATTERNS) if found[1] <= 0.05 else None
+            where = None
+            if self.pvalues[i, j] <= self._alpha:
+                where = ACTIVITY if self._is_by_node[i, j] else PATTERNS
             rows.append(
                 (self.layers[i], self.layers[j], *found, where, *self._sizes[[i, j]].tolist())
             )
@@ -78,8 +82,8 @@ class LayerComparison(HasTable):
     def __repr__(self) -> str:
         pvalues = self.pvalues[np.triu_indices(len(self.layers), 1)]
         return (
-            f"<LayerComparison: {np.count_nonzero(pvalues <= 0.05):,} of "
-            f"{counted(len(pvalues), 'pair')} of layers differ at level 0.05>"
+            f"<LayerComparison: {np.count_nonzero(pvalues <= self._alpha):,} of "
+            f"{counted(len(pvalues), 'pair')} of layers differ at level {self._alpha:g}>"
         )
 
     def __str__(self) -> str:
@@ -90,6 +94,7 @@ def compare_layers(
     M: Network,
     *,
     n_communities: int | None = None,
+    alpha: float = 0.05,
     missing: Missing = None,
     weight: Hashable = None,
     seed: Seed = None,
@@ -108,6 +113,8 @@ def compare_layers(
     n_communities : int, optional
         K. By default it is counted, within 2 to 10: by Louvain or, past 10,000 nodes, by a gap
         in the spectrum.
+    alpha : float
+        The level at which two layers are said to differ.
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. Two layers are compared on the pairs that
         both observe.
@@ -135,7 +142,9 @@ def compare_layers(
     >>> nxm.compare_layers(M, seed=0)
     <LayerComparison: 4 of 6 pairs of layers differ at level 0.05>
     """
-    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    alpha = proportion("alpha", alpha)
+    tensor = to_tensor(M, weight, missing)
+    root = root_seed(seed)
     L = tensor.n_layers
     if L < 2:
         raise InputError("comparing layers needs at least two of them")
@@ -152,11 +161,17 @@ def compare_layers(
         square[a, b] = square[b, a] = values
         return square
 
+    # Bonferroni over the three partitions, and then Holm over the pairs of layers.
     least = np.minimum(pvalues.shape[1] * pvalues.min(axis=1), 1)
     sizes = np.array([LayerPairs(tensor, layer).n_edges for layer in range(L)])
     is_by_node = matrix(pvalues.argmin(axis=1) != _BY_COMMUNITY, False)
     return LayerComparison(
-        tensor.layers, matrix(holm(least), 1), matrix(effects.max(axis=1), 0), is_by_node, sizes
+        tensor.layers,
+        matrix(holm(least), 1),
+        matrix(effects.max(axis=1), 0),
+        is_by_node,
+        sizes,
+        alpha,
     )
 
 
@@ -222,8 +237,10 @@ def _judged(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     dispersion = divided(squares, total)
     # The first estimate is too small where a thin layer's edges happen to share no cell.
     variance = 2 * np.maximum(variance, dispersion**2 * n_cells)
+    # A pair and its reverse are correlated, and so are the products that they enter.
     variance *= 1 + divided(reciprocal, squares) ** 2
     is_testable = (n_cells > 1e-9) & (dispersion > 1e-12)
+    # Refer the U-statistic to a chi-square with the same first two moments.
     df = np.maximum(n_cells, 1)
     chi_square = df + np.sqrt(2 * df) * divided(products, np.sqrt(variance))
     pvalues = np.where(is_testable, chdtrc(df, np.maximum(chi_square, 0)), 1)

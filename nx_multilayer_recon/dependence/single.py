@@ -8,7 +8,7 @@ from .._data.conversion import to_tensor
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, core_size, warn_if_unconverged
-from .._utils.checks import one_of, whole_number
+from .._utils.checks import one_of, proportion, whole_number
 from .._utils.memory import require_memory
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
@@ -35,6 +35,7 @@ def layer_dependence_test(
     alternative: str = "independent",
     method: str | None = None,
     n_resamples: int | None = None,
+    alpha: float = 0.05,
     missing: Missing = None,
     weight: Hashable = None,
     n_init: int = 10,
@@ -65,6 +66,8 @@ def layer_dependence_test(
     n_resamples : int, optional
         For "permutation" and "crossfit": 199 by default, or 999 for "crossfit" on a small
         network. Their p-value is at least ``1 / (n_resamples + 1)``.
+    alpha : float
+        The level at which the sentence and the table call a null rejected.
     missing : Unobserved, optional
         Pairs that nobody looked at, which count neither as edges nor as non-edges: see
         `unobserved`.
@@ -114,7 +117,8 @@ def layer_dependence_test(
     models = smaller, larger = _models(K, null, alternative, n_layer_groups, tensor.n_layers)
     df = degrees_of_freedom(smaller, larger, tensor)
     method = method or ("permutation" if null == "redundant" else "crossfit")
-    resampling = resampling_for(tensor, method, n_communities, n_resamples)
+    alpha = proportion("alpha", alpha)
+    resampling = resampling_for(tensor, method, n_communities, n_resamples, alpha)
     if method in ("chi2", "split"):
         require_counts(tensor, method)
         null_fit, larger_fit = thorough_fits(tensor, smaller, larger, options, root)
@@ -126,7 +130,7 @@ def layer_dependence_test(
     else:
         outcome = _resampled(method, tensor, smaller, larger, resampling, options, root)
         if method == "permutation" and outcome.pvalue <= resampling.level:
-            crossfit = resampling_for(tensor, "crossfit", n_communities)
+            crossfit = resampling_for(tensor, "crossfit", n_communities, level=alpha)
             outcome = _with_patterns(outcome, tensor, K, crossfit, options, root)
         (null_fit,), larger_fit = companion_fits(tensor, [smaller], options, root)
     fits = as_fit(tensor, smaller, [null_fit]), as_fit(tensor, larger, [larger_fit])

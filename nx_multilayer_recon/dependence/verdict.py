@@ -30,9 +30,8 @@ from .scaling import bounded_weights
 from .sentences import verdict_sentences
 from .single import resampling_for
 
-_CLIQUE_DESIGN_EFFECT = (
-    3  # with such cliques, the rest of a clique passes for a layer's own pattern
-)
+# With cliques of this design effect, the rest of a clique passes for a layer's own pattern.
+_CLIQUE_DESIGN_EFFECT = 3
 _MOST_PATTERNS = 10  # unless K is given: past this, the count hangs on the seed
 
 

@@ -60,7 +60,7 @@ def draw_null_distribution(
     """Draw what a test's statistic would be if the null were true, and what it is.
 
     Of a verdict it draws the first test, which asks if the layers differ at all. The split test
-    has no null distribution, so its threshold at level 0.05 is drawn.
+    has no null distribution, so its threshold at the test's level is drawn.
 
     Parameters
     ----------
@@ -93,8 +93,8 @@ def draw_null_distribution(
         null = ax.fill_between(x, chi2.pdf(x, test.df), color=style.COLOURS[0])
         label = f"chi-square, {test.df:,} df"
     else:
-        null = ax.axvline(2 * np.log(20), 0, 0.8, color=style.COLOURS[0], linestyle="--")
-        label = "threshold at level 0.05"
+        null = ax.axvline(-2 * np.log(test._level), 0, 0.8, color=style.COLOURS[0], linestyle="--")
+        label = f"threshold at level {test._level:g}"
     observed = ax.axvline(test.statistic, 0, 0.8, color=style.COLOURS[5], linewidth=2)
     labels = [label, f"observed, {p_text(test.pvalue)}"]
     style.add_legend(ax, [null, observed], labels, loc="upper center", ncols=2)

@@ -107,7 +107,8 @@ def draw_weights(model: WeightModel, *, ax: "Axes | None" = None) -> "Figure":
     style.require_result(model, WeightModel, "fit_weight_model")
     rows = model.table.rows[:: -(-len(model.table) // _MOST_POINTS)]
     true, predicted = np.transpose([row[2:] for row in rows])
-    low, high = np.transpose([bounds[2:] for bounds in model.intervals(row[:2] for row in rows)])
+    pairs = [(u, v) for u, v, *_ in rows]
+    low, high = np.transpose([bounds[2:] for bounds in model.intervals(pairs)])
     is_inside = (low <= true) & (true <= high)
     ax = style.canvas(ax, 7, 4.8)
     handles = []
@@ -122,7 +123,8 @@ def draw_weights(model: WeightModel, *, ax: "Axes | None" = None) -> "Figure":
     )
     ax.set(xlabel="weight predicted while hidden", ylabel="true weight")
     ax.set_title(
-        f"Layer {style.shortened(model.layer, 32)}: off by a median factor of {model.median_factor:.2g}",
+        f"Layer {style.shortened(model.layer, 32)}: off by a median factor of "
+        f"{model.median_factor:.2g}",
         **style.AS_TYPED,
     )
     return style.figure_of(ax)

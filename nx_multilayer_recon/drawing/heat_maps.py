@@ -69,7 +69,7 @@ def draw_comparison(
     layers: Iterable[Hashable] | None = None,
     ax: "Axes | None" = None,
 ) -> "Figure":
-    """Draw how far each two layers differ. Those that do not, at level 0.05, are grey.
+    """Draw how far each two layers differ. Those that do not, at the test's level, are grey.
 
     Parameters
     ----------
@@ -93,14 +93,16 @@ def draw_comparison(
     ax, shown = _square_canvas(ax, comparison.layers, layers, comparison._sizes)
     shown = _clustered(comparison.effects, shown)
     among, names = np.ix_(shown, shown), [comparison.layers[i] for i in shown]
-    values = np.where(comparison.pvalues[among] <= 0.05, comparison.effects[among], np.nan)
+    values = np.where(
+        comparison.pvalues[among] <= comparison._alpha, comparison.effects[among], np.nan
+    )
     ax.set_facecolor(style.LIGHT_GREY)
     _heat_map(
         ax,
         values,
         names,
         names,
-        "effect; grey if adjusted p > 0.05",
+        f"effect; grey if adjusted p > {comparison._alpha:g}",
         aspect="equal",
         vmin=0,
         vmax=1,

@@ -13,7 +13,7 @@ from .._data.nodes import MISSING_MARKS
 from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from .._utils.checks import one_of
-from .._utils.seeds import Seed, root_seed
+from .._utils.seeds import Seed, steady_seed
 from ..exceptions import InputError
 from ..graph import Network
 from . import style
@@ -41,7 +41,7 @@ def draw_layers(
     communities: Any = None,
     links: Mapping[Hashable, Iterable[Sequence[Any]]] | None = None,
     with_labels: bool = False,
-    seed: Seed = 0,
+    seed: Seed = None,
     ax: "Axes | None" = None,
 ) -> "Figure":
     """Draw layers with each node in the same place. A node without edges in a layer is a speck.
@@ -65,8 +65,8 @@ def draw_layers(
     with_labels : bool
         Name the nodes. Where names would overlap, the ends of `links` and then the nodes with the
         most edges in the layer keep theirs.
-    seed : int
-        For the layout and the Louvain communities.
+    seed : int, optional
+        For the layout and the Louvain communities. No seed means 0.
     ax : matplotlib Axes, optional
         Where to draw. By default on a new figure.
 
@@ -81,7 +81,7 @@ def draw_layers(
     """
     one_of("kind", kind, _MOST_LAYERS)
     attribute = communities if isinstance(communities, str) else None
-    tensor, root = to_tensor(M, attributes=attribute).unweighted(), root_seed(seed)
+    tensor, root = to_tensor(M, attributes=attribute).unweighted(), steady_seed(seed)
     dashed = _dashed_links(tensor, links)
     shown = _shown_layers(tensor, layers, list(dashed), _MOST_LAYERS[kind])
     if not tensor.n_nodes or not shown:

@@ -62,7 +62,7 @@ class TargetLayer:
 
 
 def scorer_of(predictor: Predictor, target: TargetLayer, offered: Mapping[str, Any]) -> Scorer:
-    """Return a function of pairs. The predictor gets the `offered` keywords that it has not fixed."""
+    """Return a function of pairs. The predictor gets those `offered` keywords that it lacks."""
     name = predictor_name(predictor)
     tensor = target.tensor
     layer = tensor.layers[target.layer]

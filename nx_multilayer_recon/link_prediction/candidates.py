@@ -86,7 +86,7 @@ class Candidates:
         return (network.rows(source, target) == no_row) & (network.rows(target, source) == no_row)
 
     def probe_pairs(self) -> np.ndarray:
-        """Return a few pairs of all sorts: edges of any layer, their reverses, and their neighbours."""
+        """Return a few pairs of all sorts: edges of any layer, reversed ones, and neighbours."""
         tensor = self.pairs.tensor
         own = np.array(self.pairs.edges)
         spread = [

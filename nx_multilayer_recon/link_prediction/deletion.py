@@ -41,7 +41,7 @@ def involving(derived: Sequence[Derived], layer: int) -> list[Derived]:
 def without_edges(
     tensor: Tensor, layer: int, edges: np.ndarray, derived: Sequence[Derived] = ()
 ) -> Tensor:
-    """Return the tensor in which these edges of a layer, and what follows from them, are non-edges."""
+    """Return the tensor without these edges of a layer, and without what follows from them."""
     is_deleted = np.zeros(len(tensor.counts), bool)
     parts_of = {each.layer: each.parts for each in derived}
     pending = [(layer, edges)]

@@ -135,7 +135,7 @@ def evaluate_link_prediction(
         scheme,
         fraction=proportion("fraction", fraction, allow_one=True),
         max_non_edges=whole_number("max_non_edges", max_non_edges),
-        derived=_tied_layers(target) if test is None and scheme != "forecast" else [],
+        derived=_tied_layers(target, scheme) if test is None and scheme != "forecast" else [],
         later=None if test is None else later_edges(test, pairs, layer),
     )
     n = None if n is None else whole_number("n", n)
@@ -153,11 +153,11 @@ def evaluate_link_prediction(
     return next(iter(evaluations.values())) if callable(predictor) else Comparison(evaluations)
 
 
-def _tied_layers(target: TargetLayer) -> list[Derived]:
+def _tied_layers(target: TargetLayer, scheme: str) -> list[Derived]:
     """Return the mirrors and unions that involve the layer. A mere copy is left, with a warning."""
     tied = involving(derived_around(target.tensor, target.layer), target.layer)
     copies = {k for each in tied if each.kind == "copy" for k in (each.layer, each.parts[0].layer)}
-    if copies:
+    if copies and scheme != "tube":
         names = in_words([repr(target.tensor.layers[k]) for k in sorted(copies)])
         warnings.warn(
             f"the layers {names} have the same edges, so a predictor can read the hidden ones off "

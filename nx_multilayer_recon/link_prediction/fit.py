@@ -282,7 +282,10 @@ class LinkScores(ShownAsTable, Links):
     def __repr__(self) -> str:
         basis = f"led by {next(iter(self.features))}" if self.features else "from a fixed rule"
         assumed = f"{percent(self.model.missing_share)} of the links taken as missing"
-        return f"<LinkScores: an iterator of (u, v, probability), {basis}, with {assumed}, {self.model.assumption}>"
+        return (
+            f"<LinkScores: an iterator of (u, v, probability), {basis}, with {assumed}, "
+            f"{self.model.assumption}>"
+        )
 
     def _summary(self) -> Table:
         return Table(("feature", "share"), list(self.features.items()), repr(self)[1:-1])
@@ -385,7 +388,8 @@ def _with_teachers(
             teachers.append(pairs)
     if not teachers:
         raise InputError(
-            f"no other network in learn_from has a layer {layer!r} with {TRAINING.fewest} edges or more"
+            f"no other network in learn_from has a layer {layer!r} with {TRAINING.fewest} "
+            "edges or more"
         )
     return tensor, teachers
 
@@ -399,7 +403,7 @@ def _fit(
     n_jobs: int | None,
     progress: bool | None,
 ) -> LinkModel:
-    """Choose what to learn from: the layer's own edges, other networks, other layers, or nothing."""
+    """Choose what to learn from: the layer's own edges, other networks or layers, or nothing."""
     check_n_jobs(n_jobs)
     share = None if share is None else proportion("missing_share", share)
     pairs = candidates.pairs

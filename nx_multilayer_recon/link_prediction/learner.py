@@ -1,4 +1,4 @@
-"""Learns to tell hidden edges from non-edges: a ridge logistic regression, and boosted trees on top.
+"""Learns to tell hidden edges from non-edges: ridge logistic regression, then boosted trees.
 
 A learner knows its features only by their order. It does not know which network they came from.
 """

@@ -100,7 +100,7 @@ class LinkModel(ShownAsTable):
     def matrix(
         self, sources: Iterable[Hashable] | None = None, targets: Iterable[Hashable] | None = None
     ) -> np.ndarray:
-        """Return the probabilities of `predict` as an array, with rows and columns in the order given.
+        """Return the probabilities of `predict` as an array, ordered as the nodes are given.
 
         By default both are all nodes, in the order of `MultilayerGraph.nodes`.
         """
@@ -311,7 +311,7 @@ class LinkModel(ShownAsTable):
         )._scores
 
     def _new_pair_learner(self, among: np.ndarray | None) -> Calibrated | None:
-        """Unknown pairs, and whole layers, have been learned from gaps of their own kind already."""
+        """Unknown pairs and whole layers were learned from gaps of their own kind already."""
         if self._fitted.regime != MISSING or self._candidates.unknown or not self.features:
             return None
         key = None if among is None else among.tobytes()

@@ -92,7 +92,7 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
         return heapq.nlargest(n, chain.from_iterable(found), key=lambda link: link[3])
 
     def expected_hits(self, links: Iterable[Sequence[Any]]) -> float:
-        """Return how many of these (u, v, layer) should prove real, if links are missing at random."""
+        """Return how many of these (u, v, layer) should be real, if links are missing at random."""
         return sum(self[layer].expected_hits(own) for layer, own in _by_layer(links).items())
 
     def hits_interval(self, links: Iterable[Sequence[Any]], level: float = 0.9) -> tuple[int, int]:
@@ -117,7 +117,8 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
 
     def __repr__(self) -> str:
         return (
-            f"<LinkModels of {counted(len(self), 'layer')}: {percent(self.missing_share)} of their links "
+            f"<LinkModels of {counted(len(self), 'layer')}: {percent(self.missing_share)} of "
+            "their links "
             "taken as missing; their probabilities hold if links are missing at random>"
         )
 

@@ -49,7 +49,8 @@ def sample_negatives(
     """Return about `size` non-edges of a layer, or all if there are fewer.
 
     A sample `to_learn` from also has pairs of hubs and pairs three steps apart. A learner that saw
-    no such non-edge would take all such pairs for links. Paths within the layer matter only if it `sees_layer`.
+    no such non-edge would take all such pairs for links.
+    Paths within the layer matter only if it `sees_layer`.
     """
     if pairs.n_non_edges <= size:
         source, target, weight = pairs.sample_non_edges(size, rng)
@@ -89,7 +90,7 @@ def sample_negatives(
 def _random_walks(
     graph: sparse.csr_array, n_steps: int, n: int, rng: np.random.Generator
 ) -> _Stratum:
-    """Draw the two ends of walks that start on a random edge of a symmetric graph without weights."""
+    """Draw the ends of walks that start on a random edge of a symmetric, unweighted graph."""
     entry = rng.integers(graph.nnz, size=n)
     start = np.searchsorted(graph.indptr, entry, side="right") - 1
     end = graph.indices[entry]

@@ -102,7 +102,8 @@ def history(
         waves = [MultilayerGraph(wave) for wave in several_networks(M, "M").values()]
         if len(waves) < 2 and relations is None:
             raise InputError(
-                "with layer=, M must be a list of waves. If M's layers are the time slices, leave layer out"
+                "with layer=, M must be a list of waves. If M's layers are the time slices, "
+                "leave layer out"
             )
         relations = relations or list(dict.fromkeys(name for wave in waves for name in wave.layers))
         position = layer_position(relation, relations)

@@ -1,4 +1,4 @@
-"""Ways to set edges aside for an evaluation: each gives what a predictor sees, and what it must find."""
+"""Ways to set edges aside for an evaluation: what a predictor sees, and what it must find."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -155,7 +155,8 @@ def later_edges(test: Any, pairs: LayerPairs, layer: Hashable) -> np.ndarray:
         ends = np.array(pairs.distinct(*pairs.tensor.nodes.pair_positions(test, "test")))
     except nx.NodeNotFound as error:
         raise nx.NodeNotFound(
-            f"{error} Leave its edges out of test, or declare it with nxm.MultilayerGraph(M, nodes=...)."
+            f"{error} Leave its edges out of test, or declare it with "
+            "nxm.MultilayerGraph(M, nodes=...)."
         ) from None
     ends = ends[:, ~pairs.is_edge(*ends)]
     if not ends.shape[1]:

@@ -54,6 +54,7 @@ def read_study(
     """
     encoding = options.get("encoding", "utf-8")
     edge_files: Mapping[Hashable, Any]
+    node_files: Mapping[Hashable, Any]
     if network is not None:
         delimiter = options.pop("delimiter", None)
         edge_files = _parts(paths, network, encoding, delimiter)
@@ -105,8 +106,8 @@ def _matched(node_files: Mapping[Hashable, Any], networks: list[Hashable]) -> di
     def varying_parts(names: list[Any]) -> list[str]:
         """Cut off the words that all names begin and end with. A number stays whole."""
         words = [re.findall(r"\d+|[^\W\d_]+", str(name)) for name in names]
-        n_first = len(os.path.commonprefix(words))
-        n_last = len(os.path.commonprefix([own[n_first:][::-1] for own in words]))
+        n_first = len(os.path.commonprefix(words))  # noqa: RUF071 - these are lists of words
+        n_last = len(os.path.commonprefix([own[n_first:][::-1] for own in words]))  # noqa: RUF071
         return [" ".join(own[n_first : len(own) - n_last]) for own in words]
 
     if node_files.keys() >= set(networks):
@@ -119,7 +120,7 @@ def _matched(node_files: Mapping[Hashable, Any], networks: list[Hashable]) -> di
     }
 
 
-def _parts(path: Any, column: str, encoding: str, delimiter: str | None) -> dict[Hashable, Sheet]:
+def _parts(path: Any, column: str, encoding: str, delimiter: str | None) -> dict[Hashable, Any]:
     """Split one table by a column. Each part keeps the header and the numbers of its lines."""
     if not isinstance(path, str | os.PathLike):
         paths = list(path)

@@ -97,12 +97,14 @@ class Posterior:
         is_kept[self.X.indices] = True
         if self.mask or is_kept.all():  # under a mask they are imputed, each in its own way
             return self, np.arange(len(is_kept))
-        is_kept[spare := is_kept.argmin()] = True
-        nodes, position = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
-        X, prior = self.X[nodes][:, nodes], on_nodes(self.prior, nodes)
-        return Posterior(X, self.directed, Mask.empty(len(nodes)), prior), np.where(
-            is_kept, position, position[spare]
-        )
+        stand_in = is_kept.argmin()
+        is_kept[stand_in] = True
+        nodes = np.flatnonzero(is_kept)
+        position = np.cumsum(is_kept) - 1
+        position[~is_kept] = position[stand_in]
+        prior = on_nodes(self.prior, nodes)
+        smaller = Posterior(self.X[nodes][:, nodes], self.directed, Mask.empty(len(nodes)), prior)
+        return smaller, position
 
     def _tensor(self) -> Tensor:
         return from_matrices([self.X], NodeTable(range(self.X.shape[0])), ("X",), (True,))

@@ -77,7 +77,7 @@ class Consensus(HasTable):
         return tensor.nodes.links(u, v, np.concatenate([np.zeros(0), *parts]))
 
     def to_graph(self, threshold: float = 0.5) -> nx.Graph:
-        """Return the reported ties whose ``"probability"`` is at least `threshold`, on all nodes."""
+        """Return all nodes, and the reported ties with a ``"probability"`` of `threshold` up."""
         threshold = proportion("threshold", threshold, allow_one=True)
         G = empty_graph(self._tensor.directed)
         G.add_nodes_from(self._tensor.nodes.labels)
@@ -141,7 +141,9 @@ def consensus(
     Examples
     --------
     >>> truth = list(nx.gnm_random_graph(40, 120, seed=0).edges)
-    >>> reports = [nx.Graph(truth[:k] + truth[k + 20 :] + [(k // 20, 50)]) for k in range(0, 120, 20)]
+    >>> reports = [
+    ...     nx.Graph(truth[:k] + truth[k + 20 :] + [(k // 20, 50)]) for k in range(0, 120, 20)
+    ... ]
     >>> found = nxm.consensus(reports)
     >>> found.to_graph().number_of_edges(), round(found.reliability[0]["hit rate"], 2)
     (120, 0.83)
@@ -213,10 +215,17 @@ def _sentences(doubt: str, n_ties: float | None, independence: float, level: flo
     if n_ties is None:
         return (
             f"The rates are not identified, since {doubt}: few ties that are well reported would "
-            "look the same as many that are poorly reported. The probabilities put the pairs in order, "
+            "look the same as many that are poorly reported. The probabilities put the "
+            "pairs in order, "
             "but their size rests on one of many equally good fits."
         )
-    sentence = f"If the layers report one relation, it has about {counted(round(n_ties), 'tie')}. The intervals are at {level:.0%}."
+    sentence = (
+        f"If the layers report one relation, it has about {counted(round(n_ties), 'tie')}. The "
+        f"intervals are at {level:.0%}."
+    )
     if independence < 1:
-        sentence += f" The layers err alike, so a report counts as {independence:.2g} of an independent one."
+        sentence += (
+            f" The layers err alike, so a report counts as {independence:.2g} of an "
+            "independent one."
+        )
     return sentence

@@ -20,7 +20,7 @@ class Tally:
 
     @classmethod
     def of(cls, tensor: Tensor) -> "Tally":
-        """List the pairs that are linked or singly masked, and count the rest between classes of nodes."""
+        """List the linked and the singly masked pairs, and count the rest by classes of nodes."""
         N = tensor.n_nodes
         keys = distinct(
             np.concatenate(

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._data.conversion import to_tensor
 from .._utils.checks import whole_number
-from .._utils.seeds import Seed, root_seed
+from .._utils.seeds import Seed, steady_seed
 from ..exceptions import InputError, TooLargeError
 from .features import ROBUST, Feature, node_features
 
@@ -65,7 +65,7 @@ def simhash(
     feature: Feature = "eigenvector",
     n_bits: int = 4096,
     weight: Hashable = None,
-    seed: Seed = 0,
+    seed: Seed = None,
 ) -> Fingerprint:
     """Return the SimHash fingerprint of a graph.
 
@@ -81,8 +81,8 @@ def simhash(
         The length of the fingerprint.
     weight : str, optional
         The edge attribute that holds weights. By default each edge counts 1.
-    seed : int
-        Chooses the nodes' random vectors, together with their labels.
+    seed : int, optional
+        Chooses the nodes' random vectors, together with their labels. No seed means 0.
 
     Returns
     -------
@@ -104,7 +104,7 @@ def simhash(
     >>> nxm.simhash(nx.cycle_graph("abcd")) == nxm.simhash(nx.cycle_graph("dcba"))
     True
     """
-    n_bits, root, tensor = checked_n_bits(n_bits), root_seed(seed), to_tensor([G], weight)
+    n_bits, root, tensor = checked_n_bits(n_bits), steady_seed(seed), to_tensor([G], weight)
     features = node_features([G], tensor, feature)
     bits = _hashed(features, tensor.nodes.labels, n_bits, root)[0]
     name = feature if isinstance(feature, str) else _name_of(feature)
@@ -118,7 +118,7 @@ def simhash_similarity(
     feature: Feature = "eigenvector",
     n_bits: int | None = 4096,
     weight: Hashable = None,
-    seed: Seed = 0,
+    seed: Seed = None,
 ) -> float:
     """Return the share of bits on which the fingerprints of two graphs agree.
 
@@ -139,8 +139,8 @@ def simhash_similarity(
         The length of the fingerprints. None gives the value that they estimate.
     weight : str, optional
         The edge attribute that holds weights. By default each edge counts 1.
-    seed : int
-        Chooses the nodes' random vectors, together with their labels.
+    seed : int, optional
+        Chooses the nodes' random vectors, together with their labels. No seed means 0.
 
     Returns
     -------
@@ -159,7 +159,7 @@ def simhash_similarity(
     """
     tensor = to_tensor([G, H], weight)
     features = node_features([G, H], tensor, feature)
-    return float(simhash_matrix(features, tensor.nodes.labels, n_bits, root_seed(seed))[0, 1])
+    return float(simhash_matrix(features, tensor.nodes.labels, n_bits, steady_seed(seed))[0, 1])
 
 
 def simhash_matrix(

@@ -19,7 +19,7 @@ from .._utils.arrays import common_refinement, divided
 from .._utils.checks import one_of, require_extra, whole_number
 from .._utils.display import ShownAsTable, Table, counted
 from .._utils.memory import require_memory
-from .._utils.seeds import Seed, root_seed
+from .._utils.seeds import Seed, steady_seed
 from ..exceptions import InputError
 from ..graph import Network, rereadable
 from ..study import takes_study
@@ -87,14 +87,14 @@ class LayerSimilarity(ShownAsTable):
         best = np.argsort(-values, kind="stable")[: whole_number("n", n, least=0)]
         return [(self.layers[rows[i]], self.layers[columns[i]], float(values[i])) for i in best]
 
-    def chance(self, n_repeats: int = 10, *, seed: Seed = 0) -> "LayerSimilarity":
+    def chance(self, n_repeats: int = 10, *, seed: Seed = None) -> "LayerSimilarity":
         """Return the mean similarity after the nodes of each layer are relabelled at random.
 
         Each layer keeps its shape and loses all connection with the others. Nodes without any
         edge stay where they are. It is a baseline, not a test: the same hubs are enough to beat
         it, and so is being the closest of many pairs. `shared_ties` allows for both.
         """
-        rng = np.random.default_rng(root_seed(seed))
+        rng = np.random.default_rng(steady_seed(seed))
         repeats = range(whole_number("n_repeats", n_repeats))
         total, squares = np.zeros((2, *self.matrix.shape))
         for _ in repeats:
@@ -132,7 +132,7 @@ def layer_similarity(
     n_layer_groups: int | None = None,
     missing: Missing = None,
     weight: Hashable = None,
-    seed: Seed = 0,
+    seed: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> LayerSimilarity:
@@ -167,7 +167,7 @@ def layer_similarity(
     weight : str, optional
         The edge attribute that holds weights. Jaccard and coverage only ask if one is above 0.
     seed : int, Generator or RandomState, optional
-        Makes the result repeatable.
+        Chooses the random draws. No seed means 0.
     n_jobs : int, optional
         The number of threads, or -1 for all cores. It never changes the result.
     progress : bool, optional
@@ -194,7 +194,7 @@ def layer_similarity(
     """
     one_of("method", method, SIMILARITY_METHODS)
     M = rereadable(M)
-    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    tensor, root = to_tensor(M, weight, missing), steady_seed(seed)
     tensor.require_joint_edges()
     tensor = tensor if method == "nntuck" else tensor.jointly_observed()
     L = tensor.n_layers

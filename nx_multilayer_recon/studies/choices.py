@@ -47,7 +47,10 @@ class StudyGroups(OfStudy, LayerGroups):
     def summary(self) -> str:
         """The finding, in a few sentences."""
         n = len(self.by_network)
-        return f"{super().summary} {self.n_agreeing:,} of {counted(n, 'network')} had just these groups. {printable(self._basis)}"
+        return (
+            f"{super().summary} {self.n_agreeing:,} of {counted(n, 'network')} had just these "
+            f"groups. {printable(self._basis)}"
+        )
 
     def merged(self) -> Any:
         """Return a Study with a layer for each group, as `LayerGroups.merged` makes them."""
@@ -78,7 +81,7 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
         )
         tree = linkage(distances, "average")
         n_majority_groups = len(layers) - np.count_nonzero(tree[:, 2] < 0.5)
-        return distances, tree, cut(tree, options["n_groups"] or n_majority_groups)
+        return distances, tree, cut(tree, int(options["n_groups"] or n_majority_groups))
 
     distances, tree, group = clustered(is_together)
     sizes = np.sum([tensor.layer_sizes() for tensor in answers.tensors], axis=0)
@@ -205,7 +208,8 @@ def pooled_layers_to_keep(study: Study, options: dict[str, Any]) -> StudyLayersT
         **of_study(answers, forest),
     )
     finding = (
-        f"Keeping {counted(n_kept, 'layer')} keeps {percent(plain.coverage)} of the ties. By themselves, "
+        f"Keeping {counted(n_kept, 'layer')} keeps {percent(plain.coverage)} of the ties. By "
+        "themselves, "
         f"{found.n_agreeing:,} of the networks would keep just these."
     )
     caption = printable(" ".join(filter(None, [finding, found._basis, plain.table.caption])))

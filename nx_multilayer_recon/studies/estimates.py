@@ -8,7 +8,7 @@ import numpy as np
 
 from .._utils.arrays import divided
 from .._utils.display import Table, printable
-from .._utils.seeds import Seed, root_seed
+from .._utils.seeds import Seed, steady_seed
 from ..dependence import LayerRegression, SharedTies, regress_layer, shared_ties
 from ..dependence.shared import adjusted_pvalues
 from ..measures import describe_layers
@@ -68,9 +68,12 @@ def pooled_description(study: Study, options: dict[str, Any]) -> StudyDescriptio
     ]
     forest = Forest("How dense is each layer?", "mean degree", list(map(str, study.layers)), degree)
     found = StudyDescription(
-        columns, rows, index=1, intervals=Table(("layer", "measure", "mean", "low", "high"), intervals, index=2),
+        columns,
+        rows,
+        index=1,
+        intervals=Table(("layer", "measure", "mean", "low", "high"), intervals, index=2),
         **of_study(answers, forest),
-    )  # fmt: skip
+    )
     return replace(
         found, caption=printable(f"{found._basis} The interval is that of the mean degree.")
     )
@@ -91,9 +94,9 @@ class StudySimilarity(OfStudy, LayerSimilarity):
 
     table: Table
 
-    def chance(self, n_repeats: int = 10, *, seed: Seed = 0) -> LayerSimilarity:
+    def chance(self, n_repeats: int = 10, *, seed: Seed = None) -> LayerSimilarity:
         """Return the mean of the networks' `LayerSimilarity.chance`."""
-        root = root_seed(seed)
+        root = steady_seed(seed)
         own = [found.chance(n_repeats, seed=root) for found in self.by_network.values()]
         variance = pooled_mean(np.array([found.spread for found in own]) ** 2).estimate / len(own)
         matrix = pooled_mean(np.array([found.matrix for found in own])).estimate
@@ -144,7 +147,7 @@ class StudySharedTies(OfStudy, SharedTies):
     @cached_property
     def table(self) -> Table:
         """The table of `SharedTies`, with the interval over networks."""
-        plain = SharedTies.table.func(self)
+        plain = super().table
         ratios = self._ratios[self._order]
         further = zip(
             ratios.low.tolist(), ratios.high.tolist(), ratios.n_agreeing(1).tolist(), strict=True
@@ -183,10 +186,14 @@ def pooled_shared_ties(study: Study, options: dict[str, Any]) -> StudySharedTies
         row for row in first.derived.rows if all(row in found.derived.rows for found in results)
     ]
     pooled = replace(
-        first, derived=replace(first.derived, rows=everywhere), _observed=observed.sum(axis=0),
-        _expected=total_expected, _unadjusted=combined, _pvalues=adjusted_pvalues(combined, is_tested),
+        first,
+        derived=replace(first.derived, rows=everywhere),
+        _observed=observed.sum(axis=0),
+        _expected=total_expected,
+        _unadjusted=combined,
+        _pvalues=adjusted_pvalues(combined, is_tested),
         _is_tested=is_tested,
-    )  # fmt: skip
+    )
     fields = dict(vars(pooled))
     labels = [
         f"{row['layer']} - {row['other']}" + (" reversed" if row["reversed"] else "")
@@ -256,10 +263,12 @@ def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
             )
         )
     regression = replace(
-        first, coefficients=dict(zip(terms, pooled.estimate.tolist(), strict=True)), pvalues=pvalues,
+        first,
+        coefficients=dict(zip(terms, pooled.estimate.tolist(), strict=True)),
+        pvalues=pvalues,
         r_squared=float(np.mean([found.r_squared for found in results])),
         n_pairs=sum(found.n_pairs for found in results),
-    )  # fmt: skip
+    )
     forest = Forest(
         f"What predicts layer {first.layer}?", "coefficient", list(map(str, terms)), pooled, 0.0
     )
@@ -267,7 +276,7 @@ def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
 
 
 def _n_on_same_side(pooled: Pooled) -> np.ndarray:
-    """Count the networks in which a quantity is on the same side of the median of all quantities."""
+    """Count the networks in which a quantity is on the same side of the median quantity."""
 
     def median(values: np.ndarray) -> float:
         known = values[~np.isnan(values)]

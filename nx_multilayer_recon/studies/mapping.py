@@ -82,7 +82,7 @@ def ask_each(
     options: Mapping[str, Any],
     takes_tensor: bool = True,
 ) -> Answers:
-    """Call a function on every network, with one seed. A network that fails is named and left out."""
+    """Call a function on every network, with one seed. One that fails is named and left out."""
     options = dict(options)
     if options.pop("missing") is not None:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Estimates over networks, with intervals. Networks are the independent units, so they are resampled."""
+"""Estimates over networks, with intervals. Networks are the units that are resampled."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -91,7 +91,7 @@ def pooled_share(is_true: np.ndarray, level: float = LEVEL) -> Pooled:
 
 
 def pooled_median(values: np.ndarray, level: float = LEVEL) -> Pooled:
-    """Return the lower median of one quantity, with the order statistics that cover the true one."""
+    """Return a quantity's lower median, and the order statistics that cover the true one."""
     from scipy.special import bdtr
 
     ordered = np.sort(values)

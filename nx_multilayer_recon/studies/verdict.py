@@ -58,14 +58,18 @@ class StudyVerdict(OfStudy, HasTable):
             finding = "there is no evidence that the layers differ"
         sentences = [
             f'In the median network, {finding}: NNTuck calls such layers "{self.model}". '
-            f"{self.n_agreeing:,} of {counted(len(self.by_network), 'network')} gave just that verdict."
+            f"{self.n_agreeing:,} of {counted(len(self.by_network), 'network')} gave just "
+            "that verdict."
         ]
         if self.differences:
             sentences.append(f"In most networks the layers differ in {in_words(self.differences)}.")
         return printable(" ".join([*sentences, self._basis]))
 
     def __repr__(self) -> str:
-        return f"<StudyVerdict: at least {self.model} in the median of {counted(len(self.by_network), 'network')}>"
+        return (
+            f"<StudyVerdict: at least {self.model} in the median of "
+            f"{counted(len(self.by_network), 'network')}>"
+        )
 
 
 def pooled_verdict(study: Study, options: dict[str, Any]) -> StudyVerdict:

@@ -81,7 +81,8 @@ def fit_weight_model(
     >>> sizes = range(1, 21)
     >>> G = nx.DiGraph((u, v, {"weight": u * v}) for u in sizes for v in sizes if u != v)
     >>> del G[6][10]["weight"]
-    >>> [(u, v, round(weight, -1)) for u, v, weight in nxm.fit_weight_model([G], 0, seed=0).predict()]
+    >>> model = nxm.fit_weight_model([G], 0, seed=0)
+    >>> [(u, v, round(weight, -1)) for u, v, weight in model.predict()]
     [(6, 10, 60.0)]
     """
     check_n_jobs(n_jobs)
@@ -157,8 +158,20 @@ def predict_weights(
         that lack a weight.
     layer : name
         The layer whose weights are in question.
-    weight, missing, between, attributes, seed, n_jobs, progress : optional
-        As in `fit_weight_model`.
+    weight : str
+        The edge attribute that holds weights. Edges may lack it.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`.
+    between : two collections of nodes, optional
+        The sides of a two-mode layer. By default those of the node attribute "bipartite".
+    attributes : iterable of names, optional
+        Node attributes to learn from: numbers or categories, with None or NaN for a blank.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
 
     Returns
     -------
@@ -167,7 +180,8 @@ def predict_weights(
     Examples
     --------
     >>> G = nx.les_miserables_graph()
-    >>> [(u, v, weight > 5) for u, v, weight in nxm.predict_weights([G], [("Valjean", "Cosette")], layer=0, seed=0)]
+    >>> weights = nxm.predict_weights([G], [("Valjean", "Cosette")], layer=0, seed=0)
+    >>> [(u, v, weight > 5) for u, v, weight in weights]
     [('Valjean', 'Cosette', True)]
     """
     model = fit_weight_model(

@@ -118,7 +118,8 @@ def reconstruct_flows(
         found = pairs.completed(pairs.scaled(flows[kept], _N_SWEEPS), is_allowed)
     except Unmet as error:
         raise InputError(
-            f"the totals of node {nodes.labels[error.args[0]]!r} cannot be met: the other nodes have "
+            f"the totals of node {nodes.labels[error.args[0]]!r} cannot be met: the "
+            "other nodes have "
             "too little left to trade with it, and a node does not send to itself"
         ) from None
     for (u, v), flow in sorted(found.items()):
@@ -136,7 +137,8 @@ def _checked_totals(given: Any, argument: str, nodes: NodeTable) -> np.ndarray:
     for node, total in by_node.items():
         if not (isinstance(total, Real) and 0 <= float(total) <= LARGEST_WEIGHT):
             raise InputError(
-                f"{argument} gives node {node!r} the total {total!r}, but totals must be finite and not negative"
+                f"{argument} gives node {node!r} the total {total!r}, but totals must be finite "
+                "and not negative"
             )
     totals = np.zeros(len(nodes))
     totals[nodes.positions(by_node)] = list(by_node.values())
@@ -151,8 +153,10 @@ def _require_balance(out_totals: np.ndarray, in_totals: np.ndarray, nodes: NodeT
             int(np.abs(np.where(larger > 0, larger, np.inf) - abs(gap)).argmin())
         ]
         raise InputError(
-            f"out_totals sum to {out_totals.sum():.10g} and in_totals to {in_totals.sum():.10g}, but all "
-            f"that is sent must be received. The total nearest to the gap is that of node {nearest!r}. "
+            f"out_totals sum to {out_totals.sum():.10g} and in_totals to "
+            f"{in_totals.sum():.10g}, but all "
+            "that is sent must be received. The total nearest to the gap is that of node "
+            f"{nearest!r}. "
             "Scale one side, or add a node for the rest of the world"
         )
 
@@ -202,7 +206,7 @@ def _other_layers(tensor: Tensor, layer: int) -> Tensor:
 def _candidates(
     prior: FlowPrior, out_totals: np.ndarray, in_totals: np.ndarray, known: set[tuple[int, int]]
 ) -> Transport:
-    """Return all pairs of a sender and a receiver or, if those are many, the linked and a few more."""
+    """Return all pairs of a sender and a receiver or, if too many, the linked and a few more."""
     N = len(out_totals)
     senders = np.flatnonzero(out_totals)
     receivers = np.flatnonzero(in_totals)
@@ -226,7 +230,7 @@ def _candidates(
 
 
 def _main_flows(pairs: Transport, flows: np.ndarray, n: int) -> np.ndarray:
-    """Choose about `n` pairs: each node's largest, and then those that matter most to either end."""
+    """Choose about `n` pairs: each node's largest, then those that matter most to an end."""
     of_sender = divided(flows, pairs.out_totals[pairs.source])
     of_receiver = divided(flows, pairs.in_totals[pairs.target])
     importance = np.sqrt(flows * np.maximum(of_sender, of_receiver))

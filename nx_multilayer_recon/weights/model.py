@@ -86,7 +86,7 @@ class WeightModel(ShownAsTable):
     def intervals(
         self, ebunch: EdgeBunch = None, level: float = 0.9
     ) -> Iterator[tuple[Hashable, Hashable, float, float]]:
-        """Yield (u, v, low, high), between which the weight lies at this `level` if the pair is linked."""
+        """Yield (u, v, low, high): the weight's interval at this `level`, if the pair is linked."""
         level = proportion("level", level)
         u, v = self._ends(ebunch)
         predicted, spread = self._logs(u, v)
@@ -156,7 +156,7 @@ class WeightModel(ShownAsTable):
         return self.table.to_pandas()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file for `load_weight_model`. It holds all layers' edges and weights."""
+        """Write the model to one file for `load_weight_model`. It holds all edges and weights."""
         archive = Archive({"format": _FORMAT, "version": _VERSION, "log_unit": self._log_unit})
         is_known = np.isfinite(self._tensor.counts)
         archive.put_entries(
@@ -177,7 +177,8 @@ class WeightModel(ShownAsTable):
 
     def __repr__(self) -> str:
         return (
-            f"<WeightModel of layer {self.layer!r}: half of its {counted(self._edges.shape[1], 'known edge')} were "
+            f"<WeightModel of layer {self.layer!r}: half of its "
+            f"{counted(self._edges.shape[1], 'known edge')} were "
             f"predicted within a factor of {self.median_factor:.3g}, when hidden at random>"
         )
 

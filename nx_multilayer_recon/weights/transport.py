@@ -1,4 +1,4 @@
-"""Flows on given pairs that meet given totals: iterative proportional fitting, made sparse and exact."""
+"""Flows on given pairs that meet given totals: iterative proportional fitting, made exact."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -35,6 +35,17 @@ CALLS = {
     "top_links": {"layer": 0, "predictor": nx.resource_allocation_index},
     "evaluate_link_prediction": {"layer": 0, "predictor": nx.jaccard_coefficient, "seed": 0},
     "layer_overlap_index": {"layer": 0},
+    "l3_index": {"layer": 0},
+    "fit_link_models": {"seed": 0},
+    "fit_forecast": {"seed": 0},
+    "fit_weight_model": {"layer": 0, "seed": 0},
+    "predict_weights": {"layer": 0, "ebunch": [(0, 1), (5, 2)], "seed": 0},
+    "reconstruct_flows": {
+        "layer": 0,
+        "out_totals": dict.fromkeys(range(20), 100),
+        "in_totals": dict.fromkeys(range(20), 100),
+    },
+    "consensus": {},
     "multiplex_adamic_adar_index": {"layer": 0},
     **{name: {} for name in nxm.measures.__all__},
 }
@@ -66,7 +77,9 @@ def test_whatever_lies_under_the_mask_changes_nothing(name, form, directed, as_g
     if as_graphs:
         kind = nx.DiGraph if directed else nx.Graph
         networks = [[nx.from_numpy_array(a, create_using=kind) for a in B] for B in networks]
-    options = {} if name.endswith(("index", "ties")) else {"weight": "weight"}
+    options = (
+        {} if name.endswith(("index", "ties", "forecast", "consensus")) else {"weight": "weight"}
+    )
     first, second = (outcome(name, M, missing=missing, **options) for M in networks)
     assert first == second
 

@@ -68,3 +68,12 @@ def refuse(self, path):
 numba.core.caching.IndexDataCacheFile._open_for_write = refuse
 """
     assert run(full + CALL.format(folder=str(kernels.parent))).split() == ["8.0", "0"]
+
+
+@pytest.mark.parametrize(("suffix", "n_kept"), [("nbi", 0), ("nbi", 50), ("nbc", 900)])
+def test_a_damaged_cache_is_rebuilt(kernels, suffix, n_kept):
+    call = CALL.format(folder=str(kernels.parent))
+    run(call)
+    (file,) = kernels.glob(f"__pycache__/*.{suffix}")
+    file.write_bytes(file.read_bytes()[:n_kept])
+    assert [run(call).split() for _ in range(2)] == [["8.0", "0"], ["8.0", "1"]]

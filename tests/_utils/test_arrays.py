@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
 from nx_multilayer_recon._utils.arrays import numbered, positions_among, stable_order
-from nx_multilayer_recon._utils.quadratic import signed_minimum
+from nx_multilayer_recon._utils.quadratic import constrained_minimum
 
 
 @given(
@@ -27,4 +27,4 @@ def test_least_squares_with_signs_agrees_with_scipy(n, correlation, seed):
     X = rng.normal(size=(n + 5, n)) + correlation * rng.normal(size=(n + 5, 1))
     y, is_signed = rng.normal(size=n + 5), rng.random(n) < 0.8
     expected = lsq_linear(X, y, (np.where(is_signed, 0, -np.inf), np.inf), "bvls", tol=1e-14).x
-    assert signed_minimum(X.T @ X, X.T @ y, is_signed) == pytest.approx(expected, abs=1e-6)
+    assert constrained_minimum(X.T @ X, X.T @ y, is_signed) == pytest.approx(expected, abs=1e-6)

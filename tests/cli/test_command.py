@@ -72,7 +72,9 @@ def test_json_holds_the_answers_of_the_library(capsys):
         == 0
     )
     report, M = json.loads(capsys.readouterr().out), nxm.read_edgelist("t.csv")
-    links = [tuple(link.values())[:3] for link in report["missing_links"]]
+    links = [
+        (link["source"], link["target"], link["probability"]) for link in report["missing_links"]
+    ]
     assert links == nxm.top_links(M, 2, layer="home", missing_share=0.3, seed=4)
     assert report["expected_hits"] == pytest.approx(sum(p for *_, p in links))
     assert report["dependence"]["summary"] == str(nxm.layer_dependence(M, seed=4))

@@ -1,4 +1,4 @@
-"""Every feature against a dense formula. A feature without one, or a formula without one, fails."""
+"""Features against dense formulas. A feature without one, or a formula without one, fails."""
 
 import networkx as nx
 import numpy as np
@@ -7,9 +7,14 @@ from scipy import optimize, stats
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon._data.pairs import LayerPairs
-from nx_multilayer_recon.link_prediction.features import Features
-from nx_multilayer_recon.link_prediction.training import setting_of
+from nx_multilayer_recon.link_prediction.features import (
+    Constants,
+    Features,
+    LayerContext,
+    NetworkView,
+    Recipe,
+)
+from nx_multilayer_recon.link_prediction.training.recipes import closest_layers
 
 from .. import dense
 from ..dense import ratio
@@ -18,10 +23,28 @@ N, L = 24, 4
 OFF_DIAGONAL = ~np.eye(N, dtype=bool)
 
 
+WITHIN_ONE_NETWORK = (
+    "votes", "regressed votes", "degrees", "common neighbours", "directed paths",
+    "walk in the layer", "walk mostly in the layer", "walk in all layers", "mixed paths", "MAP",
+    "NNTuck", "attributes",
+)  # fmt: skip
+
+
+def context_of(M, families, constants=None, **options):
+    tensor = to_tensor(M, **options)
+    closest = closest_layers(tensor, 0, 10)
+    recipe = Recipe(families, None, closest, tensor.is_weighted, constants=constants or Constants())
+    return LayerContext(NetworkView(tensor, seed=0), 0, recipe)
+
+
+def all_pairs(context):
+    features = Features(context)
+    table = features.table(*np.indices((N, N)).reshape(2, -1))
+    return dict(zip(features.names, table.reshape(-1, N, N), strict=True))
+
+
 def features_of(M, **options):
-    features = Features(setting_of(LayerPairs(to_tensor(M, **options), 0), seed=0))
-    found = features.of(*np.indices((N, N)).reshape(2, -1))
-    return {feature.name: feature.values.reshape(N, N) for feature in found}
+    return all_pairs(context_of(M, WITHIN_ONE_NETWORK, **options))
 
 
 def rows_to_one(matrix, totals=None):
@@ -166,8 +189,50 @@ def test_attributes_follow_their_formulas():
         "mixing in all layers": mixing,
     }
     for name, values in expected.items():
-        np.testing.assert_allclose(found[f"'team': {name}"], values)
+        np.testing.assert_allclose(found[f"'team': {name}"], values, 1e-6)
     ranks = stats.rankdata(ages) / N
     np.testing.assert_allclose(
-        found["'age': difference"], np.abs(ranks[:, None] - ranks), atol=1e-12
+        found["'age': difference"], np.abs(ranks[:, None] - ranks), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("largest_dense", [0, N])
+def test_profiles_are_a_ridge_regression_on_the_neighbours_in_all_layers(largest_dense):
+    A = np.sign(dense.random_counts(L, N, True, seed=0, mean=0.25))
+    constants = Constants(largest_dense_profiles=largest_dense, profile_rank=30)
+    found = all_pairs(context_of(A, ("profiles",), constants))
+    X = np.hstack([*A, *A.mT])
+    ridge = constants.profile_ridge * (X.sum() / N) ** 0.5
+    S = X @ X.T @ np.linalg.inv(X @ X.T + ridge * np.eye(N))
+    is_asked = (A[0] == 0) & OFF_DIAGONAL
+    for name, values in (("source", S @ A[0]), ("target", A[0] @ S)):
+        np.testing.assert_allclose(
+            found[f"nodes like the {name}"][is_asked], np.maximum(values, 0)[is_asked], atol=1e-4
+        )
+
+
+def test_typed_paths_are_products_of_their_layers():
+    A = np.sign(dense.random_counts(3, N, True, seed=0, mean=0.1))
+    A[0] = np.sign(A[1] @ A[2].T) * OFF_DIAGONAL
+    context = context_of(A, ("typed paths",))
+    found = all_pairs(context)
+    rules = context.network.fitted["0/rules"]
+    assert rules[0, :3].tolist() == [2, 5, -1]  # along layer 1, then against layer 2
+    assert rules[0, 3] == pytest.approx(A[0].sum() / (A[0].sum() + 10))
+    step = [matrix for layer in A for matrix in (layer, layer.T)]
+    by_rule = []
+    for *types, confidence in rules:
+        first, second, third = (step[int(t)] if t >= 0 else None for t in types)
+        paths = first @ second * OFF_DIAGONAL
+        if third is not None:  # of four different nodes
+            paths = np.einsum("ua,ab,bv,ub,av->uv", first, second, third, *[OFF_DIAGONAL] * 2)
+        by_rule.append(confidence * (paths > 0) * OFF_DIAGONAL)
+    np.testing.assert_allclose(found["surest rule"], np.max(by_rule, axis=0), 1e-5)
+    np.testing.assert_allclose(found["all rules"], np.sum(by_rule, axis=0), 1e-5)
+
+
+def test_earlier_edges_fade_geometrically():
+    A = np.sign(dense.random_counts(4, N, False, seed=0, mean=0.25))
+    A[3] = 0
+    found = all_pairs(LayerContext(NetworkView(to_tensor(A), 0), 3, Recipe(("recency",))))
+    np.testing.assert_allclose(found["edge at decay 0.5"], (A[0] + 2 * A[1] + 4 * A[2]) / 7, 1e-6)

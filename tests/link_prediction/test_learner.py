@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -5,15 +7,21 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from nx_multilayer_recon.link_prediction import regression, trees
-from nx_multilayer_recon.link_prediction.calibration import Curve, missing_share_bound
-from nx_multilayer_recon.link_prediction.learner import Examples, Learner
+from nx_multilayer_recon.link_prediction.calibration import (
+    Curve,
+    missing_share_bound,
+    on_final_scale,
+)
+from nx_multilayer_recon.link_prediction.learner import Examples, train
 
 RNG = np.random.default_rng(0)
 X = RNG.random((3, 6000)).astype(np.float32)
 
 
 def examples(truth, columns=X):
-    return Examples(columns, truth, np.ones(len(truth)), np.arange(len(truth)))
+    return Examples(
+        columns, truth, np.ones(len(truth)), np.arange(len(truth)), np.zeros(len(truth), int)
+    )
 
 
 @pytest.mark.parametrize("is_signed", [False, True])
@@ -23,7 +31,7 @@ def test_the_regression_is_scikit_learn_s_on_the_features_that_it_may_use(is_sig
     truth, weight = rng.random(6000) < expit([3, -2, 1] @ X - 1), rng.uniform(0.5, 2, 6000)
     design, signed = np.vstack([np.ones(6000), X]), np.array([False, True, is_signed, True])
     found = regression.logistic_regression(
-        design, truth, weight, np.array([0, 5, 5, 5]), signed, np.zeros(4)
+        design, truth, weight, 0.0, np.array([0, 5, 5, 5]), signed, np.zeros(4)
     )
     used = [0, 2] if is_signed else [0, 1, 2]
     expected = LogisticRegression(C=1 / 5, tol=1e-9).fit(X[used].T, truth, weight)
@@ -31,10 +39,13 @@ def test_the_regression_is_scikit_learn_s_on_the_features_that_it_may_use(is_sig
     assert (found[2] == 0) == is_signed
 
 
-def test_a_stump_takes_the_newton_step_of_each_side(monkeypatch):
-    monkeypatch.setattr(trees, "BOOSTING", trees.Boosting(1, 1, 0.5, ridge=10, feature_share=1))
+def test_a_stump_takes_the_newton_step_of_each_side():
+    boosting = trees.Boosting(1, 1, 0.5, ridge=10, feature_share=1)
     columns, truth = np.float32([X[0], X[1] > 0.7]), X[1] > 0.7
-    stump = trees.Trees.fit(columns, truth, np.ones(6000), np.zeros(6000), np.random.default_rng(0))
+    loss = partial(trees.newton_terms, is_edge=truth, sample_weight=np.ones(6000, np.float32))
+    stump = trees.Trees.fit(
+        columns, loss, np.zeros(6000), truth, boosting, np.random.default_rng(0)
+    )
     n = truth.sum()
     steps = np.where(truth, 0.5 * n / (0.25 * n + 10), -0.5 * (6000 - n) / (0.25 * (6000 - n) + 10))
     assert stump.scores(columns) == pytest.approx(0.5 * steps)
@@ -42,8 +53,8 @@ def test_a_stump_takes_the_newton_step_of_each_side(monkeypatch):
 
 def test_the_trees_learn_what_no_sum_of_features_can():
     truth = (X[0] > 0.5) ^ (X[1] > 0.5)
-    learner, fair_scores, _ = Learner.fit(examples(truth), np.zeros(3, bool), 0)
-    assert roc_auc_score(truth, fair_scores) > 0.95
+    learner, out_of_fold, _ = train(examples(truth), np.zeros(3, bool), 0)
+    assert roc_auc_score(truth, out_of_fold) > 0.95
     scores, parts = learner.scores(X[:, :9]), np.array([learner.contributions(x) for x in X.T[:9]])
     assert np.ptp(scores - parts.sum(axis=1)) < 1e-6
     assert np.abs(parts[:, 2]).max() < 0.3 * np.abs(parts).max()
@@ -52,9 +63,9 @@ def test_the_trees_learn_what_no_sum_of_features_can():
 def test_an_example_is_judged_by_a_fit_that_has_not_seen_it():
     noise = np.random.default_rng(2).random((60, 600)).astype(np.float32)
     truth = np.arange(600) < 200
-    learner, fair_scores, _ = Learner.fit(examples(truth, noise), np.zeros(60, bool), 0)
+    learner, out_of_fold, _ = train(examples(truth, noise), np.zeros(60, bool), 0)
     assert (
-        roc_auc_score(truth, learner.scores(noise)) > 0.8 > 0.58 > roc_auc_score(truth, fair_scores)
+        roc_auc_score(truth, learner.scores(noise)) > 0.8 > 0.58 > roc_auc_score(truth, out_of_fold)
     )
 
 
@@ -91,7 +102,25 @@ def test_a_feature_that_hardly_varies_cannot_run_away():
     columns = np.array(
         [rng.exponential(1 + truth), 1 + 1e-3 * (rng.random(4000) + truth)], np.float32
     )
-    examples = Examples(columns, truth, np.ones(4000), np.arange(4000))
-    learner = Learner.fit(examples, np.ones(2, bool), seed=0)[0]
+    learner = train(examples(truth, columns), np.ones(2, bool), seed=0)[0]
     usual, absurd = learner.scores(np.array([[1, 1], [1.002, 1e12]], np.float32))
     assert absurd - usual < 1
+
+
+def test_the_folds_scores_move_to_the_final_scale():
+    rng = np.random.default_rng(0)
+    truth = np.arange(20_000) < 1000
+    scores = rng.normal(size=20_000) + truth
+    moved = on_final_scale(scores, examples(truth), 2 * scores[~truth] + 3)
+    is_high = (scores > 0) & (scores < 2.5)
+    assert moved[is_high] == pytest.approx(2 * scores[is_high] + 3, abs=0.05)
+
+
+def test_a_correction_learns_what_its_base_lacks_and_keeps_the_rest():
+    rng = np.random.default_rng(1)
+    first, second = (rng.random(6000) < expit(slopes @ X - 5) for slopes in ([6, 0, 0], [4, 4, 0]))
+    base = train(examples(first), np.zeros(3, bool), 0)
+    corrected = train(examples(second), np.zeros(3, bool), 0, base=base).learner
+    before, after = (roc_auc_score(second, x.scores(X)) for x in (base.learner, corrected))
+    assert after > before + 0.05
+    assert expit(corrected.scores(X)).mean() == pytest.approx(second.mean(), rel=0.15)

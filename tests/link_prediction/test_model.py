@@ -11,9 +11,10 @@ from benchmarks.links import hits
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon._kernels import em
-from nx_multilayer_recon.link_prediction import candidates, training
-from nx_multilayer_recon.link_prediction.gaps import Gap, Kinds
+from nx_multilayer_recon.link_prediction import candidates
+from nx_multilayer_recon.link_prediction.gaps import Gap, PairKinds
 from nx_multilayer_recon.link_prediction.negatives import sample_negatives
+from nx_multilayer_recon.link_prediction.training import rounds
 
 WHOLE = nx.random_geometric_graph(150, 0.16, seed=0)
 
@@ -52,7 +53,7 @@ def test_the_share_changes_the_probabilities_but_not_their_order(model):
 def test_the_default_share_keeps_below_the_bound():
     complete = nxm.fit_link_model([nx.caveman_graph(12, 9)], 0, seed=0)
     assert complete.missing_share == complete.missing_share_bound < 0.1
-    with pytest.warns(UserWarning, match="more than the data allow"):
+    with pytest.warns(UserWarning, match="missing at random"):
         nxm.fit_link_model([nx.caveman_graph(12, 9)], 0, missing_share=0.5, seed=0)
 
 
@@ -111,7 +112,7 @@ def test_absent_pairs_are_never_suggested(model):
 def test_training_gaps_look_like_the_real_ones(missing, gap):
     tensor = to_tensor([G.to_directed() for G in M.values()], missing=missing)
     assert list(
-        Kinds(candidates.Candidates.of(tensor, 0)).gaps(np.random.default_rng(0)).values()
+        PairKinds(candidates.Candidates.of(tensor, 0)).gaps(np.random.default_rng(0)).values()
     ) == [gap]
 
 
@@ -205,5 +206,5 @@ def test_negatives_to_learn_from_reach_three_steps_and_still_stand_for_all():
 
 def test_features_made_one_at_a_time_give_the_same_model(planted, monkeypatch):
     expected = nxm.top_links(planted, layer=0, seed=0)
-    monkeypatch.setattr(training, "TRAINING", training.Training(most_entries_side_by_side=0))
+    monkeypatch.setattr(rounds, "_MOST_ENTRIES_SIDE_BY_SIDE", 0)
     assert nxm.top_links(planted, layer=0, seed=0, n_jobs=2) == expected

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nx_multilayer_recon as nxm
+from nx_multilayer_recon.link_prediction.features import paths
 
 STORED = Path(__file__).with_name("link_model_v1.npz")
 STORED_SCORES = {("a", 12): 0.086736, ("é", 1): 0.024078, (2.5, "é"): 0.085893, (15, 16): 0.028492}
@@ -69,10 +70,16 @@ def rewritten(path, **changes):
 
 def test_other_files_get_a_clear_error(saved, tmp_path):
     whole, path = saved[1].read_bytes(), tmp_path / "model"
+    trees, slopes = (
+        next(name for name in np.load(saved[1]) if name.endswith(end))
+        for end in ("trees/feature", "slopes")
+    )
     for content, cause in [
-        (rewritten(saved[1], header={"version": 2}), "format 2.*upgrade"),
+        (rewritten(saved[1], header={"version": 3}), "format 3.*upgrade"),
         (rewritten(saved[1], **{"entries/target": lambda x: x + 99}), "damaged"),
-        (rewritten(saved[1], **{"non-edge/trees/feature": lambda x: x + 999}), "damaged"),
+        (rewritten(saved[1], **{trees: lambda x: x + 999}), "damaged"),
+        (rewritten(saved[1], **{slopes: lambda x: x * np.nan}), "damaged"),
+        (rewritten(saved[1], **{slopes: lambda x: x[:-1]}), "damaged"),
         (whole[: len(whole) // 2], "damaged"),
         (b"", "no link model"),
         (b"source,target\n", "no link model"),
@@ -99,3 +106,36 @@ def test_a_label_that_cannot_be_stored_leaves_the_old_file(tmp_path):
     with pytest.raises(nxm.InputError, match="relabel it"):
         nxm.fit_link_model([nx.path_graph([0, 1, object()])], 0).save(tmp_path / "model")
     assert (tmp_path / "model").read_text() == "old"
+
+
+def test_the_released_samples_keep_their_probabilities(data):
+    folder = data.parent / "released" / "link_models_v1"
+    if not folder.is_dir():
+        pytest.skip("the stored samples are absent")
+    for name, rows in json.loads((folder / "expected.json").read_text()).items():
+        model = nxm.load_link_model((folder / name).with_suffix(".npz"))
+        found = [p for *_, p in model.predict(row[:2] for row in rows)]
+        assert found == pytest.approx([row[2] for row in rows], abs=1e-4)
+
+
+def test_a_model_of_format_1_can_be_saved_again(tmp_path):
+    model = nxm.load_link_model(STORED)
+    model.save(tmp_path / "model")
+    assert answers(nxm.load_link_model(tmp_path / "model")) == answers(model)
+
+
+def test_a_feature_that_has_changed_is_noticed_on_loading(saved, monkeypatch):
+    counted = paths.common_neighbours
+    monkeypatch.setattr(paths, "common_neighbours", lambda *given: 3 * counted(*given) + 1)
+    with pytest.raises(nxm.FileFormatError, match="no longer gives the values"):
+        nxm.load_link_model(saved[1])
+
+
+def test_dates_of_numpy_come_back(tmp_path):
+    days = list(np.datetime64("2020-01-01") + np.arange(34))
+    G = nx.relabel_nodes(nx.karate_club_graph(), dict(enumerate(days)))
+    model = nxm.fit_link_model({days[0]: G}, days[0], seed=0)
+    model.save(tmp_path / "model")
+    loaded = nxm.load_link_model(tmp_path / "model")
+    assert loaded.top(5) == model.top(5)
+    assert isinstance(loaded.top(1)[0][0], np.datetime64)

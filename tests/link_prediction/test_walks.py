@@ -15,22 +15,21 @@ STEPS.append(STEPS[1])
 
 
 @pytest.mark.parametrize("largest_dense", [0, N])
-def test_sums_are_entries_of_matrix_products(monkeypatch, largest_dense):
-    monkeypatch.setattr(walks, "_LARGEST_DENSE", largest_dense)
+def test_sums_are_entries_of_matrix_products(largest_dense):
+    walk = walks.Walk(STEPS, walks.Pruning(largest_dense))
     expected = np.array([A, A @ STEP, A @ STEP @ STEP])[:, SOURCE, TARGET]
-    np.testing.assert_allclose(walks.Walk(STEPS).sums(SOURCE, TARGET), expected, rtol=1e-5)
+    np.testing.assert_allclose(walk.sums(SOURCE, TARGET), expected, rtol=1e-5)
 
 
-def test_a_pruned_walk_drops_what_is_too_faint_for_its_degree(monkeypatch):
-    monkeypatch.setattr(walks, "_LARGEST_DENSE", 0)
-    monkeypatch.setattr(walks, "PRUNING", walks.Pruning(exact_work=0, work=0, least_reach=7.3))
+def test_a_pruned_walk_drops_what_is_too_faint_for_its_degree():
+    pruning = walks.Pruning(largest_dense=0, exact_work=0, work=0, least_reach=7.3)
     faintest = dense.ratio(A.sum(axis=1), 7.3 * (A > 0).sum(axis=1))[:, None] * (B > 0).sum(axis=1)
     expected = A
     for _ in range(2):
         expected = np.where(expected >= faintest, expected, 0) @ STEP
     assert 0.1 < expected.sum() / (A @ STEP @ STEP).sum() < 0.9
     np.testing.assert_allclose(
-        walks.Walk(STEPS).sums(SOURCE, TARGET)[2], expected[SOURCE, TARGET], rtol=1e-5
+        walks.Walk(STEPS, pruning).sums(SOURCE, TARGET)[2], expected[SOURCE, TARGET], rtol=1e-5
     )
 
 
@@ -44,3 +43,11 @@ def test_common_neighbours_are_entries_of_a_product(monkeypatch, chunk):
     monkeypatch.setattr(neighbours, "_CHUNK", chunk)
     found = neighbours.common_neighbours(sparse.csr_array(A), sparse.csr_array(B), SOURCE, TARGET)
     np.testing.assert_allclose(found, (A @ B.T)[SOURCE, TARGET])
+
+
+def test_by_default_no_path_of_a_middling_graph_is_dropped():
+    rng = np.random.default_rng(0)
+    G = sparse.random_array((1000, 1000), density=0.05, format="csr", random_state=rng).sign()
+    step = G.toarray() / G.sum(axis=1)[:, None]
+    found = walks.Walk([G] * 4).sums(SOURCE, TARGET)[3]
+    np.testing.assert_allclose(found, (G @ step @ step @ step)[SOURCE, TARGET], rtol=1e-4)

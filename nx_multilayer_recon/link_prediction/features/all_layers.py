@@ -14,7 +14,7 @@ from .votes import ELSEWHERE, REVERSE_ELSEWHERE, WeightedVotes
 
 
 def merged_walk(context: LayerContext) -> RandomWalk:
-    """Walk on the merged layers. Its weights are per layer, so that one layer more changes little."""
+    """Walk on the merged layers. Weights are per layer, so one layer more changes little."""
 
     def prepare() -> RandomWalk:
         network = context.network
@@ -38,7 +38,7 @@ def _n_filled_layers(context: LayerContext) -> int:
 
 
 def _distinctness(network: NetworkView) -> np.ndarray:
-    """Weigh each layer by 1 over its squared cosines with all, so that near copies share one vote."""
+    """Weigh each layer by 1 over its squared cosines with all, so near copies share a vote."""
     shared = gram(network.has_edge.T).astype(float)
     sizes = shared.diagonal()
     squared_cosines = divided(shared**2, np.outer(sizes, sizes))

@@ -1,4 +1,4 @@
-"""The rates of quick MAP and NNTuck fits. Each is kept as two N x k arrays, whose product they are."""
+"""The rates of quick MAP and NNTuck fits. Each is kept as a product of two N x k arrays."""
 
 from collections.abc import Iterator
 

@@ -117,7 +117,7 @@ class MixedPaths(Family):
 
 
 class FixedRule(Family):
-    """For a layer with nothing to learn from: a walk that favours active nodes and others' edges."""
+    """With nothing to learn from: a walk that favours active nodes and other layers' edges."""
 
     def __init__(self, context: LayerContext) -> None:
         blend = context.views.even_blend

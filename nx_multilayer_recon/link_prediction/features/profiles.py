@@ -111,7 +111,7 @@ def _exact_similarity(context: LayerContext) -> np.ndarray:
 class _SparseAndLowRank:
     """S without any N x N array, as K / ridge less a correction of low rank.
 
-    An eigenvalue k of K becomes k / (k + ridge) in S. For all but the largest that is near k / ridge.
+    An eigenvalue k of K becomes k / (k + ridge) in S. All but the largest are near k / ridge.
     """
 
     def __init__(self, context: LayerContext, transposed: sparse.csr_array) -> None:

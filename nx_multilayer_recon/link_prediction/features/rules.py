@@ -122,7 +122,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
     if not len(rules):
         return np.zeros((0, 4))
 
-    # Judge them on the nodes that have an edge in the layer, since the others may lack all of theirs.
+    # Judge them on nodes with an edge in the layer, since the others may lack all of theirs.
     budget = max(constants.paths_per_edge * A.nnz, _LEAST_BUDGET)
     N = context.tensor.n_nodes
     sources = rng.permutation(np.flatnonzero(np.diff(A.indptr)))
@@ -134,7 +134,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
     n_tried, n_paths, n_reached, n_hits = counts.T
     confidence = n_hits / (n_reached + _PSEUDO_COUNT)
 
-    # Keep those that find the most edges with the most confidence, while their paths are affordable.
+    # Keep those that find most edges with most confidence, while their paths are affordable.
     n_starts = context.network.shared(
         "nodes by type", lambda: np.count_nonzero(np.diff(steps.first).reshape(N, -1), axis=0)
     )
@@ -154,7 +154,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
 
 
 def _drawn_rules(context: LayerContext, steps: TypedSteps, rng: np.random.Generator) -> np.ndarray:
-    """Step at random from the ends of known edges, and list the commonest ways in which they meet."""
+    """Step at random from the ends of known edges, and list the commonest ways to meet."""
     network = context.network
     edges = context.views.adjacency.tocoo()
     n_draws = int(np.clip(_DRAWS_PER_EDGE * edges.nnz, _LEAST_DRAWS, _MOST_DRAWS))

@@ -210,7 +210,7 @@ class ConfidentVotes(WeightedVotes):
 
 
 class NamedLayers(WeightedVotes):
-    """The edge in each close layer and the ends' degrees there, for networks with the same layers."""
+    """The edge and the ends' degrees in each close layer, for networks with the same layers."""
 
     def __init__(self, context: LayerContext) -> None:
         super().__init__(context)

@@ -1,4 +1,4 @@
-"""What the known weights say about a further one. These features are logarithms, so they have signs.
+"""What the known weights say about a further one. These features are signed logarithms.
 
 The network's weights must be relative to their layer's geometric mean, with infinity for an edge
 whose weight is unknown.

@@ -29,7 +29,7 @@ def fit_new_pairs(
     n_jobs: int | None,
     progress: bool | None,
 ) -> Calibrated | None:
-    """Delete edges from all layers at once, and learn to tell them from pairs that no layer links."""
+    """Delete edges from all layers at once, and learn to tell them from pairs linked nowhere."""
     pairs = fitted.candidates.pairs
     tensor = pairs.tensor
     network = fitted.context.network

@@ -1,4 +1,4 @@
-"""The families of features for each kind of fit. ``python -m benchmarks.links ablation`` tests them."""
+"""The families of features for each kind of fit, as the ablation benchmark chose them."""
 
 from dataclasses import replace
 

@@ -68,7 +68,7 @@ def fit_from_other_networks(
 
 
 def stand_ins(candidates: Candidates) -> list[LayerPairs]:
-    """Return known layers of evenly spaced size, like the target in direction and sides if any is."""
+    """Return known layers of evenly spaced size, preferring the target's direction and sides."""
     target = candidates.pairs
     tensor = target.tensor
     if np.count_nonzero(tensor.layer_sizes()) < 2:

@@ -1,0 +1,159 @@
+"""Many networks, and many reports: the coverage of pooled intervals, `consensus`, and speed."""
+
+import time
+from itertools import product
+
+import networkx as nx
+import numpy as np
+
+import nx_multilayer_recon as nxm
+
+from .networks import VILLAGES, network, village_survey
+from .report import duration, header, parser, row
+
+
+def school(n_nodes: int, seed: int) -> dict[str, nx.Graph]:
+    """Layer "lunch" copies a share of "work" that varies between schools. "sport" is unrelated."""
+    rng = np.random.default_rng(seed)
+    n_edges = int(n_nodes * rng.uniform(1.5, 3))
+    work, lunch, sport = (
+        nx.gnm_random_graph(n_nodes, n, int(rng.integers(2**31)))
+        for n in (n_edges, n_edges // 3, n_edges)
+    )
+    share = rng.beta(5, 3)
+    lunch.add_edges_from(edge for edge in work.edges if rng.random() < share)
+    return {"work": work, "lunch": lunch, "sport": sport}
+
+
+def _intervals(study: nxm.Study) -> dict[str, tuple[float, float, float]]:
+    def of(table: object, estimate: str, **keys: object) -> tuple[float, float, float]:
+        found = next(own for own in table if keys.items() <= own.items())
+        return found[estimate], found["low"], found["high"]
+
+    pair = {"layer": "work", "other": "lunch"}
+    regression = nxm.regress_layer(study, "lunch", n_permutations=19, seed=0)
+    return {
+        "mean degree": of(nxm.describe_layers(study), "mean degree", layer="lunch"),
+        "Jaccard": of(nxm.layer_similarity(study, method="jaccard").table, "similarity", **pair),
+        "shared ties": of(nxm.shared_ties(study, seed=0).table, "ratio", **pair),
+        "regression": of(regression.table, "coefficient", term="work"),
+    }
+
+
+def coverage(n_runs: int = 200) -> None:
+    """Draw studies from a population of schools, whose own figures are the truth."""
+    rng = np.random.default_rng(0)
+    sizes = np.clip(rng.lognormal(np.log(50), 0.5, 1500), 20, 250).astype(int)
+    population = [nxm.MultilayerGraph(school(int(n), seed)) for seed, n in enumerate(sizes)]
+    truth = {name: found[0] for name, found in _intervals(nxm.Study(population)).items()}
+    header(f"95% intervals that cover, of {n_runs} studies", "Networks", *truth)
+    for size in (10, 50):
+        runs = [
+            _intervals(nxm.Study([population[k] for k in rng.integers(len(sizes), size=size)]))
+            for _ in range(n_runs)
+        ]
+        shares = [
+            np.mean([run[name][1] <= value <= run[name][2] for run in runs])
+            for name, value in truth.items()
+        ]
+        row(size, *(f"{share:.1%}" for share in shares))
+
+
+def reports_of(
+    truth: np.ndarray, hits: np.ndarray, false_alarms: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    chances = np.where(truth, hits[:, None, None], false_alarms[:, None, None])
+    return 1.0 * (rng.random(chances.shape) < chances) * ~np.eye(len(truth), dtype=bool)
+
+
+def _f1(found: np.ndarray, truth: np.ndarray) -> float:
+    return 2 * (found & truth).sum() / (found.sum() + truth.sum())
+
+
+def planted(n_runs: int = 20) -> None:
+    columns = "Mean error of a hit rate", "Within .05", "Covered", "F1", "Best vote", "Runs won"
+    header(f"Reports with planted rates, {n_runs} runs", "Truth", "Reports", *columns)
+    for name, n_reports in product(("malaria", "FAO", "gossip"), (4, 8)):
+        A = np.ma.filled(nxm.to_numpy_array(network(name).select(list(network(name).layers)[:1])))
+        truth = A[0] > 0
+        errors, covered, ours, votes = [], [], [], []
+        for rng in np.random.default_rng(0).spawn(n_runs):
+            hits = rng.uniform(0.3, 0.95, n_reports)
+            false_alarms = truth.mean() * np.exp(rng.uniform(np.log(0.02), 0, n_reports))
+            reports = reports_of(truth, hits, false_alarms, rng)
+            found = nxm.consensus(reports)
+            for own, hit in zip(found.reliability, hits, strict=True):
+                errors.append(abs((own["hit rate"] or 0) - hit))
+                covered.append(own["hit low"] <= hit <= own["hit high"])
+            ties = nx.to_numpy_array(found.to_graph(), range(len(truth))) > 0
+            ours.append(_f1(ties, truth))
+            votes.append(max(_f1(reports.sum(axis=0) > k, truth) for k in range(n_reports)))
+        row(
+            f"{name}, {truth.sum():,} arcs",
+            n_reports,
+            f"{np.mean(errors):.3f}",
+            f"{np.mean(np.array(errors) <= 0.05):.0%}",
+            f"{np.mean(covered):.0%}",
+            f"{np.mean(ours):.3f}",
+            f"{np.mean(votes):.3f}",
+            np.greater(ours, votes).sum(),
+        )
+
+
+def observers() -> None:
+    """Predict each observer from the others. Both rules get the same two numbers fitted to them."""
+    from scipy.optimize import minimize
+
+    M = network("Krackhardt")
+    is_pair = ~np.eye(len(M.nodes), dtype=bool)
+    reports = np.asarray(nxm.to_numpy_array(M) > 0)[:, is_pair]
+    pairs = [(u, v) for u in M.nodes for v in M.nodes if u != v]
+
+    def log_loss(p: np.ndarray, says: np.ndarray) -> float:
+        return -np.log(np.clip(np.where(says, p, 1 - p), 1e-3, 1)).mean()
+
+    def with_own_rates(p: np.ndarray, says: np.ndarray) -> float:
+        def loss(rates: np.ndarray) -> float:
+            return log_loss(rates[0] * p + rates[1] * (1 - p), says)
+
+        return minimize(loss, [0.6, 0.1], bounds=[(0, 1)] * 2).fun
+
+    losses = []
+    for k, says in enumerate(reports):
+        found = nxm.consensus(M, [name for j, name in enumerate(M.layers) if j != k])
+        p = np.array([link[2] for link in found.predict(pairs)])
+        hit = np.mean([own["hit rate"] for own in found.reliability])
+        false_alarm = np.mean([own["false alarm rate"] for own in found.reliability])
+        share = np.delete(reports, k, axis=0).mean(axis=0)
+        smoothed = (share * (len(reports) - 1) + 0.5) / len(reports)
+        losses.append(
+            [
+                log_loss(hit * p + false_alarm * (1 - p), says),
+                log_loss(share, says),
+                log_loss(smoothed, says),
+                with_own_rates(p, says),
+                with_own_rates(share, says),
+            ]
+        )
+    columns = "Consensus", "Share of votes", "Smoothed share"
+    header("Log loss on a left-out observer", *columns, "Consensus, own rates", "Share, own rates")
+    row(*(f"{loss:.4f}" for loss in np.mean(losses, axis=0)))
+
+
+def speed() -> None:
+    villages = [village_survey(n) for n in VILLAGES]
+    header("Keep, groups and shared ties", "Networks", "Time")
+    for copies in (0, 1, 10):  # the first loads the kernels
+        study = nxm.Study(villages * copies or villages[:2])
+        began = time.perf_counter()
+        for question in (nxm.layers_to_keep, nxm.group_layers, nxm.shared_ties):
+            question(study, seed=0)
+        if copies:
+            row(len(study), duration(time.perf_counter() - began))
+
+
+PARTS = {"coverage": coverage, "planted": planted, "observers": observers, "speed": speed}
+
+if __name__ == "__main__":
+    for part in parser(__doc__, PARTS).parse_args().parts:
+        PARTS[part]()

@@ -1,0 +1,151 @@
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import stats
+
+import nx_multilayer_recon as nxm
+from benchmarks.networks import VILLAGES, village_survey
+from benchmarks.studies import school
+from nx_multilayer_recon.cli import main
+
+STUDY = nxm.Study({f"school {k}": school(40 + 5 * k, k) for k in range(6)})
+CALLS = {
+    "describe_layers": {},
+    "layer_similarity": {"method": "jaccard"},
+    "shared_ties": {"seed": 0},
+    "regress_layer": {"layer": "lunch", "n_permutations": 99, "seed": 0},
+    "group_layers": {"seed": 0},
+    "layers_to_keep": {"n": 2, "seed": 0},
+    "layer_dependence": {"n_communities": 2, "seed": 0},
+}
+ANSWERS = {
+    "describe_layers": lambda found: found.column("mean degree"),
+    "layer_similarity": lambda found: found.matrix,
+    "shared_ties": lambda found: [found.observed, found.expected, found.pvalues],
+    "regress_layer": lambda found: [found.coefficients, found.pvalues],
+    "group_layers": lambda found: found.groups,
+    "layers_to_keep": lambda found: [found.layers, found.coverage],
+    "layer_dependence": lambda found: found.model,
+}
+
+
+def rounded(answer):
+    def plain(value):
+        return np.asarray(value).tolist()
+
+    text = json.dumps(answer, default=plain)
+    return repr(json.loads(text, parse_float=lambda number: float(f"{float(number):.7g}")))
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_study_of_one_network_gives_its_answer(name):
+    M = STUDY["school 2"]
+    alone, pooled = (getattr(nxm, name)(x, **CALLS[name]) for x in (M, nxm.Study([M])))
+    assert rounded(ANSWERS[name](pooled)) == rounded(ANSWERS[name](alone))
+    assert rounded(ANSWERS[name](pooled.by_network[0])) == rounded(ANSWERS[name](alone))
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_threads_change_nothing_and_the_result_can_be_shown(name):
+    one, two = (getattr(nxm, name)(STUDY, **CALLS[name], n_jobs=n) for n in (1, 2))
+    assert one.to_pandas().equals(two.to_pandas())
+    assert "6 networks" in str(one)
+    assert list(one.by_network) == list(STUDY)
+    assert nxm.draw_forest(one).axes
+
+
+def test_dask_gives_the_same_result():
+    import joblib
+    from dask.distributed import Client
+
+    expected = nxm.shared_ties(STUDY, seed=0).table.rows
+    with Client(processes=False, dashboard_address=None), joblib.parallel_config(backend="dask"):
+        assert nxm.shared_ties(STUDY, seed=0, n_jobs=2).table.rows == expected
+
+
+def test_the_pooled_similarity_is_the_mean_with_about_student_s_interval():
+    values = [nxm.layer_similarity(M, method="jaccard").matrix[0, 1] for M in STUDY.values()]
+    row = nxm.layer_similarity(STUDY, method="jaccard").table[0]
+    assert (row["layer"], row["other"], row["agree"]) == ("work", "lunch", 6)
+    assert row["similarity"] == pytest.approx(np.mean(values))
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert row["high"] - row["low"] == pytest.approx(high - low, rel=0.3)
+
+
+def test_equal_labels_join_nothing():
+    G, H = (nx.gnm_random_graph(30, 60, seed=seed) for seed in (0, 1))
+    study = nxm.Study([{"a": G, "b": H}, {"a": H, "b": G}])
+    assert nxm.shared_ties(study).observed[0, 1] == 2 * len(nx.intersection(G, H).edges)
+
+
+def test_a_layer_that_a_network_lacks_is_unobserved_and_not_empty():
+    M = STUDY["school 0"]
+    found = nxm.describe_layers(nxm.Study([M, M.select(["work", "sport"])]))
+    assert found.column("mean degree") == nxm.describe_layers(M).column("mean degree")
+
+
+def test_names_that_nearly_match_are_refused():
+    G = nx.path_graph(3)
+    with pytest.raises(nxm.InputError, match=r"'lend money'.*'Lend_money'"):
+        nxm.Study([{"lend money": G}, {"Lend_money": G}])
+    assert nxm.Study([{"wave 1": G}, {"wave 2": G}]).layers == ("wave 1", "wave 2")
+
+
+def test_a_network_that_fails_is_named_and_costs_nothing_else():
+    empty = dict.fromkeys(STUDY.layers, nx.empty_graph(5))
+    with pytest.warns(nxm.NetworkFailedWarning, match="closed"):
+        found = nxm.regress_layer(nxm.Study({**STUDY, "closed": empty}), "lunch", seed=0)
+    assert list(found.failed) == ["closed"]
+    assert found.coefficients == nxm.regress_layer(STUDY, "lunch", seed=0).coefficients
+
+
+def test_a_dropped_question_is_recovered_if_it_follows_a_kept_one():
+    for kept, dropped, low, high in (("sport", "lunch", 0.2, 1), ("lunch", "sport", 0, 0.2)):
+        found = nxm.layers_to_keep(STUDY, 2, keep=["work", kept], seed=0)
+        assert low < found.table.column("recovered")[dropped] < high
+
+
+@pytest.fixture
+def files(tmp_path):
+    rows = {
+        name: [f"{u},{v},{layer}" for layer, G in M.layers.items() for u, v in G.edges]
+        for name, M in STUDY.items()
+    }
+    for name, own in rows.items():
+        (tmp_path / f"{name}.csv").write_text("\n".join(["from,to,type", *own]))
+    together = [f"{name},{row}" for name, own in rows.items() for row in own]
+    (tmp_path / "all.txt").write_text("\n".join(["site,from,to,type", *together]))
+    return tmp_path
+
+
+def test_many_files_and_one_table_give_the_same_study(files):
+    for study in (
+        nxm.read_study(files / "*.csv"),
+        nxm.read_study(files / "all.txt", network="site"),
+    ):
+        assert list(study) == list(STUDY)
+        for name, M in study.items():
+            for layer, G in M.layers.items():
+                assert nx.utils.edges_equal(G.edges, STUDY[name].layers[layer].edges)
+
+
+def test_the_command_reports_a_study_and_draws_it(files, capsys):
+    figure = files / "forest.png"
+    main([str(files / "all.txt"), "--study", "--network", "site", "--figure", str(figure)])
+    assert "Study: 6 networks" in capsys.readouterr().out
+    assert figure.stat().st_size
+
+
+def test_the_villages_questions_fall_into_their_four_pairs(data):
+    groups = nxm.group_layers(nxm.Study({n: village_survey(n) for n in VILLAGES})).groups
+    assert {frozenset(group) for group in groups} == {
+        frozenset(pair)
+        for pair in (
+            ("borrowmoney", "receivemoney"),
+            ("receiveadvice", "helpdecision"),
+            ("keroricecome", "keroricego"),
+            ("visitcome", "visitgo"),
+        )
+    }

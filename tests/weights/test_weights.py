@@ -1,0 +1,114 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import stats
+
+import nx_multilayer_recon as nxm
+
+N = 50
+NOISE = 0.4
+
+
+def trade(seed, kind=nx.DiGraph):
+    """Return two layers whose log weights are node effects, a shared pair effect, and noise."""
+    rng = np.random.default_rng(seed)
+    size = rng.normal(size=N)
+    logs = size[:, None] + size + rng.normal(size=(N, N))
+    return {
+        name: kind(
+            (u, v, {"weight": float(np.exp(logs[u, v] + NOISE * rng.normal()))})
+            for u, v in nx.gnp_random_graph(N, share, rng, directed=kind is nx.DiGraph).edges
+        )
+        for name, share in (("rye", 0.6), ("wheat", 0.9))
+    }
+
+
+def blanked(M):
+    truth = {(u, v): weight for u, v, weight in list(M["rye"].edges(data="weight"))[::5]}
+    for u, v in truth:
+        del M["rye"][u][v]["weight"]
+    return truth
+
+
+@pytest.fixture(scope="module")
+def model():
+    return nxm.fit_weight_model(trade(0), "rye", seed=0)
+
+
+@pytest.mark.parametrize("kind", [nx.DiGraph, nx.Graph])
+def test_blank_weights_are_predicted_near_the_noise_and_covered(kind):
+    M = trade(0, kind)
+    truth = blanked(M)
+    model = nxm.fit_weight_model(M, "rye", seed=0)
+    assert len(list(model.predict())) == len(truth)
+    errors = [np.log(weight / truth[u, v]) for u, v, weight in model.predict(truth)]
+    assert NOISE < np.std(errors) < 0.75  # node effects alone leave more than 1
+    covered = [low <= truth[u, v] <= high for u, v, low, high in model.intervals(truth)]
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.06)
+
+
+def test_an_interval_is_wider_where_the_other_layer_says_nothing(model):
+    wheat = trade(0)["wheat"]
+    pairs = list(nx.non_edges(trade(0)["rye"]))
+    widths = np.array([np.log(high / low) for *_, low, high in model.intervals(pairs)])
+    is_known = np.array([wheat.has_edge(*pair) for pair in pairs])
+    assert widths[~is_known].mean() > 1.2 * widths[is_known].mean()
+
+
+def test_a_unit_changes_nothing_but_that_unit(model):
+    M = trade(0)
+    for name, unit in (("rye", 1000), ("wheat", 0.003)):
+        for *_, attributes in M[name].edges(data=True):
+            attributes["weight"] *= unit
+    pairs = [(u, u + 1) for u in range(N - 1)]
+    found = [weight for *_, weight in nxm.predict_weights(M, pairs, layer="rye", seed=0)]
+    assert found == pytest.approx([1000 * weight for *_, weight in model.predict(pairs)], rel=1e-3)
+
+
+def test_wrong_weights_are_the_surprises():
+    M = trade(1)
+    wrong = list(M["rye"].edges)[::200]
+    for u, v in wrong:
+        M["rye"][u][v]["weight"] *= 1000
+    found = nxm.fit_weight_model(M, "rye", seed=0).surprises(len(wrong))
+    assert {link[:2] for link in found} == set(wrong)
+
+
+def test_shuffled_weights_cannot_be_predicted():
+    M = trade(2)
+    weights = np.random.default_rng(0).permutation([w for *_, w in M["rye"].edges(data="weight")])
+    nx.set_edge_attributes(M["rye"], dict(zip(M["rye"].edges, weights, strict=True)), "weight")
+    rows = nxm.fit_weight_model(M, "rye", seed=0).table.rows
+    assert abs(stats.spearmanr([row[2:] for row in rows])[0]) < 0.1
+
+
+def test_the_reasons_multiply_to_the_weight(model):
+    ((*_, weight),) = model.predict([(3, 4)])
+    assert np.prod([row[1] for row in model.explain(3, 4).rows]) == pytest.approx(weight)
+
+
+def test_a_saved_model_gives_the_same_answers(model, tmp_path):
+    model.save(tmp_path / "model")
+    loaded = nxm.load_weight_model(tmp_path / "model")
+    pairs = [(u, u + 1) for u in range(N - 1)]
+    assert list(loaded.intervals(pairs)) == list(model.intervals(pairs))
+    assert loaded.surprises(5) == model.surprises(5)
+    with pytest.raises(nxm.FileFormatError, match="link model"):
+        nxm.load_link_model(tmp_path / "model")
+
+
+def test_a_two_mode_layer_of_counts():
+    G = nx.bipartite.random_graph(30, 40, 0.5, seed=0)
+    for u, v in G.edges:
+        G[u][v]["weight"] = (1 + u % 3) * (1 + v % 4)
+    assert nxm.fit_weight_model([G], 0, seed=0).median_factor < 1.1
+
+
+def test_too_few_weights_are_refused():
+    with pytest.raises(nxm.InputError, match="weight"):
+        nxm.fit_weight_model([nx.karate_club_graph(), nx.path_graph(30)], 1)
+
+
+def test_the_plot_has_a_point_for_each_edge(model):
+    (ax,) = nxm.draw_weights(model).axes
+    assert sum(len(line.get_xdata()) for line in ax.lines[:2]) == len(model.table)
