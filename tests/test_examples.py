@@ -13,6 +13,7 @@ import nx_multilayer_recon as nxm
 from nx_multilayer_recon.cli import main
 
 ROOT = Path(__file__).parents[1]
+PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if "```pycon" in page.read_text("utf-8")]
 LESSONS = {
     "1_first_steps.py": r"work: Jaccard index 0\.50",
     "2_simhash.py": r"mean degree 20: 0\.9",
@@ -22,7 +23,8 @@ LESSONS = {
 }
 NOTEBOOKS = {
     "tutorial": ("at least dependent \\(C=2\\)", 6),
-    "which_questions_can_go": ("not interchangeable.*This kept work, lunch, facebook", 3),
+    "which_questions_can_go": ("4 groups.*This kept visit.*which cover 9\\d", 2),
+    "how_large_are_the_flows": (r"factor of [23]\.\d; (8[6-9]|9[0-4])% lie within", 1),
     "which_links_next": (rf"{nxm.__version__}.*expected 9\d to be links, and found (9\d|100)", 2),
 }
 
@@ -30,6 +32,15 @@ NOTEBOOKS = {
 @pytest.fixture(autouse=True)
 def _scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cached_data(data, tmp_path, monkeypatch):
+    folders = {"aucs": "mpx", "starwars": "muxviz/StarWars"}
+    for name in ("aucs", "starwars", "malaria", "krackhardt", "villages"):
+        shutil.copytree(data / folders.get(name, name), tmp_path / name)
+    monkeypatch.setenv("NXM_CACHE", str(tmp_path))
+    monkeypatch.setenv("NXM_DATA", str(data))
 
 
 def run(script, monkeypatch, *arguments):
@@ -63,10 +74,7 @@ def texts(notebook):
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_each_notebook_runs_offline_and_shows_its_outputs(name, request, monkeypatch, tmp_path):
     if name != "tutorial":
-        data = request.getfixturevalue("data")
-        shutil.copytree(data / "mpx", tmp_path / "aucs")
-        shutil.copytree(data / "malaria", tmp_path / "malaria")
-    monkeypatch.setenv("NXM_CACHE", str(tmp_path))
+        request.getfixturevalue("cached_data")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.delenv("MPLBACKEND", raising=False)
     stored, (claim, n_figures) = (
@@ -76,6 +84,18 @@ def test_each_notebook_runs_offline_and_shows_its_outputs(name, request, monkeyp
     for text, n_shown in (texts(stored), texts(nbclient.execute(stored))):
         assert re.search(claim, text)
         assert n_shown == n_figures
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_the_manual_s_examples_run_and_print_what_it_shows(page, cached_data):
+    """The digits may differ between processors, so only the statements that print are compared."""
+
+    def printing(text):
+        return re.findall(r"(?m)^(>>> .*)\n(?!>>> |\.\.\. |```)", text)
+
+    stored = page.read_text("utf-8")
+    run_page = runpy.run_path(str(ROOT / "docs" / "run_examples.py"))["with_fresh_outputs"]
+    assert printing(run_page(stored)) == printing(stored)
 
 
 def test_the_readme_example_runs(capsys):
