@@ -17,12 +17,25 @@ from .report import duration, header, parser, row
 
 PATIENCE = 120  # seconds for one network, after which the process prints where it is, and ends
 
+POOLED = (
+    nxm.describe_layers,
+    nxm.layer_similarity,
+    nxm.shared_ties,
+    nxm.group_layers,
+    nxm.layers_to_keep,
+)
 CALLS: dict[str, Callable[..., Any]] = {
     "fit_nntuck": nxm.fit_nntuck,
     "cross_validate_nntuck": lambda M, **k: nxm.cross_validate_nntuck(M, n_folds=2, **k),
     "select_nntuck": lambda M, **k: nxm.select_nntuck(M, [1, 2], n_folds=2, n_init=1, **k),
     "reconstruct_layer": lambda M, **k: nxm.reconstruct_layer(M, 0, **k),
     "fit_link_model": lambda M, **k: nxm.fit_link_model(M, 0, **k).top(3),
+    "fit_link_model, new pairs": lambda M, **k: nxm.fit_link_model(M, 0, **k).top(3, new=True),
+    "fit_link_models": lambda M, **k: nxm.fit_link_models(M, **k).top(3),
+    "fit_forecast": lambda M, **k: nxm.fit_forecast(M, **k).top(3),
+    "fit_weight_model": lambda M, **k: nxm.fit_weight_model(_weighted(M), 0, **k).surprises(3),
+    "consensus": lambda M, **k: nxm.consensus(M, **k).to_graph(),
+    "a Study": lambda M, seed, missing: POOLED[seed % len(POOLED)](nxm.Study([M, M[::-1]])),
     "layer_dependence": nxm.layer_dependence,
     "layer_dependence_test": lambda M, seed, **k: nxm.layer_dependence_test(
         M, method=("permutation", "crossfit", "chi2", "split")[seed % 4], seed=seed, **k
@@ -38,6 +51,13 @@ CALLS: dict[str, Callable[..., Any]] = {
     "layers_to_keep": nxm.layers_to_keep,
     "layer_similarity": lambda M, **k: nxm.layer_similarity(M, method="nntuck", **k),
 }
+
+
+def _weighted(layers: list[nx.Graph]) -> list[nx.Graph]:
+    copies = [G.copy() for G in layers]
+    for G in copies:
+        nx.set_edge_attributes(G, {(u, v): 1 + u * v % 3 for u, v in G.edges}, "weight")
+    return copies
 
 
 def tiny_network(seed: int) -> tuple[list[nx.Graph], nxm.Unobserved | None]:

@@ -1,4 +1,4 @@
-"""Whole jobs beside 0.1.0, in one run. Each is timed in a fresh process."""
+"""Whole jobs beside 0.2.0, in one run. Each is timed in a fresh process."""
 
 import statistics
 import sys
@@ -13,6 +13,7 @@ from .workloads import (
     on_a_million_nodes,
     seconds_of_call,
     seconds_of_command,
+    seconds_of_thin_layers,
 )
 
 
@@ -23,7 +24,7 @@ def _seconds(python: str, name: str, n_threads: int) -> float:
 
 
 def released(only: str) -> None:
-    columns = "0.1.0", "Today", "Ratio"
+    columns = "0.2.0", "Today", "Ratio"
     header("On one thread, and on two", "Job", *columns, *columns, "One / two threads")
     ratios: dict[int, list[float]] = {1: [], 2: []}
     for name in (name for name in (*JOBS, *COMMANDS) if only in name):
@@ -35,51 +36,33 @@ def released(only: str) -> None:
             ratios[n].append(then / today[n])
             cells += [duration(then), duration(today[n]), f"{ratios[n][-1]:.1f}"]
         row(name, *cells, f"{today[1] / today[2]:.2f}")
-    if only in "The command, FAO":
-        weighted = under(sys.executable, seconds_of_command, [*COMMANDS[name], "--weighted"], 2)
-        row(
-            f"{name}, `--weighted`",
-            "",
-            "",
-            "",
-            "as above",
-            duration(weighted),
-            f"{then / weighted:.1f}",
-            "",
-        )
     means = (f"{statistics.geometric_mean(found):.1f}" for found in ratios.values())
     row("Geometric mean", "", "", next(means), "", "", next(means), "")
 
 
 def new(only: str) -> None:
-    header("Functions that 0.1.0 lacks", "Job", "One thread", "Two threads")
+    header("Further functions", "Job", "One thread", "Two threads")
     for name in (name for name in NEW_JOBS if only in name):
         row(name, *(duration(_seconds(sys.executable, name, n)) for n in (1, 2)))
 
 
 def million(only: str) -> None:
-    header(
-        "A million nodes, on two threads",
-        "Job",
-        "Time",
-        "Of 0.1.0's two starts",
-        "Peak memory",
-        "Result",
-    )
-    first = released_python(), "fit_nntuck", {"n_communities": 5, "n_init": 2}
-    today = ("fit_nntuck", {}), ("layer_dependence", {}), ("top_links", {"n": 100, "layer": 0})
-    times = []
-    for python, function, keywords in (
-        first,
-        *((sys.executable, *job) for job in today if only in job[0]),
-    ):
-        result, taken, peak = under(python, on_a_million_nodes, function, keywords)
-        times.append(taken)
-        label = f"`{function}`" + " of 0.1.0, K=5, two starts" * (python != sys.executable)
-        row(label, duration(taken), f"{taken / times[0]:.2f}", f"{peak:.1f} GiB", result)
+    header("A million nodes, on two threads", "Job", "Version", "Time", "Peak memory", "Result")
+    jobs = {"fit_nntuck": {}, "layer_dependence": {}, "top_links": {"n": 100, "layer": 0}}
+    for function in (name for name in jobs if only in name):
+        for version, python in (("today", sys.executable), ("0.2.0", released_python())):
+            result, taken, peak = under(python, on_a_million_nodes, function, jobs[function])
+            row(f"`{function}`", version, duration(taken), f"{peak:.1f} GiB", result)
 
 
-PARTS = {"released": released, "new": new, "million": million}
+def thin(only: str) -> None:
+    header("The verdict on layers of ten edges", "Version", "30 layers", "300 layers", "Ratio")
+    for version, python in (("today", sys.executable), ("0.2.0", released_python())):
+        few, many = (under(python, seconds_of_thin_layers, n) for n in (30, 300))
+        row(version, duration(few), duration(many), f"{many / few:.0f}")
+
+
+PARTS = {"released": released, "new": new, "million": million, "thin": thin}
 
 if __name__ == "__main__":
     options = parser(__doc__, PARTS)

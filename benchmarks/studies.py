@@ -71,7 +71,7 @@ def _f1(found: np.ndarray, truth: np.ndarray) -> float:
 
 
 def planted(n_runs: int = 20) -> None:
-    columns = "Mean error of a hit rate", "Within .05", "Covered", "F1", "Best vote", "Runs won"
+    columns = "Mean error of a hit rate", "Within .05", "Covered", "F1", "Best vote", "Won, lost"
     header(f"Reports with planted rates, {n_runs} runs", "Truth", "Reports", *columns)
     for name, n_reports in product(("malaria", "FAO", "gossip"), (4, 8)):
         A = np.ma.filled(nxm.to_numpy_array(network(name).select(list(network(name).layers)[:1])))
@@ -96,7 +96,7 @@ def planted(n_runs: int = 20) -> None:
             f"{np.mean(covered):.0%}",
             f"{np.mean(ours):.3f}",
             f"{np.mean(votes):.3f}",
-            np.greater(ours, votes).sum(),
+            f"{np.greater(ours, votes).sum()}, {np.less(ours, votes).sum()}",
         )
 
 

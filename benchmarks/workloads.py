@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import networkx as nx
+
 import nx_multilayer_recon as nxm
 
 from .measuring import peak_memory
@@ -47,8 +49,8 @@ JOBS = {
     "Fit, 25,000 planted nodes": Job("fit_nntuck", 25_000),
 }
 NEW_JOBS = {
-    f"`{function}`, {name}": Job(function, name, _largest if "link" in function else lambda M: {})
-    for function in ("compare_layers", "group_layers", "layers_to_keep", "fit_link_model")
+    f"`{function}`, {name}": Job(function, name)
+    for function in ("compare_layers", "group_layers", "layers_to_keep", "shared_ties")
     for name in ("village 1", "malaria", "FAO", "arXiv")
 }
 FAO = str(DATA / "fao" / "fao_trade_multiplex.edges")
@@ -86,6 +88,17 @@ def seconds_of_call(name: str, n_jobs: int) -> float:
             call(len(times))
             times.append(time.perf_counter() - began)
     return sum(times) / len(times)
+
+
+def seconds_of_thin_layers(n_layers: int) -> float:
+    """Return the verdict's mean time on five draws of unrelated layers, each of ten edges."""
+    times = []
+    for draw in range(6):  # the first loads the kernels
+        layers = [nx.gnm_random_graph(100, 10, 1000 * draw + k) for k in range(n_layers)]
+        began = time.perf_counter()
+        nxm.layer_dependence(layers, seed=draw)
+        times.append(time.perf_counter() - began)
+    return sum(times[1:]) / 5
 
 
 def seconds_of_command(arguments: list[str], n_cores: int) -> float:

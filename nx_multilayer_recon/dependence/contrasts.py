@@ -1,6 +1,6 @@
 """The statistic of the cross-fitted test on one fold: how large is the part of S that a null bans?
 
-In the notation of docs/dependence.md, x holds a pair's counts by layer, f its features, and z the
+In the notation of docs/methods.md, x holds a pair's counts by layer, f its features, and z the
 contrasts between layers. ``S = sum z f'``.
 """
 

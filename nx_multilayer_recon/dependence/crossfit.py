@@ -38,8 +38,8 @@ class Splitting:
 
     least_splits: int = 4
     most_splits: int = 64
-    most_entries: int = 1_000_000  # over all splits, which bounds the time
-    huge: int = 4_000_000  # entries over all splits: with so many, the split hardly matters
+    doubling_budget: int = 1_000_000  # edges times splits, past which no split is added
+    initial_budget: int = 4_000_000  # the same for the first splits
     n_bootstraps: int = 16
     thin: int = 12  # edges per node, over all layers: half of fewer would not show the communities
     n_directions: int = 16  # more layers than this are combined into so many
@@ -66,6 +66,7 @@ def crossfit_evidence(
 ) -> list[SplitEvidence]:
     """Weigh the redundant null, or a rising series of dependent ones on the same fits."""
     tensor.require_joint_edges()
+    # Compress and cap the weights, so that a few huge ones decide nothing.
     tensor = bounded_weights(tensor.without_isolated(), by_layer=REDUNDANT not in nulls)
     n_folds = SPLITTING.n_folds(tensor)
     n_entries = len(tensor.counts)
@@ -81,8 +82,8 @@ def crossfit_evidence(
     workers = Workers(problem, options.n_jobs, options.progress)
 
     # Repeated sample splitting: double the splits until the outcome is settled or too costly.
-    n_splits = min(SPLITTING.least_splits, max(1, SPLITTING.huge // n_entries))
-    most_splits = min(SPLITTING.most_splits, SPLITTING.most_entries / n_entries)
+    n_splits = min(SPLITTING.least_splits, max(1, SPLITTING.initial_budget // n_entries))
+    most_splits = min(SPLITTING.most_splits, SPLITTING.doubling_budget / n_entries)
     by_fold: list[list[dict[int, Evidence]]] = []
     while True:
         new_seeds = split_seeds[len(by_fold) // n_folds : n_splits]
@@ -97,7 +98,10 @@ def crossfit_evidence(
 
 
 def judged(found: Sequence[SplitEvidence], nulls: Sequence[int], **options: Any) -> list[Outcome]:
-    """Return the outcome of each null. One pattern falls only if it does so in both forms."""
+    """Return the outcome of each null.
+
+    Where asked, one pattern is rejected only if it is so with the closure weights squared too.
+    """
     if nulls[-1] != ONE_WITHOUT_CLOSURE:
         return outcomes_in_turn(found, **options)
     # An intersection-union test: the larger p-value counts.
@@ -156,7 +160,7 @@ def _test_fold(problem: _Problem, which: tuple[int, int]) -> list[dict[int, Evid
 
 
 def _leading_directions(factors: Factors, n: int) -> np.ndarray:
-    """Return the `n` combinations of layers that differ most in a fit. Combining raises no rank."""
+    """Return a fit's `n` leading axes of the layers. Combining layers raises no rank."""
     if len(factors.G) <= n:
         return np.eye(len(factors.G))
     # Correspondence analysis of the table of layers by pairs of communities.

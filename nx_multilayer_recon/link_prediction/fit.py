@@ -72,6 +72,7 @@ def fit_link_model(
     missing_share : float, optional
         The share of the layer's true links that is missing, at random, among its non-edges. No
         data can tell it. By default 0.2, or `LinkModel.missing_share_bound` if that is lower.
+        It has no bearing on unobserved pairs, or on a layer without edges.
     weight : str, optional
         The edge attribute that holds weights. The other layers' weights then become a feature.
     seed : int, Generator or RandomState, optional
@@ -103,7 +104,7 @@ def fit_link_model(
     tensor = to_tensor(M, weight, missing, attributes)
     others: list[LayerPairs] = []
     if learn_from is not None:
-        tensor, others = _with_teachers(M, tensor, layer, learn_from, weight)
+        tensor, others = _with_source_networks(M, tensor, layer, learn_from, weight)
     candidates = Candidates.of(
         with_sides(tensor, layer, between), tensor.layer_position(layer), absent
     )
@@ -182,15 +183,15 @@ def fit_link_models(
     )
     share = next((fitted.missing_share for fitted in fits.values()), share)
     models = {}
-    for layer in wanted:
+    for layer in sorted(wanted):  # the first fit sets the share for all, whatever the order asked
         if layer in fits:
             model = LinkModel(replace(fits[layer], weight=weight), None, n_jobs, progress)
         else:
             model = _fit(candidates[layer], [], share, weight, own_seeds[layer], n_jobs, progress)
         if model.missing_share < 1:
             share = model.missing_share
-        models[model.layer] = model
-    return LinkModels(models, n_jobs, progress)
+        models[layer] = model
+    return LinkModels({tensor.layers[k]: models[k] for k in wanted}, n_jobs, progress)
 
 
 def fit_forecast(
@@ -250,14 +251,14 @@ def fit_forecast(
     for name in (*tensor.layers[recipe.relation : -1 : recipe.n_relations], tensor.layers[-1]):
         tensor = with_sides(tensor, name, between)
     candidates = Candidates.of(tensor, tensor.n_layers - 1)
-    teachers = whole_layers.slices_that_teach(candidates, recipe)
-    if sum(pairs.n_edges for pairs in teachers) < TRAINING.fewest:
+    training_slices = whole_layers.slices_that_teach(candidates, recipe)
+    if sum(pairs.n_edges for pairs in training_slices) < TRAINING.fewest:
         raise InputError(
             "a forecast learns from how slices followed earlier ones, so it needs at least two, "
             f"with {TRAINING.fewest} edges after the first"
         )
     fitted, features = whole_layers.fit_from_the_past(
-        candidates, recipe, teachers, root_seed(seed), n_jobs, progress
+        candidates, recipe, training_slices, root_seed(seed), n_jobs, progress
     )
     return LinkModel(fitted, features, n_jobs, progress)
 
@@ -364,13 +365,13 @@ def predict_links(
     return LinkScores(query, model)
 
 
-def _with_teachers(
+def _with_source_networks(
     M: Network, tensor: Tensor, layer: Hashable, learn_from: Any, weight: Hashable
 ) -> tuple[Tensor, list[LayerPairs]]:
-    """Return the network with the layer, even if it lacked it, and the others that can teach it."""
-    teachers: list[LayerPairs] = []
+    """Return the network with the layer, even if it lacked it, and the layers to learn from."""
+    sources: list[LayerPairs] = []
     for name, network in several_networks(learn_from, "learn_from").items():
-        if network is M or len(teachers) == TRAINING.most_networks:
+        if network is M or len(sources) == TRAINING.most_networks:
             continue
         other = to_tensor(network, weight, None, list(tensor.nodes.attributes) or None)
         if layer not in other.layers:
@@ -378,20 +379,20 @@ def _with_teachers(
         directed = other.layer_is_directed[other.layer_position(layer)]
         directions = dict(zip(tensor.layers, tensor.layer_is_directed, strict=True))
         if layer not in directions or not (
-            teachers or tensor.layer_sizes()[tensor.layer_position(layer)]
+            sources or tensor.layer_sizes()[tensor.layer_position(layer)]
         ):
             directions[layer] = directed  # an empty layer has no direction of its own
             tensor = with_layers(tensor, list(directions), list(directions.values()), "M")
         other = lined_up(other, tensor, layer, f"the network {name!r} of learn_from")
         pairs = Candidates.of(other, other.layer_position(layer)).pairs
         if TRAINING.can_teach(pairs):
-            teachers.append(pairs)
-    if not teachers:
+            sources.append(pairs)
+    if not sources:
         raise InputError(
             f"no other network in learn_from has a layer {layer!r} with {TRAINING.fewest} "
             "edges or more"
         )
-    return tensor, teachers
+    return tensor, sources
 
 
 def _fit(
@@ -413,9 +414,9 @@ def _fit(
         fitted, features = whole_layers.fit_from_other_networks(
             candidates, others, seed, n_jobs, progress
         )
-    elif not pairs.n_edges and (stand_ins := whole_layers.stand_ins(candidates)):
+    elif not pairs.n_edges and (proxy_layers := whole_layers.stand_ins(candidates)):
         fitted, features = whole_layers.fit_from_stand_ins(
-            candidates, stand_ins, seed, n_jobs, progress
+            candidates, proxy_layers, seed, n_jobs, progress
         )
     else:
         fitted, features = fit_fixed_rule(candidates, share, seed)

@@ -19,17 +19,17 @@ from .trees import BOOSTING, Boosting, Trees, newton_terms
 @dataclass(frozen=True)
 class Learning:
     ridge: float = 20.0
-    non_edges_per_edge: float = 8.0  # in sample weight, among the typical negative samples
+    non_edges_per_edge: float = 8.0  # the most, in sample weight, at the non-edges' median weight
     least_spread: float = 0.1  # or a feature that hardly varies could get any slope
     n_bags: int = 3  # each leaves out a part of the examples, and so can score it out of fold
-    trees_start: float = 0.5  # the share of the regression's log-odds that the trees improve on
-    trees_share: float = 0.6  # of the final score; on thin layers they are the noisier of the two
+    init_score_scale: float = 0.5  # boosting starts from this share of the regression's log-odds
+    boosting_weight: float = 0.6  # in the blend with the regression, which is the less noisy
     boosting: Boosting = BOOSTING
 
     @property
     def linear_share(self) -> float:
         """The regression's part in the final score: its own, and that on which the trees start."""
-        return 1 - self.trees_share * (1 - self.trees_start)
+        return 1 - self.boosting_weight * (1 - self.init_score_scale)
 
 
 LEARNING = Learning()
@@ -51,8 +51,8 @@ class Examples:
 class LogScale:
     """Features are counts and rates that span many orders of magnitude, so they enter as logs."""
 
-    unit: np.ndarray  # well below a feature's values on edges, all count as 0
-    highest: np.ndarray  # logarithm: far past all examples, more of a feature counts no more
+    unit: np.ndarray  # x becomes min(log(1 + x / unit), highest)
+    highest: np.ndarray  # the training maximum plus 1, which guards against extrapolation
 
     @classmethod
     def fit(cls, columns: np.ndarray, is_edge: np.ndarray) -> "LogScale":
@@ -117,7 +117,7 @@ class Learner:
 class Trained(NamedTuple):
     learner: Learner
     out_of_fold_scores: np.ndarray  # of each example, from the bag that did not see its pair
-    importance: np.ndarray  # the size of each feature's standardised coefficient
+    importance: np.ndarray  # each feature's absolute standardised slope, plus its correction's
 
 
 def train(
@@ -156,7 +156,8 @@ def train(
     spread = np.maximum(np.sqrt(np.square(design) @ balanced), np.float32(learning.least_spread))
     design /= spread[:, None]
 
-    # Ridge logistic regression, with a monotonic constraint on the features that can only help.
+    # Ridge logistic regression. Features that can only help get non-negative slopes, though not in
+    # a correction or in the trees.
     ridge = np.append(0, np.full(len(logs), learning.ridge))
     is_non_negative = np.append(False, np.array(is_monotone) & (base is None))
     start = np.zeros(len(design))
@@ -196,12 +197,12 @@ def train(
         )
         linear = own.astype(np.float32) @ design
         # Gradient boosting, starting from a part of the regression's log-odds.
-        log_odds = offset[rows] + learning.trees_start * linear[rows]
+        log_odds = offset[rows] + learning.init_score_scale * linear[rows]
         loss = partial(newton_terms, is_edge=is_edge[rows], sample_weight=weight.astype(np.float32))
         trees = Trees.fit(logs.take(rows, 1), loss, log_odds, is_edge[rows], learning.boosting, rng)
         by_trees = trees.scores(logs.compress(is_left_out, 1))
         out_of_fold_scores[is_left_out] = (
-            learning.linear_share * linear[is_left_out] + learning.trees_share * by_trees
+            learning.linear_share * linear[is_left_out] + learning.boosting_weight * by_trees
         )
         return trees
 
@@ -210,7 +211,7 @@ def train(
     out_of_fold_scores += offset - log_odds_shift
 
     # Average the bags' trees, and undo the standardisation of the coefficients.
-    trees = Trees.joined(bags, learning.trees_share / learning.n_bags)
+    trees = Trees.joined(bags, learning.boosting_weight / learning.n_bags)
     typical = (logs @ shares(sample_weight * ~is_edge).astype(np.float32)).astype(float)
     intercept, *_ = unscaled = learning.linear_share * coefficients / spread
     slopes = unscaled[1:]

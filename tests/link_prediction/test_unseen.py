@@ -178,3 +178,10 @@ def test_hiding_the_periphery_takes_away_the_advantage_of_degree():
         for s in ("edge", "periphery")
     )
     assert periphery < usual - 0.15
+
+
+def test_all_layers_keep_to_their_two_sides():
+    layers = [nx.bipartite.random_graph(30, 40, 0.15, seed=seed) for seed in (0, 1)]
+    links = nxm.fit_link_models(layers, seed=0).top(10_000)
+    assert len(links) == sum(30 * 40 - len(G.edges) for G in layers)
+    assert all((u < 30) != (v < 30) for u, v, *_ in links)
