@@ -49,6 +49,8 @@ SET_ASIDE = (
     "arXiv",
     "Drosophila",
 )
+# The intervals were widened after those had been measured, so these check them afresh.
+FRESH = "Amazon", "London", "village 24", "tailor shop"
 NETWORKS = (*MAIN, *(name for name in OTHERS if name != "gossip"), "village 1", "village 10")
 
 
@@ -115,7 +117,8 @@ def intervals(n_jobs: int) -> None:
         "As many as hidden",
         "Both",
     )
-    for label, names in (("developed on", DEVELOPED_ON), ("set aside", SET_ASIDE)):
+    groups = {"developed on": DEVELOPED_ON, "first set aside": SET_ASIDE, "held out": FRESH}
+    for label, names in groups.items():
         for scheme in ("edge", "node"):
             cases = [
                 (name, layer, scheme, seed)

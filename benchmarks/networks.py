@@ -69,6 +69,8 @@ READERS: dict[str, Callable[[], nxm.MultilayerGraph]] = {
     "Amazon": _amazon,
     "village 1": _village(1),
     "village 10": _village(10),
+    "village 24": _village(24),
+    "tailor shop": lambda: nxm.read_mpx(DATA / "mpx" / "tailorshop.mpx"),
 }
 
 

@@ -11,12 +11,13 @@ from typing import Any
 import networkx as nx
 
 from .._utils.display import printable
-from ..exceptions import InputError
+from ..exceptions import FileFormatError, InputError
 from ..graph import MultilayerGraph
 from ..readwrite import planted_multilayer_graph, read_network, read_study
 from ..readwrite.files import is_data_file, noting_files
 from ..readwrite.formats.edgelist import write_link_table
 from ..readwrite.writing import require_suffix
+from ..study import Study
 from .analysis import analyse
 from .figure import check_figure_path, write_figure, write_forest
 from .options import as_options, parse_options
@@ -122,10 +123,23 @@ def _are_one(a: Path, b: Path) -> bool:
     return a.resolve() == b.resolve() or (a.exists() and b.exists() and a.samefile(b))
 
 
+def _load_study(options: Namespace) -> Study:
+    try:
+        return read_study(options.files, network=options.network, **_reader_options(options))
+    except FileFormatError as error:
+        if options.nodes or not Path(options.files[0]).is_dir():
+            raise
+        raise InputError(
+            *error.parts,
+            ". If the folder also holds tables of nodes, name the two kinds by patterns, as in "
+            '"*_edges.csv" --nodes "*_people.csv". For a survey, see --reporter',
+        ) from None
+
+
 def _run(arguments: Sequence[str], inputs: Sequence[Path]) -> None:
     options = parse_options(arguments)
     if options.study:
-        study = read_study(options.files, network=options.network, **_reader_options(options))
+        study = _load_study(options)
         _check_outputs(options, inputs)
         answers = analyse_study(study, options)
         _print((study_as_json if options.json else study_as_text)(study, answers))
@@ -133,6 +147,9 @@ def _run(arguments: Sequence[str], inputs: Sequence[Path]) -> None:
             write_forest(answers, Path(options.figure))
         return
     network = load_network(options)
+    if options.new and options.layer is None and not options.forecast:
+        # The largest layer has the most to teach about pairs that no layer links.
+        options.layer = str(max(network.layers, key=network.number_of_edges))
     _check_outputs(options, inputs)  # only now are the side files known
     analysis = analyse(network, options)
     _print(as_json(analysis) if options.json else as_text(analysis))

@@ -24,6 +24,7 @@ class MissingLinks:
     records: list[dict[str, Any]]  # the same, with their reasons and any weights
     is_directed: bool
     is_forecast: bool
+    is_share_stated: bool
 
     @property
     def models(self) -> list[LinkModel]:
@@ -67,7 +68,9 @@ def missing_links(network: MultilayerGraph, tensor: Tensor, options: Namespace) 
     if options.weighted and not options.forecast:
         _add_weights(records, tensor, common)
     is_directed = network.is_directed() if layer is None else network.layers[layer].is_directed()
-    return MissingLinks(model, links, records, is_directed, options.forecast)
+    return MissingLinks(
+        model, links, records, is_directed, options.forecast, options.missing_share is not None
+    )
 
 
 def _add_weights(records: list[dict[str, Any]], tensor: Tensor, common: dict[str, Any]) -> None:

@@ -79,7 +79,11 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--only", type=_questions, action="extend", metavar="QUESTION",
         help=f"ask only some of {', '.join(_QUESTIONS)}; join several with commas",
     )  # fmt: skip
-    add("--layer", help="the layer whose missing links are listed, or all (default: the first)")
+    add(
+        "--layer",
+        help="the layer whose missing links are listed, or all (default: the first, "
+        "or with --new the largest)",
+    )
     add("--new", action="store_true", help="list only pairs that no layer links")
     add(
         "--forecast",

@@ -63,5 +63,5 @@ def _weights(networks: Sequence[MultilayerGraph]) -> str:
     if values <= {1}:
         return ""
     if len(values) > _MOST_VALUES:
-        return f"from {min(values):g} to {max(values):g}"
+        return f"from {min(values):,.10g} to {max(values):,.10g}"
     return in_words([f"{value:g}" for value in sorted(values)])

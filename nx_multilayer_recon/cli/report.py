@@ -13,6 +13,11 @@ from .links import MissingLinks
 from .reading import how_it_was_read
 
 _LEVEL = 0.05
+_WHERE_THE_SHARE_IS_FROM = {
+    True: "That is the share that you gave.",
+    False: "That share is only a default: 20%, or less if the likeliest pairs suggest so. State "
+    "yours with --missing-share, which changes the probabilities but not their order.",
+}
 _MOST_LAYERS_LISTED = 15
 
 
@@ -93,7 +98,8 @@ def _keep(kept: LayersToKeep) -> list[str]:
     ]  # fmt: skip
     return section(
         "Which layers should be kept?",
-        f"The first {len(kept.layers):,} of {n_layers:,} are enough for 90% of all ties, and have "
+        f"It takes {len(kept.layers):,} of the {n_layers:,} to cover 90% of all ties, "
+        "and they have "
         f"{percent(kept.coverage)}. Dropping a layer loses the ties that no kept layer has, and "
         "the AUC tells how well the kept layers predict it."
         + f" --json lists the other {n_layers - len(rows):,}."
@@ -144,13 +150,12 @@ def _links(found: MissingLinks) -> list[str]:
     )
     if model.missing_share < 1:
         finding += (
-            f"if links are missing at random and {percent(model.missing_share)} of them are. No "
-            "data can tell "
-            "that share: state yours with --missing-share, which changes the probabilities but "
-            "not their order."
+            f"if links are missing at random and {percent(model.missing_share)} of them are. "
         )
+        finding += _WHERE_THE_SHARE_IS_FROM[found.is_share_stated]
     else:
         finding += f"{found.models[0].assumption}."
+    finding += " A check that misses some real links will confirm fewer."
     if any(record["is_new"] for record in found.records):
         finding += ' A "new" pair is linked in no layer.'
     return section(question, finding, Table((*columns, "", "leading reason"), rows))

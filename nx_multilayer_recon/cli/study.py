@@ -93,7 +93,7 @@ def _groups(found: Any) -> list[str]:
     ]
     return section(
         "Which layers belong together?",
-        found.summary,
+        f'{found.summary} "Agree" counts the networks with just that group.',
         Table(("group", "layers", "agree"), rows) if found.is_clear else None,
     )
 
@@ -112,8 +112,8 @@ def _keep(kept: Any) -> list[str]:
     ]
     return section(
         "Which layers should be kept?",
-        f'{kept.table.caption} "Recovered" is the average precision with which a model from the '
-        "other networks finds a dropped layer's edges.",
+        f'The aim is 90% of all ties. {kept.table.caption} "Recovered" is the average '
+        "precision with which a model from the other networks finds a dropped layer's edges.",
         Table(("layer", "", "ties so far", "interval", "agree", "recovered"), rows),
     )
 

@@ -69,7 +69,7 @@ def draw_forest(result: Any, *, n: int = 20, ax: "Axes | None" = None) -> "Figur
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.set_xlabel(forest.measure, **style.AS_TYPED)
     shown = (
-        f" (the first {len(rows)} of {len(forest.labels):,})"
+        f" (the first {len(rows)} of {len(forest.labels):,} rows)"
         if len(rows) < len(forest.labels)
         else ""
     )

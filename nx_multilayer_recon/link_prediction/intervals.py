@@ -15,7 +15,7 @@ class SharedErrors:
 
     at_a_node: float = 0.02  # the correlation of two pairs' outcomes, if they meet at a node
     at_an_unknown_node: float = 0.3  # and if nothing of that node was observed in the layer
-    level: float = 0.2  # the standard deviation of an error in log-odds that all pairs share
+    level: float = 0.35  # the standard deviation of the error in the log-odds of a list's hit rate
 
 
 SHARED_ERRORS = SharedErrors()
@@ -55,7 +55,13 @@ def _variance(
         by_node = np.bincount(ends[chosen], deviation[chosen])
         total += correlation * (by_node @ by_node - deviation[chosen] @ deviation[chosen])
     # A small shift in log-odds moves each probability by the shift times its variance.
-    return float(total + (variance @ np.hypot(level_error, SHARED_ERRORS.level)) ** 2)
+    total += (variance @ level_error) ** 2
+    # The folds that taught the model had fewer edges to go by, so even pairs that look sure, or
+    # hopeless, can be misjudged together. That error is taken on the list's hit rate as a whole.
+    n_open = np.count_nonzero(variance)
+    hit_rate = probability[variance > 0].sum() / max(n_open, 1)
+    total += (n_open * hit_rate * (1 - hit_rate) * SHARED_ERRORS.level) ** 2
+    return float(total)
 
 
 def _count_interval(n: int, mean: float, variance: float, level: float) -> tuple[int, int]:

@@ -15,9 +15,9 @@ REQUIRED = ("source", "target", "layer")
 # A column that is named exactly like its role wins over the other wordings.
 WORDINGS = {
     "source": "source from src sender origin ego citing sourceid sourcenode fromnode fromnodeid "
-    "nodefrom node1 actor1 id1 nodea u i",
+    "exporter nodefrom node1 actor1 id1 nodea u i",
     "target": "target to dst dest receiver recipient destination alter cited targetid targetnode "
-    "tonode tonodeid nodeto node2 actor2 id2 nodeb v j",
+    "importer tonode tonodeid nodeto node2 actor2 id2 nodeb v j",
     "layer": "layer type relation relationship relationtype edgetype layerid layername network "
     "sourcelayer fromlayer layerfrom layer1",
     "other layer": "targetlayer tolayer layerto layer2",
@@ -35,9 +35,14 @@ _SURVEY_WORDINGS = {
 _ONE_WAY = {
     ("sender", "receiver"), ("sender", "recipient"), ("citing", "cited"), ("ego", "alter"),
     ("origin", "destination"), ("origin", "dest"), ("head", "tail"), ("subject", "object"),
+    ("exporter", "importer"),
 }  # fmt: skip
 # These words count only all together: in a digraph, the head is the end that an arc points to.
-_TRIPLES = ("head", "tail", "relation"), ("subject", "object", "predicate")
+_TRIPLES = (
+    ("head", "tail", "relation"),
+    ("subject", "object", "predicate"),
+    ("exporter", "importer", "product"),
+)
 
 
 def plain(name: Any) -> str:

@@ -121,12 +121,14 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
         for k, *figures in zip(order, together.estimate, together.low, together.high, strict=True)
     ]
     table = Table(("layer", "group", "nearest", "together", "low", "high", "agree"), rows, index=1)
-    labels = [f"{row[0]} - {row[2]}" for row in rows]
+    # Two layers that are each other's nearest are drawn once.
+    is_drawn = (nearest[nearest[order]] != order) | (order < nearest[order])
+    labels = [f"{row[0]} - {row[2]}" for row in compress(rows, is_drawn)]
     forest = Forest(
         "Which layers belong together?",
         "share of the networks that group them",
         labels,
-        together,
+        together[is_drawn],
         0.5,
     )
     n_agreeing = int(np.count_nonzero(~differs.any(axis=1)))
@@ -209,8 +211,8 @@ def pooled_layers_to_keep(study: Study, options: dict[str, Any]) -> StudyLayersT
     )
     finding = (
         f"Keeping {counted(n_kept, 'layer')} keeps {percent(plain.coverage)} of the ties. By "
-        "themselves, "
-        f"{found.n_agreeing:,} of the networks would keep just these."
+        f"themselves, {found.n_agreeing:,} of the networks would keep just these. The interval is "
+        'that of the ties so far, and "agree" counts the networks that choose alike for a layer.'
     )
     caption = printable(" ".join(filter(None, [finding, found._basis, plain.table.caption])))
     return replace(

@@ -8,6 +8,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 
 from .._data.conversion import to_tensor
 from .._data.nodes import NodeTable
@@ -18,7 +19,7 @@ from .._data.weights import LARGEST_WEIGHT
 from .._utils.arrays import distinct, divided, is_among, shares
 from .._utils.parallel import single_threaded_blas
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network, layers_of, rereadable
+from ..graph import Network, layers_of, rereadable
 from .prior import FlowPrior
 from .transport import Transport, Unmet
 
@@ -118,9 +119,8 @@ def reconstruct_flows(
         found = pairs.completed(pairs.scaled(flows[kept], _N_SWEEPS), is_allowed)
     except Unmet as error:
         raise InputError(
-            f"the totals of node {nodes.labels[error.args[0]]!r} cannot be met: the "
-            "other nodes have "
-            "too little left to trade with it, and a node does not send to itself"
+            f"the totals of node {nodes.labels[error.args[0]]!r} cannot be met: the other nodes "
+            "have too little left to trade with it, and a node does not send to itself"
         ) from None
     for (u, v), flow in sorted(found.items()):
         G.add_edges_from([(nodes.labels[u], nodes.labels[v], {weight: flow, "estimated": True})])
@@ -153,11 +153,9 @@ def _require_balance(out_totals: np.ndarray, in_totals: np.ndarray, nodes: NodeT
             int(np.abs(np.where(larger > 0, larger, np.inf) - abs(gap)).argmin())
         ]
         raise InputError(
-            f"out_totals sum to {out_totals.sum():.10g} and in_totals to "
-            f"{in_totals.sum():.10g}, but all "
-            "that is sent must be received. The total nearest to the gap is that of node "
-            f"{nearest!r}. "
-            "Scale one side, or add a node for the rest of the world"
+            f"out_totals sum to {out_totals.sum():.10g} and in_totals to {in_totals.sum():.10g}, "
+            "but all that is sent must be received. The total nearest to the gap is that of node "
+            f"{nearest!r}. Scale one side, or add a node for the rest of the world"
         )
 
 
@@ -165,8 +163,13 @@ def _known_flows(M: Network, tensor: Tensor, layer: int, weight: Hashable) -> nx
     """Return a copy of the layer's observed edges, with an undirected one both ways."""
     name = tensor.layers[layer]
     given = layers_of(M)[name]
-    original = given if isinstance(given, nx.Graph) else MultilayerGraph([given]).layers[0]
-    edges = list(original.to_directed(as_view=True).edges(data=True))
+    if not isinstance(given, nx.Graph):  # a matrix, which may hold anything under the mask
+        entries = sparse.csr_array(given if sparse.issparse(given) else np.ma.filled(given, 0))
+        entries = entries.astype(float, copy=True)
+        entries.sum_duplicates()
+        entries.eliminate_zeros()
+        given = nx.from_scipy_sparse_array(entries, create_using=nx.DiGraph, edge_attribute=weight)
+    edges = list(given.to_directed(as_view=True).edges(data=True))
     is_hidden = tensor.masks[layer].hides(
         *tensor.nodes.pair_positions((edge[:2] for edge in edges), "edges")
     )

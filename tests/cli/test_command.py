@@ -72,9 +72,7 @@ def test_json_holds_the_answers_of_the_library(capsys):
         == 0
     )
     report, M = json.loads(capsys.readouterr().out), nxm.read_edgelist("t.csv")
-    links = [
-        (link["source"], link["target"], link["probability"]) for link in report["missing_links"]
-    ]
+    links = [(link["source"], link["target"], link["score"]) for link in report["missing_links"]]
     assert links == nxm.top_links(M, 2, layer="home", missing_share=0.3, seed=4)
     assert report["expected_hits"] == pytest.approx(sum(p for *_, p in links))
     assert report["dependence"]["summary"] == str(nxm.layer_dependence(M, seed=4))
@@ -180,3 +178,18 @@ def test_unrelated_layers_are_not_called_alike_and_a_mirror_is_named(capsys):
     printed = " ".join(capsys.readouterr().out.split())
     assert "Layer back is a mirror of q3." in printed
     assert "q3 back (reversed) 150" in printed
+
+
+def test_a_trade_table_gives_new_links_of_its_largest_layer_with_weights(tmp_path, capsys):
+    rows = [
+        f"{u},{v},{product},{1 + u * v}"
+        for product, n_edges in (("rye", 40), ("wheat", 200))
+        for u, v in nx.gnm_random_graph(30, n_edges, seed=n_edges, directed=True).edges
+    ]
+    table, links = tmp_path / "trade.csv", tmp_path / "links.csv"
+    table.write_text("\n".join(["exporter,importer,product,value", *rows]))
+    assert main([str(table), "--weighted", "--new", "--only", "links", "--links", str(links)]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "layer 'wheat' missing" in printed
+    assert "only a default" in printed
+    assert links.read_text("utf-8-sig").startswith("source,target,score,weight,low,high")

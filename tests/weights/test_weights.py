@@ -112,3 +112,13 @@ def test_too_few_weights_are_refused():
 def test_the_plot_has_a_point_for_each_edge(model):
     (ax,) = nxm.draw_weights(model).axes
     assert sum(len(line.get_xdata()) for line in ax.lines[:2]) == len(model.table)
+
+
+def test_intervals_are_written_only_under_their_own_names(model, tmp_path):
+    path = tmp_path / "intervals.csv"
+    with pytest.raises(nxm.InputError, match="columns="):
+        nxm.write_links(model.intervals([(3, 4)]), path)
+    nxm.write_links(model.intervals([(3, 4)]), path, columns=["low", "high"])
+    header, row = path.read_text("utf-8-sig").splitlines()
+    assert header == "source,target,low,high"
+    assert tuple(map(float, row.split(","))) == next(model.intervals([(3, 4)]))

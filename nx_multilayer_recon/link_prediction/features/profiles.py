@@ -17,7 +17,7 @@ from ..._utils.parallel import stop_if_cancelled
 from ..neighbours import common_neighbours
 from .family import Family, Feature, LayerContext
 
-PROFILES = "nodes with similar neighbours are linked so"
+PROFILES = "similar nodes have such links"
 
 _N_POWER_STEPS = 4
 _HEAVY_COLUMN = 1 / 40  # of the nodes: from there, BLAS is faster than a sparse product

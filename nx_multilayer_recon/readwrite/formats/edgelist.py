@@ -206,7 +206,9 @@ def _writable_attributes(records: Collection[Mapping[Any, Any]]) -> list[str]:
     return names
 
 
-def write_links(links: Iterable[Sequence[Any]], path: File) -> None:
+def write_links(
+    links: Iterable[Sequence[Any]], path: File, *, columns: Sequence[str] | None = None
+) -> None:
     """Write scored pairs as a CSV table for a spreadsheet.
 
     Labels stay text, and a failed write leaves the old file whole.
@@ -217,6 +219,8 @@ def write_links(links: Iterable[Sequence[Any]], path: File) -> None:
         Such as the result of `top_links` or of `LinkModels.top`.
     path : path or open file
         Names that end in .gz or .bz2 are compressed files.
+    columns : list of str, optional
+        The names of what follows u and v, such as ``["low", "high"]`` for a weight's interval.
 
     Returns
     -------
@@ -231,17 +235,20 @@ def write_links(links: Iterable[Sequence[Any]], path: File) -> None:
     Ann,Bo,0.75
     """
     rows = [list(link) for link in links]
-    widths = set(map(len, rows))
-    if not (widths <= {3} or widths == {4}):
-        raise InputError("links must all be (u, v, score), or all (u, v, layer, score)")
-    columns = (
-        ["source", "target", "layer", "score"] if widths == {4} else ["source", "target", "score"]
-    )
-    write_link_table(Table(columns, rows), path)
+    if columns is None:
+        # A float before the last place is no layer, but a further figure.
+        has_layer = any(len(row) == 4 and not isinstance(row[2], float) for row in rows)
+        columns = ["layer", "score"] if has_layer else ["score"]
+    if isinstance(columns, str) or any(len(row) != 2 + len(columns) for row in rows):
+        raise InputError(
+            "links must all be (u, v, score), or all (u, v, layer, score); for others, name what "
+            'follows u and v, as in columns=["low", "high"]'
+        )
+    write_link_table(Table(["source", "target", *columns], rows), path)
 
 
 def write_link_table(table: Table, path: File) -> None:
-    n_labels = list(table.columns).index("score")
+    n_labels = 3 if list(table.columns[2:3]) == ["layer"] else 2
     rows = [
         [
             *(label if isinstance(label, Integral) else str(label) for label in row[:n_labels]),
