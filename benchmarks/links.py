@@ -56,7 +56,10 @@ NETWORKS = (*MAIN, *(name for name in OTHERS if name != "gossip"), "village 1", 
 
 def layers_of(name: str, least: float) -> list[Hashable]:
     M = network(name)
-    chosen = list(M.layers)[::2] if "village" in name or name == "Krackhardt" else targets(name)
+    if "village" in name or name == "Krackhardt":
+        chosen = list(M.layers)[::2]
+    else:
+        chosen = list(M.layers) if name in ("Amazon", "tailor shop") else targets(name)
     return [k for k in chosen if M.number_of_edges(k) >= least]
 
 

@@ -156,8 +156,8 @@ def _require_one_spelling(
         if set(holders[a]).isdisjoint(holders[b]) and _are_near(a, b):
             raise InputError(
                 f"network {holders[a][0]!r} has the layer {a!r}, and network "
-                f"{holders[b][0]!r} has {b!r}. "
-                "If they are one layer, write them alike; if two, make their names less alike"
+                f"{holders[b][0]!r} has {b!r}. If they are one layer, write them alike; if two, "
+                "make their names less alike"
             )
 
 

@@ -41,10 +41,14 @@ def exposure_arrays(
         weight=np.array([term.weight for term in terms], float),
     )
     masks, N = [term.mask for term in by_mask.values()], terms[0].mask.n_nodes
+
+    # Nodes that every mask puts in one class form a group, and share their sums.
     partitions = {id(mask.node_class): mask.node_class for mask in masks}
     group, member = common_refinement(partitions.values(), N)
     members = unsigned(np.argsort(group, kind="stable"))
     first_member = unsigned(np.append(0, np.cumsum(np.bincount(group))))
+
+    # Number the classes of all masks in one series, and list the hidden blocks between them.
     first_class = np.cumsum([0, *(mask.blocks.shape[0] for mask in masks)])
     class_of = np.column_stack([mask.node_class[member] for mask in masks]) + first_class[:-1]
     first_block = np.cumsum(np.concatenate([[0], *(np.diff(mask.blocks.indptr) for mask in masks)]))
@@ -54,6 +58,8 @@ def exposure_arrays(
     blocks = sparse.csr_array(
         (np.ones(len(block_class)), block_class, first_block), (first_class[-1],) * 2
     )
+
+    # List the pairs that are hidden singly, each with the mask that hides it.
     owner = np.repeat(np.arange(len(masks)), [len(mask.pairs) for mask in masks])
     ends = np.divmod(np.concatenate([mask.pairs for mask in masks]), N)
     hidden_shares = np.concatenate(

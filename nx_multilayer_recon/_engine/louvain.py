@@ -14,7 +14,7 @@ _ENTRIES_PER_CALL = 4_000_000
 
 
 def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
-    """Number each node's community. The two directions of a pair add up."""
+    """Number each node's community (Blondel et al., 2008). The two directions of a pair add up."""
     from .._kernels.louvain import move_nodes
 
     rng, membership = np.random.default_rng(seed), np.arange(matrix.shape[0])
@@ -25,6 +25,8 @@ def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
         community = np.arange(n, dtype=np.uint32)
         rows, state = Rows.of(graph), (community, strength.copy(), np.zeros(n), total)
         parts = np.array_split(rng.permutation(n), 1 + graph.nnz // _ENTRIES_PER_CALL)
+
+        # The first phase moves each node to the neighbouring community that gains most modularity.
         for _ in range(_MOST_SWEEPS):
             n_moved = 0
             for part in parts:
@@ -32,6 +34,8 @@ def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
                 n_moved += move_nodes(rows, strength, part, *state)
             if n_moved <= n // 1000:
                 break
+
+        # The second phase makes each community one node.
         kept, community = numbered(community)
         if len(kept) == n:
             break

@@ -95,10 +95,8 @@ def run_em(
         start = spectral_start(prepared, embedding, start.seed)
     start = Solution(start, -math.inf) if isinstance(start, Factors) else start
     if not isinstance(start, Solution):
-        progress, factors = (
-            Progress(floor=prepared.model.floor),
-            random_start(prepared.model, prepared.observed, start),
-        )
+        progress = Progress(floor=prepared.model.floor)
+        factors = random_start(prepared.model, prepared.observed, start)
     elif start.converged or start.n_iter == last_step:
         return start
     else:

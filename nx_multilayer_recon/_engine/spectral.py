@@ -50,6 +50,8 @@ def leading_spectrum(tensor: Tensor, n_vectors: int, seed: int) -> tuple[np.ndar
     shift = (diagonal.mean() - diagonal)[:, None]  # a constant added keeps the top on top
     basis, block, rest = padded_zeros(3, N, width)
     np.random.default_rng(seed).standard_normal(out=block)
+
+    # Subspace iteration. The parts of X are summed in two halves, which can run side by side.
     for iteration in range(_N_ITERATIONS, 0, -1):
         if iteration % _ORTHONORMAL_EVERY == 1:
             np.matmul(block, _orthonormalising(block), out=basis)
@@ -60,10 +62,11 @@ def leading_spectrum(tensor: Tensor, n_vectors: int, seed: int) -> tuple[np.ndar
         halves = [
             partial(_add_products, out, parts[k::2], basis) for k, out in enumerate((block, rest))
         ]
-        run_here(
-            halves, "spectrum", None if len(tensor.counts) > _ENTRIES_FOR_THREADS else 1, False
-        )
+        n_jobs = None if len(tensor.counts) > _ENTRIES_FOR_THREADS else 1
+        run_here(halves, "spectrum", n_jobs, False)
         block += rest
+
+    # The Rayleigh-Ritz step: solve the small problem within the subspace.
     among = basis.T @ block - 1e9 * np.diag(~basis.any(axis=0))  # spare columns come last
     values, vectors = np.linalg.eigh(among)
     return values[::-1][:n_vectors] - diagonal.mean(), basis @ vectors[:, ::-1][:, :n_vectors]
@@ -86,7 +89,7 @@ def _orthonormalising(block: np.ndarray) -> np.ndarray:
 
 
 def _neighbourhoods(tensor: Tensor) -> list[Rows]:
-    """Return X in parts."""
+    """Return the rows of X in parts: by layer and for the merged layers, each in both ways."""
     N, L = tensor.n_nodes, tensor.n_layers
     tensor = replace(tensor, counts=tensor.counts / tensor.counts.max())
     merged = tensor.weighted_sum(np.full(L, L**-0.5))
@@ -98,6 +101,8 @@ def _neighbourhoods(tensor: Tensor) -> list[Rows]:
     for matrix in (merged, merged.T.tocsr()) if tensor.directed else (merged,):
         first = distinct(matrix.indptr).astype(np.uint64)
         parts.append(Rows(first, unsigned(matrix.indices), matrix.data.astype(np.float32)))
+
+    # Scale the columns and then the rows by regularised degrees (Qin and Rohe, NeurIPS 2013).
     degree = np.sum([np.bincount(part.column, part.value, N) for part in parts], axis=0)
     scale = ((degree + degree[degree > 0].mean()) ** -0.5).astype(np.float32)
     for part in parts:
@@ -124,12 +129,12 @@ def spectral_start(prepared: Prepared, embedding: np.ndarray, seed: int) -> Fact
     K, C = model.n_communities, model.n_layer_groups
     vectors = embedding[:, :K]
     left, _, right = np.linalg.svd(vectors[_typical_rows(vectors)].T)
-    soft = shares(np.maximum(vectors @ (left @ right), 0) ** 2) + _SOFTENING
+    rotated = vectors @ (left @ right)  # orthogonal Procrustes: each typical node near an axis
+    soft = shares(np.maximum(rotated, 0) ** 2) + _SOFTENING
     U = soft / soft.sum(axis=0)
     Y = shares(np.random.default_rng(seed).exponential(size=(L, C))) if C else None
-    return prepared.in_users_units(
-        U, U, Y, np.full((C or L, K, K), prepared.total_count / (L * K * K))
-    )
+    flat_cores = np.full((C or L, K, K), prepared.total_count / (L * K * K))
+    return prepared.in_users_units(U, U, Y, flat_cores)
 
 
 def _typical_rows(vectors: np.ndarray) -> list[int]:

@@ -98,10 +98,9 @@ def _keep(kept: LayersToKeep) -> list[str]:
     ]  # fmt: skip
     return section(
         "Which layers should be kept?",
-        f"It takes {len(kept.layers):,} of the {n_layers:,} to cover 90% of all ties, "
-        "and they have "
-        f"{percent(kept.coverage)}. Dropping a layer loses the ties that no kept layer has, and "
-        "the AUC tells how well the kept layers predict it."
+        f"It takes {len(kept.layers):,} of the {n_layers:,} to cover 90% of all ties, and they "
+        f"have {percent(kept.coverage)}. Dropping a layer loses the ties that no kept layer has, "
+        "and the AUC tells how well the kept layers predict it."
         + f" --json lists the other {n_layers - len(rows):,}."
         * (n_layers > len(rows)),
         Table(("layer", "", "ties so far", "lost", "AUC"), rows, kept.table.caption),

@@ -124,10 +124,8 @@ class Aspects:
         if L * L * len(degrees) > _MOST_PRODUCTS:
             return 0.0
         cell = self._node_of_end * L + at_ends
-        table, expected = (
-            np.bincount(cell, minlength=len(degrees) * L),
-            np.outer(degrees, shares(sizes)).ravel(),
-        )
+        table = np.bincount(cell, minlength=len(degrees) * L)
+        expected = np.outer(degrees, shares(sizes)).ravel()
         residuals = divided(table - expected, np.sqrt(expected)).reshape(-1, L)
         return float(np.linalg.eigvalsh(residuals.T @ residuals)[-1])
 

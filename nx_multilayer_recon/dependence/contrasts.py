@@ -34,11 +34,13 @@ class Evidence:
 
 def redundant_evidence(pairs: Observations, features: np.ndarray, weights: np.ndarray) -> Evidence:
     """The null bans any difference between the rows of S."""
-    x, L = pairs.counts.toarray(), pairs.counts.shape[1]
+    x = pairs.counts.toarray()
     differs = (x != x[:, :1]).any(axis=1, keepdims=True)  # or rounding would be whitened up
-    contrasts = _whitening((x - x.mean(axis=1, keepdims=True)) * differs)
-    contrasts = contrasts - contrasts.sum(axis=0) / L
-    f = _whitened(features * weights[:, None], ((x @ contrasts) ** 2).sum(axis=1))
+    deviations = (x - x.mean(axis=1, keepdims=True)) * differs
+    contrasts = _whitening(deviations)
+    contrasts = contrasts - contrasts.sum(axis=0) / x.shape[1]  # a contrast sums to 0
+    z = x @ contrasts
+    f = _whitened(features * weights[:, None], (z**2).sum(axis=1))
     return _evidence(pairs, contrasts, f, features, [0])[0]
 
 
@@ -54,14 +56,16 @@ def dependent_evidence(
     The columns of `directions` are the layers, or fewer combinations that stand in for them.
     """
     x = pairs.counts
-    squares = x.data**2
     # Weights of |z|^2 would depend on which layer an edge is in, and so favour the dense ones.
     sizes = np.bincount(x.indices, minlength=x.shape[1])
-    typical = divided(np.bincount(x.indices, squares, len(sizes)), sizes, 1.0)
-    f = _whitened(features * weights[:, None], x**2 @ (1 / typical))
-    values = x @ directions
-    whitening = _whitening(values)
-    left, _, right = np.linalg.svd(whitening.T @ (values.T @ f))
+    mean_squares = divided(np.bincount(x.indices, x.data**2, len(sizes)), sizes, 1.0)
+    f = _whitened(features * weights[:, None], x**2 @ (1 / mean_squares))
+
+    # Canonical correlation analysis of the layers and the features. It turns both so that S is
+    # diagonal, and what a null of rank C bans is the block S[C:, C:].
+    combined = x @ directions
+    whitening = _whitening(combined)
+    left, _, right = np.linalg.svd(whitening.T @ (combined.T @ f))
     return _evidence(pairs, directions @ whitening @ left, f @ right.T, features, ranks)
 
 
@@ -72,7 +76,7 @@ def _evidence(
     features: np.ndarray,
     cuts: Sequence[int],
 ) -> dict[int, Evidence]:
-    """Measure ``S[cut:, cut:]`` for each cut, by the root of its singular values' fourth powers."""
+    """Measure ``S[cut:, cut:]`` for each cut, by the square of its Schatten 4-norm."""
     from .._kernels.tables import tail_norms
 
     found, z = dict.fromkeys(cuts, Evidence.none(pairs)), pairs.counts @ contrasts
@@ -104,30 +108,38 @@ def _clustering(
     """
     from .._kernels.tables import add_squares_by_node
 
-    (n, Z), F = z.shape, f.shape[1]
-    basis, rng = _whitened(features), np.random.default_rng(pairs.seed)
-    f = np.ascontiguousarray(f) if F > 1 else np.c_[f, np.zeros(n)]  # one row would be a diagonal
-    forth = np.flatnonzero(np.diff(pairs.pair) == 0)  # its reverse is in the next row
-    f_squares, f_reciprocal, padded = f**2, 2 * f[forth] * f[forth + 1], padded_zeros(n, Z)
+    n_rows, n_contrasts = z.shape
+    if f.shape[1] == 1:  # the kernel would take one row for a diagonal
+        f = np.column_stack([f, np.zeros(n_rows)])
+    f = np.ascontiguousarray(f)
+    basis = _whitened(features)
+    forth = np.flatnonzero(np.diff(pairs.pair) == 0)  # the rows whose reverse is in the next row
+    f_squares = f**2
+    f_reciprocal = 2 * f[forth] * f[forth + 1]
+    padded = padded_zeros(n_rows, n_contrasts)
 
     def unexplained(values: np.ndarray) -> np.ndarray:
         return values - basis @ (basis.T @ values)
 
-    def ratio(residuals: np.ndarray) -> np.ndarray:
+    def variance_ratio(residuals: np.ndarray) -> np.ndarray:
+        """Divide the sandwich variance that is clustered by node by that clustered by pair."""
         stop_if_cancelled()
-        padded[:, :Z], (sums, by_node) = residuals, padded_zeros(2, f.shape[1], Z)
-        add_squares_by_node(*pairs.ends_by_node, f, padded, sums, by_node)
+        padded[:, :n_contrasts] = residuals
+        scratch, by_node = padded_zeros(2, f.shape[1], n_contrasts)
+        add_squares_by_node(*pairs.ends_by_node, f, padded, scratch, by_node)
         reciprocal = (residuals[forth] * residuals[forth + 1]).T @ f_reciprocal
         by_pair = (residuals**2).T @ f_squares + reciprocal
-        return _tail_sums(by_node.T[:Z]) / np.maximum(_tail_sums(by_pair), _RANK_CUTOFF)
+        return _tail_sums(by_node.T[:n_contrasts]) / np.maximum(_tail_sums(by_pair), _RANK_CUTOFF)
 
     residuals = unexplained(z)
+    rng = np.random.default_rng(pairs.seed)
     signs = rng.choice([-1.0, 1.0], (_N_CLUSTERING_RESAMPLES, len(pairs.flips)))[:, pairs.pair]
-    baseline = np.mean([ratio(unexplained(residuals * s[:, None])) for s in signs], axis=0)
-    return ratio(residuals) - baseline
+    flipped = [variance_ratio(unexplained(residuals * sign[:, None])) for sign in signs]
+    return variance_ratio(residuals) - np.mean(flipped, axis=0)
 
 
 def _tail_sums(cells: np.ndarray) -> np.ndarray:
+    """Return the sum of ``cells[a:, b:]`` at each (a, b)."""
     return cells[::-1, ::-1].cumsum(axis=0).cumsum(axis=1)[::-1, ::-1]
 
 

@@ -94,15 +94,20 @@ def _cosine_distances(
 
 def _by_node(tensor: Tensor) -> _Products:
     """The same for the layers' shares of edges at each sender and receiver. It needs no fit."""
-    N, weights = tensor.n_nodes, _edge_shares(tensor)
+    N = tensor.n_nodes
     ends = np.array([tensor.source, tensor.target + N * tensor.directed])
-    where, shape = (np.tile(tensor.layer, 2), ends.ravel()), (tensor.n_layers, 2 * N)
-    profiles, squares = (
-        sparse.csr_array((np.tile(weights / 2, 2) ** power, where), shape=shape) for power in (1, 2)
-    )
+    where = np.tile(tensor.layer, 2), ends.ravel()
+    shape = tensor.n_layers, 2 * N
+    at_each_end = np.tile(_edge_shares(tensor) / 2, 2)
+    profiles = sparse.csr_array((at_each_end, where), shape=shape)
+    squares = sparse.csr_array((at_each_end**2, where), shape=shape)
+
+    # The chi-square metric of correspondence analysis: a busy node counts for less.
     scale = divided(profiles.sum(), profiles.sum(axis=0))
-    products, own = (profiles * scale @ profiles.T).toarray(), squares * scale
-    return _unbiased(tensor, products, scale[ends].sum(axis=0) / 4, 2 * (own * own).sum(axis=1))
+    products = (profiles * scale @ profiles.T).toarray()
+    own = squares * scale
+    squared_lengths = scale[ends].sum(axis=0) / 4
+    return _unbiased(tensor, products, squared_lengths, variances=2 * (own * own).sum(axis=1))
 
 
 def _edge_shares(tensor: Tensor) -> np.ndarray:
@@ -113,26 +118,32 @@ def _unbiased(
     tensor: Tensor, products: np.ndarray, squared_lengths: np.ndarray, variances: np.ndarray
 ) -> _Products:
     """Remove what each pair adds by meeting itself, in one layer or in two."""
-    weights, is_used = _edge_shares(tensor), tensor.layer_sizes() > 1
-    own, overlap = (
-        products_by_pair(replace(tensor, counts=values))
-        for values in (weights * np.sqrt(squared_lengths), weights)
-    )
+    weights = _edge_shares(tensor)
+    own = products_by_pair(replace(tensor, counts=weights * np.sqrt(squared_lengths)))
+    overlap = products_by_pair(replace(tensor, counts=weights))
+    is_used = tensor.layer_sizes() > 1
     is_defined = np.outer(is_used, is_used)
     return _Products(divided(products - own, 1 - overlap) * is_defined, variances, is_defined)
 
 
-def _by_community(study: tuple[Tensor, int], task: tuple[int, int]) -> _Products:
-    (tensor, K), (seed, fold), L = study, task, study[0].n_layers
+def _by_community(shared: tuple[Tensor, int], task: tuple[int, int]) -> _Products:
+    """Return the products of the layers' profiles over pairs of communities, on one fold."""
+    tensor, K = shared
+    seed, fold = task
+    L = tensor.n_layers
+
+    # Fit the communities without the fold.
     rng = np.random.default_rng(seed)
     folds = Folds.of_pairs(tensor, PROFILING.n_folds, rng)
     (fit,) = rough_fits(folds.hiding(tensor, fold), [K], seed)
-    factors, held = fit.factors.normalised().smoothed(), folds.showing(tensor, fold)
-    held = replace(held, masks=tensor.masks).jointly_observed()
+    factors = fit.factors.normalised().smoothed()
+
+    # Take the fold's edges, or a sample of them from a large layer.
+    held = replace(folds.showing(tensor, fold), masks=tensor.masks).jointly_observed()
     sizes = held.layer_sizes()
     held = held.keep(rng.random(len(held.counts)) * sizes[held.layer] < PROFILING.most_edges)
-    weights, parts = _edge_shares(held), list(map(held.entries_of, range(L)))
-
+    weights = _edge_shares(held)
+    parts = [held.entries_of(layer) for layer in range(L)]
     keys, pair = numbered(held.pair_keys(held.source, held.target))
     source, target = np.divmod(keys, held.n_nodes)
 
@@ -144,8 +155,10 @@ def _by_community(study: tuple[Tensor, int], task: tuple[int, int]) -> _Products
     rows_of = spread(slice(None)).__getitem__ if len(keys) * K * K <= _MOST_KEPT else spread
     edge_shares = weights.astype(np.float32)
     profiles = np.array([edge_shares[part] @ rows_of(pair[part]) for part in parts], float)
-    scale = np.sqrt(divided(profiles.sum(), profiles.sum(axis=0)))
+    scale = np.sqrt(divided(profiles.sum(), profiles.sum(axis=0)))  # the chi-square metric
     profiles *= scale
+
+    # The sampling variance of a U-statistic is twice the squared norm of the edges' covariance.
     squared_lengths, variances = np.zeros(len(weights)), np.zeros(L)
     for layer, part in enumerate(parts):
         rows = rows_of(pair[part]) * scale.astype(np.float32)

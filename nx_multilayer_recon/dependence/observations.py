@@ -35,13 +35,16 @@ class Observations:
         if len(listed) > most_pairs:
             kept = is_among(keys, np.sort(rng.choice(listed, most_pairs, replace=False)))
             tensor, keys = tensor.keep(kept), keys[kept]
-        directed_keys = 2 * keys + (tensor.source > tensor.target)
-        listed, row = numbered(directed_keys)
-        first = np.zeros(len(listed), np.intp)
+
+        # Number the rows so that the two directions of a pair come together.
+        rows, row = numbered(2 * keys + (tensor.source > tensor.target))
+        first = np.zeros(len(rows), np.intp)
         first[row] = np.arange(len(row))  # any entry of each row will do
         listed, pair = numbered(keys[first])
         values = tensor.counts / tensor.counts.max(initial=np.finfo(float).tiny)
         counts = sparse.csr_array((values, (row, tensor.layer)), (len(first), tensor.n_layers))
+
+        # The Rademacher signs of the wild bootstrap. The first bit, for the data, flips nothing.
         flips = rng.integers(256, size=(len(listed), n_resamples // 8 + 1), dtype=np.uint8)
         flips[:, 0] &= 0b01111111
         return cls(tensor.source[first], tensor.target[first], pair, counts, flips, n_resamples)
@@ -70,8 +73,10 @@ class Observations:
 
     def resampled_tables(self, contrasts: np.ndarray, f: np.ndarray) -> np.ndarray:
         """Return ``sum +-z f'``, with ``z = counts @ contrasts``, on a last axis of resamples."""
-        (L, n_contrasts), x, f = contrasts.shape, self._by_layer, f.astype(np.float32)
-        is_sparse = x.nnz + L * n_contrasts < len(f) * n_contrasts
+        L, n_contrasts = contrasts.shape
+        x = self._by_layer
+        f = f.astype(np.float32)
+        is_sparse = x.nnz + L * n_contrasts < len(f) * n_contrasts  # which way takes fewer products
         if is_sparse:  # sum each layer's own rows, and take the contrasts afterwards
             columns = [(x.indices[a:b], x.data[a:b]) for a, b in pairwise(x.indptr.tolist())]
         else:

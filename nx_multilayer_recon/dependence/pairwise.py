@@ -9,7 +9,7 @@ layers and the law of their weights (compare Chen and Qin, Ann. Statist. 38, 201
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -151,8 +151,8 @@ def compare_layers(
     require_memory(400 * L * L, f"Comparing {L:,} layers", "Select fewer layers.")
     K = n_communities_for(tensor, n_communities, root, n_jobs, progress)
     lay_out = partial(_laid_out, bounded_weights(tensor.without_isolated()), K, root)
-    (arrays,) = run_here([lay_out], "communities", n_jobs, progress)
-    rows = Workers(arrays, n_jobs, progress).map(_sums_of_row, range(L), "layers")
+    (linked,) = run_here([lay_out], "communities", n_jobs, progress)
+    rows = Workers(linked, n_jobs, progress).map(_sums_of_row, range(L), "layers")
     a, b = np.triu_indices(L, 1)
     pvalues, effects = _judged(np.array(list(rows))[a, b])
 
@@ -175,34 +175,47 @@ def compare_layers(
     )
 
 
-def _laid_out(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, ...]:
+class _LinkedPairs(NamedTuple):
+    """The arguments of `compare_with_later`. An entry is an edge of one layer."""
+
+    first_entry: np.ndarray  # of each layer
+    pair: np.ndarray  # of each entry
+    counts: np.ndarray  # of each entry
+    reverse: np.ndarray  # of each pair
+    cell: np.ndarray  # partitions x pairs
+    mask_of_layer: np.ndarray
+    is_observed: np.ndarray  # masks x pairs
+
+
+def _laid_out(tensor: Tensor, K: int, seed: int) -> _LinkedPairs:
     """Number the linked pairs, and put each into a cell of three partitions."""
     N = max(tensor.n_nodes, 1)
     keys, pair = numbered(tensor.pair_keys(tensor.source, tensor.target))
     source, target = np.divmod(keys, N)
-    back = tensor.pair_keys(target, source)
-    reverse = positions_among(back, keys)
+    reverse = positions_among(tensor.pair_keys(target, source), keys)
+
+    # The partitions are by pair of communities, by one end, and by the other.
     sends, receives = _communities(tensor, min(K, N), seed)
     if tensor.directed:  # the two directions of a pair may be correlated, so they share no cell
-        blocks = sends[source] * K + receives[target]
-        is_second = (source > target) & (blocks == sends[target] * K + receives[source])
-        cell = np.array([blocks + K * K * is_second, source, target])
+        block = sends[source] * K + receives[target]
+        block_of_reverse = sends[target] * K + receives[source]
+        is_second = (source > target) & (block == block_of_reverse)
+        cell = np.array([block + K * K * is_second, source, target], np.int64)
     else:
+        low, high = np.sort([sends[source], sends[target]], axis=0)
         degree = np.bincount(np.append(source, target))
-        ends = np.where(degree[source] >= degree[target], [source, target], [target, source])
-        cell = np.array([[K, 1] @ np.sort([sends[source], sends[target]], axis=0), *ends])
+        hub, other = np.where(degree[source] >= degree[target], [source, target], [target, source])
+        cell = np.array([low * K + high, hub, other], np.int64)
+
     masks = list({id(mask): mask for mask in tensor.masks}.values())
-    mask_of = np.array([masks.index(mask) for mask in tensor.masks])
-    is_observed = np.array([~mask.hides(source, target) for mask in masks])
-    first = np.append(0, np.cumsum(tensor.layer_sizes()))
-    return (
-        first,
-        pair,
-        tensor.counts,
-        reverse,
-        np.ascontiguousarray(cell, np.int64),
-        mask_of,
-        is_observed,
+    return _LinkedPairs(
+        first_entry=np.append(0, np.cumsum(tensor.layer_sizes())),
+        pair=pair,
+        counts=tensor.counts,
+        reverse=reverse,
+        cell=cell,
+        mask_of_layer=np.array([masks.index(mask) for mask in tensor.masks]),
+        is_observed=np.array([~mask.hides(source, target) for mask in masks]),
     )
 
 
@@ -217,15 +230,21 @@ def _communities(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, np.ndar
     return out, into
 
 
-def _sums_of_row(arrays: Any, layer: int) -> np.ndarray:
+def _sums_of_row(linked: _LinkedPairs, layer: int) -> np.ndarray:
+    """Return the seven sums that `_judged` names, for each later layer and each partition."""
     from .._kernels.pairwise import compare_with_later
 
-    first, cell = arrays[0], arrays[4]
-    n, out = cell.shape[1] + 1, np.zeros((len(first) - 1, len(cell), 7))
-    by_cell = np.zeros((cell.max(initial=0) + 1, 5))
-    scratch = PairwiseScratch(np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n, int), by_cell)
-    compare_with_later(layer, scratch, out, *arrays)
-    return out
+    n_partitions, n_pairs = linked.cell.shape
+    scratch = PairwiseScratch(
+        own=np.zeros(n_pairs + 1),
+        other=np.zeros(n_pairs + 1),
+        difference=np.zeros(n_pairs + 1),
+        listed=np.zeros(n_pairs + 1, int),
+        by_cell=np.zeros((linked.cell.max(initial=0) + 1, 5)),
+    )
+    sums = np.zeros((len(linked.mask_of_layer), n_partitions, 7))
+    compare_with_later(layer, scratch, sums, *linked)
+    return sums
 
 
 def _judged(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

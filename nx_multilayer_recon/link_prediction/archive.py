@@ -174,9 +174,8 @@ def require_same_probes(
     errors = np.sort(np.abs(found - stored) / np.maximum(np.abs(stored), 1e-3))
     if len(errors) and not (errors[-2:][0] <= _PROBE_TOLERANCE and errors[-1] <= 0.2):
         raise FileFormatError(
-            f"{path}: the model no longer gives the values that it gave when it was "
-            "saved. The file "
-            "is damaged, or this version of nx_multilayer_recon computes a feature differently"
+            f"{path}: the model no longer gives the values that it gave when it was saved. The "
+            "file is damaged, or this version of nx_multilayer_recon computes a feature differently"
         )
 
 

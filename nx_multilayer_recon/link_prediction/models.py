@@ -118,8 +118,8 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
     def __repr__(self) -> str:
         return (
             f"<LinkModels of {counted(len(self), 'layer')}: {percent(self.missing_share)} of "
-            "their links "
-            "taken as missing; their probabilities hold if links are missing at random>"
+            "their links taken as missing; their probabilities hold if links are missing at "
+            "random>"
         )
 
 

@@ -215,9 +215,8 @@ def _sentences(doubt: str, n_ties: float | None, independence: float, level: flo
     if n_ties is None:
         return (
             f"The rates are not identified, since {doubt}: few ties that are well reported would "
-            "look the same as many that are poorly reported. The probabilities put the "
-            "pairs in order, "
-            "but their size rests on one of many equally good fits."
+            "look the same as many that are poorly reported. The probabilities put the pairs in "
+            "order, but their size rests on one of many equally good fits."
         )
     sentence = (
         f"If the layers report one relation, it has about {counted(round(n_ties), 'tie')}. The "
