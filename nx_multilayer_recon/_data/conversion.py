@@ -82,7 +82,8 @@ def adjacency_matrices(
     )
     at = _locator(labels) if graphs else None
 
-    placed, masks = [], list(masks_of(missing, nodes, tuple(layers)))
+    placed = []
+    masks = list(masks_of(missing, nodes, tuple(layers)))
     if isinstance(M, MultilayerGraph) and M.unobserved:
         own_masks = masks_of(M.unobserved, nodes, tuple(layers))
         masks = list(per_layer(lambda *both: Mask.union(both), masks, own_masks))
@@ -151,8 +152,10 @@ def _locator(nodes: Sequence[Any]) -> Locator:
     A large dict would miss the cache several times at each edge, so NumPy looks up the hashes.
     """
     hashes = np.fromiter(map(hash, nodes), np.int64, len(nodes))
-    order, n_buckets = np.argsort(hashes).astype(np.int32), 4 << len(nodes).bit_length()
-    ordered, bucket = hashes[order], hashes % n_buckets
+    order = np.argsort(hashes).astype(np.int32)
+    n_buckets = 4 << len(nodes).bit_length()
+    ordered = hashes[order]
+    bucket = hashes % n_buckets
     if (ordered[1:] == ordered[:-1]).any():
         positions = {node: position for position, node in enumerate(nodes)}
         return lambda labels: np.fromiter(map(positions.__getitem__, labels), np.int32)
@@ -189,11 +192,14 @@ def _graph_matrix(
     data: Iterator[Any] = attributes()
     if G.is_multigraph():
         n_parallel = np.fromiter(map(len, attributes()), int)
-        source, target = np.repeat(source, n_parallel), np.repeat(target, n_parallel)
+        source = np.repeat(source, n_parallel)
+        target = np.repeat(target, n_parallel)
         data = chain.from_iterable(parallel.values() for parallel in data)
     if mask:
         seen = ~mask.hides(source, target)
-        source, target, data = source[seen], target[seen], compress(data, seen.tolist())
+        source = source[seen]
+        target = target[seen]
+        data = compress(data, seen.tolist())
     if weight is None and not was_array:
         return _square(np.ones(len(source)), source, target, mask.n_nodes)
 
@@ -215,7 +221,8 @@ def _placed(array: Any, at: Locator | None, n: int) -> Any:
     """Return an array whose rows are the network's nodes. It keeps the type of its numbers."""
     if at is None:  # without graphs, a row's number is its position
         return array
-    entries, size = as_sparse(array).tocoo(), array.shape[0]
+    entries = as_sparse(array).tocoo()
+    size = array.shape[0]
     position = at(range(size))
     values = entries.data.astype(np.float32 if array.dtype == np.float32 else float)
     return _square(values, position[entries.row], position[entries.col], n)

@@ -60,7 +60,8 @@ class Mask:
         filled = [mask for mask in masks if mask]
         if len(filled) < 2:
             return (filled or masks)[0]
-        N, with_blocks = masks[0].n_nodes, [mask for mask in filled if mask.blocks.nnz]
+        N = masks[0].n_nodes
+        with_blocks = [mask for mask in filled if mask.blocks.nnz]
         node_class, member = common_refinement((mask.node_class for mask in with_blocks), N)
         blocks = sparse.csr_array((len(member),) * 2)
         for mask in with_blocks:
@@ -112,7 +113,8 @@ class Mask:
 
     @property
     def _has_symmetric_blocks(self) -> bool:
-        n, column = self.blocks.shape[0], self.blocks.indices.astype(np.int64)
+        n = self.blocks.shape[0]
+        column = self.blocks.indices.astype(np.int64)
         row = np.repeat(np.arange(n), np.diff(self.blocks.indptr))
         return np.array_equal(np.sort(row * n + column), np.sort(column * n + row))
 
@@ -143,8 +145,10 @@ class Mask:
     def sample(self, n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draw about `n` hidden pairs, with replacement."""
         single = rng.choice(self.pairs, rng.binomial(n, len(self.pairs) / self.size))
-        members, blocks = self._members, self.blocks.tocoo()
-        sizes, ends = np.diff(members.indptr), np.zeros((2, 0), int)
+        members = self._members
+        blocks = self.blocks.tocoo()
+        sizes = np.diff(members.indptr)
+        ends = np.zeros((2, 0), int)
         if len(single) < n:
             block = rng.choice(
                 blocks.nnz, n - len(single), p=shares(1.0 * sizes[blocks.row] * sizes[blocks.col])
@@ -156,7 +160,8 @@ class Mask:
 
     @cached_property
     def _members(self) -> sparse.csr_array:
-        N, where = self.n_nodes, (self.node_class, np.arange(self.n_nodes))
+        N = self.n_nodes
+        where = (self.node_class, np.arange(self.n_nodes))
         return sparse.csr_array((np.ones(N), where), shape=(self.blocks.shape[0], N))
 
     @cached_property

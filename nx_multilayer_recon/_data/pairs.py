@@ -39,7 +39,8 @@ class LayerPairs:
     @cached_property
     def edges(self) -> Pairs:
         entries = self.tensor.entries_of(self.layer)
-        source, target = self.tensor.source[entries], self.tensor.target[entries]
+        source = self.tensor.source[entries]
+        target = self.tensor.target[entries]
         once = self.directed | (source < target)
         return source[once], target[once]
 
@@ -95,7 +96,8 @@ class LayerPairs:
         self, most: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, float]:
         """Return up to `most` distinct non-edges, and how many non-edges each stands for."""
-        N, share = max(self.tensor.n_nodes, 1), self.mask.observed_share
+        N = max(self.tensor.n_nodes, 1)
+        share = self.mask.observed_share
         n_draws = math.ceil((most + self.n_edges) / max(share, 1 / _MOST_DRAWS_PER_PAIR))
         drawn = rng.choice(self.n_pairs, min(self.n_pairs, n_draws), replace=False)
         # Pair number d joins node d mod N to the node 1 + d // N places after it, round a ring.
@@ -106,7 +108,8 @@ class LayerPairs:
 
     def without(self, source: np.ndarray, target: np.ndarray) -> Tensor:
         """Return the tensor in which these edges are non-edges."""
-        tensor, entries = self.tensor, self.tensor.entries_of(self.layer)
+        tensor = self.tensor
+        entries = self.tensor.entries_of(self.layer)
         gone = np.sort(tensor.pair_keys(*self.oriented(source, target)))
         keys = tensor.pair_keys(*self.oriented(tensor.source[entries], tensor.target[entries]))
         kept = np.ones(len(tensor.counts), bool)

@@ -91,7 +91,8 @@ class Tensor:
     def hiding(self, masks: Sequence[Mask]) -> "Tensor":
         """Return the tensor in which these pairs of each layer are unobserved too."""
         masks = per_layer(as_seen_by, masks, self.layer_is_directed)
-        first, hidden = np.append(0, np.cumsum(self.layer_sizes())), []
+        first = np.append(0, np.cumsum(self.layer_sizes()))
+        hidden = []
         for mask, layers in groupby(range(self.n_layers), masks.__getitem__):
             part = slice(*first[np.array([*layers])[[0, -1]] + (0, 1)])
             hidden.append(mask.hides(self.source[part], self.target[part]))
@@ -133,7 +134,8 @@ class Tensor:
         is_linked = np.zeros(self.n_nodes, bool)
         is_linked[self.source] = is_linked[self.target] = True
         is_linked[:1] |= keep_one and not len(self.counts)
-        nodes, position = np.flatnonzero(is_linked), np.cumsum(is_linked, dtype=np.int32) - 1
+        nodes = np.flatnonzero(is_linked)
+        position = np.cumsum(is_linked, dtype=np.int32) - 1
         table = NodeTable(nodes)  # type: ignore[arg-type]
         if len(nodes) == self.n_nodes:
             return replace(self, nodes=table)
@@ -179,7 +181,9 @@ def from_matrices(
     masks: tuple[Mask, ...] | None = None,
 ) -> Tensor:
     """Build a tensor from adjacency matrices, which are symmetric for undirected layers."""
-    sources, targets, counts = [], [], []
+    sources = []
+    targets = []
+    counts = []
     directed = any(layer_is_directed)
     for matrix in matrices:
         matrix.sum_duplicates()

@@ -66,7 +66,8 @@ def impossible_pairs(tensor: Tensor, layer: int) -> Mask:
     side = tensor.sides.get(tensor.layers[layer])
     if side is None:
         return Mask.empty(tensor.n_nodes)
-    pairs, hidden = LayerPairs(tensor, layer), np.ones((3, 3))
+    pairs = LayerPairs(tensor, layer)
+    hidden = np.ones((3, 3))
     senders = set(side[pairs.edges[0]].tolist()) if pairs.directed else set()
     for sender in senders or (0, 1):
         hidden[sender, 1 - sender] = 0

@@ -22,7 +22,8 @@ class ExposureTerm(NamedTuple):
 
 def on_nodes(terms: Sequence[ExposureTerm], nodes: np.ndarray) -> list[ExposureTerm]:
     """Return the terms among some nodes, whose positions are given in rising order."""
-    masks, found = per_layer(lambda mask: mask.on_nodes(nodes), [term.mask for term in terms]), []
+    masks = per_layer(lambda mask: mask.on_nodes(nodes), [term.mask for term in terms])
+    found = []
     for (layer, whole, weight, shares), mask in zip(terms, masks, strict=True):
         shares = None if shares is None else shares[whole.pairs_among(nodes)]
         found.append(ExposureTerm(layer, mask, weight, shares))
@@ -40,7 +41,8 @@ def exposure_arrays(
         mask=np.array([number[id(term.mask)] for term in terms], np.uint32),
         weight=np.array([term.weight for term in terms], float),
     )
-    masks, N = [term.mask for term in by_mask.values()], terms[0].mask.n_nodes
+    masks = [term.mask for term in by_mask.values()]
+    N = terms[0].mask.n_nodes
 
     # Nodes that every mask puts in one class form a group, and share their sums.
     partitions = {id(mask.node_class): mask.node_class for mask in masks}

@@ -14,7 +14,9 @@ def held_out_likelihood(factors: Factors, training: Tensor, held_out: Tensor) ->
 
     A little of the training density is mixed in, or one edge of rate 0 would decide it.
     """
-    U, V, per_pair = factors.U, factors.V, 1 if training.directed else 0.5
+    U = factors.U
+    V = factors.V
+    per_pair = 1 if training.directed else 0.5
 
     def n_observed(tensor: Tensor) -> float:
         return sum(len(U) * (len(U) - 1) - mask.size for mask in tensor.masks) * per_pair

@@ -17,13 +17,16 @@ def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
     """Number each node's community (Blondel et al., 2008). The two directions of a pair add up."""
     from .._kernels.louvain import move_nodes
 
-    rng, membership = np.random.default_rng(seed), np.arange(matrix.shape[0])
+    rng = np.random.default_rng(seed)
+    membership = np.arange(matrix.shape[0])
     graph = sparse.csr_array(matrix + matrix.T, dtype=float)
     total = float(graph.sum())
     while graph.nnz:
-        n, strength = graph.shape[0], graph.sum(axis=1)
+        n = graph.shape[0]
+        strength = graph.sum(axis=1)
         community = np.arange(n, dtype=np.uint32)
-        rows, state = Rows.of(graph), (community, strength.copy(), np.zeros(n), total)
+        rows = Rows.of(graph)
+        state = (community, strength.copy(), np.zeros(n), total)
         parts = np.array_split(rng.permutation(n), 1 + graph.nnz // _ENTRIES_PER_CALL)
 
         # The first phase moves each node to the neighbouring community that gains most modularity.
@@ -40,7 +43,8 @@ def louvain_membership(matrix: sparse.csr_array, seed: int) -> np.ndarray:
         if len(kept) == n:
             break
         merge = sparse.csr_array((np.ones(n), (np.arange(n), community)))
-        graph, membership = sparse.csr_array(merge.T @ (graph @ merge)), community[membership]
+        graph = sparse.csr_array(merge.T @ (graph @ merge))
+        membership = community[membership]
     return membership
 
 

@@ -103,7 +103,8 @@ class Factors:
 
     def community_pairs(self, source: np.ndarray, target: np.ndarray, directed: bool) -> np.ndarray:
         """Return how each pair of nodes is spread over the pairs of communities."""
-        K, tiny = self.U.shape[1], np.sqrt(np.finfo(float).tiny)
+        K = self.U.shape[1]
+        tiny = np.sqrt(np.finfo(float).tiny)
         u, v = self.U[source] + tiny, self.V[target] + tiny
         u, v = (
             np.ascontiguousarray(rows.T) / rows.sum(axis=1) for rows in (u, v)
@@ -132,7 +133,9 @@ class Factors:
 def random_start(model: Model, tensor: Tensor, seed: int) -> Factors:
     """Draw a start for the observed entries. Its rates add up to about their total."""
     rng = np.random.default_rng(seed)
-    N, L, K = tensor.n_nodes, tensor.n_layers, model.n_communities
+    N = tensor.n_nodes
+    L = tensor.n_layers
+    K = model.n_communities
 
     def skewed(*shape: int) -> np.ndarray:  # even values would start on a plateau
         return rng.exponential(size=shape) ** 2 + 0.01

@@ -44,7 +44,9 @@ class Prepared:
     ) -> "Prepared":
         """Lay out a tensor. By default each pair outside its masks counts once."""
         exposure = exposure or [ExposureTerm(*term) for term in enumerate(tensor.masks)]
-        N, n_pooled, tensor = tensor.n_nodes, 1, tensor.without_isolated(keep_one=True)
+        N = tensor.n_nodes
+        n_pooled = 1
+        tensor = tensor.without_isolated(keep_one=True)
         if tensor.n_nodes < N:
             exposure = on_nodes(exposure, np.asarray(tensor.nodes.labels))
         if model.name == "redundant":
@@ -72,9 +74,11 @@ class Prepared:
         """Lay out a start that is in kernel units."""
         directed, hidden = self.problem.directed, self.problem.hidden_targets
         (N, K), L = start.U.shape, self.observed.n_layers
-        (n_groups, n_masks), n_classes = hidden.class_of.shape, len(hidden.first_block) - 1
+        n_groups, n_masks = hidden.class_of.shape
+        n_classes = len(hidden.first_block) - 1
         G = start.G.diagonal(axis1=1, axis2=2)[:, None] if self.model.diagonal else start.G
-        Y, n_rows = np.zeros((L, 0)) if start.Y is None else start.Y, G.shape[1]
+        Y = np.zeros((L, 0)) if start.Y is None else start.Y
+        n_rows = G.shape[1]
         free, (U, V, G, Y) = padded_together(start.U, start.V[: N * directed], G, Y)
         W = G if start.Y is None else padded_zeros(L, n_rows, K)
         previous = free.copy() if has_momentum else free[:0]

@@ -16,7 +16,8 @@ def rough_fits(
     tensor: Tensor, ladder: Sequence[int], seed: int, n_steps: int = _N_ROUGH_STEPS
 ) -> Iterator[Solution]:
     """Yield an independent fit for each K: a few steps from the spectral start."""
-    prepared, options = Prepared.of(tensor, Model(max(ladder))), FitOptions(1, n_steps, 1e-9)
+    prepared = Prepared.of(tensor, Model(max(ladder)))
+    options = FitOptions(1, n_steps, 1e-9)
     embedding = spectral_embedding(prepared.observed, max(ladder), seed)
     for K in ladder:
         at_K = replace(prepared, model=Model(K))

@@ -42,7 +42,8 @@ def leading_spectrum(tensor: Tensor, n_vectors: int, seed: int) -> tuple[np.ndar
     X has a column for each node, and a row for each layer, direction and neighbour. The merged
     layers count as one more layer, and rows and columns are scaled by regularised degrees.
     """
-    N, width = tensor.n_nodes, padded_width(n_vectors + _SPARE_VECTORS)
+    N = tensor.n_nodes
+    width = padded_width(n_vectors + _SPARE_VECTORS)
     if not len(tensor.counts):
         return np.zeros(n_vectors), np.eye(N, n_vectors)
     parts = _neighbourhoods(tensor)
@@ -139,7 +140,9 @@ def spectral_start(prepared: Prepared, embedding: np.ndarray, seed: int) -> Fact
 
 def _typical_rows(vectors: np.ndarray) -> list[int]:
     """Return the pivots of a QR factorisation: each is the farthest from those before."""
-    lengths, directions, pivots = np.einsum("ik,ik->i", vectors, vectors), vectors[:0], []
+    lengths = np.einsum("ik,ik->i", vectors, vectors)
+    directions = vectors[:0]
+    pivots = []
     for _ in range(vectors.shape[1]):
         stop_if_cancelled()
         pivots.append(int(lengths.argmax()))

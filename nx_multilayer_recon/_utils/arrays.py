@@ -66,7 +66,8 @@ def positions_among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
         and keys.ndim == 1
         and np.mean(keys[1:] < keys[:-1]) > 0.1
     ):
-        order, found = stable_order(keys), np.empty(len(keys), np.intp)
+        order = stable_order(keys)
+        found = np.empty(len(keys), np.intp)
         found[order] = np.searchsorted(ordered, keys.take(order))  # in order, it is far faster
     else:
         found = np.searchsorted(ordered, keys)
@@ -86,7 +87,8 @@ def distinct(values: np.ndarray) -> np.ndarray:
 
 def common_refinement(partitions: Iterable[np.ndarray], n: int) -> tuple[np.ndarray, np.ndarray]:
     """Group `n` items that all partitions keep together. Return the groups, and an item of each."""
-    group, first = np.zeros(n, np.int64), np.zeros(min(n, 1), np.int64)
+    group = np.zeros(n, np.int64)
+    first = np.zeros(min(n, 1), np.int64)
     for part in partitions:
         if part.any():
             keys = group * (int(part.max()) + 1) + part
@@ -117,7 +119,8 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
 def grouped(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return `stable_order`, and where in it each distinct key begins, with the length last."""
     order = stable_order(keys)
-    ordered, opens = keys.take(order), np.ones(len(keys) + 1, bool)
+    ordered = keys.take(order)
+    opens = np.ones(len(keys) + 1, bool)
     opens[1:-1] = ordered[1:] != ordered[:-1]
     return order, np.flatnonzero(opens)
 

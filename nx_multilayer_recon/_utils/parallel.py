@@ -46,8 +46,10 @@ class Workers(Generic[Shared]):
         self._outer: _Caller | None
         self._outer, n_spare_jobs = getattr(_this_thread, "task", None) or (None, 1)
         if self._outer:
-            n_jobs, here = 1 if n_jobs == 1 else n_spare_jobs, True
-        self._n_jobs, self._progress = _configured(n_jobs), progress
+            n_jobs = 1 if n_jobs == 1 else n_spare_jobs
+            here = True
+        self._n_jobs = _configured(n_jobs)
+        self._progress = progress
         self._is_here = here or self._n_jobs == 1 or _backend_uses_threads()
         self._shared, self._sent = shared, shared if self._is_here else _send_to_cluster(shared)
 
@@ -137,7 +139,8 @@ class _BlasLimit:
     """BLAS has one thread count for the whole process, so overlapping calls share one limit."""
 
     def __init__(self) -> None:
-        self._lock, self._n_holders = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._n_holders = 0
         self._originals: dict[str, tuple[Any, int]] = {}
 
     def acquire(self, pools: Any) -> None:
@@ -186,7 +189,8 @@ def _run(
     n_spare_jobs: int,
     shared: Shared,
 ) -> Result:
-    earlier, _this_thread.task = getattr(_this_thread, "task", None), (caller, n_spare_jobs)
+    earlier = getattr(_this_thread, "task", None)
+    _this_thread.task = (caller, n_spare_jobs)
     try:
         stop_if_cancelled()
         return function(shared, item)

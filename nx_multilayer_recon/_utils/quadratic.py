@@ -23,7 +23,8 @@ def constrained_minimum(
     is_zero = np.zeros(len(linear), bool) if is_zero is None else is_zero.copy()
     rounding = 1e-10 * np.abs(linear).max(initial=0)
     for step in range(_N_BOLD_STEPS + 20 * len(linear)):
-        x, free = np.zeros(len(linear)), np.flatnonzero(~is_zero)
+        x = np.zeros(len(linear))
+        free = np.flatnonzero(~is_zero)
         x[free] = np.linalg.solve(hessian.take(free, 0).take(free, 1), linear[free])
         wrong = np.flatnonzero(
             np.where(is_zero, hessian @ x - linear < -rounding, is_non_negative & (x < 0))

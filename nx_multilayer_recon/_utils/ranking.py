@@ -26,10 +26,14 @@ def judge_ranking(
     values, tie = np.unique(-scores, return_inverse=True)
     edges = np.bincount(tie[: len(edge_scores)], minlength=len(values))
     pairs = edges + np.bincount(tie[len(edge_scores) :], stands_for, len(values))
-    found, listed = np.append(0, np.cumsum(edges)), np.append(0, np.cumsum(pairs))
-    true_rate, false_rate = found / found[-1], (listed - found) / (listed - found)[-1]
+    found = np.append(0, np.cumsum(edges))
+    listed = np.append(0, np.cumsum(pairs))
+    true_rate = found / found[-1]
+    false_rate = (listed - found) / (listed - found)[-1]
     # Between its corners a curve is straight, which is the mean over all orders of a tie.
-    hits, expected, bands = np.interp(n, listed, found), np.nan, np.zeros((len(BANDS) - 1, 3))
+    hits = np.interp(n, listed, found)
+    expected = np.nan
+    bands = np.zeros((len(BANDS) - 1, 3))
     if scores.min() >= 0 and scores.max() <= 1:
         expected = np.interp(n, listed, np.append(0, np.cumsum(-values * pairs)))
         band = np.searchsorted(BANDS[1:-1], -values, side="right")

@@ -25,7 +25,9 @@ from .record import as_json
 from .report import as_text
 from .study import analyse_study, study_as_json, study_as_text
 
-_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
 _READER_OPTIONS = (
     "format",
     "directed",

@@ -68,7 +68,8 @@ def differing_pairs(comparison: LayerComparison) -> list[dict[str, Any]]:
 
 
 def _pairs(comparison: LayerComparison) -> list[str]:
-    pairs, n = differing_pairs(comparison), len(comparison.layers)
+    pairs = differing_pairs(comparison)
+    n = len(comparison.layers)
     rows = [(r["layer"], r["other"], f"{r['effect']:.2f}", r["most clearly in"]) for r in pairs[:5]]
     return section(
         "Which layers differ in more than density?",

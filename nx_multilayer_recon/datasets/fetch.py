@@ -65,7 +65,8 @@ def load(
             f"there is no data set {name!r}{suggestion(name, CATALOGUE)} "
             f"The data sets are {listing(CATALOGUE)}."
         )
-    dataset, pooch = CATALOGUE[key], require_extra("pooch", "datasets")
+    dataset = CATALOGUE[key]
+    pooch = require_extra("pooch", "datasets")
     url = (base_url or _HOST + dataset.folder).rstrip("/") + "/"
     if urlsplit(url).scheme not in ("http", "https", "ftp", "sftp"):
         raise InputError(

@@ -17,7 +17,10 @@ from .._utils.arrays import divided, grouped, numbered, shares
 from .crossfit import SPLITTING
 from .shuffling import Shuffler
 
-DENSITY, WEIGHTS, ACTIVITY, PATTERNS = "density", "weights", "node activity", "community patterns"
+DENSITY = "density"
+WEIGHTS = "weights"
+ACTIVITY = "node activity"
+PATTERNS = "community patterns"
 
 _MOST_RATES = 20_000_000
 _MOST_PRODUCTS = 1_000_000
@@ -110,7 +113,8 @@ class Aspects:
 
     def refitted(self, layer: np.ndarray) -> list[float]:
         """Return the pattern part for each K. The redundant fit's term is the same each time."""
-        tensor, weights = self.shuffler.tensor, self._on_own_scale(layer)
+        tensor = self.shuffler.tensor
+        weights = self._on_own_scale(layer)
         shuffled = replace(self.shuffler, tensor=replace(tensor, counts=weights)).with_layers(layer)
         fits = rough_fits(shuffled, self.ladder, self.seed)
         density = self._density_part(
@@ -120,7 +124,8 @@ class Aspects:
 
     def _leading_contrast(self, at_ends: np.ndarray, sizes: np.ndarray) -> float:
         """Return the largest component of that chi-square, where two camps of layers show."""
-        degrees, L = np.diff(self.first_end), len(sizes)
+        degrees = np.diff(self.first_end)
+        L = len(sizes)
         if L * L * len(degrees) > _MOST_PRODUCTS:
             return 0.0
         cell = self._node_of_end * L + at_ends
@@ -152,7 +157,8 @@ class Aspects:
 
 def _held_out(tensor: Tensor, ladder: Sequence[int], seed: int) -> tuple[Tensor, np.ndarray]:
     """Return a sample of pairs, and how fits to other pairs share each among the layers."""
-    rng, L = np.random.default_rng(seed), tensor.n_layers
+    rng = np.random.default_rng(seed)
+    L = tensor.n_layers
     folds = Folds.of_pairs(tensor, SPLITTING.n_folds(tensor), rng)
     sample = tensor.keep(folds.of(tensor.layer, tensor.source, tensor.target) == 0)
     most = min(SAMPLING.most_permuted, _MOST_RATES // (L * len(ladder)))

@@ -79,7 +79,8 @@ def _evidence(
     """Measure ``S[cut:, cut:]`` for each cut, by the square of its Schatten 4-norm."""
     from .._kernels.tables import tail_norms
 
-    found, z = dict.fromkeys(cuts, Evidence.none(pairs)), pairs.counts @ contrasts
+    found = dict.fromkeys(cuts, Evidence.none(pairs))
+    z = pairs.counts @ contrasts
     possible = [cut for cut in cuts if cut < min(z.shape[1], f.shape[1])]
     if not possible:
         return found

@@ -159,7 +159,8 @@ def _by_community(shared: tuple[Tensor, int], task: tuple[int, int]) -> _Product
     profiles *= scale
 
     # The sampling variance of a U-statistic is twice the squared norm of the edges' covariance.
-    squared_lengths, variances = np.zeros(len(weights)), np.zeros(L)
+    squared_lengths = np.zeros(len(weights))
+    variances = np.zeros(L)
     for layer, part in enumerate(parts):
         rows = rows_of(pair[part]) * scale.astype(np.float32)
         squared_lengths[part] = np.einsum("ec,ec->e", rows, rows)

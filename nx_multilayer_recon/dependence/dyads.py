@@ -35,7 +35,9 @@ class Dyads:
     @classmethod
     def of(cls, layers: Sequence[sparse.csr_array], codes: np.ndarray, mask: Mask) -> "Dyads":
         N = mask.n_nodes
-        keys, variables, values = [], [], []
+        keys = []
+        variables = []
+        values = []
         for variable, matrix in enumerate(layers):
             entries = matrix.tocoo()
             is_seen = ~mask.hides(*entries.coords)

@@ -93,7 +93,8 @@ class LayerGroups(HasTable):
         others = np.where(
             np.eye(len(self.layers)), np.inf, np.nan_to_num(self.distances, nan=np.inf)
         )
-        position, rows = {name: r for r, name in enumerate(self.layers)}, []
+        position = {name: r for r, name in enumerate(self.layers)}
+        rows = []
         for number, names in enumerate(self.groups, 1):
             for r in map(position.__getitem__, names):
                 nearest = int(others[r].argmin())
@@ -109,7 +110,8 @@ class LayerGroups(HasTable):
 
         Self-loops are left out, as everywhere.
         """
-        tensor, graphs = self._tensor, {}
+        tensor = self._tensor
+        graphs = {}
         for names in self.groups:
             members = np.isin(np.arange(tensor.n_layers), layer_positions(names, self.layers))
             directed = any(compress(tensor.layer_is_directed, members))
@@ -121,7 +123,8 @@ class LayerGroups(HasTable):
         return MultilayerGraph(graphs, nodes=self._attributes)
 
     def __repr__(self) -> str:
-        layers, groups = counted(len(self.layers), "layer"), counted(len(self.groups), "group")
+        layers = counted(len(self.layers), "layer")
+        groups = counted(len(self.groups), "group")
         return f"<LayerGroups: {layers} in {groups}, by {self.method}>"
 
     def __str__(self) -> str:

@@ -62,7 +62,8 @@ class SplitEvidence:
         sizes[:, 0] /= 1 + margins.crowding * crowding
         # The max-T adjustment over K (Westfall and Young, 1993).
         standardised = divided(sizes - 1, spread[:, None], -np.inf).max(axis=0)
-        observed, resampled = standardised[0], standardised[1:]
+        observed = standardised[0]
+        resampled = standardised[1:]
         return Outcome(float(observed), resampled_pvalue(resampled, observed), resampled)
 
 

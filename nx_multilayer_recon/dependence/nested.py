@@ -56,7 +56,8 @@ def n_communities_for_test(
 
 def degrees_of_freedom(null: Model, alternative: Model, tensor: Tensor) -> int:
     """Return how many more parameters the alternative has, if the models can be tested at all."""
-    L, q = tensor.n_layers, core_size(null.n_communities, tensor.directed)
+    L = tensor.n_layers
+    q = core_size(null.n_communities, tensor.directed)
 
     def n_constraints(model: Model) -> int:
         C = min(model.n_layer_groups or L, L, q)
@@ -102,7 +103,8 @@ def companion_fits(
     tensor: Tensor, nulls: Sequence[Model], options: FitOptions, seed: int
 ) -> tuple[list[Solution], Solution]:
     """Fit the independent model, and each null from it, within the `BUDGET`."""
-    n_entries, alternative = max(len(tensor.counts), 1), Model(nulls[0].n_communities)
+    n_entries = max(len(tensor.counts), 1)
+    alternative = Model(nulls[0].n_communities)
     n_steps = min(options.max_iter, max(BUDGET.least_steps, BUDGET.entry_steps // n_entries))
     options = replace(options, max_iter=n_steps)
     seeds = child_seeds(seed, min(options.most_starts, BUDGET.entry_starts // n_entries))
@@ -128,7 +130,8 @@ def _embedded_in(larger: Model, factors: Factors) -> Factors:
     if larger.n_layer_groups is None or factors.Y is None:
         return replace(factors, Y=None, G=factors.W)
     unused = (0, larger.n_layer_groups - len(factors.G))
-    Y, G = np.pad(factors.Y, [(0, 0), unused]), np.pad(factors.G, [unused, (0, 0), (0, 0)])
+    Y = np.pad(factors.Y, [(0, 0), unused])
+    G = np.pad(factors.G, [unused, (0, 0), (0, 0)])
     return replace(factors, Y=Y, G=G)
 
 

@@ -34,7 +34,8 @@ class Observations:
         listed = distinct(keys)
         if len(listed) > most_pairs:
             kept = is_among(keys, np.sort(rng.choice(listed, most_pairs, replace=False)))
-            tensor, keys = tensor.keep(kept), keys[kept]
+            tensor = tensor.keep(kept)
+            keys = keys[kept]
 
         # Number the rows so that the two directions of a pair come together.
         rows, row = numbered(2 * keys + (tensor.source > tensor.target))

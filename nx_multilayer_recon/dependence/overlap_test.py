@@ -138,7 +138,12 @@ def _packed(layers: list[_FittedLayer]) -> DegreeTables:
     A layer lists its edges and its hidden single pairs. A hidden pair is listed with the values
     of its cell, so that its residual and its variance both come to 0.
     """
-    nodes, places, cells, ends, listed, is_edge = [], [], [], [], [], []
+    nodes = []
+    places = []
+    cells = []
+    ends = []
+    listed = []
+    is_edge = []
     first_cell = 0
     for model, edges, hidden in layers:
         variance = model.probability * (1 - model.probability)

@@ -39,7 +39,8 @@ def permutation_test(
     tensor: Tensor, resampling: Resampling, options: FitOptions, seed: int
 ) -> Outcome:
     """Return the sequential p-value of Besag and Clifford (Biometrika 78, 1991)."""
-    tensor, B = bounded_weights(tensor.without_isolated(), by_layer=False), resampling.n_resamples
+    tensor = bounded_weights(tensor.without_isolated(), by_layer=False)
+    B = resampling.n_resamples
     if not len(tensor.counts):
         return Outcome(0.0, 1.0, np.zeros(B))
     fit_seed, *seeds = child_seeds(seed, 1 + STOPPING.n_pilot + B)
@@ -49,7 +50,8 @@ def permutation_test(
     shuffles = Workers(aspects, 1, options.progress).map(_direct, [None, *seeds], "permutations")
     direct = np.array(list(shuffles))
     direct = standardised(direct, direct)
-    observed, resampled = direct[0], direct[1:].max(axis=1)
+    observed = direct[0]
+    resampled = direct[1:].max(axis=1)
     # Stopping must leave every p-value up to the level as it would be without.
     n_exceeding = max(STOPPING.n_exceeding, math.ceil(resampling.level * (B + 1)))
 

@@ -31,7 +31,8 @@ def split_test(
     """Fit the null on half the entries and the larger model on the rest; compare on the first."""
     fold_seed, fit_seed = child_seeds(seed, 5)[3:]
     halves = Folds.of_entries(tensor, 2, np.random.default_rng(fold_seed))
-    training, held_out = halves.hiding(tensor, 0), halves.showing(tensor, 0)
+    training = halves.hiding(tensor, 0)
+    held_out = halves.showing(tensor, 0)
     larger = solve(training, alternative, options, fit_seed)
     # The test is valid if the null reaches its maximum here, so it gets every good start.
     known = null_fit.factors.normalised().smoothed()

@@ -228,7 +228,8 @@ def shared_ties(
         workers = Workers(test, n_jobs, progress, here=True)
         by_partition.append(np.stack(list(workers.map(_with_later_layers, range(L), "layers")), 2))
     # Each method misses some communities, so the overlap must exceed what either explains.
-    first, last = by_partition[0], by_partition[-1]
+    first = by_partition[0]
+    last = by_partition[-1]
     observed, expected, unadjusted = np.where(first[2] >= last[2], first, last)
 
     # Reversing a layer makes a difference only if both are directed.

@@ -112,7 +112,8 @@ def layer_dependence_test(
     """
     one_of("method", method, (None, *METHOD_NAMES))
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    tensor = to_tensor(M, weight, missing)
+    root = root_seed(seed)
     K = n_communities_for_test(tensor, n_communities, root, n_jobs, progress)
     models = smaller, larger = _models(K, null, alternative, n_layer_groups, tensor.n_layers)
     df = degrees_of_freedom(smaller, larger, tensor)
@@ -190,7 +191,8 @@ def resampling_for(
     if n_resamples is None:
         is_cheap = method == "crossfit" and len(tensor.counts) <= _FEW_ENTRIES
         n_resamples = max(999 if is_cheap else 199, math.ceil(10 / level) - 1)
-    B, q = whole_number("n_resamples", n_resamples, least=19), core_size(K, tensor.directed)
+    B = whole_number("n_resamples", n_resamples, least=19)
+    q = core_size(K, tensor.directed)
     needed = B * (16 * q * (q + tensor.n_layers) + len(tensor.counts) ** 0.5 * 64)
     require_memory(needed, f"A test with K={K} and {B:,} resamples", "Lower one of them.")
     return Resampling(B, K, level)

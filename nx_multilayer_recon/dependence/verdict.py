@@ -171,8 +171,10 @@ def layer_dependence(
     """
     alpha = proportion("alpha", alpha)
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
-    K, L = n_communities_for_test(tensor, n_communities, root, n_jobs, progress), tensor.n_layers
+    tensor = to_tensor(M, weight, missing)
+    root = root_seed(seed)
+    K = n_communities_for_test(tensor, n_communities, root, n_jobs, progress)
+    L = tensor.n_layers
     tensor.require_joint_edges()
     resampling = partial(resampling_for, tensor, n_communities=n_communities, level=alpha)
     most = min(L, core_size(K, tensor.directed), L if n_communities else _MOST_PATTERNS)
@@ -243,7 +245,8 @@ def _patterns(
     else:
         (solution,), _ = companion_fits(bounded_weights(tensor), [model], options, seed)
         mixtures = shares(as_fit(tensor, model, [solution]).layer_membership)
-    edges, rows = mixtures * sizes[:, None], []
+    edges = mixtures * sizes[:, None]
+    rows = []
     for number, c in enumerate(np.argsort(-edges.sum(axis=0), kind="stable"), 1):
         carries = (mixtures.argmax(axis=1) == c) & mixtures.any(axis=1)
         order = [r for r in np.argsort(-edges[:, c], kind="stable") if carries[r]]

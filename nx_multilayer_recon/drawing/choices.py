@@ -38,7 +38,9 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
     >>> figure = nxm.draw_groups(nxm.group_layers(M, seed=0))
     """
     style.require_result(groups, LayerGroups, "group_layers")
-    L, n_groups, tree = len(groups.layers), len(groups.groups), groups.linkage.copy()
+    L = len(groups.layers)
+    n_groups = len(groups.groups)
+    tree = groups.linkage.copy()
     # Layers without a distance join last, so far out that the rest would vanish.
     n_undefined = min(L - 1, int(np.sum(np.isfinite(groups.distances).sum(axis=1) < 2)))
     tree[L - 1 - n_undefined :, 2] = 1.2 * (tree[: L - 1 - n_undefined, 2].max(initial=0) or 1)
@@ -116,11 +118,10 @@ def draw_coverage(kept: LayersToKeep, *, ax: "Axes | None" = None) -> "Figure":
     L, n_kept = len(kept.table), len(kept.layers)
     ax = style.canvas(ax, 8.5, float(np.clip(1.4 + 0.28 * L, 3, 10)))
     rows = list(kept.table[: max(2, int(style.size_in_points(ax)[1] / (1.1 * style.LINE)))])
-    covered, places = 100 * np.array([row["coverage"] for row in rows]), range(len(rows))
-    before, colours = (
-        np.append(0, covered[:-1]),
-        (style.COLOURS[0], style.COLOURS[1], style.LIGHT_GREY),
-    )
+    covered = 100 * np.array([row["coverage"] for row in rows])
+    places = range(len(rows))
+    before = np.append(0, covered[:-1])
+    colours = (style.COLOURS[0], style.COLOURS[1], style.LIGHT_GREY)
     ax.barh(places, before, color=colours[2])
     bars = ax.barh(
         places, covered - before, left=before, color=[colours[not row["keep"]] for row in rows]

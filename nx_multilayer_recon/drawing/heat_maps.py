@@ -92,7 +92,8 @@ def draw_comparison(
     style.require_result(comparison, LayerComparison, "compare_layers")
     ax, shown = _square_canvas(ax, comparison.layers, layers, comparison._sizes)
     shown = _clustered(comparison.effects, shown)
-    among, names = np.ix_(shown, shown), [comparison.layers[i] for i in shown]
+    among = np.ix_(shown, shown)
+    names = [comparison.layers[i] for i in shown]
     values = np.where(
         comparison.pvalues[among] <= comparison._alpha, comparison.effects[among], np.nan
     )
@@ -142,7 +143,8 @@ def draw_layer_membership(
     shown = _shown(fit.layers, layers, fit._tensor.layer_sizes(), style.size_in_points(ax)[1])
     shown = shown[np.lexsort((-Y[shown].max(axis=1), Y[shown].argmax(axis=1)))]
     patterns = np.sort(shown) if fit.model == "independent" else np.arange(C)
-    names, values = [fit.layers[i] for i in shown], Y[np.ix_(shown, patterns)]
+    names = [fit.layers[i] for i in shown]
+    values = Y[np.ix_(shown, patterns)]
     _heat_map(ax, values, names, list(patterns + 1), "share", aspect="auto", vmin=0, vmax=1)
     note = 'pattern\n(model="dependent" mixes them)' if fit.model != "dependent" else "pattern"
     ax.set(title=f"Layer factor Y{_part(shown, fit.layers, layers)}", xlabel=note)
@@ -173,7 +175,8 @@ def draw_cores(
     """
     style.require_result(fit, NNTuckFit, "fit_nntuck")
     names, cores = _named_cores(fit, layers)
-    cores, K = shares(cores, axis=(1, 2)), fit.n_communities
+    cores = shares(cores, axis=(1, 2))
+    K = fit.n_communities
     width, height = style.grid_inches(len(cores), 2.3)
     ax = style.canvas(ax, width + 1.2, height + 0.4)
     width, height = style.size_in_points(ax)

@@ -81,7 +81,8 @@ def draw_layers(
     """
     one_of("kind", kind, _MOST_LAYERS)
     attribute = communities if isinstance(communities, str) else None
-    tensor, root = to_tensor(M, attributes=attribute).unweighted(), steady_seed(seed)
+    tensor = to_tensor(M, attributes=attribute).unweighted()
+    root = steady_seed(seed)
     dashed = _dashed_links(tensor, links)
     shown = _shown_layers(tensor, layers, list(dashed), _MOST_LAYERS[kind])
     if not tensor.n_nodes or not shown:
@@ -176,7 +177,8 @@ def _draw_edges(
 
 def _add_arrowheads(ax: "Axes", plane: Plane, segments: np.ndarray, **look: Any) -> None:
     if 0 < len(segments) <= _MOST_ARROWS:
-        way, inches = segments[:, 1] - segments[:, 0], min(plane.points / 2400, 0.12)
+        way = segments[:, 1] - segments[:, 0]
+        inches = min(plane.points / 2400, 0.12)
         heading = way / (np.hypot(*way.T)[:, None] + 1e-12)
         ax.quiver(*(segments[:, 0] + 0.75 * way).T, *heading.T, pivot="tip", units="inches",
                   width=inches / 5, scale=1 / inches, **look)  # fmt: skip
@@ -187,7 +189,8 @@ def _add_key(ax: "Axes", names: list[Hashable], unknown: list[str]) -> None:
     looks = list(islice(product(style.MARKERS, style.COLOURS), len(labels)))
     rest = ["other"] * (len(names) > len(labels)) + unknown
     if rest:
-        labels, looks = [*labels, " or ".join(rest)], [*looks, (style.MARKERS[0], style.GREY)]
+        labels = [*labels, " or ".join(rest)]
+        looks = [*looks, (style.MARKERS[0], style.GREY)]
     handles = [ax.scatter([], [], 30, colour, marker=marker) for marker, colour in looks]
     style.add_legend(ax, handles, labels, **style.BESIDE)
 

@@ -36,7 +36,8 @@ def force_layout(merged: sparse.csr_array, seed: int) -> np.ndarray:
 
     igraph's would replace the user's generator, and NetworkX's is too slow for thousands of nodes.
     """
-    N, rng = merged.shape[0], np.random.default_rng(seed)
+    N = merged.shape[0]
+    rng = np.random.default_rng(seed)
     graph = merged + merged.T
     scale = sparse.diags_array(np.maximum(graph.sum(axis=0), 1) ** -0.5)  # or hubs would clump
     edges = sparse.coo_array(scale @ graph @ scale)
@@ -44,7 +45,8 @@ def force_layout(merged: sparse.csr_array, seed: int) -> np.ndarray:
     at_node = sparse.csr_array((pull, (edges.row, np.arange(edges.nnz))), shape=(N, edges.nnz))
     z = (rng.normal(size=(N, 2)) @ [1, 1j] * N**0.5 / 2).astype(np.complex64)  # x + iy
     for temperature in np.linspace(N**0.5 / 4, 0, _N_STEPS, endpoint=False, dtype=np.float32):
-        away, along = z[:, None] - rng.permutation(z)[:_MOST_REPELLING], z[edges.col] - z[edges.row]
+        away = z[:, None] - rng.permutation(z)[:_MOST_REPELLING]
+        along = z[edges.col] - z[edges.row]
         push = np.einsum("ij,ij->i", away, 1 / (away.real**2 + away.imag**2 + 1e-6))
         force = push * (N / away.shape[1]) + at_node @ (along * abs(along)) - z * abs(z) / N**0.5
         z += force * np.minimum(1, temperature / (abs(force) + 1e-9))

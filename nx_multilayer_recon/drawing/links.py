@@ -83,7 +83,8 @@ def draw_calibration(result: Evaluation | Comparison, *, ax: "Axes | None" = Non
     evaluations = [found for found in _evaluations(result) if len(found.calibration)]
     if not evaluations:
         raise InputError("these scores are no probabilities; evaluate nxm.predict_links")
-    ax, handles = style.canvas(ax, 7.2, 4.4), list[Any]()
+    ax = style.canvas(ax, 7.2, 4.4)
+    handles = list[Any]()
     for found, colour, marker in zip(evaluations, cycle(style.COLOURS), cycle(style.MARKERS)):
         pairs, predicted, observed = np.array([row[1:] for row in found.calibration.rows]).T
         observed[pairs < min(_FEWEST_PAIRS, pairs.max())] = np.nan

@@ -32,7 +32,9 @@ class Plane:
 
 
 def panel_planes(ax: "Axes", n: int) -> list[Plane]:
-    (width, height), across, down = style.size_in_points(ax), 1.15, 1.27
+    width, height = style.size_in_points(ax)
+    across = 1.15
+    down = 1.27
     n_columns = style.tile_columns(n, width / across, height / down)
     n_rows = -(-n // n_columns)
     ax.set(xlim=(-0.08, n_columns * across - 0.07), ylim=(-0.08 - (n_rows - 1) * down, 1.2))
@@ -43,7 +45,9 @@ def panel_planes(ax: "Axes", n: int) -> list[Plane]:
 
 
 def stack_planes(ax: "Axes", n: int) -> list[Plane]:
-    (width, height), shape, down = style.size_in_points(ax), np.array([[1, 0], [0.4, 0.36]]), 0.43
+    width, height = style.size_in_points(ax)
+    shape = np.array([[1, 0], [0.4, 0.36]])
+    down = 0.43
     ax.set(xlim=(-0.6, 1.5), ylim=(-0.04 - (n - 1) * down, 0.4))
     unit = min(width / 2.1, height / (n * down))
     beside = {"ha": "right", "va": "center"}
@@ -66,10 +70,14 @@ def add_names(ax: "Axes", plane: Plane, at: np.ndarray, names: Sequence[Hashable
     from matplotlib.patheffects import withStroke
     from matplotlib.textpath import text_to_path
 
-    size, corners = style.SMALL - 1, plane.place(_FRAME)
-    font, halo = FontProperties(size=size), [withStroke(linewidth=2.5, foreground="white")]
+    size = style.SMALL - 1
+    corners = plane.place(_FRAME)
+    font = FontProperties(size=size)
+    halo = [withStroke(linewidth=2.5, foreground="white")]
     unit = 0.9 * plane.points / abs(np.linalg.det(plane.shape)) ** 0.5  # a key may shrink the page
-    low, high, boxes = corners.min(axis=0) * unit, corners.max(axis=0) * unit, np.zeros((0, 2, 2))
+    low = corners.min(axis=0) * unit
+    high = corners.max(axis=0) * unit
+    boxes = np.zeros((0, 2, 2))
     for point, name in islice(zip(at * unit, names, strict=True), _MOST_NAMES):
         text = style.shortened(name, 16)
         half = (

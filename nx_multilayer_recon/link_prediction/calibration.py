@@ -46,7 +46,8 @@ class Curve:
         bends = np.diff(np.eye(len(knots) + 2)[1:], axis=0)
 
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-            log_odds, slope = basis @ parameters, np.ones(len(at))
+            log_odds = basis @ parameters
+            slope = np.ones(len(at))
             if ceiling is not None:
                 log_odds, slope = np.log(ceiling) - np.logaddexp(0, -log_odds), logistic(-log_odds)
             bent = bends @ parameters
@@ -65,7 +66,8 @@ class Curve:
         """Return the line of slope 1 under which the probabilities add up to `total`."""
         from scipy.optimize import brentq
 
-        height, wanted = -40.0, min(total, 0.5 * sample_weight.sum())
+        height = -40.0
+        wanted = min(total, 0.5 * sample_weight.sum())
         if wanted:
             height = brentq(lambda h: sample_weight @ logistic(scores + h) - wanted, -200, 200)
         return cls(np.zeros(1), np.ones(2), np.array([height]))
@@ -89,7 +91,8 @@ def on_final_scale(scores: np.ndarray, examples: Examples, final: np.ndarray) ->
         order = np.argsort(-values, kind="stable")
         return np.interp(ranks[::-1], np.cumsum(weight[order]) / weight.sum(), values[order])
 
-    before, after = at_ranks(scores[~examples.is_edge]), at_ranks(final)
+    before = at_ranks(scores[~examples.is_edge])
+    after = at_ranks(final)
     return scores + np.interp(scores, before, after - before)
 
 
@@ -100,7 +103,8 @@ def missing_share_bound(scores: np.ndarray, examples: Examples, hidden_share: fl
     """
     order = np.argsort(-scores, kind="stable")
     is_cut = np.append(np.diff(scores[order]) < 0, True)
-    is_edge, weight = examples.is_edge[order], examples.sample_weight[order]
+    is_edge = examples.is_edge[order]
+    weight = examples.sample_weight[order]
     n_edges, others, squares = (
         np.cumsum(x)[is_cut] for x in (is_edge, weight * ~is_edge, weight**2 * ~is_edge)
     )
@@ -115,13 +119,15 @@ def missing_share_bound(scores: np.ndarray, examples: Examples, hidden_share: fl
 
 def _ramps(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """Return how far each score has come in each stretch between the knots."""
-    lower, upper = np.append(-np.inf, knots), np.append(knots, np.inf)
+    lower = np.append(-np.inf, knots)
+    upper = np.append(knots, np.inf)
     return np.clip(scores[:, None], lower, upper) - np.append(knots[0], knots)
 
 
 def _binned(scores: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return narrow bins' scores, with their hidden edges and the non-edges that they stand for."""
-    low, width = scores.min(), np.ptp(scores) / _N_BINS or 1
+    low = scores.min()
+    width = np.ptp(scores) / _N_BINS or 1
     number = ((scores - low) / width).round().astype(int)
     edges, others = (
         np.bincount(number, examples.sample_weight * x)

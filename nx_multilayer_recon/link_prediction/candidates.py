@@ -207,7 +207,8 @@ def _with_equal_values(values: Sequence[Any], ends: np.ndarray, most: int) -> np
     """Pair each of `ends` with a few nodes of its value, which is all that an isolated one has."""
     code = codes(values)
     order = np.argsort(code, kind="stable")
-    place, reach = np.argsort(order)[ends], max(2, most // max(2 * len(ends), 1))
+    place = np.argsort(order)[ends]
+    reach = max(2, most // max(2 * len(ends), 1))
     near = order[np.clip(place[:, None] + np.arange(-reach, reach + 1), 0, len(order) - 1)]
     row, column = np.nonzero(code[near] == code[ends, None])
     return np.array([ends[row], near[row, column]])

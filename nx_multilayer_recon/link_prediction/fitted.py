@@ -12,7 +12,9 @@ from .features import Feature, LayerContext, by_reason
 from .learner import Learner
 
 # The regimes: what the links in question are, and what their probabilities assume.
-MISSING, EMPTY, FORECAST = "missing links", "empty layer", "forecast"
+MISSING = "missing links"
+EMPTY = "empty layer"
+FORECAST = "forecast"
 ASSUMPTIONS = {
     MISSING: "if links are missing at random",
     EMPTY: "if the layer is like those that it was learned from",

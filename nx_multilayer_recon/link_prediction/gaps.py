@@ -10,7 +10,9 @@ from .._data.mask import Mask, per_layer
 from .._data.tensor import Tensor
 from .candidates import Candidates
 
-NON_EDGE, UNKNOWN_PAIR, UNKNOWN_NODE = "non-edge", "unknown pair", "unknown node"
+NON_EDGE = "non-edge"
+UNKNOWN_PAIR = "unknown pair"
+UNKNOWN_NODE = "unknown node"
 
 _N_SAMPLED = 2000
 _SILENT = 0.05  # the observed share of a node's pairs below which it counts as not looked at

@@ -17,11 +17,9 @@ def common_neighbours(
     from .._kernels.triangles import sparse_row_products
 
     is_left_longer = np.diff(left.indptr).take(source) > np.diff(right.indptr).take(target)
-    sums, spread, rows = (
-        np.zeros(len(source)),
-        np.zeros(left.shape[1]),
-        (Rows.of(left), Rows.of(right)),
-    )
+    sums = np.zeros(len(source))
+    spread = np.zeros(left.shape[1])
+    rows = (Rows.of(left), Rows.of(right))
     for chosen, matrices, hub, other in (
         (is_left_longer, rows, source, target),
         (~is_left_longer, rows[::-1], target, source),

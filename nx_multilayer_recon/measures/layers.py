@@ -73,12 +73,15 @@ def describe_layers(
 def _described(pairs: LayerPairs) -> tuple[Any, ...]:
     from scipy.sparse.csgraph import connected_components
 
-    tensor, directed, n_edges = pairs.tensor, pairs.directed, pairs.n_edges
+    tensor = pairs.tensor
+    directed = pairs.directed
+    n_edges = pairs.n_edges
     name = tensor.layers[pairs.layer]
     if not n_edges:
         return name, directed, 0, 0, 0.0, None, None, 0, 0, None, None
     nodes, ends = numbered(np.concatenate(pairs.edges))
-    n, n_ways = len(nodes), 1 if directed else 2
+    n = len(nodes)
+    n_ways = 1 if directed else 2
     links = sparse.csr_array((np.ones(n_edges), tuple(ends.reshape(2, -1))), shape=(n, n))
     both = (links + links.T).sign()
     sizes = np.bincount(connected_components(both, directed=False)[1])
@@ -102,7 +105,8 @@ def _reciprocity(pairs: LayerPairs) -> float | None:
 
 def _transitivity(graph: sparse.csr_array) -> float:
     """Point each edge at its end of higher degree, so that hubs begin hardly any paths."""
-    degree, (u, v) = np.diff(graph.indptr).astype(np.int64), graph.tocoo().coords
+    degree = np.diff(graph.indptr).astype(np.int64)
+    u, v = graph.tocoo().coords
     rises = (degree[u] < degree[v]) | ((degree[u] == degree[v]) & (u < v))
     up = sparse.csr_array((np.ones(rises.sum()), (u[rises], v[rises])), shape=graph.shape)
     n_paths = np.cumsum(up @ np.diff(up.indptr))

@@ -88,7 +88,8 @@ def participation_coefficient(
     {'a': 1.0, 'b': 1.0, 'c': 0.0, 'd': 0.0}
     """
     tensor = to_tensor(M, weight, missing)
-    degrees, L = _degrees(tensor, direction), tensor.n_layers
+    degrees = _degrees(tensor, direction)
+    L = tensor.n_layers
     shares = degrees.data / np.repeat(degrees.sum(axis=1), np.diff(degrees.indptr))
     spread = np.bincount(degrees.tocoo().row, shares * (1 - shares), tensor.n_nodes)
     values = np.minimum(spread * L / max(L - 1, 1), 1.0)

@@ -57,7 +57,8 @@ def supra_adjacency_matrix(
            [0.5, 0. , 0. , 1. ],
            [0. , 0.5, 0. , 0. ]])
     """
-    coupling, tensor = non_negative("coupling", coupling), to_tensor(M, weight, missing)
+    coupling = non_negative("coupling", coupling)
+    tensor = to_tensor(M, weight, missing)
     N, L = tensor.n_nodes, tensor.n_layers
     request = f"The supra-adjacency matrix of {N:,} nodes and {L:,} layers"
     require_memory(48 * N * L * (L if coupling else 1), request, "Select fewer layers.")
@@ -129,8 +130,10 @@ def multiplex_pagerank(
     >>> max(ranks, key=ranks.get)
     'b'
     """
-    alpha, coupling = proportion("alpha", alpha), non_negative("coupling", coupling)
-    max_iter, tol = whole_number("max_iter", max_iter), non_negative("tol", tol)
+    alpha = proportion("alpha", alpha)
+    coupling = non_negative("coupling", coupling)
+    max_iter = whole_number("max_iter", max_iter)
+    tol = non_negative("tol", tol)
     tensor = to_tensor(M, weight, missing)
     N, L = tensor.n_nodes, tensor.n_layers
     if not N:
@@ -142,7 +145,8 @@ def multiplex_pagerank(
     onward = divided(np.array(alpha), strength)
     rank = np.tile(landing, (L, 1))
     for _ in range(max_iter):
-        flow, earlier = rank * onward, rank
+        flow = rank * onward
+        earlier = rank
         # The couplings are never listed: each copy gets what all other copies send.
         rank = (flow.ravel() @ within).reshape(L, N) + coupling * (flow.sum(axis=0) - flow)
         rank += (1 - rank.sum()) * landing  # jumps, also from where no edge leads on

@@ -119,7 +119,8 @@ class NNTuckFit(ShownAsTable):
         >>> nx.community.modularity(M["some"], fit.communities(layer="some"))
         0.5
         """
-        best, nodes = self._community_numbers(direction), np.arange(len(self.nodes))
+        best = self._community_numbers(direction)
+        nodes = np.arange(len(self.nodes))
         if layer is not None:
             nodes = self._tensor.members.get(self.layers[self._tensor.layer_position(layer)], nodes)
         return [{self.nodes[i] for i in nodes[best[nodes] == k]} for k in np.unique(best[nodes])]
@@ -149,7 +150,8 @@ class NNTuckFit(ShownAsTable):
         ('community', 'Mr. Hi', 'Officer')
         """
         (values,) = attribute_columns(M, self.nodes, [attribute]).values()
-        best, K = self._community_numbers(direction), self.n_communities
+        best = self._community_numbers(direction)
+        K = self.n_communities
         names = [value for value, _ in Counter(values).most_common() if value is not None]
         position = {name: number for number, name in enumerate(names)}
         column = np.array([position.get(value, len(names)) for value in values])
@@ -200,10 +202,8 @@ class NNTuckFit(ShownAsTable):
 
     def _representatives(self, n: int, by_pattern: bool) -> list[Hashable]:
         rows = self.core if self.model == "independent" else self.layer_membership
-        unexplained, sizes = (
-            unit_rows(rows.reshape(len(self.layers), -1)),
-            self._tensor.layer_sizes(),
-        )
+        unexplained = unit_rows(rows.reshape(len(self.layers), -1))
+        sizes = self._tensor.layer_sizes()
         coverage = Coverage(self._tensor.unweighted())
         is_filled = sizes >= _NEAR_EMPTY * sizes.mean()
         for _ in range(min(n, len(self.layers))):

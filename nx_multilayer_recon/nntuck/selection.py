@@ -174,7 +174,8 @@ def cross_validate_nntuck(
     True
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    tensor = to_tensor(M, weight, missing)
+    root = root_seed(seed)
     K = n_communities_for(tensor, n_communities, root, n_jobs, progress)
     candidate = Model.checked(K, model, n_layer_groups, tensor.n_layers)
     return _cross_validate(tensor, [candidate], n_folds, scheme, options, root)[0]
@@ -247,7 +248,8 @@ def select_nntuck(
     3
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
-    tensor, root = to_tensor(M, weight, missing), root_seed(seed)
+    tensor = to_tensor(M, weight, missing)
+    root = root_seed(seed)
     if n_communities is None:
         n_communities = [K for K in _DEFAULT_COMMUNITIES if tensor.n_nodes >= K] or [1]
     sizes = sorted({n_communities_for(tensor, K, root) for K in one_or_many(n_communities)})
@@ -325,13 +327,15 @@ def _score_fold(
     study: tuple[Tensor, Tensor, Folds, FitOptions, int], task: tuple[Sequence[Model], int]
 ) -> list[tuple[float, float, bool]]:
     (tensor, non_edges, folds, options, seed), (models, fold) = study, task
-    training, edges = folds.hiding(tensor, fold), folds.showing(tensor, fold)
+    training = folds.hiding(tensor, fold)
+    edges = folds.showing(tensor, fold)
     non_edges = non_edges.keep(
         folds.of(non_edges.layer, non_edges.source, non_edges.target) == fold
     )
     scores = []
     for model in models:
-        fit, score = solve(training, model, options, child_seeds(seed, fold + 1)[fold]), np.nan
+        fit = solve(training, model, options, child_seeds(seed, fold + 1)[fold])
+        score = np.nan
         if len(edges.counts) and len(non_edges.counts):
             rates = fit.factors.rates_of_entries
             score = auc(rates(edges), rates(non_edges), non_edges.counts)

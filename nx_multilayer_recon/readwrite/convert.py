@@ -139,7 +139,8 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     <MultilayerGraph: 2 nodes, 1 layer, 1 edge, directed>
     """
     pd = require_extra("pandas", "pandas")
-    columns, records = [*REQUIRED, "directed"], []
+    columns = [*REQUIRED, "directed"]
+    records = []
     network = MultilayerGraph(M)
     require_no_holes(network)
     for name, G in network.layers.items():
@@ -338,7 +339,8 @@ def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
     """
     adjacency = adjacency_matrices(M, weight)
     matrices = list(adjacency.matrices)
-    L, N = len(matrices), matrices[0].shape[0]
+    L = len(matrices)
+    N = matrices[0].shape[0]
     request = f"An array of all pairs of {N:,} nodes"
     require_memory(8 * L * N * N, request, "Use nxm.to_scipy_sparse_arrays.")
     array = np.zeros((L, N, N))

@@ -56,7 +56,10 @@ def add_rows(
         and columns.keys() == {"source", "target"}
         and not (more_targets or builder.no_answer)
     )
-    own, last_name, last_line, n_rows = layer, None, 0, 0
+    own = layer
+    last_name = None
+    last_line = 0
+    n_rows = 0
     first_heading = rows.header[source]
     for line, fields in body:
         if len(fields) != width and (len(fields) < width or any(fields[width:])):

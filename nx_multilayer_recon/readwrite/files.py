@@ -75,7 +75,8 @@ class TextFile(Origin):
     def lines(self) -> Iterator[Line]:
         """Yield the number and text of each line that is not blank."""
         with ExitStack() as stack:
-            text, number = self._as_text(self._open(stack), stack), 0
+            text = self._as_text(self._open(stack), stack)
+            number = 0
             try:
                 for line in iter(partial(text.readline, LONGEST_LINE + 2), ""):
                     number += 1

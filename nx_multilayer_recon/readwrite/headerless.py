@@ -33,7 +33,8 @@ def settle_first_rows(layers: Iterable[LayerRows], is_table: bool = False) -> No
     for layer, pair in zip(firsts, pairs, strict=True):
         if not _is_alone(pair, elsewhere):
             continue
-        is_repeated, stands_out = pairs.count(pair) > 1, _stands_out(pair, elsewhere)
+        is_repeated = pairs.count(pair) > 1
+        stands_out = _stands_out(pair, elsewhere)
         is_telling = len(rest) >= _FEWEST_TO_COMPARE + is_table * (len(filled) - 1) and (
             is_table or is_repeated
         )
@@ -80,7 +81,8 @@ def _is_alone(pair: Pair, elsewhere: set[str]) -> bool:
 
 def _stands_out(pair: Pair, elsewhere: set[str]) -> bool:
     """Tell whether the other nodes are numbers, or only this pair is like "Person A, Person B"."""
-    (u, v), stem = pair, pair[0][:-1]
+    u, v = pair
+    stem = pair[0][:-1]
     if len(stem) > 1 and v[:-1] == stem and (u[-1] + v[-1]).casefold() in ("12", "ab", "ij"):
         return not any(text.startswith(stem) for text in elsewhere)
     return len(elsewhere) > 2 and all(map(is_plain_int, elsewhere))

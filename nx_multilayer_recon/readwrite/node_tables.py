@@ -214,12 +214,14 @@ def use_id_tables(
     builder: NetworkBuilder, nodes: dict[str, Attributes], layers: Collection[str] = ()
 ) -> None:
     """Name the nodes by their labels if all differ. An unlisted id could be another's label."""
-    builder.nodes, builder.node_names = nodes, unique_labels(nodes)
+    builder.nodes = nodes
+    builder.node_names = unique_labels(nodes)
     for key in builder.node_names:
         del nodes[key]["label"]
     used = set(replace(builder, nodes={}).node_keys())
     if used <= set(builder.node_names.values()) and not used <= nodes.keys():  # muxViz allows it
-        builder.nodes, builder.node_names = {builder.node_names[k]: x for k, x in nodes.items()}, {}
+        builder.nodes = {builder.node_names[k]: x for k, x in nodes.items()}
+        builder.node_names = {}
     unlisted = sorted(used.difference(builder.nodes))[:1] if nodes else []
     for key, layer in builder.layers.items():
         if layers and key not in layers:

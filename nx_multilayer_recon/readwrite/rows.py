@@ -79,7 +79,8 @@ def read_rows(
     while not header_line and first_rows and form.is_text(first_rows[0][1]):
         title.append(first_rows.pop(0))
     if title and not header_line:
-        header_line, header = title[-1][0], trimmed(title.pop()[1])
+        header_line = title[-1][0]
+        header = trimmed(title.pop()[1])
     if is_r and header and first_rows and len(first_rows[0][1]) == len(header) + 1:
         header = ["", *header]  # R gives its column of row names no name
     rest = split_rows(file, lines, separator, len(header), blanks_na)
@@ -202,7 +203,8 @@ def numeric_rows(file: TextFile, widths: range, form: str) -> Rows:
     for number, fields in rows.title[-1:]:  # two like rows are data, not a title and a header
         if len(trimmed(fields)) == len(rows.header) in widths:
             raise file.error(number, f"expected '{form}', with numbers")
-    number, width = rows.sample[0][0], len(trimmed(rows.sample[0][1]))
+    number = rows.sample[0][0]
+    width = len(trimmed(rows.sample[0][1]))
     if width not in widths:
         raise file.error(number, f"expected '{form}', but found {width} field(s)")
     return replace(rows, header=[f"column {i}" for i in range(width)])

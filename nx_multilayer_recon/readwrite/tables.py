@@ -260,7 +260,8 @@ def _is_from_to_weight(rows: Rows) -> bool:
 def _as_from_to_weight(file: TextFile, rows: Rows, options: TableOptions) -> Rows:
     """Name the columns of a layer that has just ``from to [weight]``, and refuse any other."""
     cells = [trimmed(fields) for _, fields in rows.sample]
-    line, first = rows.sample[0][0], cells[0]
+    line = rows.sample[0][0]
+    first = cells[0]
     if all(all(map(is_number, row)) for row in cells):
         is_square = all(len(row) == len(cells) for row in cells)
         has_empty_diagonal = is_square and not any(

@@ -43,7 +43,9 @@ class Weights:
     def __init__(self, file: Any, decimal: str | None = None) -> None:
         if decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
-        self._file, self._mark, self._mark_is_sure = file, decimal, decimal is not None
+        self._file = file
+        self._mark = decimal
+        self._mark_is_sure = decimal is not None
         self._ambiguous: tuple[int, str] | None = None
         self._known: dict[str, int | float] = {}
 

@@ -35,7 +35,9 @@ def adaptive_posterior(tensor: Tensor, layer: int, omega: np.ndarray, strength: 
 
     A supporting layer adds to beta only on the pairs that it observes.
     """
-    A, directed, mask = tensor.matrix(layer), tensor.layer_is_directed[layer], tensor.masks[layer]
+    A = tensor.matrix(layer)
+    directed = tensor.layer_is_directed[layer]
+    mask = tensor.masks[layer]
     n_entries = tensor.layer_sizes()
     if not (strength and A.nnz and omega @ n_entries):
         return Posterior(A, directed, mask)
@@ -59,7 +61,8 @@ def tuned_strength(
     """Return the strength that best ranks a held-out fifth of the layer's edges."""
     if not omega.any():
         return 0.0
-    rng, pairs = np.random.default_rng(seed), LayerPairs(tensor, layer)
+    rng = np.random.default_rng(seed)
+    pairs = LayerPairs(tensor, layer)
     source, target = pairs.edges
     non_edges = pairs.sample_non_edges(_MOST_NON_EDGES, rng)[:2]
     if len(source) < TUNING.fewest_edges or not len(non_edges[0]):

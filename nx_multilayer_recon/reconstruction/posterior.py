@@ -69,13 +69,16 @@ class Posterior:
         solution = solve(posterior._tensor(), model, options, seed, exposure=posterior._exposure())
         best = posterior._estimate([solution], row)
         # One start leaves many rates at 0. A faint further community ranks those by activity.
-        out, into = best.left @ best.right.sum(axis=0), best.right @ best.left.sum(axis=0)
-        left, right = np.c_[best.left, _FAINT * out], np.c_[best.right, shares(into)]
+        out = best.left @ best.right.sum(axis=0)
+        into = best.right @ best.left.sum(axis=0)
+        left = np.c_[best.left, _FAINT * out]
+        right = np.c_[best.right, shares(into)]
         return replace(best, left=left, right=right)
 
     def average(self, n_communities: int, options: FitOptions, seed: int) -> Estimate:
         """Return the mean of E over all starts, which predicts better than the best of them."""
-        model, seeds = self._model(n_communities), child_seeds(seed, options.most_starts)
+        model = self._model(n_communities)
+        seeds = child_seeds(seed, options.most_starts)
         posterior, row = self._without_isolated()
         solutions = solve_each(
             posterior._tensor(), model, options, seeds, exposure=posterior._exposure()

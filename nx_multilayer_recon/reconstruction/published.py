@@ -31,7 +31,9 @@ def published_posterior(
     With m = sum mu_r and x = sum mu_r A^r, a pair has (alpha, beta) = (x, m) if x >= 1,
     (1, m / x) if 0 < x < 1, and (1, `unsupported_beta`) if x = 0.
     """
-    A, x, m = tensor.matrix(layer), tensor.supporting_sum(mu, layer), mu.sum()
+    A = tensor.matrix(layer)
+    x = tensor.supporting_sum(mu, layer)
+    m = mu.sum()
     x.sum_duplicates()  # a mask lists its pairs in order
 
     def on_support(values: np.ndarray) -> sparse.csr_array:
@@ -41,7 +43,8 @@ def published_posterior(
     beta = m / np.clip(x.data, 1 / LARGEST_BETA, 1)
     mask = tensor.masks[layer]
     if not A.nnz:  # wholly unknown: the prior's mean stands in for the data
-        A, mask = on_support(alpha / beta), Mask.empty(tensor.n_nodes)
+        A = on_support(alpha / beta)
+        mask = Mask.empty(tensor.n_nodes)
     # Every pair has the large beta, less a share of it on the supported pairs.
     usual = max(unsupported_beta, 1 / LARGEST_BETA)
     supported = Mask.of_pairs(tensor.n_nodes, *x.tocoo().coords)

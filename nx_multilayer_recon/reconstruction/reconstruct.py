@@ -271,7 +271,8 @@ def _support_weights(
         raise InputError(f"layer {tensor.layers[layer]!r} cannot be its own support")
     if prior is None:
         return np.zeros(tensor.n_layers)
-    has_edges, positions = tensor.layer_sizes() > 0, np.arange(tensor.n_layers)
+    has_edges = tensor.layer_sizes() > 0
+    positions = np.arange(tensor.n_layers)
     equal = 1.0 * has_edges * (positions != layer if named is None else np.isin(positions, named))
     if not has_edges[layer]:
         return equal

@@ -95,8 +95,12 @@ class LayerReconstruction(ShownAsTable):
 
 def _likeliest_pairs(estimate: Estimate, n: int) -> np.ndarray:
     """Scan the rates a few rows at a time, and return the keys of the `n` highest."""
-    left, right, N = estimate.left[estimate.row], estimate.right[estimate.row], len(estimate.row)
-    keys, rates, bar = np.zeros(0, np.int64), np.zeros(0), -1.0
+    left = estimate.left[estimate.row]
+    right = estimate.right[estimate.row]
+    N = len(estimate.row)
+    keys = np.zeros(0, np.int64)
+    rates = np.zeros(0)
+    bar = -1.0
     step = max(1, _CHUNK // N)
     for first in range(0, N if n else 0, step):
         rows = np.arange(first, min(first + step, N))
@@ -105,7 +109,8 @@ def _likeliest_pairs(estimate: Estimate, n: int) -> np.ndarray:
             block += right[rows] @ left.T
         is_pair = np.not_equal if estimate.directed else np.less
         found = np.flatnonzero((block > bar) & is_pair(rows[:, None], np.arange(N)))
-        keys, rates = np.append(keys, found + first * N), np.append(rates, block.ravel()[found])
+        keys = np.append(keys, found + first * N)
+        rates = np.append(rates, block.ravel()[found])
         if len(keys) >= n:
             best = np.argsort(-rates, kind="stable")[:n]
             keys, rates, bar = keys[best], rates[best], rates[best[-1]]

@@ -25,7 +25,8 @@ def eigenvector_centrality(matrix: sparse.csr_array) -> np.ndarray:
         return centrality
     matrix = matrix / matrix.max()
     _, component = connected_components(matrix, directed=False)
-    strength, size = matrix.sum(axis=1), np.bincount(component)
+    strength = matrix.sum(axis=1)
+    size = np.bincount(component)
     # A component's squared eigenvalue lies between these bounds, so most need no solving.
     lower = np.bincount(component, strength**2) / size
     upper = np.zeros(len(size))

@@ -104,7 +104,9 @@ def simhash(
     >>> nxm.simhash(nx.cycle_graph("abcd")) == nxm.simhash(nx.cycle_graph("dcba"))
     True
     """
-    n_bits, root, tensor = checked_n_bits(n_bits), steady_seed(seed), to_tensor([G], weight)
+    n_bits = checked_n_bits(n_bits)
+    root = steady_seed(seed)
+    tensor = to_tensor([G], weight)
     features = node_features([G], tensor, feature)
     bits = _hashed(features, tensor.nodes.labels, n_bits, root)[0]
     name = feature if isinstance(feature, str) else _name_of(feature)
@@ -186,7 +188,8 @@ def checked_n_bits(n_bits: object) -> int:
 
 def _hashed(features: np.ndarray, nodes: Sequence[Hashable], n_bits: int, seed: int) -> np.ndarray:
     sums = np.zeros((len(features), n_bits))
-    used, step = np.flatnonzero(features.any(axis=0)), max(1, _CHUNK // n_bits)
+    used = np.flatnonzero(features.any(axis=0))
+    step = max(1, _CHUNK // n_bits)
     for first in range(0, len(used), step):
         chunk = used[first : first + step]
         receives, position = np.divmod(chunk, len(nodes))

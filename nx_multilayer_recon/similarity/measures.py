@@ -99,7 +99,8 @@ class LayerSimilarity(ShownAsTable):
         total, squares = np.zeros((2, *self.matrix.shape))
         for _ in repeats:
             values = self._measure(_relabelled(self._data, self._kind, rng))
-            total, squares = total + values, squares + values**2
+            total = total + values
+            squares = squares + values**2
         variance = divided(squares - total**2 / n_repeats, np.array(n_repeats - 1), np.nan)
         return replace(self, matrix=total / n_repeats, spread=np.sqrt(np.maximum(variance, 0)))
 
@@ -194,7 +195,8 @@ def layer_similarity(
     """
     one_of("method", method, SIMILARITY_METHODS)
     M = rereadable(M)
-    tensor, root = to_tensor(M, weight, missing), steady_seed(seed)
+    tensor = to_tensor(M, weight, missing)
+    root = steady_seed(seed)
     tensor.require_joint_edges()
     tensor = tensor if method == "nntuck" else tensor.jointly_observed()
     L = tensor.n_layers
@@ -210,10 +212,8 @@ def layer_similarity(
     elif method == "von_neumann":
         measure = partial(_von_neumann, n_jobs=n_jobs)
     elif method == "degree":
-        data, measure = (
-            named_features(tensor, "degree")[:, None],
-            partial(_correlations, exposure=observed.sum(axis=0)),
-        )
+        data = named_features(tensor, "degree")[:, None]
+        measure = partial(_correlations, exposure=observed.sum(axis=0))
     elif method == "nntuck":
         C = min(max(2, round(math.sqrt(L))), L) if n_layer_groups is None else n_layer_groups
         model = Model.checked(n_communities_for(tensor, n_communities, root), "dependent", C, L)

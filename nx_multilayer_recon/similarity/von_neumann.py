@@ -44,10 +44,8 @@ def von_neumann_distances(tensor: Tensor, n_jobs: int | None = None) -> np.ndarr
     rows = Workers(states, n_jobs, None).map(_mixed_entropies, range(len(states)), "layers")
     mixed = np.array(list(rows))
     mixed, own = mixed + np.tril(mixed, -1).T, mixed.diagonal()
-    distances, has_edges = (
-        np.sqrt(np.maximum(mixed - (own[:, None] + own) / 2, 0)),
-        tensor.layer_sizes() > 0,
-    )
+    distances = np.sqrt(np.maximum(mixed - (own[:, None] + own) / 2, 0))
+    has_edges = tensor.layer_sizes() > 0
     return np.where(np.outer(has_edges, has_edges), distances, np.nan)
 
 
@@ -74,7 +72,9 @@ def _spectrum(rho: Any) -> tuple[np.ndarray, np.ndarray]:
         following -= along * vectors
         length = np.sqrt(np.einsum("ip,ip->p", following, following))
         tridiagonal[:, step + 1, step] = length
-        earlier, vectors = length * vectors, divided(following, length)
+        earlier = length * vectors
+        vectors = divided(following, length)
     values, rotations = np.linalg.eigh(tridiagonal[:, :-1, :-1])
-    values, weights = values.ravel(), rotations[:, 0].ravel() ** 2
+    values = values.ravel()
+    weights = rotations[:, 0].ravel() ** 2
     return values, weights / (weights @ values)  # the trace is known to be 1

@@ -74,7 +74,9 @@ def read_mpx(
 
 class _Reader:
     def __init__(self, file: TextFile, builder: NetworkBuilder) -> None:
-        self.file, self.builder, self.weights = file, builder, Weights(file, ".")
+        self.file = file
+        self.builder = builder
+        self.weights = Weights(file, ".")
         builder.reads(file, "mpx")
         self.sections = _sections(file)
         file.n_rows = sum(len(self.sections[name]) for name in ("ACTORS", "VERTICES", "EDGES"))
@@ -148,13 +150,16 @@ class _Reader:
         return declared
 
     def _names(self, row: Row, form: str) -> list[str]:
-        (line, fields), n = row, form.count(",") + 1
+        line, fields = row
+        n = form.count(",") + 1
         if len(fields) < n or not all(fields[:n]):
             raise self.file.error(line, f"expected '{form}', separated by commas")
         return fields[:n]
 
     def _values(self, row: Row, n_names: int, section: str, layer: str | None) -> Attributes:
-        line, texts, of = row[0], row[1][n_names:], self.declared[section]
+        line = row[0]
+        texts = row[1][n_names:]
+        of = self.declared[section]
         declared = of[None] if layer is None else of[layer] + of[None]
         if len(texts) < len(declared) or any(texts[len(declared) :]):
             cause = f"the row has {len(texts)} value(s), but #{section} declares {len(declared)}"
@@ -176,9 +181,11 @@ class _Reader:
 def _sections(file: TextFile) -> dict[str, list[Row]]:
     known = (*_SECTIONS, *_ATTRIBUTE_SECTIONS)
     sections: dict[str, list[Row]] = {name: [] for name in known}
-    current, is_empty = sections["EDGES"], True
+    current = sections["EDGES"]
+    is_empty = True
     for line, raw in file.lines():
-        text, is_empty = raw.strip(), False
+        text = raw.strip()
+        is_empty = False
         if text.startswith("#"):
             name = " ".join(text.split("--")[0].strip("#,").upper().split())
             name = _OTHER_NAMES.get(name, name)
