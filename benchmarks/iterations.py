@@ -27,7 +27,7 @@ def per_iteration(fit, n_steps: int) -> float:
     """
 
     def run(n: int) -> float:
-        with warnings.catch_warnings(action="ignore", category=nxm.ConvergenceWarning):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
             assert not fit(n_init=1, max_iter=n, tol=1e-300, seed=0).converged
             return seconds(lambda: fit(n_init=1, max_iter=n, tol=1e-300, seed=0))
 

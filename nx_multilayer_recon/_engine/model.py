@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from .._data.tensor import Tensor
 from .._utils.arrays import divided, numbered, row_products
@@ -64,8 +65,16 @@ class Factors:
         return row_products(np.einsum("ik,km->im", self.U[rows], W), self.V, position, target)
 
     def rates_of_entries(self, tensor: Tensor) -> np.ndarray:
-        parts = enumerate(map(tensor.entries_of, range(tensor.n_layers)))
-        return np.concatenate([self.rates(k, tensor.source[p], tensor.target[p]) for k, p in parts])
+        """Return the rate of each entry. Those of one layer and source share ``U[i] @ W[l]``."""
+        K = self.U.shape[1]
+        keys, row = numbered(tensor.pair_keys(tensor.layer, tensor.source))
+        layer, source = np.divmod(keys, max(tensor.n_nodes, 1))
+        # One sparse product serves all layers: a row holds U[i] in the K columns of its layer.
+        columns = K * layer[:, None] + np.arange(K)
+        first = K * np.arange(len(keys) + 1)
+        shape = len(keys), K * tensor.n_layers
+        by_layer = sparse.csr_array((self.U[source].ravel(), columns.ravel(), first), shape=shape)
+        return row_products(by_layer @ self.W.reshape(-1, K), self.V, row, tensor.target)
 
     def layer_rates(
         self, tensor: Tensor, layer: int, source: np.ndarray, target: np.ndarray

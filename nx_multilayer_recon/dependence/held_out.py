@@ -117,12 +117,17 @@ def _community_table(fit: HeldOutFit) -> np.ndarray:
 
 def _without_interaction(tables: np.ndarray) -> np.ndarray:
     """Fit all two-way margins of the last three axes by iterative proportional fitting."""
-    margins = {axis: tables.sum(axis, keepdims=True) for axis in (-3, -2, -1)}
-    fitted = np.ones(tables.shape)
+    between = tables.sum(axis=-3)
+    received = tables.sum(axis=-2)
+    sent = tables.sum(axis=-1)
+    # The fit is sends[l, k] * receives[l, m] * affinity[k, m], and each factor meets one margin.
+    sends = np.ones(sent.shape)
+    receives = np.ones(received.shape)
     for _ in range(_N_SCALING_STEPS):
-        for axis, margin in margins.items():
-            fitted *= divided(margin, fitted.sum(axis, keepdims=True))
-    return fitted
+        affinity = divided(between, sends.swapaxes(-1, -2) @ receives)
+        receives = divided(received, sends @ affinity)
+        sends = divided(sent, receives @ affinity.swapaxes(-1, -2))
+    return sends[..., :, :, None] * receives[..., :, None, :] * affinity[..., None, :, :]
 
 
 def _g_statistic(tables: np.ndarray, expected: np.ndarray) -> np.ndarray:

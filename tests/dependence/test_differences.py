@@ -12,6 +12,7 @@ from benchmarks.networks import network
 from benchmarks.null_networks import edge_sample
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.dependence.design_effect import chi_square_from_triangles
+from nx_multilayer_recon.dependence.held_out import _without_interaction
 
 
 def shares_named(draw, n_runs):
@@ -92,3 +93,12 @@ def test_the_sentence_tells_patterns_from_shared_ties():
     verdict = nxm.layer_dependence([first, altered], seed=0)
     assert "are independent" not in str(verdict)
     assert min(verdict.shared.values()) > 0.79
+
+
+def test_the_table_without_interaction_keeps_all_margins_and_has_equal_odds_ratios():
+    tables = np.random.default_rng(0).poisson(20, (2, 4, 3, 3)).astype(float)
+    fitted = _without_interaction(tables)
+    for axis in (1, 2, 3):
+        np.testing.assert_allclose(fitted.sum(axis), tables.sum(axis), rtol=1e-9)
+    three_way = np.diff(np.diff(np.diff(np.log(fitted), axis=1), axis=2), axis=3)
+    np.testing.assert_allclose(three_way, 0, atol=1e-9)

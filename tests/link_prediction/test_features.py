@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, sparse, stats
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
@@ -14,7 +14,7 @@ from nx_multilayer_recon.link_prediction.features import (
     NetworkView,
     Recipe,
 )
-from nx_multilayer_recon.link_prediction.training.recipes import closest_layers
+from nx_multilayer_recon.link_prediction.training.recipes import closest_layers, one_layer
 
 from .. import dense
 from ..dense import ratio
@@ -236,3 +236,11 @@ def test_earlier_edges_fade_geometrically():
     A[3] = 0
     found = all_pairs(LayerContext(NetworkView(to_tensor(A), 0), 3, Recipe(("recency",))))
     np.testing.assert_allclose(found["edge at decay 0.5"], (A[0] + 2 * A[1] + 4 * A[2]) / 7, 1e-6)
+
+
+@pytest.mark.parametrize(("n_nodes", "rank", "pairs"), [(1000, 160, 60), (50_000, 80, 30)])
+def test_profiles_are_coarser_in_a_large_network(n_nodes, rank, pairs):
+    ring = sum(sparse.eye_array(n_nodes, k=k) for k in range(1, 6)).tocsr()
+    constants = one_layer(to_tensor([ring, ring]), 0).constants
+    assert constants.profile_rank == rank
+    assert constants.profile_pairs_per_entry == pytest.approx(pairs, rel=1e-3)

@@ -64,9 +64,9 @@ def _profile_columns(context: LayerContext) -> sparse.csr_array:
         column = np.append(column, tensor.pair_keys(layer + tensor.n_layers, source)[is_directed])
         node = np.append(source, target[is_directed])
     keys, column = numbered(column)
-    return sparse.csr_array(
-        (np.ones(len(node), np.float32), (column, node)), shape=(len(keys), tensor.n_nodes)
-    )
+    ends = column.astype(np.int32), node.astype(np.int32)  # the kernels would copy wider indices
+    shape = len(keys), tensor.n_nodes
+    return sparse.csr_array((np.ones(len(node), np.float32), ends), shape=shape)
 
 
 def _ridge(context: LayerContext, columns: sparse.csr_array) -> float:
@@ -168,8 +168,8 @@ def _approximate_similarity(
     if len(eigenvalues) == context.constants.profile_rank:
         ridge = max(ridge, context.constants.profile_margin * float(eigenvalues.min()))
     correction = eigenvalues / ridge - eigenvalues / (eigenvalues + ridge)
-    kernel = (profiles @ columns).astype(float)
-    kernel.data /= ridge
+    kernel = profiles @ columns
+    kernel.data = np.divide(kernel.data, ridge, dtype=float)  # astype would sort every row
     return kernel, basis, correction
 
 

@@ -30,6 +30,8 @@ _MOST_NAMED = 16
 _MOST_NODES_FOR_PROFILES = 100_000
 _MOST_STEP_TYPES = 20_000_000  # nodes times layers
 _MOST_ENTRIES_FOR_PATHS = 2_000_000
+_MOST_ENTRIES_FOR_FINE_PROFILES = 250_000
+_COARSEST_PROFILES = 0.25
 _SHARED = Constants(
     largest_dense_profiles=2500, merged_walk_work=1e8, pruning=Pruning(exact_work=1e7, work=1e6)
 )
@@ -39,7 +41,12 @@ def one_layer(tensor: Tensor, layer: int) -> Recipe:
     closest = closest_layers(tensor, layer, _N_CLOSEST)
     # Without direction, the walks across layers say all that typed paths would.
     families = tuple(name for name in ONE_LAYER if tensor.directed or name != "typed paths")
-    return Recipe(_affordable(families, tensor), closest=closest, has_weights=tensor.is_weighted)
+    return Recipe(
+        _affordable(families, tensor),
+        closest=closest,
+        has_weights=tensor.is_weighted,
+        constants=_with_affordable_profiles(Constants(), tensor),
+    )
 
 
 def all_layers(tensor: Tensor) -> Recipe:
@@ -77,3 +84,14 @@ def _affordable(families: tuple[str, ...], tensor: Tensor) -> tuple[str, ...]:
     ):
         left_out |= {"profiles", "typed paths"}
     return tuple(family for family in families if family not in left_out)
+
+
+def _with_affordable_profiles(constants: Constants, tensor: Tensor) -> Constants:
+    """Approximate the profiles more coarsely where they would take most of a fit's time."""
+    share = _MOST_ENTRIES_FOR_FINE_PROFILES / max(len(tensor.counts), 1)
+    share = float(np.clip(share, _COARSEST_PROFILES, 1))
+    return replace(
+        constants,
+        profile_rank=round(share * constants.profile_rank),
+        profile_pairs_per_entry=share * constants.profile_pairs_per_entry,
+    )
