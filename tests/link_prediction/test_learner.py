@@ -120,7 +120,21 @@ def test_a_correction_learns_what_its_base_lacks_and_keeps_the_rest():
     rng = np.random.default_rng(1)
     first, second = (rng.random(6000) < expit(slopes @ X - 5) for slopes in ([6, 0, 0], [4, 4, 0]))
     base = train(examples(first), np.zeros(3, bool), 0)
-    corrected = train(examples(second), np.zeros(3, bool), 0, base=base).learner
+    corrected, _, importance = train(examples(second), np.zeros(3, bool), 0, base=base)
+    assert importance[1] > 3 * importance[2] > 0
     before, after = (roc_auc_score(second, x.scores(X)) for x in (base.learner, corrected))
     assert after > before + 0.05
     assert expit(corrected.scores(X)).mean() == pytest.approx(second.mean(), rel=0.15)
+
+
+def test_a_strong_ridge_pulls_a_start_back_although_the_likelihood_falls():
+    truth = X[0] > 0.5
+    design = np.vstack([np.ones(6000), X[0] - 0.5])
+
+    def fit(start):
+        ridge, is_signed = np.array([0, 500.0]), np.zeros(2, bool)
+        return regression.logistic_regression(
+            design, truth, np.ones(6000), 0.0, ridge, is_signed, np.array(start)
+        )
+
+    assert fit([0.0, 20]) == pytest.approx(fit([0.0, 0]), abs=0.05)
