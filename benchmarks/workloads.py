@@ -48,9 +48,19 @@ JOBS = {
     "Fit, malaria": Job("fit_nntuck", "malaria"),
     "Fit, 25,000 planted nodes": Job("fit_nntuck", 25_000),
 }
+_FURTHER: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "compare_layers": lambda M: {},
+    "group_layers": lambda M: {},
+    "layers_to_keep": lambda M: {},
+    "shared_ties": lambda M: {},
+    "regress_layer": lambda M: {"layer": next(iter(M.layers)), "on": list(M.layers)[1:4]},
+    "consensus": lambda M: {},
+    "fit_link_models": lambda M: {},
+    "fit_forecast": lambda M: {},
+}
 NEW_JOBS = {
-    f"`{function}`, {name}": Job(function, name)
-    for function in ("compare_layers", "group_layers", "layers_to_keep", "shared_ties")
+    f"`{function}`, {name}": Job(function, name, arguments)
+    for function, arguments in _FURTHER.items()
     for name in ("village 1", "malaria", "FAO", "arXiv")
 }
 FAO = str(DATA / "fao" / "fao_trade_multiplex.edges")
@@ -68,8 +78,8 @@ def compile_all() -> None:
 def prepared(job: Job, n_jobs: int) -> Callable[[int], Any]:
     """Read the network, and load the compiled code on a toy. Return the call, given a seed."""
     function, threads = getattr(nxm, job.function), {"n_jobs": n_jobs}
-    threads = {} if job.function == "layers_to_keep" else threads
-    toy = nxm.planted_multilayer_graph(30, 2, 2, seed=0)
+    threads = {} if job.function in ("layers_to_keep", "consensus") else threads
+    toy = nxm.planted_multilayer_graph(30, 3, 2, seed=0)
     function(toy, **job.arguments(toy), seed=0, **threads)
     if isinstance(job.network, str):
         M = READERS[job.network]()

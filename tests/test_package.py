@@ -36,7 +36,7 @@ def run(code, *flags, **environment):
 )
 def test_import_is_silent_and_light(order):
     loaded = run(f"import sys, {order}; print(*sys.modules)", "-Werror").split()
-    heavy = {"numba", "igraph", "sklearn", "matplotlib", "scipy.stats", "pandas", "joblib"}
+    heavy = {"numba", "igraph", "sklearn", "matplotlib", "scipy.linalg", "pandas", "joblib"}
     assert not heavy.intersection(loaded)
 
 

@@ -7,7 +7,6 @@ exports of cheese, while another's follow its exports of fruit.
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg
 
 _RANK = 40  # principal components, for the regressions of single nodes
 _SHARED_VARIANCE = 2.0  # all relative to that of the noise
@@ -20,6 +19,8 @@ class Kriging:
         self, u: np.ndarray, v: np.ndarray, logs: np.ndarray, profiles: np.ndarray, n_nodes: int
     ) -> None:
         """Fit the log weights of the edges (u, v), whose `profiles` are edges x layers."""
+        from scipy.sparse.linalg import LinearOperator, cg
+
         n = len(logs)
         self._mean = profiles.sum(axis=0) / max(n, 1)
         centred = profiles - self._mean

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from ..._utils.arrays import numbered, row_products
-from ..._utils.parallel import stop_if_cancelled
+from ..._utils.parallel import single_threaded_blas, stop_if_cancelled
 from ..neighbours import common_neighbours
 from .family import Family, Feature, LayerContext
 
@@ -90,6 +90,8 @@ class _Exact:
 
 
 def _exact_similarity(context: LayerContext) -> np.ndarray:
+    from scipy.linalg import lapack
+
     columns = _profile_columns(context)
     N = columns.shape[1]
     is_heavy = np.diff(columns.indptr) > _HEAVY_COLUMN * N
@@ -102,8 +104,9 @@ def _exact_similarity(context: LayerContext) -> np.ndarray:
     ridge = _ridge(context, columns)
     kernel[np.diag_indices(N)] += ridge
     # S = I - ridge (K + ridge I)^-1. Its diagonal would let a known edge predict itself.
-    factor, _ = linalg.lapack.spotrf(kernel.T, overwrite_a=True)
-    upper, _ = linalg.lapack.spotri(factor, overwrite_c=True)
+    with single_threaded_blas():  # SciPy's own BLAS may only just have been loaded
+        factor, _ = lapack.spotrf(kernel.T, overwrite_a=True)
+        upper, _ = lapack.spotri(factor, overwrite_c=True)
     np.fill_diagonal(upper, 0)
     return np.ascontiguousarray((upper + upper.T) * np.float32(-ridge))
 
