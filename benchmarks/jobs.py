@@ -56,10 +56,12 @@ def million(only: str) -> None:
 
 
 def thin(only: str) -> None:
-    header("The verdict on layers of ten edges", "Version", "30 layers", "300 layers", "Ratio")
+    columns = "Version", "Nodes", "30 layers", "300 layers", "Ratio"
+    header("The verdict on layers of ten edges", *columns)
     for version, python in (("today", sys.executable), ("0.2.0", released_python())):
-        few, many = (under(python, seconds_of_thin_layers, n) for n in (30, 300))
-        row(version, duration(few), duration(many), f"{many / few:.0f}")
+        for n_nodes in (100, 300, 1000):
+            few, many = (under(python, seconds_of_thin_layers, n, n_nodes) for n in (30, 300))
+            row(version, n_nodes, duration(few), duration(many), f"{many / few:.0f}")
 
 
 PARTS = {"released": released, "new": new, "million": million, "thin": thin}

@@ -100,11 +100,11 @@ def seconds_of_call(name: str, n_jobs: int) -> float:
     return sum(times) / len(times)
 
 
-def seconds_of_thin_layers(n_layers: int) -> float:
+def seconds_of_thin_layers(n_layers: int, n_nodes: int) -> float:
     """Return the verdict's mean time on five draws of unrelated layers, each of ten edges."""
     times = []
     for draw in range(6):  # the first loads the kernels
-        layers = [nx.gnm_random_graph(100, 10, 1000 * draw + k) for k in range(n_layers)]
+        layers = [nx.gnm_random_graph(n_nodes, 10, 1000 * draw + k) for k in range(n_layers)]
         began = time.perf_counter()
         nxm.layer_dependence(layers, seed=draw)
         times.append(time.perf_counter() - began)

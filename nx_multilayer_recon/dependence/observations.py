@@ -11,6 +11,8 @@ from .._data.tensor import Tensor
 from .._utils.arrays import distinct, grouped, is_among, numbered
 from .._utils.parallel import stop_if_cancelled
 
+_ROWS_PER_TABLE = 80  # writing a table and reading it again take as long as adding so many rows
+
 
 @dataclass(frozen=True)
 class Observations:
@@ -77,7 +79,8 @@ class Observations:
         L, n_contrasts = contrasts.shape
         x = self._by_layer
         f = f.astype(np.float32)
-        is_sparse = x.nnz + L * n_contrasts < len(f) * n_contrasts  # which way takes fewer products
+        # Choose the cheaper way. A table for each layer does not pay if the layers are thin.
+        is_sparse = x.nnz + L * (n_contrasts + _ROWS_PER_TABLE) < len(f) * n_contrasts
         if is_sparse:  # sum each layer's own rows, and take the contrasts afterwards
             columns = [(x.indices[a:b], x.data[a:b]) for a, b in pairwise(x.indptr.tolist())]
         else:

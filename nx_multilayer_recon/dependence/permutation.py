@@ -5,7 +5,7 @@ This one is the largest of several standardised aspects.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,6 +21,10 @@ from .resampling import TIE, Outcome, Resampling, n_as_large, resampled_pvalue, 
 from .scaling import bounded_weights
 
 _BATCH = 20
+_TOO_EVEN = -2.5  # standard deviations of the density statistic
+
+# The layer of each entry, or a seed that deals them, or None for the data's own.
+Shuffle = np.ndarray | int | None
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,18 @@ def permutation_test(
     if not len(tensor.counts):
         return Outcome(0.0, 1.0, np.zeros(B))
     fit_seed, *seeds = child_seeds(seed, 1 + STOPPING.n_pilot + B)
-    pilot, seeds = seeds[: STOPPING.n_pilot], seeds[STOPPING.n_pilot :]
     prepare = partial(Aspects.of, tensor, resampling.rungs(tensor), fit_seed)
     (aspects,) = run_here([prepare], "communities", options.n_jobs, options.progress)
-    shuffles = Workers(aspects, 1, options.progress).map(_direct, [None, *seeds], "permutations")
-    direct = np.array(list(shuffles))
-    direct = standardised(direct, direct)
+    shuffles: Sequence[Shuffle] = seeds
+    direct = _direct_scores(aspects, shuffles[STOPPING.n_pilot :], options)
+    if -np.inf < direct[0, aspects.names.index(DENSITY)] < _TOO_EVEN:
+        # The layers' sizes were fixed by design. Free shuffles would vary them, which lowers the
+        # other statistics, so condition on the sizes.
+        rng = np.random.default_rng(fit_seed)
+        shuffles = list(aspects.shuffler.layers_of_same_sizes(len(seeds), rng))
+        direct = _direct_scores(aspects, shuffles[STOPPING.n_pilot :], options)
+    pilot = shuffles[: STOPPING.n_pilot]
+    shuffles = shuffles[STOPPING.n_pilot :]
     observed = direct[0]
     resampled = direct[1:].max(axis=1)
     # Stopping must leave every p-value up to the level as it would be without.
@@ -68,7 +78,7 @@ def permutation_test(
         else:
             for first in range(0, B, _BATCH):
                 part = slice(first, first + _BATCH)
-                refitted = capped(workers.map(_refitted, seeds[part], "permutations"))
+                refitted = capped(workers.map(_refitted, shuffles[part], "permutations"))
                 resampled[part] = np.maximum(resampled[part], refitted.max(axis=1))
                 if n_as_large(resampled[: part.stop], observed.max()) >= n_exceeding:
                     resampled = resampled[: part.stop]
@@ -96,14 +106,24 @@ def permutation_test(
     return Outcome(statistic, pvalue, resampled, density | later, design_effect)
 
 
-def _layers(aspects: Aspects, seed: int | None) -> np.ndarray:
-    """Return the layers of a permutation or, without a seed, of the data."""
-    return aspects.shuffler.tensor.layer if seed is None else aspects.shuffler.layers(seed)
+def _direct_scores(
+    aspects: Aspects, shuffles: Sequence[Shuffle], options: FitOptions
+) -> np.ndarray:
+    """Return the standardised statistics that need no fit: the data's, and then each shuffle's."""
+    found = Workers(aspects, 1, options.progress).map(_direct, [None, *shuffles], "permutations")
+    direct = np.array(list(found))
+    return standardised(direct, direct)
 
 
-def _direct(aspects: Aspects, seed: int | None) -> list[float]:
-    return aspects.direct(_layers(aspects, seed))
+def _layers(aspects: Aspects, shuffle: Shuffle) -> np.ndarray:
+    if shuffle is None:
+        return aspects.shuffler.tensor.layer
+    return shuffle if isinstance(shuffle, np.ndarray) else aspects.shuffler.layers(shuffle)
 
 
-def _refitted(aspects: Aspects, seed: int | None) -> list[float]:
-    return aspects.refitted(_layers(aspects, seed))
+def _direct(aspects: Aspects, shuffle: Shuffle) -> list[float]:
+    return aspects.direct(_layers(aspects, shuffle))
+
+
+def _refitted(aspects: Aspects, shuffle: Shuffle) -> list[float]:
+    return aspects.refitted(_layers(aspects, shuffle))

@@ -123,3 +123,18 @@ def test_swaps_reach_all_arrangements_of_those_sizes_equally_often():
     seen = Counter(tuple(layer) for layer in draws)
     assert set(seen) == set(itertools.permutations([0, 0, 1, 1, 1]))
     assert stats.chisquare(list(seen.values())).pvalue > 0.001
+
+
+def test_many_layers_of_one_fixed_size_do_not_differ():
+    """Shuffles that let the sizes vary reject most of these."""
+    pvalues = []
+    for run in range(8):
+        M = [nx.gnm_random_graph(60, 10, 1000 * run + k, directed=True) for k in range(300)]
+        pvalues.append(nxm.layer_dependence_test(M, 2, n_resamples=39, seed=run).pvalue)
+    assert np.median(pvalues) > 0.2
+
+
+def test_layers_of_one_fixed_size_can_still_differ():
+    M = [nx.gnm_random_graph(30, 10, seed) for seed in range(40)]
+    M[20:] = [nx.relabel_nodes(G, lambda node: node + 15) for G in M[20:]]
+    assert "node activity" in nxm.layer_dependence_test(M, seed=0).differences
