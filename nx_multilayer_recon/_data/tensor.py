@@ -164,6 +164,10 @@ class Tensor:
         u, v = self.source, self.target
         return np.tile(self.layer, 2), np.append(u, v), np.append(v, u)
 
+    def is_layer_observed(self) -> np.ndarray:
+        """Tell for each layer whether any of its pairs is observed."""
+        return np.array([mask.observed_share > 0 for mask in self.masks])
+
     def pair_keys(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Number the ordered pairs. ``divmod(key, n_nodes)`` gives a pair back."""
         return source.astype(np.int64) * self.n_nodes + target

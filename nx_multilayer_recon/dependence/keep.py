@@ -139,9 +139,7 @@ class Choice:
         self._ties = [Coverage(bounded_weights(tensor), self._is_reversed) for tensor in tensors]
 
         # A layer is judged in the networks that asked for it.
-        has_layer = np.array(
-            [[mask.observed_share > 0 for mask in tensor.masks] for tensor in tensors]
-        )
+        has_layer = np.array([tensor.is_layer_observed() for tensor in tensors])
         worth = np.array([ties.worth.sum() for ties in self._ties])
         scale = divided(worth.sum(keepdims=True), worth @ has_layer)
         sizes = np.sum([ties.sizes for ties in self._ties], axis=0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._data.mask import per_layer
 from .._data.tensor import Tensor
-from .._utils.arrays import common_refinement, distinct, entries_at, positions_among
+from .._utils.arrays import common_refinement, distinct, entries_at, numbered, positions_among
 from .._utils.memory import require_memory
 
 
@@ -69,7 +69,7 @@ class Tally:
 def reports_at(tensor: Tensor, u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return pairs x layers twice: who reports a tie, and who reports none."""
     keys_of = tensor.pair_keys if tensor.directed else tensor.unordered_pair_keys
-    keys, pair = np.unique(keys_of(u, v), return_inverse=True)
+    keys, pair = numbered(keys_of(u, v))
     says_yes = np.zeros((len(keys) + 1, tensor.n_layers), bool)
     says_yes[positions_among(keys_of(tensor.source, tensor.target), keys), tensor.layer] = True
     says_yes = says_yes[pair]

@@ -33,9 +33,7 @@ class Answers(NamedTuple):
     @property
     def has_layer(self) -> np.ndarray:
         """Networks x layers: whether any pair of the layer was observed."""
-        return np.array(
-            [[mask.observed_share > 0 for mask in tensor.masks] for tensor in self.tensors]
-        )
+        return np.array([tensor.is_layer_observed() for tensor in self.tensors])
 
     @property
     def has_both(self) -> np.ndarray:

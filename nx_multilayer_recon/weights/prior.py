@@ -40,6 +40,7 @@ class FlowPrior:
         )
         out = entries_at(self._out, tensor.layer, tensor.source)
         into = entries_at(self._in, tensor.layer, tensor.target)
+        self._at_ends = out, into  # each entry's sender's and receiver's share of its layer
         root = np.sqrt(self._share)
         self._tables = [
             self.view.by_pair(values)
@@ -66,12 +67,11 @@ class FlowPrior:
 
         # A layer says most about a node that has about the same part in it as in the target.
         tensor = self._tensor
-        for totals, theirs, end in (
-            (pairs.out_totals, self._out, tensor.source),
-            (pairs.in_totals, self._in, tensor.target),
+        for totals, other, end in (
+            (pairs.out_totals, self._at_ends[0], tensor.source),
+            (pairs.in_totals, self._at_ends[1], tensor.target),
         ):
             own = shares(totals)[end]
-            other = entries_at(theirs, tensor.layer, end)
             closeness = np.sqrt(divided(np.minimum(own, other), np.maximum(own, other)))
             values = (
                 np.sqrt(self._share / other) * closeness * likeness[tensor.layer] ** _SHARPNESS[1]

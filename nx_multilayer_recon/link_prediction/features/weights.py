@@ -130,7 +130,7 @@ class Weights(Family):
         # The effects again, net of what the other layers say of each pair.
         self._net_effects = {}
         for name, weights in self._weightings.items():
-            said = their_residuals @ weights / (has_weight @ weights + 0.5)
+            said = _mean_residual(their_residuals, has_weight, weights)
             slope = 1.0
             for _ in range(2):
                 net = row_and_column_effects(u, v, logs - slope * said, N, ridge)
@@ -139,20 +139,13 @@ class Weights(Family):
                 slope,
                 *row_and_column_effects(u, v, logs - slope * said, N, ridge),
             )
-        _, r, c = self._net_effects["similar"]
+        slope, r, c = self._net_effects["similar"]
         if not context.directed:
             r = c = (r + c) / 2
         self._by_node["net effect", SIZES] = r, c
-        deviations = (
-            logs
-            - r[u]
-            - c[v]
-            - self._net_effects["similar"][0]
-            * (their_residuals @ closeness / (has_weight @ closeness + 0.5))
-        )
-        self._alike = [
-            _alike_at_nodes(end, logs - r[u] - c[v], their_residuals, N) for end in (u, v)
-        ]
+        net_residuals = logs - r[u] - c[v]
+        deviations = net_residuals - slope * _mean_residual(their_residuals, has_weight, closeness)
+        self._alike = [_alike_at_nodes(end, net_residuals, their_residuals, N) for end in (u, v)]
         self._deviate_alike = [
             _alike_at_nodes(end, deviations, self._others.deviations[rows], N) for end in (u, v)
         ]
@@ -225,11 +218,13 @@ class Weights(Family):
                 f"log weight in {name} layers", WEIGHTS_ELSEWHERE, logs @ weights / (total + 0.1)
             )
             yield Feature(
-                f"residual in {name} layers", WEIGHTS_ELSEWHERE, residuals @ weights / (total + 0.5)
+                f"residual in {name} layers",
+                WEIGHTS_ELSEWHERE,
+                _mean_residual(residuals, has_weight, weights),
             )
         for name, (slope, out, into) in self._net_effects.items():
             weights = self._weightings[name]
-            said = residuals @ weights / (has_weight @ weights + 0.5)
+            said = _mean_residual(residuals, has_weight, weights)
             yield Feature(
                 f"gravity by {name} layers", WEIGHTS_ELSEWHERE, slope * said + out[u] + into[v]
             )
@@ -276,6 +271,13 @@ class Weights(Family):
         return {
             WEIGHTS_ELSEWHERE: f"its weight in {names}" if names else "no weight in another layer"
         }
+
+
+def _mean_residual(
+    residuals: sparse.csr_array, has_weight: sparse.csr_array, layer_weights: np.ndarray
+) -> np.ndarray:
+    """Average each pair's residuals over the other layers, shrunk to 0 where few have the pair."""
+    return residuals @ layer_weights / (has_weight @ layer_weights + 0.5)
 
 
 def _by_node(
