@@ -5,6 +5,8 @@ from .convert import (
     from_igraph,
     from_networkx,
     from_pandas_edgelist,
+)
+from .export import (
     to_igraph,
     to_networkx,
     to_numpy_array,

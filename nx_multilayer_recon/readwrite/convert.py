@@ -1,15 +1,11 @@
-"""To and from NetworkX, pandas, igraph, SciPy and NumPy."""
+"""From NetworkX, pandas, igraph, SciPy and NumPy."""
 
 import json
 from collections.abc import Hashable, Iterable
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
-import numpy as np
-from scipy import sparse
 
-from .._data.conversion import adjacency_matrices
 from .._data.direction import layer_directions
 from .._data.layers import (
     array_to_networkx,
@@ -19,61 +15,18 @@ from .._data.layers import (
     named_layers,
 )
 from .._data.unobserved import masked_entries, own_mask
-from .._utils.checks import require_extra
-from .._utils.memory import require_memory
 from ..exceptions import InputError, Remedy
-from ..graph import MultilayerGraph, Network
+from ..graph import MultilayerGraph
 from .accounts import Origin
 from .builder import NetworkBuilder
-from .columns import REQUIRED, Column, role_of
+from .columns import Column
 from .roles import add_table
 from .rows import Rows
-from .writing import require_no_holes
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LAYER_LIST = "layers_by_{}"
-
-
-def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
-    """Return one multigraph whose edges name their layer, which NetworkX can save as GraphML.
-
-    If only some layers are directed, the edges of the others run both ways. A graph attribute
-    lists the layers and their directions for `from_networkx`.
-
-    Parameters
-    ----------
-    M : multilayer network
-        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
-    layer : str
-        The edge attribute that is to name the layer.
-
-    Returns
-    -------
-    MultiGraph or MultiDiGraph
-        It is directed if any layer is.
-
-    Examples
-    --------
-    >>> G = nxm.to_networkx({"work": nx.path_graph(2), "home": nx.path_graph(3)})
-    >>> nxm.from_networkx(G)
-    <MultilayerGraph: 3 nodes, 2 layers, 3 edges, undirected>
-    """
-    network = MultilayerGraph(M)
-    require_no_holes(network)
-    G = empty_graph(network.is_directed(), multigraph=True)
-    G.add_nodes_from(network.node_attributes().items())
-    keys = count()
-    for name, H in network.layers.items():
-        for u, v, data in (H.to_directed(as_view=True) if G.is_directed() else H).edges(data=True):
-            if data.get(layer, name) != name:
-                raise InputError(f"edges already have the attribute {layer!r}; choose another")
-            G.add_edges_from([(u, v, next(keys), data | {layer: name})])  # GraphML's ids
-    if all(isinstance(name, str | int) for name in network.layers):  # JSON, as GraphML holds text
-        directions = [(name, H.is_directed()) for name, H in network.layers.items()]
-        G.graph[LAYER_LIST.format(layer)] = json.dumps(directions)
-    return G
 
 
 def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
@@ -115,43 +68,6 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
         layers[name] = simple if simple.size() == H.size() else H
         layers[name].add_nodes_from([(node, G.nodes[node]) for node in H])
     return MultilayerGraph(layers, nodes=dict(G.nodes(data=True)))
-
-
-def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
-    """Return a row per edge: source, target, layer, directed, and the edge's attributes.
-
-    Like `nx.to_pandas_edgelist`, it leaves out isolated nodes and empty layers.
-
-    Parameters
-    ----------
-    M : multilayer network
-        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
-
-    Returns
-    -------
-    DataFrame
-        A row for each edge.
-
-    Examples
-    --------
-    >>> frame = nxm.to_pandas_edgelist({"work": nx.DiGraph([("Ann", "Bo")])})
-    >>> nxm.from_pandas_edgelist(frame)
-    <MultilayerGraph: 2 nodes, 1 layer, 1 edge, directed>
-    """
-    pd = require_extra("pandas", "pandas")
-    columns = [*REQUIRED, "directed"]
-    records = []
-    network = MultilayerGraph(M)
-    require_no_holes(network)
-    for name, G in network.layers.items():
-        for u, v, data in G.edges(data=True):
-            for clash in data.keys() & columns:
-                raise InputError(f"the edge attribute {clash!r} has the name of a column")
-            records.append(dict(zip(columns, (u, v, name, G.is_directed()), strict=True)) | data)
-    frame = pd.DataFrame(records) if records else pd.DataFrame(columns=columns)
-    if "weight" not in frame and any(role_of(name) == "weight" for name in frame):
-        frame["weight"] = np.nan  # or an attribute such as "value" would read back as the weight
-    return frame
 
 
 def from_pandas_edgelist(
@@ -224,46 +140,6 @@ def from_pandas_edgelist(
     return builder.build(from_text=False)
 
 
-def to_igraph(M: Network) -> dict[Hashable, Any]:
-    """Return an igraph graph for each layer. Each has all nodes, with their labels as "name".
-
-    Parameters
-    ----------
-    M : multilayer network
-        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
-
-    Returns
-    -------
-    dict
-        An igraph graph for each name.
-
-    Examples
-    --------
-    >>> nxm.from_igraph(nxm.to_igraph({"work": nx.Graph([("Ann", "Bo")])})).nodes
-    ('Ann', 'Bo')
-    """
-    import igraph
-
-    network = MultilayerGraph(M)
-    require_no_holes(network)
-    graphs = {}
-    nodes = network.node_attributes()
-    position = {node: i for i, node in enumerate(nodes)}
-    by_node = _by_name(list(nodes.values()))
-    if by_node.setdefault("name", list(nodes)) != list(nodes):
-        raise InputError('igraph keeps labels in "name", so rename that node attribute first')
-    for name, G in network.layers.items():
-        edges = list(G.edges(data=True))
-        graphs[name] = igraph.Graph(
-            n=len(nodes),
-            edges=[(position[u], position[v]) for u, v, _ in edges],
-            directed=G.is_directed(),
-            vertex_attrs=by_node,
-            edge_attrs=_by_name([data for *_, data in edges]),
-        )
-    return graphs
-
-
 def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
     """Convert a list or dict of igraph graphs, or one graph whose edges have a `layer`.
 
@@ -287,72 +163,6 @@ def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
     if is_igraph(graphs):
         return from_networkx(igraph_to_networkx(graphs), layer=layer)
     return MultilayerGraph(graphs)
-
-
-def to_scipy_sparse_arrays(
-    M: Network, *, weight: Hashable = None
-) -> dict[Hashable, sparse.csr_array]:
-    """Return each layer's adjacency matrix over ``M.nodes``: counts of edges, or their `weight`.
-
-    Parameters
-    ----------
-    M : multilayer network
-        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
-    weight : str, optional
-        The edge attribute that holds weights. By default each edge counts 1.
-
-    Returns
-    -------
-    dict
-        An N x N ``csr_array`` for each name.
-
-    Examples
-    --------
-    >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
-    (3, 3)
-    """
-    require_no_holes(M)
-    adjacency = adjacency_matrices(M, weight)
-    return dict(zip(adjacency.layers, adjacency.matrices, strict=True))
-
-
-def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
-    """Return the layers' adjacency matrices as one dense array, if that fits in memory.
-
-    Parameters
-    ----------
-    M : multilayer network
-        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
-    weight : str, optional
-        The edge attribute that holds weights. By default each edge counts 1.
-
-    Returns
-    -------
-    (L, N, N) array
-        Its rows are in the order of `MultilayerGraph.nodes`. If the network has unobserved pairs,
-        it is a masked array.
-
-    Examples
-    --------
-    >>> nxm.to_numpy_array([nx.DiGraph([("Ann", "Bo")])]).tolist()
-    [[[0.0, 1.0], [0.0, 0.0]]]
-    """
-    adjacency = adjacency_matrices(M, weight)
-    matrices = list(adjacency.matrices)
-    L = len(matrices)
-    N = matrices[0].shape[0]
-    request = f"An array of all pairs of {N:,} nodes"
-    require_memory(8 * L * N * N, request, "Use nxm.to_scipy_sparse_arrays.")
-    array = np.zeros((L, N, N))
-    for out, matrix in zip(array, matrices, strict=True):
-        matrix.toarray(out=out)
-    if not any(adjacency.masks):
-        return array
-    is_hidden = np.zeros(array.shape, bool)
-    for plane, mask in zip(is_hidden, adjacency.masks, strict=True):
-        for pairs in mask.listed():
-            plane[pairs] = True
-    return np.ma.masked_array(array, is_hidden)
 
 
 def from_arrays(
@@ -404,8 +214,3 @@ class _Frame(Origin):
 
     def error(self, line: int | None, *cause: str | Remedy) -> Exception:
         return InputError(f"DataFrame{'' if line is None else f', row {line}'}: ", *cause)
-
-
-def _by_name(records: list[dict[Any, Any]]) -> dict[str, list[Any]]:
-    names = dict.fromkeys(name for record in records for name in record)
-    return {str(name): [record.get(name) for record in records] for name in names}
