@@ -37,8 +37,10 @@ def _run_on_layer(name: str, /, *args: Any, **kwargs: Any) -> Any:
     def unwrapped(value: Any) -> Any:
         if not isinstance(value, MultilayerGraph):
             return value
-        G = value.select([layer]).layers[layer]
-        return G if in_place else with_attributes(G, value.node_attributes())
+        chosen = value.select([layer])
+        if in_place:
+            return chosen.layers[layer]
+        return with_attributes(chosen._observed_layers()[layer], value.node_attributes(layer))
 
     keywords = {key: unwrapped(value) for key, value in kwargs.items()}
     return function(*map(unwrapped, args), **keywords)

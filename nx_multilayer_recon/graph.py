@@ -15,16 +15,21 @@ from ._data.layers import (
     layer_positions,
     named_layers,
 )
-from ._data.nodes import NodeTable
-from ._data.tensor import Tensor
+from ._data.mask import per_layer
+from ._data.nodes import NodeTable, agreed_attributes
+from ._data.tensor import Tensor, as_seen_by
+from ._data.times import Time, checked_times, timeline, told_times
 from ._data.unobserved import (
     Missing,
     Unobserved,
+    hidden_edges,
     in_labels,
     masked_entries,
+    masks_of,
     own_mask,
     restricted,
     reversed_in,
+    sparing,
 )
 from ._data.weights import edge_weights, require_weight_attribute
 from ._utils.checks import one_or_many
@@ -81,6 +86,8 @@ class MultilayerGraph(ShownAsTable):
         Nodes that belong to the network even if no layer has them.
     unobserved : result of `unobserved`, or any other value of ``missing=``, optional
         The pairs that nobody looked at. The masked entries of a masked array count too.
+    times : dict of layer to number or date, or a list with one for each layer, optional
+        When each layer was observed. A layer that it leaves out, such as distances, has no time.
 
     Attributes
     ----------
@@ -106,18 +113,23 @@ class MultilayerGraph(ShownAsTable):
         *,
         nodes: Iterable[Hashable] | None = None,
         unobserved: Missing = None,
+        times: Mapping[Any, Any] | Iterable[Any] | None = None,
     ) -> None:
         self._declared: dict[Hashable, dict[Any, Any]] = {}
         self.citation: str | None = None
         self.source: Table | None = None
         self._unobserved = Unobserved(())
         self._counted: set[Hashable] = set()  # the layers that were arrays
+        self._times: dict[Hashable, Time] | None = None
+        self._is_ordered = True  # false if only rows or a listing put the layers in their order
         if isinstance(layers, MultilayerGraph):
             self.citation = layers.citation
             self.source = layers.source
             self._unobserved = layers._unobserved
             self._declared.update(layers._declared)
             self._counted.update(layers._counted)
+            self._times = layers._times
+            self._is_ordered = layers._is_ordered
             layers = layers._layers
         given = named_layers(layers)
         directions = (
@@ -138,6 +150,21 @@ class MultilayerGraph(ShownAsTable):
         self._unobserved |= masked_entries(given)
         if unobserved is not None:
             self._unobserved |= self._checked_holes(unobserved)
+        if times is not None:
+            self._times = checked_times(times, self._layers)
+
+    @property
+    def times(self) -> dict[Hashable, Time] | None:
+        """The number or date at which each layer was observed, or None. It can be set.
+
+        Without it, whatever needs time goes by names that tell their order, such as 2019,
+        "2019-03" or "wave10", or else by the order in which you gave the layers.
+        """
+        return None if self._times is None else dict(self._times)
+
+    @times.setter
+    def times(self, times: Mapping[Any, Any] | Iterable[Any] | None) -> None:
+        self._times = checked_times(times, self._layers)
 
     @property
     def unobserved(self) -> Unobserved:
@@ -164,21 +191,65 @@ class MultilayerGraph(ShownAsTable):
         """The nodes of all layers and then those given as `nodes`, in first-seen order."""
         return tuple(dict.fromkeys(chain(*self._layers.values(), self._declared)))
 
-    def node_attributes(self) -> dict[Hashable, dict[Any, Any]]:
-        """Return each node's attributes. Where layers disagree, the first one wins."""
-        merged = {node: dict(self._declared.get(node, {})) for node in self.nodes}
-        for G in self._layers.values():
-            for node, attributes in G.nodes(data=True):
-                merged[node] = attributes | merged[node]
+    def node_attributes(self, layer: Hashable = None) -> dict[Hashable, dict[Any, Any]]:
+        """Return each node's attributes.
+
+        Parameters
+        ----------
+        layer : layer name, optional
+            Give those that hold in this layer, such as a wave: its own values, and for the rest
+            those of the whole network or, if it has a time, the latest before it.
+
+        Returns
+        -------
+        dict of node to dict
+            Without a `layer`, a value on which the layers disagree is left out.
+        """
+        of_layers = agreed_attributes(self._layers.values())
+        merged = {
+            node: of_layers.get(node, {}) | self._declared.get(node, {}) for node in self.nodes
+        }
+        if layer is None:
+            return merged
+        layer_position(layer, self._layers)
+        if self._times and layer in self._times:
+            in_order = list(timeline(self._layers, self._times, self._is_ordered))
+            for earlier in reversed(in_order[: in_order.index(layer)]):
+                for node, attributes in self._layers[earlier].nodes(data=True):
+                    merged[node] = attributes | merged[node]
+        for node, attributes in self._layers[layer].nodes(data=True):
+            merged[node] |= attributes
         return merged
 
-    def add_layer(self, G: nx.Graph, name: Hashable = None) -> None:
-        """Add a layer. Without a name it gets the next free number."""
+    def add_layer(self, G: nx.Graph, name: Hashable = None, *, time: Any = None) -> None:
+        """Add a layer.
+
+        Holes that were stated for all layers are its holes too, unless it has edges in them. Those
+        show that it was observed in another way, as when records join a survey.
+
+        Parameters
+        ----------
+        G : graph or matrix
+            The layer.
+        name : hashable, optional
+            By default the next free number.
+        time : number or date, optional
+            When it was observed. If the other layers are named after their times, its name tells.
+        """
         if name is None:
             name = next(n for n in count(len(self._layers)) if n not in self._layers)
         if name in self._layers:
             raise InputError(f"there is already a layer {name!r}; remove it first")
-        extended = MultilayerGraph(self._layers | {name: G})
+        extended = MultilayerGraph(self._layers | {name: G}, nodes=self._declared)
+        if time is None and self._times and self._times == told_times(self._times):
+            time = (told_times([*self._times, name]) or {}).get(name)
+        if time is not None:
+            earlier = self._times or told_times(self._layers) or {}
+            self._times = checked_times(earlier | {name: time}, extended._layers)
+        if self._unobserved and self._layers:
+            nodes = NodeTable(extended.nodes)
+            new = extended._layers[name]
+            self._unobserved = sparing(self._unobserved, new, nodes, list(self._layers))
         self._layers.update(extended._layers)
         self._counted |= extended._counted
         self._unobserved |= extended._unobserved
@@ -188,13 +259,16 @@ class MultilayerGraph(ShownAsTable):
         layer_position(name, self._layers)
         del self._layers[name]
         self._counted.discard(name)
+        self._times = self._times_of(self._layers)
         self._unobserved = restricted(self._unobserved, set(self.nodes), self._layers)
 
     def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a network of the named layers, in that order, which shares their graphs."""
         names = one_or_many(names, self._layers)
         layer_positions(names, self._layers)
-        return self._like({name: self._layers[name] for name in names}, self._declared)
+        chosen = self._like({name: self._layers[name] for name in names}, self._declared)
+        chosen._is_ordered = True
+        return chosen
 
     def subgraph(self, nodes: Iterable[Hashable]) -> "MultilayerGraph":
         """Return a copy that has only these nodes and the edges among them."""
@@ -223,11 +297,14 @@ class MultilayerGraph(ShownAsTable):
         return network
 
     def aggregate(self, weight: Hashable = None) -> nx.Graph:
-        """Return one graph whose ``"weight"`` counts a pair's edges, or sums their `weight`."""
+        """Return one graph whose ``"weight"`` counts a pair's edges, or sums their `weight`.
+
+        Edges on unobserved pairs are left out.
+        """
         require_weight_attribute(self._layers.values(), weight)
         flat = empty_graph(self.is_directed())
         flat.add_nodes_from(self.node_attributes().items())
-        for name, G in self._layers.items():
+        for name, G in self._observed_layers().items():
             both_ways = flat.is_directed() and not G.is_directed()
             edges = list((G.to_directed(as_view=True) if both_ways else G).edges(data=True))
             for (u, v, _), value in zip(edges, edge_weights(edges, weight, name), strict=True):
@@ -249,9 +326,9 @@ class MultilayerGraph(ShownAsTable):
         return len(self._layers)
 
     def number_of_edges(self, layer: Hashable = None) -> int:
-        """Return the number of edges of one layer, or of all."""
+        """Return the number of edges of one layer, or of all, apart from unobserved pairs."""
         chosen = self if layer is None else self.select([layer])
-        return sum(G.number_of_edges() for G in chosen._layers.values())
+        return sum(G.number_of_edges() for G in chosen._observed_layers().values())
 
     def is_directed(self) -> bool:
         """Tell whether any layer is directed."""
@@ -304,14 +381,33 @@ class MultilayerGraph(ShownAsTable):
         derived.citation = self.citation
         derived.source = self.source
         derived._counted = self._counted & layers.keys()
+        derived._times = self._times_of(layers)
+        derived._is_ordered = self._is_ordered
         if self._unobserved:
             derived._unobserved = restricted(self._unobserved, set(derived.nodes), layers)
         return derived
 
+    def _times_of(self, layers: Iterable[Hashable]) -> dict[Hashable, Time] | None:
+        times = self._times or {}
+        return {name: times[name] for name in layers if name in times} or None
+
+    def _observed_layers(self) -> dict[Hashable, nx.Graph]:
+        """Return the layers. One that has edges on unobserved pairs is a copy without them."""
+        layers = dict(self._layers)
+        if not self._unobserved:
+            return layers
+        nodes = NodeTable(self.nodes)
+        masks = masks_of(self._unobserved, nodes, tuple(layers))
+        masks = per_layer(as_seen_by, masks, [G.is_directed() for G in layers.values()])
+        for (name, G), mask in zip(self._layers.items(), masks, strict=True):
+            if hidden := hidden_edges(G, mask, nodes):
+                layers[name] = G.copy()
+                layers[name].remove_edges_from(hidden)
+        return layers
+
     def _summary(self) -> Table:
-        rows = [
-            (name, len(G), G.number_of_edges(), G.is_directed()) for name, G in self._layers.items()
-        ]
+        layers = self._observed_layers()
+        rows = [(name, len(G), G.number_of_edges(), G.is_directed()) for name, G in layers.items()]
         return Table(("layer", "nodes", "edges", "directed"), rows, self.describe())
 
 
@@ -328,9 +424,14 @@ def rereadable(M: Network) -> Network:
     return named_layers(M) if isinstance(M, Iterator) else M
 
 
+def with_graphs_only(M: Network) -> MultilayerGraph:
+    """Return the part of a network that can have attributes. No array is converted."""
+    if isinstance(M, MultilayerGraph):
+        return M
+    layers = {} if isinstance(M, Tensor) else named_layers(M)
+    return MultilayerGraph({name: G for name, G in layers.items() if isinstance(G, nx.Graph)})
+
+
 def node_attributes_of(M: Network) -> dict[Hashable, dict[Any, Any]]:
     """Return the attributes of the nodes that are in a graph or declared."""
-    if isinstance(M, MultilayerGraph | Tensor):
-        return M.node_attributes() if isinstance(M, MultilayerGraph) else {}
-    graphs = [G for G in named_layers(M).values() if isinstance(G, nx.Graph)]
-    return MultilayerGraph(graphs).node_attributes()
+    return with_graphs_only(M).node_attributes()

@@ -1,6 +1,6 @@
 """The one conversion: any form of a network to a validated tensor."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -9,15 +9,15 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from .._utils.checks import one_or_many, suggestion
+from .._utils.checks import listing, one_or_many, suggestion
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network, layers_of, node_attributes_of
+from ..graph import MultilayerGraph, Network, layers_of, with_graphs_only
 from .direction import DirectedLayers, layer_directions
 from .layers import array_to_networkx, as_sparse, named_layers, symmetric_part
 from .mask import Mask, per_layer
 from .nodes import NodeTable, is_blank
 from .tensor import Tensor, as_seen_by, from_matrices
-from .two_mode import declared_sides
+from .two_mode import sides_of
 from .unobserved import Missing, masks_of, warn_of_hidden_ties
 from .weights import checked_weights, complete_weights, require_weight_attribute, require_weights
 
@@ -41,31 +41,34 @@ def to_tensor(
     missing: Missing = None,
     attributes: Any = None,
     *,
+    layer: Hashable = None,
     may_lack: bool = False,
 ) -> Tensor:
-    """Convert a network, with the node `attributes` that are named. A tensor passes through.
+    """Convert a network, with its design. A tensor passes through.
 
-    If edges `may_lack` their weight, those get an infinite one.
+    It gets the node `attributes` that are named, as they hold in `layer`. If edges `may_lack` their
+    weight, those get an infinite one.
     """
     if isinstance(M, Tensor):
         return M if missing is None else M.hiding(masks_of(missing, M.nodes, M.layers))
     M = M if isinstance(M, MultilayerGraph | DirectedLayers) else named_layers(M)
-    found = adjacency_matrices(M, weight, missing, attributes, may_lack)
+    found = adjacency_matrices(M, weight, missing, may_lack)
+    nodes = found.nodes
+    if attributes is not None:
+        nodes = NodeTable(nodes.labels, attribute_columns(M, nodes.labels, attributes, layer))
     tensor = from_matrices(
-        found.matrices, found.nodes, found.layers, found.layer_is_directed, found.masks
+        found.matrices, nodes, found.layers, found.layer_is_directed, found.masks
     )
-    declared = M._declared if isinstance(M, MultilayerGraph) else {}
-    return replace(
-        tensor, members=found.members, sides=declared_sides(tensor, layers_of(M), declared)
-    )
+    tensor = replace(tensor, members=found.members)
+    declared = {}
+    if isinstance(M, MultilayerGraph):
+        tensor = replace(tensor, times=M.times, is_ordered=M._is_ordered)
+        declared = M._declared
+    return replace(tensor, sides=sides_of(tensor, layers_of(M), declared))
 
 
 def adjacency_matrices(
-    M: Network,
-    weight: Hashable,
-    missing: Missing = None,
-    attributes: Any = None,
-    may_lack: bool = False,
+    M: Network, weight: Hashable, missing: Missing = None, may_lack: bool = False
 ) -> Adjacency:
     """Check a network. Graphs count each edge as 1 or as its `weight`; arrays hold counts."""
     layers = layers_of(M)
@@ -76,15 +79,13 @@ def adjacency_matrices(
     if not graphs and weight not in (None, "weight"):
         raise InputError(f"arrays have no weight attribute {weight!r}: their entries are counts")
     labels = M.nodes if isinstance(M, MultilayerGraph) else _all_nodes(layers.values())
-    nodes = NodeTable(
-        labels,
-        attribute_columns(M if isinstance(M, MultilayerGraph) else graphs, labels, attributes),
-    )
+    nodes = NodeTable(labels)
     at = _locator(labels) if graphs else None
 
     placed = []
     masks = list(masks_of(missing, nodes, tuple(layers)))
     if isinstance(M, MultilayerGraph) and M.unobserved:
+        warn_of_hidden_ties(M.unobserved, nodes, layers)
         own_masks = masks_of(M.unobserved, nodes, tuple(layers))
         masks = list(per_layer(lambda *both: Mask.union(both), masks, own_masks))
     for position, layer in enumerate(layers.values()):
@@ -110,19 +111,46 @@ def adjacency_matrices(
 
 
 def attribute_columns(
-    M: Network, labels: Sequence[Hashable], names: Any
+    M: Network, labels: Sequence[Hashable], names: Any, layer: Hashable = None
 ) -> dict[Hashable, list[Any]]:
-    """Return the named attributes of these nodes, with None for a blank."""
+    """Return the named attributes of these nodes as they hold in a layer, with None for a blank."""
     if names is None:
         return {}
-    known = node_attributes_of(M)
-    present = dict.fromkeys(name for attributes in known.values() for name in attributes)
+    network = with_graphs_only(M)
+    graphs = network.layers
+    known = network.node_attributes(layer if layer in graphs else None)
+    holders = chain(network._declared.values(), *(G.nodes.values() for G in graphs.values()))
+    present = dict.fromkeys(chain.from_iterable(holders))
     columns = {}
     for name in one_or_many(names, present):
         if not isinstance(name, Hashable) or name not in present:
             raise InputError(f"no node has the attribute {name!r:.80}{suggestion(name, present)}")
+        _require_one_value(graphs, known, name, layer)
         columns[name] = [_plain(known.get(node, {}).get(name), name) for node in labels]
     return columns
+
+
+def _require_one_value(
+    graphs: Mapping[Hashable, nx.Graph],
+    known: Mapping[Hashable, Mapping[Any, Any]],
+    name: Hashable,
+    layer: Hashable,
+) -> None:
+    """Refuse an attribute that changes between layers, unless `layer` has values of its own."""
+    if layer in graphs and any(name in own for own in graphs[layer].nodes.values()):
+        return
+    for node in (node for node, attributes in known.items() if name not in attributes):
+        values = {
+            other: G.nodes[node][name]
+            for other, G in graphs.items()
+            if node in G and not is_blank(G.nodes[node].get(name))
+        }
+        if values:
+            raise InputError(
+                f"the attribute {name!r} of node {node!r} differs between the layers "
+                f"{listing(values)}, so it is unclear which value holds here. Set the values that "
+                "you mean with nxm.MultilayerGraph(M, nodes=M.node_attributes(layer))"
+            )
 
 
 def _plain(value: Any, name: Hashable) -> Any:

@@ -20,6 +20,10 @@ def named_layers(layers: Any) -> dict[Hashable, Any]:
             "expected several layers but got one graph: pass a list such as [G, H], or use "
             "nxm.from_networkx(G) if its edges carry a layer attribute"
         )
+    if getattr(layers, "_is_study", False) is True:
+        raise InputError(
+            "this takes one network, not a Study: pass one of its networks, as in study[name]"
+        )
     if hasattr(layers, "columns"):
         raise InputError("a DataFrame is no network yet: convert it with nxm.from_pandas_edgelist")
     if isinstance(layers, str | bytes) or not isinstance(layers, Iterable):
@@ -70,8 +74,8 @@ def checked_layer(name: Hashable, layer: Any) -> Any:
         return igraph_to_networkx(layer)
     if hasattr(type(layer), "layers"):
         raise InputError(
-            f"{name!r} is a whole network, not a layer. The functions that compare layers take "
-            "several as nxm.Study(networks); any other takes one at a time"
+            f"{name!r} is a whole network, not a layer. Pass one network at a time or, to a "
+            "function that pools its answer over several, nxm.Study(networks)"
         )
     if not _is_matrix(layer):
         raise InputError(

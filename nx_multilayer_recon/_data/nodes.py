@@ -100,3 +100,34 @@ def is_blank(value: Any) -> bool:
     return (
         value is None or not (isinstance(is_itself, bool | np.bool_) and is_itself) or value == ""
     )
+
+
+def agreed_attributes(graphs: Iterable[nx.Graph]) -> dict[Hashable, dict[Any, Any]]:
+    """Return the nodes' attributes, apart from values on which two graphs disagree."""
+    agreed: dict[Hashable, dict[Any, Any]] = {}
+    disputed = set()
+    for G in graphs:
+        for node, attributes in G.nodes(data=True):
+            for name, value in attributes.items():
+                known = agreed.setdefault(node, {})
+                earlier = known.setdefault(name, value)
+                if earlier is value or _are_equal(earlier, value):
+                    continue
+                if _is_plain_blank(earlier):
+                    known[name] = value
+                elif not _is_plain_blank(value):
+                    disputed.add((node, name))
+    for node, name in disputed:
+        del agreed[node][name]
+    return agreed
+
+
+def _are_equal(a: Any, b: Any) -> bool:
+    if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):  # such as a position
+        return np.array_equal(a, b)
+    is_equal = a == b
+    return isinstance(is_equal, bool | np.bool_) and bool(is_equal)
+
+
+def _is_plain_blank(value: Any) -> bool:
+    return not isinstance(value, np.ndarray) and is_blank(value)

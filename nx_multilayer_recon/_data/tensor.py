@@ -12,6 +12,7 @@ from ..exceptions import InputError
 from .layers import layer_position
 from .mask import Mask, per_layer
 from .nodes import NodeTable
+from .times import Time, timeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,12 @@ class Tensor:
     source: np.ndarray
     target: np.ndarray
     counts: np.ndarray
-    # For each two-mode layer, by name: each node's side, 0 or 1, or 2 if it has none.
+    # For each two-mode layer, by name: each node's side, 0, 1, NO_SIDE or EITHER_SIDE.
     sides: Mapping[Hashable, np.ndarray] = field(default_factory=dict)
     # For each layer that lacks some nodes, by name: those that it has, with or without edges.
     members: Mapping[Hashable, np.ndarray] = field(default_factory=dict)
+    times: Mapping[Hashable, Time] | None = None  # by name, if they were given
+    is_ordered: bool = True  # false if only rows or a listing put the layers in their order
 
     @property
     def n_nodes(self) -> int:
@@ -58,6 +61,12 @@ class Tensor:
 
     def layer_position(self, layer: Hashable) -> int:
         return layer_position(layer, self.layers)
+
+    def timeline(self) -> dict[int, float]:
+        """Return the layers that have a time, oldest first, with their time in usual steps."""
+        position = {name: layer for layer, name in enumerate(self.layers)}
+        steps = timeline(self.layers, self.times, self.is_ordered)
+        return {position[name]: step for name, step in steps.items()}
 
     def entries_of(self, layer: int) -> slice:
         return slice(*np.searchsorted(self.layer, np.array([layer, layer + 1], np.int32)))
@@ -141,7 +150,8 @@ class Tensor:
             return replace(self, nodes=table)
         masks = per_layer(lambda mask: mask.on_nodes(nodes), self.masks)
         ends: dict[str, Any] = {"source": position[self.source], "target": position[self.target]}
-        sides = {name: side[nodes] for name, side in self.sides.items()}
+        kept_sides = per_layer(lambda side: side[nodes], self.sides.values())
+        sides = dict(zip(self.sides, kept_sides, strict=True))
         return replace(self, nodes=table, masks=masks, sides=sides, **ends)
 
     @property

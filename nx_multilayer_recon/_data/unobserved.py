@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, compress
 from typing import Any, NamedTuple, TypeAlias
 
 import networkx as nx
@@ -223,6 +224,28 @@ def reversed_in(
             _Statement(opposite.get(kind, kind), backwards, [n for n in names if n in turned])
         )
     return Unobserved(tuple(statement for statement in statements if statement.layers))
+
+
+def hidden_edges(G: nx.Graph, mask: Mask, nodes: NodeTable) -> list[tuple[Hashable, Hashable]]:
+    """Return the edges that lie on unobserved pairs."""
+    edges = list(G.edges()) if mask else []
+    ends = nodes.positions(chain.from_iterable(edges))
+    source, target = ends[::2], ends[1::2]
+    return list(compress(edges, mask.hides(source, target) & (source != target)))
+
+
+def sparing(
+    holes: Unobserved, new: nx.Graph, nodes: NodeTable, layers: list[Hashable]
+) -> Unobserved:
+    """Keep each statement that would hide edges of a `new` layer to the old `layers`."""
+    statements = []
+    for statement in holes._statements:
+        if statement.layers is None:
+            (mask,) = masks_of(Unobserved((statement,)), nodes, [0])
+            if hidden_edges(new, mask if new.is_directed() else mask.symmetrised(), nodes):
+                statement = statement._replace(layers=layers)
+        statements.append(statement)
+    return Unobserved(tuple(statements))
 
 
 def warn_of_hidden_ties(missing: Missing, nodes: NodeTable, layers: Mapping[Hashable, Any]) -> None:
