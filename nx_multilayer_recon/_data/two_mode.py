@@ -134,7 +134,27 @@ def _shown_by_edges(tensor: Tensor, layers: list[int]) -> dict[int, Marks]:
             colour[together[0]] = together[1]
             nodes = {layer: distinct(own[colour[own] >= 0]) for layer, own in ends.items()}
             return {layer: (own, colour[own]) for layer, own in nodes.items()}
-    return {layer: marks for layer, marks in alone.items() if marks is not None and len(marks[0])}
+
+    shown = {layer: marks for layer, marks in alone.items() if marks is not None and len(marks[0])}
+    if not shown:
+        return {}
+    others = tensor.keep(~np.isin(tensor.layer, list(shown)))
+    return {
+        layer: marks
+        for layer, marks in shown.items()
+        if 2 * _n_layers_mixing(others, marks) <= len(linked) - 1
+    }
+
+
+def _n_layers_mixing(tensor: Tensor, marks: Marks) -> int:
+    """Count the layers with edges both across the sides and within one, as if they were one kind.
+
+    A rare product that a few countries sell to a few others does not make two kinds of country.
+    """
+    colour = np.full(tensor.n_nodes, np.nan)
+    colour[marks[0]] = marks[1]
+    difference = np.abs(colour[tensor.source] - colour[tensor.target])
+    return len(np.intersect1d(tensor.layer[difference == 0], tensor.layer[difference == 1]))
 
 
 def _has_triangle(tensor: Tensor) -> np.ndarray:

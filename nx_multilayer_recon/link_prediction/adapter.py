@@ -54,7 +54,9 @@ class TargetLayer:
         attributes: Any,
     ) -> "TargetLayer":
         given = rereadable(M)
-        tensor = with_sides(to_tensor(given, weight, missing, attributes), layer, between)
+        tensor = with_sides(
+            to_tensor(given, weight, missing, attributes, layer=layer), layer, between
+        )
         return cls(given, tensor, tensor.layer_position(layer))
 
     def seen_as(self, tensor: Tensor) -> "TargetLayer":
@@ -161,7 +163,7 @@ def _as_seen(target: TargetLayer) -> Network:
             compress(edges, (u != v) & ~LayerPairs(tensor, layer).is_edge(u, v))
         )
     if isinstance(given, MultilayerGraph):
-        return given._like(layers, given.node_attributes())
+        return given._like(layers, {node: {} for node in given.nodes} | given._declared)
     if all(isinstance(G, nx.Graph) for G in layers.values()):
         return MultilayerGraph(layers, nodes=tensor.nodes.labels)
     return layers

@@ -20,7 +20,8 @@ from ..graph import Network
 from .candidates import Candidates
 from .model import LinkModel
 from .models import LinkModels
-from .networks import history, lined_up, several_networks, with_layers
+from .networks import lined_up, several_networks, with_layers
+from .slices import history
 from .training import whole_layers
 from .training.all_layers import fit_all_layers
 from .training.fixed_rule import fit_fixed_rule
@@ -101,7 +102,7 @@ def fit_link_model(
     >>> "4 common neighbours" in [row["reason"] for row in model.explain(2, 3)]
     True
     """
-    tensor = to_tensor(M, weight, missing, attributes)
+    tensor = to_tensor(M, weight, missing, attributes, layer=layer)
     others: list[LayerPairs] = []
     if learn_from is not None:
         tensor, others = _with_source_networks(M, tensor, layer, learn_from, weight)
@@ -213,7 +214,8 @@ def fit_forecast(
     Parameters
     ----------
     M : multilayer network, or a list, dict or Study of them
-        One network whose layers are the slices, oldest first. Or, with `layer`, the waves.
+        One network whose layers are the slices or, with `layer`, the waves. Their order is that of
+        `MultilayerGraph.times`, or else of names that tell it, or else the one that you gave.
     layer : name, optional
         The relation to forecast, if each wave is a multilayer network.
     missing : Unobserved, optional
@@ -232,12 +234,14 @@ def fit_forecast(
     Returns
     -------
     LinkModel
-        A model of the next slice, in which every pair is unknown, also one that is linked now.
+        A model of the slice that lies one usual gap after the latest. Every pair is unknown in it,
+        also one that is linked now.
 
     Raises
     ------
     InputError
-        If the slices after the first have fewer than ten edges in all to learn from.
+        If only rows or a folder's listing put the slices in order, or if the slices after the first
+        have fewer than ten edges in all to learn from.
 
     Examples
     --------
@@ -247,7 +251,7 @@ def fit_forecast(
     True
     """
     check_n_jobs(n_jobs)
-    tensor, recipe = history(M, layer, None, missing, attributes)
+    tensor, recipe, nodes_at = history(M, layer, missing, attributes)
     for name in (*tensor.layers[recipe.relation : -1 : recipe.n_relations], tensor.layers[-1]):
         tensor = with_sides(tensor, name, between)
     candidates = Candidates.of(tensor, tensor.n_layers - 1)
@@ -258,7 +262,7 @@ def fit_forecast(
             f"with {TRAINING.fewest} edges after the first"
         )
     fitted, features = whole_layers.fit_from_the_past(
-        candidates, recipe, training_slices, root_seed(seed), n_jobs, progress
+        candidates, recipe, training_slices, nodes_at, root_seed(seed), n_jobs, progress
     )
     return LinkModel(fitted, features, n_jobs, progress)
 
@@ -359,7 +363,7 @@ def predict_links(
     >>> max(nxm.predict_links(M, layer="seen"), key=lambda link: link[2])[:2]
     (0, 3)
     """
-    query = Query.of(to_tensor(M, weight, missing, attributes), layer, ebunch)
+    query = Query.of(to_tensor(M, weight, missing, attributes, layer=layer), layer, ebunch)
     candidates = Candidates.of(with_sides(query.tensor, layer, between), query.layer, absent)
     model = _fit(candidates, [], missing_share, weight, root_seed(seed), n_jobs, progress)
     return LinkScores(query, model)
@@ -373,7 +377,7 @@ def _with_source_networks(
     for name, network in several_networks(learn_from, "learn_from").items():
         if network is M or len(sources) == TRAINING.most_networks:
             continue
-        other = to_tensor(network, weight, None, list(tensor.nodes.attributes) or None)
+        other = to_tensor(network, weight, None, list(tensor.nodes.attributes) or None, layer=layer)
         if layer not in other.layers:
             continue
         directed = other.layer_is_directed[other.layer_position(layer)]

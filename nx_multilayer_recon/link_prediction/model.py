@@ -28,7 +28,8 @@ from .features.votes import REVERSED
 from .fitted import ASSUMPTIONS, EMPTY, FORECAST, MISSING, Calibrated, Fitted
 from .gaps import NON_EDGE, PairKinds
 from .intervals import Outcomes, interval_of
-from .networks import history, lined_up
+from .networks import lined_up
+from .slices import history
 from .storage import save_fits
 from .training.new_pairs import fit_new_pairs
 from .training.one_layer import deletion_rounds
@@ -222,20 +223,20 @@ class LinkModel(ShownAsTable):
                 self.layer,
             )
             relations = [name for _, name in first_wave] if is_of_waves else None
-            tensor, _ = history(
+            tensor, own_recipe, _ = history(
                 other,
                 self.layer if is_of_waves else None,
-                fitted.weight,
                 missing,
                 attributes,
                 relations,
             )
+            recipe = replace(recipe, times=own_recipe.times)
             layer = tensor.n_layers - 1
             if tensor.layer_is_directed[layer] != fitted.context.directed:
                 raise InputError("the other slices must have the same direction as the model's")
         else:
             tensor = lined_up(
-                to_tensor(other, fitted.weight, missing, attributes),
+                to_tensor(other, fitted.weight, missing, attributes, layer=self.layer),
                 self._tensor,
                 self.layer,
                 "the other network",

@@ -8,12 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from .._data.conversion import to_tensor
+from .._data.mask import Mask
 from .._data.pairs import LayerPairs
+from .._data.two_mode import impossible_pairs
 from .._data.unobserved import Missing
 from .._utils.arrays import numbered
-from .._utils.display import Table
+from .._utils.display import Table, in_words
 from ..graph import Network
 from ..study import takes_study
+from .nodes import asked_shares
 
 _COLUMNS = (
     "layer", "directed", "nodes", "edges", "weight", "mean degree", "density",
@@ -33,7 +36,8 @@ def describe_layers(
 ) -> Table:
     """Summarise each layer: its size, density, components, transitivity and reciprocity.
 
-    A layer is described on the nodes that have an edge in it. Self-loops are left out.
+    A layer is described on the nodes that have an edge in it. Self-loops are left out, and so are
+    pairs that nobody looked at or that a two-mode layer cannot have.
 
     Parameters
     ----------
@@ -54,10 +58,11 @@ def describe_layers(
     -------
     Table
         A row for each layer. "edges" counts linked pairs, and "weight" adds up their counts or
-        weights. "mean degree" is the mean out-degree if the layer is directed. "density" is the
-        share of the observed pairs that are linked. "components" and "transitivity" ignore
-        direction. "reciprocity" is the share of edges whose reverse is an edge too, among those
-        whose reverse was observed. What is not defined for a layer is None.
+        weights. "mean degree" is the mean out-degree if the layer is directed. A node counts in it
+        as far as it was asked, and so a non-respondent not at all. "density" is the share of the
+        observed, possible pairs that are linked. "components" and "transitivity" ignore direction.
+        "reciprocity" is the share of edges whose reverse is an edge too, among those whose reverse
+        was observed. What is not defined for a layer is None. The caption names two-mode layers.
 
     Examples
     --------
@@ -67,7 +72,9 @@ def describe_layers(
     """
     tensor = to_tensor(M, weight, missing)
     rows = [_described(LayerPairs(tensor, layer)) for layer in range(tensor.n_layers)]
-    return Table(_COLUMNS, rows, index=1)
+    two_mode = [name for name in tensor.layers if name in tensor.sides]
+    caption = f"Two-mode, so only pairs across the sides count: {in_words(two_mode)}"
+    return Table(_COLUMNS, rows, caption if two_mode else "", index=1)
 
 
 def _described(pairs: LayerPairs) -> tuple[Any, ...]:
@@ -86,12 +93,21 @@ def _described(pairs: LayerPairs) -> tuple[Any, ...]:
     both = (links + links.T).sign()
     sizes = np.bincount(connected_components(both, directed=False)[1])
     total = tensor.counts[tensor.entries_of(pairs.layer)].sum() / (1 + (tensor.directed > directed))
+    closed = Mask.union([pairs.mask, impossible_pairs(tensor, pairs.layer)]).on_nodes(nodes)
     return (
-        name, directed, n, n_edges, float(total), n_ways * n_edges / n,
-        n_ways * n_edges / (n * (n - 1) - pairs.mask.on_nodes(nodes).size),
+        name, directed, n, n_edges, float(total), n_ways * n_edges / _answering(pairs, nodes),
+        n_ways * n_edges / (n * (n - 1) - closed.size),
         len(sizes), int(sizes.max()), _transitivity(both),
         _reciprocity(pairs) if directed else None,
     )  # fmt: skip
+
+
+def _answering(pairs: LayerPairs, nodes: np.ndarray) -> float:
+    """Count each node by how fully it was asked, so that a non-respondent counts 0."""
+    if not pairs.mask:
+        return len(nodes)
+    asked = asked_shares(pairs.mask, impossible_pairs(pairs.tensor, pairs.layer))[nodes]
+    return float(asked.sum() / asked.max())
 
 
 def _reciprocity(pairs: LayerPairs) -> float | None:

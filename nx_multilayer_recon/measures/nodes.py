@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from .._data.conversion import to_tensor
+from .._data.mask import Mask, per_layer
 from .._data.tensor import Tensor
+from .._data.two_mode import impossible_pairs
 from .._data.unobserved import Missing
-from .._utils.arrays import distinct, numbered
+from .._utils.arrays import distinct, divided, numbered
 from .._utils.checks import one_of
 from .._utils.display import Table, unused_name
 from .._utils.memory import require_memory
@@ -35,7 +37,8 @@ def layer_degrees(
     Returns
     -------
     Table
-        A row for each node, and a column for each layer.
+        A row for each node, and a column for each layer. A degree that nobody asked for is None,
+        as is a non-respondent's unless `direction` is "in".
 
     Examples
     --------
@@ -48,7 +51,7 @@ def layer_degrees(
     tensor = to_tensor(M, weight, missing)
     degrees = _degrees(tensor, direction)
     is_whole = not (degrees.data % 1).any() and degrees.data.max(initial=0) < 2**53
-    return _by_node(tensor, degrees.astype(np.int64) if is_whole else degrees)
+    return _by_node(tensor, degrees.astype(np.int64) if is_whole else degrees, direction)
 
 
 def participation_coefficient(
@@ -76,6 +79,7 @@ def participation_coefficient(
     -------
     dict
         For each node, from 0 if it is active in one layer or none, to 1 if equally in all.
+        Only the layers in which its degree is known count, and without any it is NaN.
 
     References
     ----------
@@ -89,10 +93,15 @@ def participation_coefficient(
     """
     tensor = to_tensor(M, weight, missing)
     degrees = _degrees(tensor, direction)
-    L = tensor.n_layers
+    L = np.full(tensor.n_nodes, tensor.n_layers)
+    if tensor.is_masked:
+        is_known = ~_are_unasked(tensor, direction)
+        degrees = sparse.csr_array(degrees.multiply(is_known))
+        degrees.eliminate_zeros()
+        L = is_known.sum(axis=1)
     shares = degrees.data / np.repeat(degrees.sum(axis=1), np.diff(degrees.indptr))
     spread = np.bincount(degrees.tocoo().row, shares * (1 - shares), tensor.n_nodes)
-    values = np.minimum(spread * L / max(L - 1, 1), 1.0)
+    values = np.where(L > 0, np.minimum(spread * L / np.maximum(L - 1, 1), 1.0), np.nan)
     return dict(zip(tensor.nodes.labels, values.tolist(), strict=True))
 
 
@@ -124,7 +133,8 @@ def layer_relevance(
     Returns
     -------
     Table
-        A row for each node, and a column for each layer. A node without neighbours has zeros.
+        A row for each node, and a column for each layer. A node without neighbours has zeros,
+        and one whose degree is unknown in a layer has None there.
 
     References
     ----------
@@ -151,7 +161,7 @@ def layer_relevance(
     node = keys // max(N, 1)
     reached = sparse.csr_array((worth[pair], (node[pair], layer)), shape=(N, L))
     reached.data /= np.repeat(np.bincount(node, worth, N), np.diff(reached.indptr))
-    return _by_node(tensor, reached)
+    return _by_node(tensor, reached, direction)
 
 
 def _ends(tensor: Tensor, direction: str) -> list[np.ndarray]:
@@ -171,8 +181,36 @@ def _degrees(tensor: Tensor, direction: str) -> sparse.csr_array:
     return sparse.csr_array((counts, (node, layer)), shape=(tensor.n_nodes, tensor.n_layers))
 
 
-def _by_node(tensor: Tensor, values: sparse.csr_array) -> Table:
+def asked_shares(mask: Mask, impossible: Mask) -> np.ndarray:
+    """Return the observed share of each node's possible out-going pairs, or 1 if it has none."""
+    observed = Mask.union([mask, impossible]).observed_shares()
+    return divided(observed, impossible.observed_shares(), undefined=1.0)
+
+
+def _are_unasked(tensor: Tensor, direction: str) -> np.ndarray:
+    """Nodes x layers: whether none of a node's pairs was observed in a direction that counts."""
+
+    def in_layer(mask: Mask, impossible: Mask) -> np.ndarray:
+        is_unasked = np.zeros(tensor.n_nodes, bool)
+        if mask and direction != "in":
+            is_unasked |= asked_shares(mask, impossible) == 0
+        if mask and direction != "out":
+            is_unasked |= asked_shares(mask.transposed(), impossible.transposed()) == 0
+        return is_unasked
+
+    one_mode = Mask.empty(tensor.n_nodes)
+    impossible = [
+        impossible_pairs(tensor, layer) if name in tensor.sides else one_mode
+        for layer, name in enumerate(tensor.layers)
+    ]
+    return np.column_stack(per_layer(in_layer, tensor.masks, impossible))
+
+
+def _by_node(tensor: Tensor, values: sparse.csr_array, direction: str) -> Table:
     request = f"A table of {tensor.n_nodes:,} nodes and {tensor.n_layers:,} layers"
     require_memory(56 * tensor.n_nodes * tensor.n_layers, request, "Select fewer layers.")
-    rows = list(zip(tensor.nodes.labels, *values.toarray().T.tolist(), strict=True))
+    cells = values.toarray()
+    if tensor.is_masked:
+        cells = np.ma.masked_array(cells, _are_unasked(tensor, direction))  # listed as None
+    rows = list(zip(tensor.nodes.labels, *cells.T.tolist(), strict=True))
     return Table((unused_name("node", tensor.layers), *tensor.layers), rows, index=1)

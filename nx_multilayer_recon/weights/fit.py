@@ -88,7 +88,9 @@ def fit_weight_model(
     check_n_jobs(n_jobs)
     if weight is None:
         raise InputError("a weight model needs the name of the edge attribute that holds weights")
-    tensor = with_sides(to_tensor(M, weight, missing, attributes, may_lack=True), layer, between)
+    tensor = with_sides(
+        to_tensor(M, weight, missing, attributes, layer=layer, may_lack=True), layer, between
+    )
     position = tensor.layer_position(layer)
     tensor, log_units = _in_common_units(tensor)
     pairs = LayerPairs(without_unknown(tensor, position), position)

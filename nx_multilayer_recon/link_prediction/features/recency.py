@@ -1,7 +1,7 @@
 """What the earlier slices say, with each edge fading by several rates of decay.
 
 The layers come wave by wave, each with `Recipe.n_relations` of them. The target is a further, empty
-layer, and the present is the last wave that the network has.
+layer, at the last of `Recipe.times`.
 """
 
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy import sparse
 
+from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, entries_at
 from ..._utils.display import counted
 from .family import Family, Feature, LayerContext, at_ends
@@ -27,13 +28,19 @@ class Recency(Family):
         network = context.network
         n_waves = (context.tensor.n_layers - 1) // recipe.n_relations
         wave, relation = np.divmod(np.arange(context.tensor.n_layers), recipe.n_relations)
-        self._age = n_waves - 1 - wave  # and -1 for the target
+        times = np.array(recipe.times or range(n_waves + 1), float)
+        self._age = times[n_waves - 1] - times[wave]  # in usual steps; negative for the target
+        skipped = max(times[n_waves] - times[n_waves - 1] - 1, 0)  # steps without a wave
         self._is_own = (relation == recipe.relation) & (self._age >= 0)
 
         def faded(decay: float, layers: np.ndarray) -> sparse.csr_array:
             """Return the weighted share of the waves with each edge, whatever their number."""
             weights = layers * decay ** np.maximum(self._age, 0)
-            matrix = network.votes(weights / (weights.sum() or 1))
+            weights = weights / (weights.sum() or 1)
+            matrix = network.votes(weights)
+            if recipe.times and context.tensor.is_masked:
+                matrix.data /= _observed_weight(context.tensor, weights, matrix)
+            matrix = matrix * decay**skipped
             if context.tensor.directed and not context.directed:
                 matrix = (matrix + matrix.T) / 2
             return matrix.astype(np.float32)
@@ -89,6 +96,15 @@ class Recency(Family):
         last = (
             "the latest"
             if ages.min() == 0
-            else f"{counted(int(ages.min()), 'slice')} before the latest"
+            else f"{counted(max(round(ages.min()), 1), 'slice')} before the latest"
         )
         return {EARLIER: f"linked in {counted(len(ages), 'earlier slice')}, last in {last}"}
+
+
+def _observed_weight(tensor: Tensor, weights: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:
+    """Add up the waves that looked at each entry. To be skipped once does not end a tie."""
+    source, target = matrix.tocoo(copy=False).coords
+    observed = np.zeros(matrix.nnz)
+    for layer in np.flatnonzero(weights):
+        observed += weights[layer] * ~tensor.masks[layer].hides(source, target)
+    return observed

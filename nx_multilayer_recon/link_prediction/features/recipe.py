@@ -38,4 +38,5 @@ class Recipe:
     has_weights: bool = False  # in the whole network, so that all folds have the same features
     n_relations: int = 1  # in each wave of a forecast
     relation: int = 0  # the one that is forecast
+    times: tuple[float, ...] = ()  # of each wave and then of the target, in usual steps
     constants: Constants = Constants()

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..._data.nodes import NodeTable
 from ..._data.pairs import LayerPairs
 from ..._data.tensor import Tensor
 from ..._utils.arrays import logistic
@@ -136,6 +137,7 @@ def fit_from_the_past(
     candidates: Candidates,
     recipe: Recipe,
     teachers: Sequence[LayerPairs],
+    nodes_at: Sequence[NodeTable],
     seed: int,
     n_jobs: int | None,
     progress: bool | None,
@@ -146,8 +148,11 @@ def fit_from_the_past(
         zip(teachers, child_seeds(seed, len(teachers)), strict=True)
     ):
         n_earlier = pairs.layer - recipe.relation  # layers, and so the position of the target
-        fold = _whole_layer(pairs, n_earlier, recipe, number, len(teachers), own_seed)
-        rounds.append(Round(0, partial(_before, n_layers=n_earlier), [fold], own_seed))
+        wave = n_earlier // recipe.n_relations
+        until_then = replace(recipe, times=recipe.times[: wave + 1])
+        fold = _whole_layer(pairs, n_earlier, until_then, number, len(teachers), own_seed)
+        hide = partial(_before, n_layers=n_earlier, nodes=nodes_at[wave - 1])
+        rounds.append(Round(0, hide, [fold], own_seed))
     examples = examples_of([candidates.pairs.tensor], rounds, n_jobs, progress)
     return _fit(
         candidates,
@@ -163,9 +168,9 @@ def emptied(tensor: Tensor, layers: Sequence[int]) -> Tensor:
     return tensor.keep(~np.isin(tensor.layer, layers))
 
 
-def _before(tensor: Tensor, n_layers: int) -> Tensor:
-    """Return the first layers, and the empty target that comes last."""
-    return tensor.select(np.append(np.arange(n_layers), tensor.n_layers - 1))
+def _before(tensor: Tensor, n_layers: int, nodes: NodeTable) -> Tensor:
+    """Return the first layers with the attributes of their time, and the empty target."""
+    return replace(tensor.select(np.append(np.arange(n_layers), tensor.n_layers - 1)), nodes=nodes)
 
 
 def _whole_layer(
