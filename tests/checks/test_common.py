@@ -1,0 +1,55 @@
+"""Runs the common checks on every public function, and on the methods of what it returns."""
+
+import random
+
+import pytest
+
+from .calls import FUNCTIONS
+from .cases import Case
+from .checks import CHECKS, Same, answer, kinds_for
+from .exemptions import EXEMPTIONS, is_exempt
+
+
+def chosen_kinds(name, check, wants_all):
+    """By default a function meets each kind, and each change on one kind that it answers for."""
+    kinds = kinds_for(check, name)
+    if wants_all or not isinstance(CHECKS[check], Same):
+        return kinds
+    answered = [kind for kind in kinds if "" not in answer(name, Case(kind)).refusals]
+    return random.Random(f"{name} {check}").sample(answered, min(1, len(answered)))
+
+
+def is_needed(exemption, name, check):
+    return any(
+        exemption.covers(name, check, kind, field)
+        for kind in kinds_for(check, name)
+        if kind in exemption.kinds
+        for field in CHECKS[check](name, kind)
+    )
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_common_checks(name, pytestconfig):
+    answer.cache_clear()
+    wants_all = pytestconfig.getoption("--all-checks", False)
+    faults = [
+        f"{check}, {kind}: {field or 'the result'} {fault}"
+        for check, run in CHECKS.items()
+        for kind in chosen_kinds(name, check, wants_all)
+        for field, fault in run(name, kind).items()
+        if not is_exempt(name, check, kind, field)
+    ]
+    faults += [
+        f"{check}: needs no exemption, though the table says: {exemption.reason}"
+        for exemption in EXEMPTIONS
+        if name in exemption.functions
+        for check in exemption.checks
+        if not is_needed(exemption, name, check)
+    ]
+    assert not faults, "\n".join(faults)
+
+
+def test_exemptions_name_what_exists():
+    for exemption in EXEMPTIONS:
+        assert set(exemption.functions) <= FUNCTIONS.keys()
+        assert set(exemption.checks) <= CHECKS.keys()
