@@ -10,6 +10,7 @@ import numpy as np
 from .nodes import Link
 from .pairs import LayerPairs, Pairs
 from .tensor import Tensor
+from .two_mode import impossible_pairs
 
 Scorer: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 EdgeBunch: TypeAlias = Iterable[tuple[Hashable, Hashable]] | None
@@ -59,6 +60,7 @@ class Links(Iterator[Link]):
         """Without an `ebunch` it lists the `default` pairs, or else all but the edges."""
         chunks = query.chunks() if default is None or query.given else default
         self._pairs, self._scorer = query.pairs, scorer
+        self._impossible = impossible_pairs(query.tensor, query.layer)
         self._links = chain.from_iterable(
             query.tensor.nodes.links(*ends, self._scores(*ends)) for ends in chunks
         )
@@ -67,10 +69,11 @@ class Links(Iterator[Link]):
         return next(self._links)
 
     def _scores(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """A self pair scores 0: loops are not modelled."""
+        """A self pair scores 0, and so does one that a two-mode layer cannot have."""
         chunks = in_chunks(source, target, _MOST_AT_ONCE)
         parts = [self._scorer(*self._pairs.oriented(*ends)) for ends in chunks]
-        return np.where(source == target, 0.0, np.concatenate([np.zeros(0), *parts]))
+        is_impossible = (source == target) | self._impossible.hides(source, target)
+        return np.where(is_impossible, 0.0, np.concatenate([np.zeros(0), *parts]))
 
 
 def in_chunks(source: np.ndarray, target: np.ndarray, size: int = _CHUNK) -> Iterator[Pairs]:

@@ -25,6 +25,7 @@ from .deletion import derived_around, involving
 from .fit import fit_forecast, predict_links
 from .reciprocal_ranks import reciprocal_ranks
 from .scorecards import Comparison, summarised
+from .slices import in_time_order
 from .splits import SCHEMES, Split, Splitter, later_edges
 
 _MOST_RANKED = 500  # hidden edges of each repeat, for the mean reciprocal rank
@@ -120,6 +121,9 @@ def evaluate_link_prediction(
     attributes = list(attributes) if isinstance(attributes, Iterator) else attributes
     predictors = _by_name(predictor)
     target = TargetLayer.of(M, layer, weight, missing, between, attributes)
+    if scheme == "forecast":
+        slices, _ = in_time_order(target.tensor)
+        target = TargetLayer(target.given, slices, slices.layer_position(layer), has_deletions=True)
     pairs = Candidates.of(target.tensor, target.layer).pairs
     if test is None and not (pairs.n_edges and pairs.n_non_edges):
         raise InputError(

@@ -170,7 +170,7 @@ class LinkModel(ShownAsTable):
         elif ends[0] == ends[1] or self._candidates.are_ruled_out(*ends):
             rows = [("no possible pair", -math.inf)]
         else:
-            words = self._features.words(int(ends[0][0]), int(ends[1][0]))
+            words = self._features.words(*self._tensor.nodes.positions([u, v]).tolist())
             baseline, parts = self._contributions(*ends)
             rows = [(words.get(reason, reason), part) for reason, part in parts.items()]
             rows.sort(key=lambda row: -row[1])

@@ -42,7 +42,7 @@ def history(
     """Put the slices of one network in order or, with `relation`, the waves of several."""
     if relation is None:
         M = rereadable(M)
-        tensor, steps = _of_slices(to_tensor(M, None, missing))
+        tensor, steps = in_time_order(to_tensor(M, None, missing))
         recipe = Recipe(NEXT_SLICE)
         name: Hashable = unused_name("next slice", tensor.layers)
         graphs = with_graphs_only(M)
@@ -86,7 +86,7 @@ def history(
     return History(extended, replace(recipe, times=(*steps, steps[-1] + 1)), nodes_at)
 
 
-def _of_slices(tensor: Tensor) -> tuple[Tensor, list[float]]:
+def in_time_order(tensor: Tensor) -> tuple[Tensor, list[float]]:
     """Return the layers that have a time, oldest first, and their times in usual steps."""
     in_order = tensor.timeline()
     sizes = tensor.layer_sizes()
@@ -95,7 +95,8 @@ def _of_slices(tensor: Tensor) -> tuple[Tensor, list[float]]:
         raise InputError("the slices must all be directed, or all undirected")
     names = [tensor.layers[layer] for layer in in_order]
     ordered = with_layers(tensor, names, [any(directions)] * len(names), "")
-    return ordered, list(in_order.values())
+    steps = list(in_order.values())
+    return replace(ordered, times=dict(zip(names, steps, strict=True))), steps
 
 
 def _next_sides(

@@ -117,7 +117,7 @@ class WeightModel(ShownAsTable):
             column = on_log_scale(self._features, self._features.table(*ends))
             parts = self._median.contributions(column[:, 0])
             (total,) = self._median.predict(column)
-            words = self._features.words(int(ends[0][0]), int(ends[1][0]))
+            words = self._features.words(*self._tensor.nodes.positions([u, v]).tolist())
             logs = {
                 words.get(reason, reason): part
                 for reason, part in by_reason(self._features.listed, parts).items()

@@ -77,3 +77,12 @@ def test_each_slice_follows_from_the_attributes_of_its_time():
         G.add_edges_from(np.argwhere(np.triu(desks[t - 1][:, None] == desks[t - 1], 1)).tolist())
     links = nxm.fit_forecast(slices, attributes=["desk"], seed=0).top(60)
     assert np.mean([desks[-1][u] == desks[-1][v] for u, v, _ in links]) > 0.9
+
+
+def test_an_evaluation_shows_only_the_slices_that_came_before():
+    slices = dict(enumerate(drifting(4), 2010))
+    options = {"layer": 2012, "scheme": "forecast", "n_repeats": 1, "seed": 0}
+    predictors = [nxm.predict_links, nxm.layer_overlap_index]
+    expected = nxm.evaluate_link_prediction(slices, predictors, **options)
+    found = nxm.evaluate_link_prediction(dict(reversed(slices.items())), predictors, **options)
+    assert found.table.column("auc") == expected.table.column("auc")
