@@ -1,4 +1,4 @@
-"""Reading beside 0.2.0 in one run, and the cost of files that claim far more than they hold."""
+"""Reading beside 0.2.0 and NetworkX in one run, and the cost of files with huge claims."""
 
 import sys
 import tempfile
@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
 import nx_multilayer_recon as nxm
@@ -77,7 +78,52 @@ def boasts() -> None:
             row(path.name, found, f"{taken:.2f}", f"{peak:.2f}")
 
 
-PARTS = {"speed": speed, "boasts": boasts}
+def write_log(path: Path, n_events: int, n_pairs: int, as_dates: bool) -> None:
+    """Write 30 days of events among 2,000 nodes, on pairs that are drawn from `n_pairs`."""
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(2000, size=(n_pairs, 2))[rng.integers(n_pairs, size=n_events)]
+    times = 1_704_067_200 + np.sort(rng.integers(30 * 86_400, size=n_events))
+    written = times.astype("datetime64[s]").astype(str) if as_dates else times
+    with path.open("w") as file:
+        file.writelines(map("{},{},{}\n".format, *pairs.T.tolist(), written.tolist()))
+
+
+def read_log(path: Path, reader: str) -> tuple[float, int]:
+    """Return the CPU seconds and the number of edges."""
+    began = time.process_time()
+    network: Any
+    if reader == "ours":
+        network = nxm.read_network(path, source=0, target=1, time=2, every="day", directed=True)
+    else:
+        data: Any = [("time", str)] if reader == "with times" else False
+        network = nx.read_edgelist(
+            path, delimiter=",", nodetype=int, data=data, create_using=nx.DiGraph
+        )
+    return time.process_time() - began, network.number_of_edges()
+
+
+def events() -> None:
+    header(
+        "A log cut into days: CPU time over that of nx.read_edgelist",
+        *("Events", "Times", "Edges", "Seconds", "Ratio", "Ratio to data=False", "GiB"),
+    )
+    logs = (
+        (1_000_000, 5000, False),
+        (5_000_000, 5000, False),
+        (5_000_000, 5000, True),
+        (5_000_000, 100_000, False),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "log.csv")
+        for n_events, n_pairs, as_dates in logs:
+            write_log(path, n_events, n_pairs, as_dates)
+            (ours, n_edges), peak = in_fresh_process(read_log, path, "ours")
+            ratios = (f"{ours / read_log(path, kind)[0]:.2f}" for kind in ("with times", "bare"))
+            kind = "ISO" if as_dates else "Unix"
+            row(f"{n_events:,}", kind, f"{n_edges:,}", f"{ours:.1f}", *ratios, f"{peak:.2f}")
+
+
+PARTS = {"speed": speed, "boasts": boasts, "events": events}
 
 if __name__ == "__main__":
     from . import reading  # other processes must find the functions under the module's own name

@@ -44,6 +44,9 @@ _READER_OPTIONS = (
     "reporter",
     "respondents",
     "node_key",
+    "time",
+    "every",
+    "two_mode",
 )
 
 

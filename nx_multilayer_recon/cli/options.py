@@ -11,6 +11,8 @@ from .. import __version__
 from .._utils.checks import proportion
 from ..exceptions import InputError, Remedy
 from ..readwrite.loading import FORMATS
+from ..readwrite.order import Listing, is_alphabetical
+from ..readwrite.values import is_number, number
 
 _QUESTIONS = "similar", "verdict", "pairs", "groups", "keep", "links"
 _ROLES = "source", "target", "layer", "weight"
@@ -133,6 +135,18 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         help="even 'none' is a name",
     )
     add("--layers", type=_names, metavar="A,B", help="the columns, if each relation has one")
+    add(
+        "--time", type=_column, metavar="COLUMN",
+        help="the years, dates or Unix seconds; the slices of time are then the layers",
+    )  # fmt: skip
+    add(
+        "--every", type=_length, metavar="LENGTH",
+        help="of a slice: hour, day, week, month, year, several as in '15 minutes', or a number",
+    )  # fmt: skip
+    add(
+        "--two-mode", action=argparse.BooleanOptionalAction,
+        help="whether sources and targets are two kinds of node (default: the table tells)",
+    )  # fmt: skip
     add("--network", metavar="COLUMN", help="with --study: the column that splits one table")
     add("--sheets", type=_names, metavar="A,B", help="the sheets of a workbook (default: all)")
     add("--nodes", metavar="PATH", help="a table of the nodes, which adds those without edges")
@@ -167,6 +181,8 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--links", metavar="PATH", help="also write the missing links as a CSV table")
     add("--figure", metavar="PATH", help="also write an overview as .png, .pdf or .svg")
     options = parser.parse_intermixed_args(arguments)
+    if is_alphabetical(options.files):  # as when the shell has expanded a pattern
+        options.files = Listing(options.files)
     if options.study:
         _check_for_study(parser, options)
     elif options.network:
@@ -228,6 +244,10 @@ def _character(text: str) -> str:
 
 def _column(text: str) -> str | int:
     return int(text) if text.isdecimal() else text
+
+
+def _length(text: str) -> str | float:
+    return number(text) if is_number(text) else text
 
 
 def _columns(text: str) -> dict[str, str | int]:

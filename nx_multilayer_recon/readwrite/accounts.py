@@ -41,6 +41,7 @@ class Origin:
         self.weights: set[float] = set()
         self.n_rows = 0
         self.merged: set[int] = set()  # their lines
+        self.n_repeats = 0  # further merged rows: the events of a log, whose lines are not kept
         self.skipped: Counter[str] = Counter()  # by cause
         self.differing: dict[Any, None] = {}  # the columns in which merged rows differ
         self.comments: set[int] = set()  # the lines of titles and comments
@@ -53,7 +54,8 @@ class Origin:
     def account(self) -> list[Any]:
         """Return this origin's row of the table."""
         n_skipped = self.skipped.total()
-        n_used = self.n_rows - len(self.merged) - n_skipped
+        n_merged = len(self.merged) + self.n_repeats
+        n_used = self.n_rows - n_merged - n_skipped
         notes = [f"skipped {counted(n, 'row')} {cause}" for cause, n in self.skipped.items()]
         if self.differing:
             notes.append(f"the merged rows differ in {in_words(list(self.differing))}")
@@ -67,7 +69,7 @@ class Origin:
             _weights_in_words(self.weights),
             self.n_rows,
             n_used,
-            len(self.merged),
+            n_merged,
             n_skipped,
             "; ".join([*notes, *self.notes]),
         ]

@@ -14,8 +14,13 @@ from .._utils.memory import without_collecting
 from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
 from .accounts import Origin, source_table
+from .codes import NO_ONE, ambiguous_code
+from .design import Record, restore
 from .labels import labels_of, no_answers, refuse_footers
 from .layer_rows import Attributes, LayerRows
+from .order import as_listed
+from .sides import deny_sides, mark_sides
+from .slices import Slicing
 from .values import NoAnswer
 
 _FREE_CLAIMS = 100_000  # nodes times layers that a file may claim without holding anything
@@ -35,16 +40,23 @@ class NetworkBuilder:
     unknown: Any = ()
     is_exact: bool = False  # a program wrote the labels, so none is a slip
     weighs_one: bool = False  # the format says that an edge without a weight weighs 1
+    slicing: Slicing | None = None  # so a layer's key is a slice's number and a relation
+    two_mode: bool | None = None
     layers: dict[Any, LayerRows] = field(default_factory=dict)
     nodes: dict[Any, Attributes] = field(default_factory=dict)
     node_names: dict[str, str] = field(default_factory=dict)
     layer_names: dict[str, Any] = field(default_factory=dict)
     origins: dict[Origin, None] = field(default_factory=dict)
+    design: list[Record] = field(default_factory=list)  # as our own tables state it
 
     def __post_init__(self) -> None:
         if self.directed not in (None, True, False):
             raise InputError(f"directed must be True, False or None, not {self.directed!r}")
+        if self.two_mode not in (None, True, False):
+            raise InputError(f"two_mode must be True, False or None, not {self.two_mode!r}")
         self.no_answer = NoAnswer(self.unknown)
+        self.coded_nodes: set[Any] = set()  # values of `unknown` that are also someone's label
+        self.coded_ends: dict[Any, tuple[Origin, int]] = {}  # those that were taken for no node
         self._declared: dict[Any, tuple[Origin, int]] = {}
 
     def reads(self, origin: Origin, format: str) -> None:
@@ -94,13 +106,21 @@ class NetworkBuilder:
 
     @without_collecting()
     def build(
-        self, *, from_text: bool = True, names: list[Hashable] | None = None
+        self,
+        *,
+        from_text: bool = True,
+        names: list[Hashable] | None = None,
+        is_table: bool = False,
+        is_listed: bool = False,
     ) -> MultilayerGraph:
         """Turn the keys into labels, check them, and settle each layer's direction.
 
-        `names` replace those of the layers, in their order.
+        `names` replace those of the layers, in their order. If the network `is_table`, its columns
+        may be two kinds of node. If it `is_listed`, its layers come in the chance order of rows.
         """
         keys = self.node_keys()
+        for code in self.coded_ends.keys() & keys:  # a node in other rows or files
+            raise ambiguous_code(*self.coded_ends[code], code)
         if not self.is_exact:
             refuse_footers(self._declared, keys, self._node_error)
             self._refuse_no_answers(keys)
@@ -110,12 +130,19 @@ class NetworkBuilder:
         node_label = checked(
             keys, "node", self._node_error, names=self.node_names, convert=self.nodetype
         )
-        if names is None:
+        if self.slicing:
+            relations = {relation: key for key in self.layers for relation in key[1:]}
+            relation_label = checked(
+                relations, "layer", lambda key, *cause: self._layer_error(relations[key], *cause)
+            )
+            layer_label = self._complete_slices(self.slicing, relation_label)
+        elif names is None:
             layer_label = checked(self.layers, "layer", self._layer_error, names=self.layer_names)
         else:
             layer_label = dict(zip(self.layers, names, strict=True))
         declared = {node_label[key]: attributes for key, attributes in self.nodes.items()}
         layers = {layer_label[key]: layer for key, layer in self.layers.items()}
+        label_of_key = node_label
 
         # Keys that turned out to be one node or one layer make more rows repeat.
         if len(layers) < len(self.layers) or len(set(node_label.values())) < len(node_label):
@@ -132,14 +159,63 @@ class NetworkBuilder:
         for layer in layers.values():
             layer.complete_weights()
         self._settle_directions(list(layers.values()))
+        if self.slicing and not all(layer.is_symmetric() for layer in layers.values()):
+            for layer in layers.values():  # a call and its return are two events
+                layer.adds_both_ways = True
         graphs = {
             name: layer.to_graph(bool(layer.directed), node_label) for name, layer in layers.items()
         }
         network = with_declared(graphs, declared)
         holes = [_holes(name, layer, node_label) for name, layer in layers.items()]
         network._unobserved = Unobserved(tuple(chain.from_iterable(h._statements for h in holes)))
+        if self.two_mode is False:
+            deny_sides(network)
+        elif self.two_mode or (is_table and not self.is_exact):
+            self._mark_sides(network, layers, node_label)
+        if self.slicing and not self.slicing.keeps_layers:
+            network.times = dict(self.slicing.layout().values())
+        elif is_listed and not self.slicing:
+            as_listed(network, (origin.columns.get("layer", "") for origin in self.origins))
+        restore(network, self.design, label_of_key.get, layer_label.get)
         network.source = source_table(self.origins)
         return network
+
+    def _complete_slices(
+        self, slicing: Slicing, relation_label: Mapping[Any, Hashable]
+    ) -> dict[Any, Hashable]:
+        """Put the slices in order, add the empty ones, and return the name of each layer."""
+        layout = slicing.layout()
+        slicing.require_few(len(relation_label))
+        alike = {relation: layer for (_, relation), layer in self.layers.items()}
+        self.layers = {
+            (number, relation): self.layers.get((number, relation))
+            or LayerRows(other.origin, other.directed, other.reason)
+            for number in layout
+            for relation, other in alike.items()
+        }
+        if slicing.keeps_layers:
+            return {key: (layout[key[0]][0], relation_label[key[1]]) for key in self.layers}
+        return {key: layout[key[0]][0] for key in self.layers}
+
+    def _mark_sides(
+        self,
+        network: MultilayerGraph,
+        layers: Mapping[Any, LayerRows],
+        label: Mapping[Any, Hashable],
+    ) -> None:
+        """Look for two kinds of node, unless the files have said which is which."""
+        declared = chain(self.nodes.values(), *(x.nodes.values() for x in layers.values()))
+        if any("bipartite" in attributes for attributes in declared):
+            return
+        if not self.two_mode and any(layer.is_matrix for layer in layers.values()):
+            return
+        relations: dict[Hashable, list[Any]] = {}
+        for name, layer in layers.items():
+            if self.slicing:  # all slices of a relation have the same two columns
+                name = name[1] if self.slicing.keeps_layers else ""
+            relations.setdefault(name, []).append(layer.edges)
+        origin = next(iter(self.origins), None) or next(iter(layers.values())).origin
+        mark_sides(network, list(relations.values()), label, origin, bool(self.two_mode))
 
     def _settle_directions(self, layers: list[LayerRows]) -> None:
         if self.directed is None:
@@ -160,9 +236,13 @@ class NetworkBuilder:
         real = {u for layer in self.layers.values() for u, _ in layer.edges}
         real.update(self.nodes, *(layer.nodes for layer in self.layers.values()))
         if codes := [key for key in suspects if key not in real]:
+            meanings = dict.fromkeys(
+                "that no one was named" if NO_ONE.fullmatch(str(code)) else "no answer"
+                for code in codes
+            )
             raise self._node_error(
                 codes[0],
-                f"{listing(codes)} may mean no answer. If so, pass ",
+                f"{listing(codes)} may mean {' or '.join(meanings)}. If so, pass ",
                 Remedy(unknown=[*self.no_answer.given, *codes]),
                 "; if every value is a name, pass ",
                 Remedy(unknown=False),
@@ -211,6 +291,7 @@ def _holes(name: Hashable, layer: LayerRows, label: Mapping[Any, Hashable]) -> U
         if layer.is_matrix:  # a 0 in the other half settles the pair
             pairs = [(u, v) for u, v in pairs if (v, u) in layer.unknown_pairs]
     answered = {u for u, _ in layer.edges} if layer.unanswered else set()
+    answered |= layer.named_no_one
     silent = [label[node] for node in layer.unanswered if node not in answered]
     return unobserved(
         [(label[u], label[v]) for u, v in pairs],

@@ -131,7 +131,7 @@ def find_columns(
     columns = {role: positions[0] for role, positions in found.items() if positions}
     exclusive = [at for role, at in columns.items() if role != "reporter"]  # it may be the source
     if len(set(exclusive)) < len(exclusive):
-        raise origin.error(line, "source, target, layer and weight must be different columns")
+        raise origin.error(line, "source, target, layer, weight and time must be different columns")
     return columns
 
 

@@ -1,7 +1,6 @@
 """From NetworkX, pandas, igraph, SciPy and NumPy."""
 
-import json
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
@@ -20,13 +19,17 @@ from ..graph import MultilayerGraph
 from .accounts import Origin
 from .builder import NetworkBuilder
 from .columns import Column
+from .design import unpacked, with_design_of_graph, with_design_of_igraphs
+from .order import as_listed
 from .roles import add_table
-from .rows import Rows
+from .rows import Row, Rows
+from .slices import Every, Slicing
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LAYER_LIST = "layers_by_{}"
+_ROWS_AT_ONCE = 50_000
 
 
 def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
@@ -51,7 +54,7 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
     """
     if not isinstance(G, nx.Graph):
         raise InputError(f"expected one NetworkX graph, not {type(G).__name__}")
-    is_directed = dict(json.loads(G.graph.get(LAYER_LIST.format(layer), "[]")))
+    is_directed = dict(unpacked(G.graph.get(LAYER_LIST.format(layer), "[]")))
     edges: dict[Hashable, list[Any]] = {name: [] for name in is_directed}
     for u, v, data in G.edges(data=True):
         if layer not in data:
@@ -67,7 +70,9 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
         simple = nx.DiGraph(H) if H.is_directed() else nx.Graph(H)
         layers[name] = simple if simple.size() == H.size() else H
         layers[name].add_nodes_from([(node, G.nodes[node]) for node in H])
-    return MultilayerGraph(layers, nodes=dict(G.nodes(data=True)))
+    network = MultilayerGraph(layers, nodes=dict(G.nodes(data=True)))
+    network = with_design_of_graph(network, G.graph, bool(is_directed))
+    return network if is_directed else as_listed(network, [layer])
 
 
 def from_pandas_edgelist(
@@ -83,6 +88,9 @@ def from_pandas_edgelist(
     ignore_case: bool | None = None,
     drop_interlayer: bool = False,
     unknown: Any = (),
+    time: Column = None,
+    every: Every = None,
+    two_mode: bool | None = None,
 ) -> MultilayerGraph:
     """Make a network from a DataFrame of sources, targets, layers and perhaps weights.
 
@@ -106,6 +114,9 @@ def from_pandas_edgelist(
         them.
     unknown : list, optional
         The values that mean "no answer", as in `read_edgelist`.
+    time, every, two_mode : optional
+        The column of times, the length of a slice, and whether the sources and the targets are
+        two kinds of node, as in `read_network`.
 
     Returns
     -------
@@ -121,7 +132,12 @@ def from_pandas_edgelist(
     if not hasattr(frame, "columns"):
         raise InputError(f"expected a DataFrame, not {type(frame).__name__}; see nxm.read_network")
     builder = NetworkBuilder(
-        directed, ignore_case=ignore_case, drop_interlayer=drop_interlayer, unknown=unknown
+        directed,
+        ignore_case=ignore_case,
+        drop_interlayer=drop_interlayer,
+        unknown=unknown,
+        slicing=Slicing.of(time, every),
+        two_mode=two_mode,
     )
     wanted = {
         "source": source,
@@ -130,14 +146,22 @@ def from_pandas_edgelist(
         "weight": weight,
         "reporter": reporter,
     }
-    values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    table = list(enumerate([x.strip() if isinstance(x, str) else x for x in row] for row in values))
     origin = _Frame("DataFrame")
     builder.reads(origin, "edgelist")
-    only = builder.layer("layer", origin) if layer is False and layers is None else None
-    rows = Rows(list(frame.columns), 0, [], table[:100], iter(table))
+    is_one_layer = layer is False and layers is None and not builder.slicing
+    only = builder.layer("layer", origin) if is_one_layer else None
+    rows = Rows(list(frame.columns), 0, [], list(_rows_of(frame.head(100))), _rows_of(frame))
     add_table(builder, origin, rows, wanted, layers, only)
-    return builder.build(from_text=False)
+    return builder.build(from_text=False, is_table=True, is_listed=layers is None)
+
+
+def _rows_of(frame: "pd.DataFrame") -> Iterator[Row]:
+    """Yield the rows with blanks for missing values, converting only some of them at a time."""
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        part = frame.iloc[start : start + _ROWS_AT_ONCE]
+        values = part.astype(object).where(part.notna(), "").to_numpy().tolist()
+        stripped = ([x.strip() if isinstance(x, str) else x for x in row] for row in values)
+        yield from enumerate(stripped, start)
 
 
 def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
@@ -162,7 +186,7 @@ def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
     """
     if is_igraph(graphs):
         return from_networkx(igraph_to_networkx(graphs), layer=layer)
-    return MultilayerGraph(graphs)
+    return with_design_of_igraphs(graphs)
 
 
 def from_arrays(

@@ -57,7 +57,7 @@ def format_of(file: TextFile, options: Mapping[str, Any]) -> str:
         return marked
     if any(
         options.get(role) is not None
-        for role in ("source", "target", "layer", "weight", "reporter")
+        for role in ("source", "target", "layer", "weight", "reporter", "time")
     ):
         return "edgelist"
     if not file.can_reopen or by_name in ("sif", "json"):  # a pipe can be read only once

@@ -1,11 +1,13 @@
 """What a row of edges declares. Every format that has such rows hands them to `add_rows`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .._utils.memory import without_collecting
 from .accounts import Origin
 from .builder import NetworkBuilder
+from .codes import NO_ONE, codes_that_are_nodes
 from .files import TextFile
 from .layer_rows import Attributes, LayerRows
 from .rows import Row, Rows, trimmed
@@ -18,7 +20,7 @@ TICKS = dict.fromkeys(["true", "yes", *"xy✓✔☑✅"], "1") | dict.fromkeys(
 _TRUTH = dict.fromkeys(["true", "yes", "1", "directed"], True) | dict.fromkeys(
     ["false", "no", "0", "undirected"], False
 )
-_NO_ANSWER, _NO_WEIGHT = "without an answer", "of weight 0"
+_NO_ANSWER, _NO_ONE, _NO_WEIGHT = "without an answer", "naming no one", "of weight 0"
 
 
 @without_collecting()
@@ -36,13 +38,24 @@ def add_rows(
 
     A row's layer is named in a column, or is `layer`, or each of `relations` has a column.
     `further` columns hold attributes, and `more_targets` the other people whom a source names.
+    The role "total" is a weight that has been added up from checked ones, and so is never a code.
     """
+    if builder.no_answer:  # what a code means depends on all the rows
+        listed = list(rows.body)
+        rows = replace(rows, body=iter(listed))
+        targets = [columns["target"], *more_targets]
+        values = [*(relations or ())]
+        if "weight" in columns:
+            values += [columns[role] for role in ("weight", "total") if role in columns]
+        builder.coded_nodes |= codes_that_are_nodes(
+            builder.no_answer, origin, listed, columns, targets, values
+        )
     body, attributes_of = _with_attributes(origin, rows, further or {}, builder.decimal)
     by_column = {at: builder.layer(name, origin) for at, name in (relations or {}).items()}
-    adder = _Adder(builder, origin, columns, by_column, more_targets)
+    adder = _Adder(builder, origin, columns, by_column, more_targets, rows.blanks_na)
     width = len(rows.header)
     source, target = columns["source"], columns["target"]
-    named, weight, direction = map(columns.get, ("layer", "weight", "directed"))
+    named, weight, total, direction = map(columns.get, ("layer", "weight", "total", "directed"))
     read_weight = adder.weights.read
     # Most tables have nothing but one edge in each row, which needs few of the checks.
     is_plain = not (
@@ -80,6 +93,8 @@ def add_rows(
             attributes = attributes_of(fields, False) if further else {}
             if weight is not None and fields[weight] != "":
                 attributes["weight"] = read_weight(line, fields[weight])
+            elif total is not None and fields[total] != "":
+                attributes["weight"] = fields[total]
             if not own.add_edge(line, u, v, attributes):
                 origin.skipped[_NO_WEIGHT] += 1
             continue
@@ -120,6 +135,7 @@ class _Adder:
         columns: Mapping[str, int],
         by_column: Mapping[int, LayerRows],
         more_targets: Sequence[int],
+        blanks_na: bool,
     ) -> None:
         self.builder = builder
         self.origin = origin
@@ -127,7 +143,14 @@ class _Adder:
         self.by_column = by_column
         self.targets = [columns["target"], *more_targets]
         self.has_codes = bool(builder.no_answer)
+        self.blank_is_code = "" in builder.no_answer or (blanks_na and "NA" in builder.no_answer)
         self.weights = Weights(origin, builder.decimal)
+
+    def _is_code(self, value: Any) -> bool:
+        return self.blank_is_code if value == "" else value in self.builder.no_answer
+
+    def _is_no_node(self, end: Any) -> bool:
+        return self._is_code(end) and end not in self.builder.coded_nodes
 
     def add(
         self,
@@ -146,8 +169,10 @@ class _Adder:
                 raise self.origin.error(
                     line, "the row has a weight but no target; if it is a total, remove it"
                 )
-            if u in self.builder.no_answer:
+            if u != "" and self._is_no_node(u):
                 return _NO_ANSWER
+            if u != "" and layer and self.blank_is_code and not self.builder.is_exact:
+                layer.unanswered[u] = None
             self.builder.declare(self.origin, line, u, layer, attributes_of(fields, True))
             return None
         if u == "" or cell.get("layer") == "":
@@ -177,20 +202,25 @@ class _Adder:
         attributes: Attributes,
     ) -> str | None:
         u, v = ends
-        no_answer = self.builder.no_answer
-        if u in no_answer or v in no_answer:
+        if self.has_codes and (codes := list(filter(self._is_no_node, ends))):
+            self.builder.coded_ends.setdefault(codes[-1], (self.origin, line))
+            names_no_one = u not in codes and NO_ONE.fullmatch(str(v))
             for each in [layer] if layer else self.by_column.values():
-                each.add_nodes(*(node for node in ends if node not in no_answer))
-                if u not in no_answer:
+                each.add_nodes(*(node for node in ends if node not in codes))
+                if names_no_one:
+                    each.named_no_one.add(u)
+                elif u not in codes:
                     each.unanswered[u] = None
-            return _NO_ANSWER
+            return _NO_ONE if names_no_one else _NO_ANSWER
         if layer is None:
             return self.add_relations(line, fields, u, v, attributes)
         weight = cell.get("weight", "")
-        if weight in no_answer:
+        if cell.get("total", "") != "":
+            attributes["weight"] = cell["total"]
+        elif "weight" in cell and self._is_code(weight):
             layer.add_unknown_pair(u, v)
             return _NO_ANSWER
-        if weight != "":
+        elif weight != "":
             attributes["weight"] = self.weights.read(line, weight)
         if cell.get("other layer", "") not in ("", cell.get("layer")):
             between = u, cell["layer"], v, cell["other layer"]
@@ -205,7 +235,7 @@ class _Adder:
         for at, relation in self.by_column.items():
             if fields[at] == "0" and not self.has_codes:
                 continue
-            if self.has_codes and fields[at] in self.builder.no_answer:
+            if self.has_codes and self._is_code(fields[at]):
                 relation.add_unknown_pair(u, v)
                 cause = cause and _NO_ANSWER
             elif weight := self.weights.read(

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from itertools import chain, compress, starmap
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -22,6 +22,7 @@ Line: TypeAlias = tuple[int, str]
 
 LONGEST_LINE = 1_000_000  # characters
 _KEPT_BYTES = 1 << 24
+_FIRST_BLOCK, _LARGEST_BLOCK = 1 << 11, 1 << 17  # characters
 COMPRESSORS: dict[str, Any] = {".gz": gzip, ".gzip": gzip, ".bz2": bz2}
 _NO_DATA = re.compile(
     r"([.~]|(readme|licen[sc]e)(?![a-z])).*|.*\.(md|pdf|png|svg|jpg|ini|db)", re.IGNORECASE
@@ -74,17 +75,26 @@ class TextFile(Origin):
 
     def lines(self) -> Iterator[Line]:
         """Yield the number and text of each line that is not blank."""
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[Iterator[Line]]:
+        """Read many lines at once, but few at first, since a look at the start is often all."""
         with ExitStack() as stack:
             text = self._as_text(self._open(stack), stack)
             number = 0
+            size = _FIRST_BLOCK
             try:
-                for line in iter(partial(text.readline, LONGEST_LINE + 2), ""):
-                    number += 1
-                    line = line.rstrip("\r\n")
-                    if len(line) > LONGEST_LINE or "\0" in line or not line.isascii():
-                        line = self._checked(number, line)
-                    if line and not line.isspace():
-                        yield number, line
+                while block := text.read(size):
+                    block += text.readline(LONGEST_LINE + 2)
+                    block = block.replace("\r\n", "\n").replace("\r", "\n")
+                    lines = block.removesuffix("\n").split("\n")
+                    if len(block) > LONGEST_LINE or "\0" in block or not block.isascii():
+                        checked = starmap(self._checked, enumerate(lines, number + 1))
+                        yield (row for row in enumerate(checked, number + 1) if row[1].strip())
+                    else:
+                        yield compress(enumerate(lines, number + 1), map(str.strip, lines))
+                    number += len(lines)
+                    size = min(2 * size, _LARGEST_BLOCK)
             except UnicodeError:
                 raise self._not_text(number + 1) from None
             except (OSError, EOFError, zlib.error) as error:
@@ -126,7 +136,7 @@ class TextFile(Origin):
         return text
 
     def _checked(self, number: int, line: str) -> str:
-        if _NOT_TEXT.search(line):
+        if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
             raise self._not_text(number)
         if len(line) > LONGEST_LINE:
             raise self.error(number, f"the line is longer than {LONGEST_LINE:,} characters")

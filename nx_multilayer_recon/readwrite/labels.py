@@ -19,7 +19,7 @@ _SPOILT = {
     r"\d[.,]\d+E\+\d\d": "a long number that a spreadsheet has rounded; save that column as text",
 }
 _NO_ANSWER = re.compile(
-    r"none|null|n/a|n\.a\.|nobody|no ?one|no answer|refused|do(n['’]?t| not) know"  # noqa: RUF001
+    r"none|null|n/a|n\.a\.|nobody|no[ -]?one|no answer|refused|do(n['’]?t| not) know"  # noqa: RUF001
     r"|[-–—?.]+|-(7{2,}|8{2,}|9+[789]?)",  # noqa: RUF001
     re.IGNORECASE,
 )

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,8 @@ from .columns import Column
 from .detection import marked_format
 from .files import File, TextFile, matching_paths
 from .layer_rows import LayerRows
+from .order import in_order, is_listing
+from .slices import Every, Slicing
 from .tables import TableOptions, read_files
 from .whole_files import READERS
 
@@ -36,14 +37,17 @@ def read_layer_files(
     decimal: str | None = None,
     ignore_case: bool | None = None,
     unknown: Any = (),
+    time: Column = None,
+    every: Every = None,
+    two_mode: bool | None = None,
 ) -> MultilayerGraph:
     r"""Read a network that has one file for each layer: ``from to [weight]``, or any other format.
 
     Parameters
     ----------
     paths : folder, pattern such as ``"data/*.txt"``, list of paths or open files, or dict by name
-        Layers are named after their files and put in natural order, ``a2`` before ``a10``.
-        A dict gives the names and the order instead.
+        Layers are named after their files. A list gives their order, unless the names tell it, as
+        ``a2`` and ``a10`` do. A dict gives the names and the order.
     matrix : bool
         Read adjacency matrices, with or without labels. Each is directed unless it is symmetric.
     source, target, layer, weight, reporter, layers : optional
@@ -65,6 +69,9 @@ def read_layer_files(
         layers are refused, and such nodes stay apart with a warning.
     unknown : list, optional
         The values that mean "no answer", such as 9. Their pairs become unobserved, as NA does.
+    time, every, two_mode : optional
+        The column of times, the length of a slice, and whether the sources and the targets are
+        two kinds of node, as in `read_network`.
 
     Returns
     -------
@@ -76,7 +83,15 @@ def read_layer_files(
     >>> nxm.read_layer_files({"work": io.StringIO("1 2\n2 3\n"), "home": io.StringIO("1,3\n")})
     <MultilayerGraph: 3 nodes, 2 layers, 3 edges, undirected>
     """
-    builder = NetworkBuilder(directed, nodetype, decimal, ignore_case, unknown=unknown)
+    builder = NetworkBuilder(
+        directed,
+        nodetype,
+        decimal,
+        ignore_case,
+        unknown=unknown,
+        slicing=Slicing.of(time, every),
+        two_mode=two_mode,
+    )
     columns = {
         "source": source,
         "target": target,
@@ -90,6 +105,7 @@ def read_layer_files(
         "directed": directed,
         "unknown": unknown,
         "decimal": decimal,
+        "two_mode": two_mode,
     }
     other_accounts: list[Any] = []
 
@@ -101,8 +117,8 @@ def read_layer_files(
         return bool(kind)
 
     options = TableOptions(columns, layers, delimiter)
-    files = _named_files(paths, encoding, are_layers=not options.names_layers)
-    network = read_files(builder, files, options, matrix, add_other)
+    files = _named_files(paths, encoding, not (options.names_layers or builder.slicing))
+    network = read_files(builder, files, options, matrix, add_other, is_listing(paths))
     network.source = source_table(builder.origins, other_accounts)
     return network
 
@@ -134,6 +150,7 @@ def _add_layer(layer: LayerRows, network: MultilayerGraph) -> None:
 def _named_files(paths: Any, encoding: str, are_layers: bool) -> dict[Hashable, TextFile]:
     if isinstance(paths, Mapping):
         return {name: TextFile.of(path, encoding) for name, path in paths.items()}
+    is_listed = is_listing(paths)
     if isinstance(paths, str | os.PathLike):
         paths = matching_paths(paths)
     files: dict[Hashable, TextFile] = {}
@@ -149,9 +166,4 @@ def _named_files(paths: Any, encoding: str, are_layers: bool) -> dict[Hashable, 
             )
     if not files:
         raise InputError("there are no files to read")
-    return {name: files[name] for name in sorted(files, key=natural_order)}
-
-
-def natural_order(name: Hashable) -> list[Any]:
-    parts = re.split(r"([0-9]+)", str(name).casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+    return in_order(files, is_listed)

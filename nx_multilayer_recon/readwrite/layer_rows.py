@@ -32,6 +32,8 @@ class LayerRows:
     origins: list[Origin] = field(default_factory=list)
     unknown_pairs: dict[Pair, None] = field(default_factory=dict)
     unanswered: dict[Any, None] = field(default_factory=dict)  # sources with "no answer" as target
+    named_no_one: set[Any] = field(default_factory=set)  # sources whose answer is "nobody"
+    adds_both_ways: bool = False  # if undirected, even where it lists every edge both ways alike
     _repeats: Counter[Pair] = field(default_factory=Counter)
     _lost_weights: bool = False  # a row with a weight was merged with one without
 
@@ -75,6 +77,7 @@ class LayerRows:
         self.nodes.update({label[node]: attributes for node, attributes in other.nodes.items()})
         self.unknown_pairs.update({(label[u], label[v]): None for u, v in other.unknown_pairs})
         self.unanswered.update({label[node]: None for node in other.unanswered})
+        self.named_no_one.update(label[node] for node in other.named_no_one)
         self._lost_weights |= other._lost_weights
         for (u, v), n_repeats in other._repeats.items():
             self._repeats[label[u], label[v]] += n_repeats
@@ -130,7 +133,7 @@ class LayerRows:
 
     def _undirected_edges(self) -> dict[Pair, Attributes]:
         """Merge the two ways of each pair. Their weights add up, unless all are listed twice."""
-        adds_up = not self.is_symmetric()
+        adds_up = self.adds_both_ways or not self.is_symmetric()
         if adds_up:
             self.complete_weights(counts_rows=True)
         edges: dict[Pair, Attributes] = {}

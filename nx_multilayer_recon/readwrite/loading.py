@@ -18,6 +18,9 @@ from .files import File, TextFile, matching_paths, plain_name
 from .formats.excel import node_sheet
 from .layer_files import read_layer_files
 from .node_tables import with_node_table
+from .order import Listing, is_listing
+from .sides import deny_sides
+from .slices import Every
 from .values import NoAnswer
 from .whole_files import READERS
 
@@ -40,6 +43,9 @@ def read_network(
     unknown: Any = (),
     reporter: Column = None,
     respondents: str | None = None,
+    time: Column = None,
+    every: Every = None,
+    two_mode: bool | None = None,
     **options: Any,
 ) -> MultilayerGraph:
     r"""Read a network in any format, choosing the reader as the command does.
@@ -67,6 +73,16 @@ def read_network(
     respondents : str, optional
         The column of the node table that marks who was asked. The pairs that only the others
         could have reported become unobserved.
+    time : str or int, optional
+        The column of years or other numbers, ISO dates, or Unix seconds. The slices of time are
+        then the layers, oldest first, and ``M.times`` has their starts. The events of a pair in a
+        slice are one edge, which weighs their number, or the sum of their weights.
+    every : str, number or timedelta, optional
+        The length of a slice: "hour", "day", "week", "month", "year", several as in "15 minutes",
+        or a number in the unit of the times. Empty slices stay. By default each time is a slice.
+    two_mode : bool, optional
+        Whether the sources and the targets are two kinds of node, which the node attribute
+        "bipartite" then records. By default they are if they share no label, beyond chance.
     **options
         For the reader: `directed`, `nodetype`, `encoding`, `delimiter`, `decimal`,
         `ignore_case`, `drop_interlayer`, and a table's columns as `source`, `target`, `layer`
@@ -101,6 +117,9 @@ def read_network(
     named = {
         "layers": layers,
         "reporter": reporter,
+        "time": time,
+        "every": every,
+        "two_mode": two_mode,
         "unknown": unknown if unknown is False or NoAnswer(unknown) else None,
     }
     options |= {keyword: value for keyword, value in named.items() if value is not None}
@@ -108,6 +127,8 @@ def read_network(
     if len(files) != 1 and kind not in _OF_SEVERAL_FILES:
         raise InputError(f"the {kind} format takes one file, not {len(files)}")
     accepted = inspect.signature(FORMATS[kind]).parameters
+    if two_mode is False and "two_mode" not in accepted:  # which is marked below
+        del options["two_mode"]
     of_node_table = {"respondents": respondents, "node_key": node_key}
     if kind == "comune" and nodes is not None and respondents is None:  # its table names the ids
         options["nodes"] = nodes
@@ -124,6 +145,8 @@ def read_network(
         raise InputError(Remedy({keyword: ...}), f" does not apply to the {kind} format")
 
     M = FORMATS[kind](files if kind in _OF_SEVERAL_FILES else files[0], **options)
+    if two_mode is False:
+        deny_sides(M)
     if nodes is not None:
         table = TextFile.of(nodes, encoding)
         if table.can_reopen and marked_format(table) == "excel":
@@ -140,6 +163,7 @@ def _files_of(
     """Return the files of edges, the table of nodes, and an account of what else a folder holds."""
     if isinstance(paths, TextFile):
         return [paths], nodes, []
+    is_listed = is_listing(paths)
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     names = [name for path in given for name in matching_paths(path)]
     others: list[Origin] = []
@@ -148,7 +172,9 @@ def _files_of(
     elif len(names) > 1 and not has_format:
         for whole in filter(_holds_whole_network, names):
             raise InputError(f"{whole} holds a whole network, so give it alone")
-    return [TextFile(names[0], encoding)] if len(names) == 1 else names, nodes, others
+    if len(names) == 1:
+        return [TextFile(names[0], encoding)], nodes, others
+    return Listing(names) if is_listed else names, nodes, others
 
 
 def _holds_whole_network(name: str) -> bool:

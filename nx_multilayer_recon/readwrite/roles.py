@@ -11,14 +11,21 @@ from ..exceptions import Remedy
 from .accounts import Origin
 from .builder import NetworkBuilder
 from .columns import REQUIRED, Column, find_columns, further_targets, plain, states_direction
+from .design import set_aside
 from .edge_rows import TICKS, add_rows
+from .events import add_events
 from .layer_rows import LayerRows
+from .order import is_word_of_time
 from .rows import Row, Rows
+from .slices import Slicing
 from .values import is_number, number
 
 # The first columns of our own tables and DataFrames, whose labels are just as they were.
 _OWN_HEADERS = [*REQUIRED, "weight", "directed"], [*REQUIRED, "directed"]
 _NO_QUANTITY = re.compile(r"|id|index|unnamed0|year|date|time|timestamp|when|wave")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?")
+_MARKS = {"0", "1"}
 
 
 def add_table(
@@ -36,16 +43,24 @@ def add_table(
     relations = {f"layer {i}": name for i, name in enumerate(listed)}
     if relations:  # which leaves no role for a column of layers or weights
         wanted = {**wanted, "layer": False, "weight": False}
+    slicing = builder.slicing
+    if slicing:
+        wanted = {**wanted, "time": slicing.column}
     columns = find_columns(names, {**wanted, **relations}, origin, line)
+    if slicing:
+        _fit_to_slices(slicing, origin, line, names, columns, wanted, bool(relations))
     by_relation = {at: names[at] for at in map(columns.pop, relations)}
-    taken = {*columns.values(), *by_relation}
+    rows, of_design = set_aside(builder, origin, rows, columns, layer)
+    taken = {*columns.values(), *by_relation, *of_design}
     more_targets = [
         at for at in further_targets(names, columns["source"], columns["target"]) if at not in taken
     ]
     further = {
         at: name for at, name in enumerate(names) if at not in taken and at not in more_targets
     }
-    if further or (layer and "layer" in columns):  # the questions below are about whole columns
+    if slicing:  # a log is too long to keep, and its further columns are left out
+        body = rows.sample
+    elif further or (layer and "layer" in columns):  # the questions below are about whole columns
         body = list(rows.body)
         rows = replace(rows, body=iter(body))
     else:
@@ -55,25 +70,62 @@ def add_table(
         at = columns.pop("layer")
         _require_one_layer(origin, line, names[at], _values(at, body, rows.header))
         further[at] = names[at]
-    elif not (layer or relations or "layer" in columns):
+    elif not (layer or relations or slicing or "layer" in columns):
         raise _without_layer(origin, line, names, further, rows.sample)
     is_ours = any(rows.header[: len(own)] == own for own in _OWN_HEADERS)
     builder.is_exact |= is_ours
     if "weight" not in columns and wanted.get("weight") is None and not is_ours:
-        is_bare_layer = layer is not None and wanted.get("source") is None
+        is_bare_layer = bool(slicing or layer) and wanted.get("source") is None
         _ask_about_weights(origin, rows, further, body, is_bare_layer)
 
-    added = add_rows(builder, origin, rows, columns, further, layer, by_relation, more_targets)
+    if slicing:
+        added = add_events(builder, slicing, origin, rows, columns, more_targets)
+    else:
+        added = add_rows(builder, origin, rows, columns, further, layer, by_relation, more_targets)
     for label, others in (
         ("more targets", more_targets),
         ("layers", by_relation),
-        ("attributes", further),
+        ("left out" if slicing else "attributes", further),
     ):
         if others:
             origin.columns[label] = in_words([names[at] or f"column {at}" for at in others])
     _settle_direction(added, names, columns)
     _note_reporters(origin, columns, further, body)
     _refuse_edges_in_title(builder, origin, rows, columns)
+
+
+def _fit_to_slices(
+    slicing: Slicing,
+    origin: Origin,
+    line: int | None,
+    names: list[Any],
+    columns: dict[str, int],
+    wanted: Mapping[str, Column],
+    has_relations: bool,
+) -> None:
+    """Slices are the layers, unless a study is to have a network for each."""
+    if has_relations or "other layer" in columns:
+        raise origin.error(
+            line, "to be cut by ", Remedy(time=...), ", each row must be an edge of one layer"
+        )
+    if slicing.keeps_layers:
+        if "layer" not in columns:
+            raise origin.error(
+                line,
+                "a study has a network for each slice, so name its column of layers with ",
+                Remedy(layer=...),
+                ". For the slices as the layers of one network, read no study",
+            )
+    elif "layer" in columns:
+        name = names[columns.pop("layer")]
+        if wanted.get("layer") is not None:
+            raise origin.error(
+                line,
+                f"the layers can be the slices of time or the values of {name!r}, not both. For "
+                "a network of those layers in each slice, use nxm.read_study with the same "
+                "options, or --study in the command. To merge them in each slice, pass ",
+                Remedy(layer=False),
+            )
 
 
 def _with_gephi_direction(rows: Rows) -> list[Any]:
@@ -193,8 +245,36 @@ def _without_layer(
             is_number(text) or text.casefold() in TICKS for text in _values(at, sample, names)
         )
 
+    def holds_times(at: int) -> bool:
+        texts = _values(at, sample, names)
+        are_dates = bool(texts) and all(map(_ISO_DATE.match, texts))
+        return are_dates or (is_word_of_time(names[at]) and not texts <= _MARKS)
+
     relations = [name for at, name in further.items() if name != "" and could_be_relation(at)]
     cause = f"none of the columns {listing(names)} is the layer; "
+    for at in filter(holds_times, further):
+        texts = _values(at, sample, names)
+        are_moments = all(_ISO_DATE.match(text) or _UNIX_TIME.fullmatch(text) for text in texts)
+        if are_moments:
+            slices = Remedy(time=names[at], every="month")
+            return origin.error(
+                line,
+                f"{cause}to cut the rows into slices of time, pass ",
+                slices,
+                " (or hour, day, week or year), or for a single layer ",
+                Remedy(layer=False),
+            )
+        return origin.error(
+            line,
+            f"{cause}for a layer at each time pass ",
+            Remedy(layer=names[at]),
+            ", for longer slices ",
+            Remedy(time=names[at]),
+            " with ",
+            Remedy(every=...),
+            ", or for a single layer ",
+            Remedy(layer=False),
+        )
     if len(relations) > 1:
         return origin.error(
             line, cause, "if each relation has a column, pass ", Remedy(layers=relations)

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, product
+from itertools import chain, islice, product, repeat
 from typing import Any, TypeAlias
 
 from ..exceptions import InputError, Remedy
@@ -12,10 +12,12 @@ from .files import Line, TextFile
 from .values import is_number
 
 Row: TypeAlias = tuple[int, list[str]]
+Block: TypeAlias = tuple[Sequence[int], dict[int, list[Any]]]  # lines, and columns by position
 
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _SAMPLE_LINES = 100
+_BLOCK_ROWS = 4000
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")  # "#tag" is a label
 _LETTER = re.compile(r"[^\W\d]")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -40,6 +42,8 @@ class Rows:
     title: list[Row]
     sample: list[Row]  # the first ones
     body: Iterator[Row]
+    blanks_na: bool = False  # R's bare NA has become a blank
+    unsplit: tuple[TextFile, Iterator[Line], str] | None = None  # after the sample; its separator
 
 
 def read_rows(
@@ -85,7 +89,46 @@ def read_rows(
         header = ["", *header]  # R gives its column of row names no name
     rest = split_rows(file, lines, separator, len(header), blanks_na)
     file.comments.update(number for number, _ in title)
-    return Rows(header, header_line, title, first_rows, chain(first_rows, rest))
+    body = chain(first_rows, rest)
+    return Rows(header, header_line, title, first_rows, body, blanks_na, (file, lines, separator))
+
+
+def in_columns(
+    rows: Rows, used: Sequence[int], wrong_width: Callable[[int, list[str]], Exception]
+) -> Iterator[Block]:
+    """Yield the `used` columns of the body in blocks, which is much faster than row by row."""
+    width = len(rows.header)
+
+    def transposed(some: Iterator[Row]) -> Iterator[Block]:
+        while block := list(islice(some, _BLOCK_ROWS)):
+            for line, fields in block:
+                if len(fields) < width or any(fields[width:]):
+                    raise wrong_width(line, fields)
+            yield [line for line, _ in block], {at: [row[at] for _, row in block] for at in used}
+
+    if rows.unsplit is None:
+        yield from transposed(rows.body)
+        return
+    yield from transposed(iter(rows.sample))
+    file, lines, separator = rows.unsplit
+    while block := list(islice(lines, _BLOCK_ROWS)):
+        numbers, texts = zip(*block, strict=True)
+        fields = None if rows.blanks_na else _plain_fields(texts, separator, width)
+        if fields is None:
+            yield from transposed(split_rows(file, block, separator, width, rows.blanks_na))
+        else:
+            yield numbers, {at: list(map(str.strip, fields[at::width])) for at in used}
+
+
+def _plain_fields(lines: Sequence[str], separator: str, width: int) -> list[str] | None:
+    """Split lines all at once, unless some may be quoted, a comment, or of another width."""
+    text = separator.join(lines)
+    if any(mark in text for mark in '"#%') or (separator == SPACES and "\t" in text):
+        return None
+    if set(map(str.count, lines, repeat(separator))) != {width - 1}:
+        return None
+    fields = text.split(separator)
+    return None if separator == SPACES and "" in fields else fields
 
 
 def split_rows(

@@ -3,26 +3,46 @@
 import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
+
+from .._data.layers import empty_graph
+from .._data.unobserved import Unobserved
 from .._utils.checks import listing, suggestion
+from .._utils.memory import require_memory
 from ..exceptions import InputError, Remedy
+from ..graph import MultilayerGraph
 from ..study import Study
-from .columns import plain
+from .columns import Column, plain
 from .detection import marked_format
 from .files import TextFile, is_data_file, matching_paths, plain_name
 from .labels import labels_of
-from .layer_files import natural_order
 from .loading import read_network
+from .node_tables import with_node_table
+from .order import Listing, as_listed, in_order, is_listing
 from .rows import Form, read_rows
 from .sheets import Cells, Sheet, sheets_of
+from .slices import Every, Slicing
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Mapping[Any, Any]
 
+_BYTES_PER_NODE = 300
+
 
 def read_study(
-    paths: Paths, *, network: str | None = None, nodes: Paths | None = None, **options: Any
+    paths: Paths,
+    *,
+    network: str | None = None,
+    nodes: Paths | None = None,
+    time: Column = None,
+    every: Every = None,
+    two_mode: bool | None = None,
+    **options: Any,
 ) -> Study:
     r"""Read many networks with the same layers, such as the villages or schools of one survey.
 
@@ -31,11 +51,18 @@ def read_study(
     paths : folder, pattern such as ``"vil*_edges.csv"``, list of paths, or dict by name
         A file or a folder for each network, which is named after it. Or, with `network`, one table.
     network : str, optional
-        The column of that table that says which network a row belongs to.
+        The column of that table that says which network a row belongs to. The table tells of
+        every layer in every network, so a layer without a row is empty there.
     nodes : pattern, list of paths or dict by name, optional
         A table of nodes for each network. The files are matched by the part of their names that
         varies, so ``vil3_meta.csv`` goes with ``vil3_edges.csv``. With `network`, it is one table
-        that has that column too.
+        that has that column too, and may have networks without any edge.
+    time, every : optional
+        The column of times and the length of a slice, as in `read_network`. One table with a
+        column of layers gives a network for each slice, oldest first. With `network`, or a file
+        for each network, the slices are the layers.
+    two_mode : bool, optional
+        Whether sources and targets are two kinds of node. By default the tables tell.
     **options
         For `read_network`, such as `reporter` and `respondents`. They apply to every network.
 
@@ -52,33 +79,138 @@ def read_study(
     ...     nxm.read_study(path, network="school")
     <Study: 2 networks, 2 layers, 5 nodes, 3 edges>
     """
-    encoding = options.get("encoding", "utf-8")
-    edge_files: Mapping[Hashable, Any]
-    node_files: Mapping[Hashable, Any]
+    is_listed = network is not None or is_listing(paths)
+    if not isinstance(paths, str | os.PathLike | Mapping):
+        paths = Listing(paths) if is_listed else list(paths)
+    slicing = Slicing.of(time, every)
     if network is not None:
-        delimiter = options.pop("delimiter", None)
-        edge_files = _parts(paths, network, encoding, delimiter)
-        node_files = {} if nodes is None else _parts(nodes, network, encoding, None)
+        read = partial(_split_table, paths, network, nodes, time=slicing)
+    elif slicing and _is_one_log(paths, options.get("layer")):
+        slicing.keeps_layers = True
+        whole = read_network(paths, nodes=nodes, time=slicing, two_mode=two_mode, **options)
+        return Study(_by_slice(whole))
     else:
-        node_files = {} if nodes is None else _named(nodes)
-        taken = {Path(path).resolve() for path in node_files.values()}
-        edge_files = _named(paths, without=taken)
-        if nodes is not None and not isinstance(nodes, Mapping):
+        read = partial(_file_for_each, paths, nodes, time=time, every=every)
+    networks = read(two_mode=two_mode, **options)
+
+    # A small network may not show the two kinds of node that the others do.
+    if two_mode is None and len(set(map(_has_sides, networks.values()))) > 1:
+        with suppress(InputError):
+            networks = read(two_mode=True, **options)
+    study = Study(networks)
+    study._is_ordered = not is_listed
+    return study
+
+
+def _is_one_log(paths: Any, layer: Column) -> bool:
+    if isinstance(paths, Mapping):
+        return False
+    return not (layer is None or layer is False) or len(_named(paths)) == 1
+
+
+def _has_sides(network: MultilayerGraph) -> bool:
+    return any("bipartite" in G.nodes[u] for G in network.layers.values() for u in islice(G, 1))
+
+
+def _file_for_each(paths: Any, nodes: Any, **options: Any) -> dict[Hashable, MultilayerGraph]:
+    node_files = {} if nodes is None else _named(nodes)
+    taken = {Path(path).resolve() for path in node_files.values()}
+    edge_files = _named(paths, without=taken)
+    if nodes is not None:
+        if not isinstance(nodes, Mapping):
             node_files = _matched(node_files, list(edge_files))
-    if nodes is not None and (lacking := [name for name in edge_files if name not in node_files]):
+        _require_node_tables(edge_files, node_files)
+    return {
+        name: read_network(file, nodes=node_files.get(name), **options)
+        for name, file in edge_files.items()
+    }
+
+
+def _require_node_tables(networks: Iterable[Hashable], tables: Mapping[Hashable, Any]) -> None:
+    if lacking := [name for name in networks if name not in tables]:
         raise InputError(Remedy(nodes=...), f" has no table for the network(s) {listing(lacking)}")
-    return Study(
-        {
-            name: read_network(file, nodes=node_files.get(name), **options)
-            for name, file in edge_files.items()
+
+
+def _split_table(
+    path: Any, column: str, nodes: Any, *, time: Slicing | None, **options: Any
+) -> dict[Hashable, MultilayerGraph]:
+    """Read the networks of one table. Each gets every layer, which may be empty."""
+    if time and options.get("layer") is not None and options["layer"] is not False:
+        raise InputError(
+            "a study has networks and layers, but these options name three things. Leave out "
+            "one of ",
+            Remedy(network=...),
+            ", ",
+            Remedy(layer=...),
+            " and ",
+            Remedy(time=...),
+        )
+    encoding = options.get("encoding", "utf-8")
+    parts = _parts(path, column, encoding, options.pop("delimiter", None))
+    tables: dict[Hashable, Any] = {}
+    if nodes is not None:
+        written = {str(name): name for name in parts}  # one table's names may all be numbers
+        found = _parts(nodes, column, encoding, None)
+        tables = {written.get(str(name), name): table for name, table in found.items()}
+        _require_node_tables(parts, tables)
+    of_tables = [options.pop(name, None) for name in ("node_key", "respondents") if tables]
+    networks = {name: read_network(part, time=time, **options) for name, part in parts.items()}
+
+    layers = {name: G for M in networks.values() for name, G in M.layers.items()}
+    times = dict(time.layout().values()) if time else None
+    completed = {}
+    for name in parts | tables:
+        M = networks.get(name) or MultilayerGraph()
+        graphs = {
+            layer: M.layers[layer] if layer in M.layers else _empty_like(layers, layer)
+            for layer in times or layers
         }
+        M = M._like(graphs, M._declared)
+        if times:
+            M.times = times
+        elif options.get("layers") is None:
+            as_listed(M, (part.columns.get("layer", "") for part in parts.values()))
+        completed[name] = with_node_table(M, tables[name], *of_tables) if tables else M
+    return completed
+
+
+def _empty_like(layers: Mapping[Hashable, nx.Graph], name: Hashable) -> nx.Graph:
+    usual = layers[name] if name in layers else next(iter(layers.values()))
+    G = empty_graph(usual.is_directed())
+    G.graph.update(usual.graph)
+    return G
+
+
+def _by_slice(whole: MultilayerGraph) -> dict[Hashable, MultilayerGraph]:
+    """Split a network whose layers are named (slice, relation). Each part has all the nodes."""
+    layers: dict[Hashable, dict[Hashable, nx.Graph]] = {}
+    named: Mapping[Any, nx.Graph] = whole.layers
+    for (name, relation), G in named.items():
+        layers.setdefault(name, {})[relation] = G
+    nodes = whole.node_attributes()
+    require_memory(
+        _BYTES_PER_NODE * len(layers) * len(nodes),
+        f"A study of {len(layers):,} slices with {len(nodes):,} nodes each",
+        "Make the slices longer with ",
+        Remedy(every=...),
     )
+    holes: dict[Hashable, list[Any]] = {name: [] for name in layers}
+    for statement in whole.unobserved._statements:
+        for name, relation in statement.layers or named:
+            holes[name].append(statement._replace(layers=[relation]))
+    networks = {name: MultilayerGraph(own, nodes=nodes) for name, own in layers.items()}
+    for name, M in networks.items():
+        M._unobserved = Unobserved(tuple(holes[name]))
+        M._is_ordered = False
+    next(iter(networks.values())).source = whole.source  # one account, as it was one reading
+    return networks
 
 
 def _named(paths: Any, without: Iterable[Path] = ()) -> dict[Hashable, Any]:
     """Name each file or folder after itself or, if all have one name, after its own folder."""
     if isinstance(paths, Mapping):
         return dict(paths)
+    is_listed = is_listing(paths)
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if len(given) == 1 and Path(given[0]).is_dir():
         found = [path for path in Path(given[0]).iterdir() if is_data_file(path.name)]
@@ -98,8 +230,7 @@ def _named(paths: Any, without: Iterable[Path] = ()) -> dict[Hashable, Any]:
         names = [path.parent.name for path in found]
     if len(set(names)) < len(names):
         raise InputError("some files would be networks of one name; pass a dict of name to path")
-    by_name = dict(zip(names, found, strict=True))
-    return {name: by_name[name] for name in sorted(by_name, key=natural_order)}
+    return in_order(dict(zip(names, found, strict=True)), is_listed)
 
 
 def _matched(node_files: Mapping[Hashable, Any], networks: list[Hashable]) -> dict[Hashable, Any]:
@@ -161,6 +292,7 @@ def _parts(path: Any, column: str, encoding: str, delimiter: str | None) -> dict
         if names[text] in found:
             raise file.error(None, f"the network {text!r} is written in two ways")
         found[names[text]] = part = Sheet(file, text, own, is_hidden=False)
+        part.title = file.stem  # which names a lone layer, alike in all networks
         part.name = f"{file.name}, {column} {text}"
         part.usual_decimal = file.usual_decimal
     return found

@@ -9,10 +9,10 @@ from typing import Any
 
 from .._data.weights import LARGEST_WEIGHT
 from .._utils.checks import listing, one_or_many
-from ..exceptions import Remedy
+from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
-from .columns import Column, header_test, is_position, plain, role_of
+from .columns import REQUIRED, Column, header_test, is_position, plain, role_of
 from .edge_rows import wrong_width
 from .files import Line, TextFile
 from .formats.matrix import add_matrix, is_matrix
@@ -21,6 +21,7 @@ from .layer_rows import Attributes, LayerRows
 from .node_tables import ID_NAMES
 from .roles import add_table
 from .rows import Form, Row, Rows, read_rows, trimmed
+from .slices import Slicing
 from .values import is_number
 
 _ATTRIBUTE_DICT = re.compile(r"\{('.*)?\}\s*$")
@@ -55,11 +56,23 @@ class TableOptions:
 
 def read_table(builder: NetworkBuilder, file: TextFile, options: TableOptions) -> MultilayerGraph:
     """Read one table that holds all layers."""
+    if builder.slicing:
+        return _read_log(builder, [file], options)
     if options.columns.get("layer") is False and options.layers is None:
         return read_files(builder, {file.stem: file}, options)
     if not add_edge_table(builder, file, options):
         settle_first_rows(builder.layers.values(), is_table=True)
-    return builder.build()
+    return builder.build(is_table=True, is_listed=options.layers is None)
+
+
+def _read_log(
+    builder: NetworkBuilder, files: list[TextFile], options: TableOptions
+) -> MultilayerGraph:
+    """Read events from one table, or from its parts."""
+    for file in files:
+        add_edge_table(builder, file, options, None, len(files) > 1)
+    _require_named_columns(dict(enumerate(files)), options)
+    return builder.build(is_table=True)
 
 
 def read_files(
@@ -68,8 +81,16 @@ def read_files(
     options: TableOptions,
     matrix: bool = False,
     add_other: OtherFormat | None = None,
+    is_listed: bool = False,
 ) -> MultilayerGraph:
-    """Read files or sheets that are a layer each, or parts of a table that names its layers."""
+    """Read files or sheets that are a layer each, or parts of a table that names its layers.
+
+    If they are `is_listed`, their order is that of a folder or workbook, not one the user gave.
+    """
+    if builder.slicing:
+        if matrix:
+            raise InputError(Remedy(time=...), " names a column of edges, which no matrix has")
+        return _read_log(builder, list(files.values()), options)
     if options.names_layers:
         has_header = [
             add_edge_table(builder, file, options, None, len(files) > 1) for file in files.values()
@@ -77,7 +98,7 @@ def read_files(
         if not any(has_header):
             settle_first_rows(builder.layers.values(), is_table=True)
         _require_named_columns(files, options)
-        return builder.build()
+        return builder.build(is_table=True, is_listed=options.layers is None)
 
     headerless = []
     shapes = {}  # of the matrices: their size, or None if they have labels
@@ -105,7 +126,7 @@ def read_files(
             )
     settle_first_rows(headerless)
     _require_named_columns(files, options)
-    return builder.build(names=list(files))
+    return builder.build(names=list(files), is_table=True, is_listed=is_listed)
 
 
 def _require_named_columns(files: Mapping[Hashable, TextFile], options: TableOptions) -> None:
@@ -126,7 +147,7 @@ def add_edge_table(
 ) -> bool:
     """Add a table of all layers, or of one `layer`. Tell whether it has a header."""
     builder.reads(file, "layers" if layer else "edgelist")
-    needed = ("source", "target") if layer or options.layers else ("source", "target", "layer")
+    needed = REQUIRED[:2] if layer or options.layers or builder.slicing else REQUIRED
     dicts: dict[int, Attributes] = {}
     lines = _without_dicts(file, dicts) if layer else None
     rows = read_rows(
@@ -146,11 +167,20 @@ def add_edge_table(
         }  # fmt: skip
     if not rows.header_line:
         _refuse_second_table(file, rows)
-        if options.has_positions(*needed):
+        if builder.slicing and rows.sample and _names_time(rows, builder.slicing):
+            rows = _with_first_row_as_header(rows)
+        elif options.has_positions(*needed):
             rows = _under_positions(file, rows, options, layer is not None)
         elif layer:
             rows = _as_from_to_weight(file, rows, options)
             wanted = {**wanted, "source": 0, "target": 1}
+        elif builder.slicing:
+            raise file.error(
+                rows.sample[0][0],
+                "no header names the source and the target. Give their names, or their positions "
+                "from 0, with ",
+                Remedy(source=..., target=...),
+            )
         else:
             raise _without_header(file, rows)
     add_table(builder, file, rows, wanted, options.layers, layer)
@@ -203,6 +233,14 @@ def _refuse_second_table(file: TextFile, rows: Rows) -> None:
         follows_gap = line > rows.sample[at - 1][0] + 1 and line - 1 not in file.comments
         if follows_gap and set(widths[:at]) == {widths[0]} and widths[0] not in widths[at:]:
             raise wrong_width(file, line, fields, widths[0], follows_gap)
+
+
+def _names_time(rows: Rows, slicing: Slicing) -> bool:
+    """A first row is the header if it has the name of the column of times, or no digit there."""
+    first = rows.sample[0][1]
+    if isinstance(slicing.column, int):
+        return any(not re.search(r"\d", cell) for cell in first[slicing.column :][:1])
+    return plain(slicing.column) in map(plain, first)
 
 
 def _first_row_is_header(rows: Rows, ends: tuple[int, int]) -> bool:

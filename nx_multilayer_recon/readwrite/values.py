@@ -15,6 +15,7 @@ from ..exceptions import InputError, Remedy
 _PLAIN_INT = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _NUMBER = re.compile(r"[+-]?([0-9]++[.,]?+[0-9]*+|[.,][0-9]++)([eE][+-]?[0-9]++)?")
 _MAYBE_THOUSANDS = re.compile(r"\+?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_MISSING = "nan", "None", "<NA>", "NaT"
 _FORMULA_STARTS = tuple("=+-@")
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 # Truth values, dates such as SEPT2 and 1-2, times, amounts and errors.
@@ -57,6 +58,11 @@ class Weights:
         if value is None:
             value = self._known[text] = self._parsed(line, text)
         return value
+
+    def forget(self) -> None:
+        """Drop the weights that were read so far, which in a long log would fill the memory."""
+        self._known.clear()
+        self._file.weights.clear()
 
     def finish(self) -> None:
         """Refuse a file whose marks could all be thousands separators."""
@@ -107,12 +113,17 @@ class Weights:
 
 
 class NoAnswer:
-    """The values that mean "no answer". 9, "9" and "9.0" are one, and letter case is ignored."""
+    """The values that mean "no answer". 9, "9" and "9.0" are one, and letter case is ignored.
+
+    NaN, None and pandas' NA stand for an empty cell, since that is what they are in a file.
+    """
 
     def __init__(self, given: Any = ()) -> None:
         self.is_denied = given is False  # even "none" is a name
         self.given = [] if given is None or given is False else one_or_many(given)
         self._values = {self._value(each) for each in self.given}
+        if any(not isinstance(x, str) and str(x) in _MISSING for x in self.given):
+            self._values.add("")
 
     def __bool__(self) -> bool:
         return bool(self._values)

@@ -16,11 +16,13 @@ from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
 from ..builder import NetworkBuilder
 from ..columns import REQUIRED, WORDINGS, Column, plain, role_of
+from ..design import DESIGN_COLUMNS, SIDE, design_records, split_attributes
 from ..edge_rows import NODE_PREFIX
 from ..files import File, TextFile
+from ..slices import Every, Slicing
 from ..tables import TableOptions, read_table
 from ..values import guarded
-from ..writing import attribute_kinds, number_text, require_writable, write_text
+from ..writing import attribute_kinds, number_text, observed, require_writable, write_text
 
 _LONGEST_FIELD = 100_000
 _NEEDS_QUOTES = re.compile(r'[,;\t"]|^[#%]')
@@ -44,6 +46,9 @@ def read_edgelist(
     ignore_case: bool | None = None,
     drop_interlayer: bool = False,
     unknown: Any = (),
+    time: Column = None,
+    every: Every = None,
+    two_mode: bool | None = None,
 ) -> MultilayerGraph:
     r"""Read a table with a source, a target, a layer and perhaps a weight in each row.
 
@@ -78,7 +83,11 @@ def read_edgelist(
         Leave out the edges between different nodes in different layers, rather than refuse them.
     unknown : list, optional
         The values that mean "no answer", such as "N/A" or -99. As a weight, one makes its pair
-        unobserved. As a target it is no node, and a source with no other answer is unobserved.
+        unobserved. As a target it is no node, and a source with no other answer is unobserved,
+        unless it says "nobody" or "none". NaN stands for an empty cell.
+    time, every, two_mode : optional
+        The column of times, the length of a slice, and whether the sources and the targets are
+        two kinds of node, as in `read_network`.
 
     Returns
     -------
@@ -96,7 +105,16 @@ def read_edgelist(
     >>> M.layers["work"]["Ann"]["Bo"]
     {'weight': 1.5}
     """
-    builder = NetworkBuilder(directed, nodetype, decimal, ignore_case, drop_interlayer, unknown)
+    builder = NetworkBuilder(
+        directed,
+        nodetype,
+        decimal,
+        ignore_case,
+        drop_interlayer,
+        unknown,
+        slicing=Slicing.of(time, every),
+        two_mode=two_mode,
+    )
     columns = {
         "source": source,
         "target": target,
@@ -115,7 +133,8 @@ def write_edgelist(
     """Write a network as a CSV table, with isolated nodes, empty layers and each direction.
 
     Text that a spreadsheet would take for a formula, a number or a date gets apostrophes, which
-    `read_edgelist` removes.
+    `read_edgelist` removes. Times, sides, unobserved pairs and each layer's node attributes go into
+    rows without a target, and read back. Edges on unobserved pairs are not written.
 
     Parameters
     ----------
@@ -127,7 +146,8 @@ def write_edgelist(
         A node table to write the nodes' attributes to, for ``read_network(path, nodes=...)``. By
         default they go into the edge table, in columns such as ``node.age``.
     attributes : bool
-        Whether to write the nodes' attributes, and the edges' other than ``"weight"``.
+        Whether to write the nodes' attributes, and the edges' other than ``"weight"``. The sides
+        are always written.
 
     Returns
     -------
@@ -139,6 +159,10 @@ def write_edgelist(
     InputError
         If anything would not read back as it is, such as parallel edges or tuples as labels.
 
+    See Also
+    --------
+    to_pandas_edgelist : The same rows as a DataFrame.
+
     Examples
     --------
     >>> import sys
@@ -146,7 +170,7 @@ def write_edgelist(
     source,target,layer,weight,directed
     Ann,'=1+1,work,,false
     """
-    network = MultilayerGraph(M)
+    network = observed(M)
     require_writable(network)
     edge_data = (data for G in network.layers.values() for *_, data in G.edges(data=True))
     further = (
@@ -157,29 +181,39 @@ def write_edgelist(
             plain(name) in WORDINGS
             or role_of(name) == "other layer"
             or name.startswith(NODE_PREFIX)
+            or name in DESIGN_COLUMNS
         ):
             raise InputError(
                 f"the attribute {name!r} has the name of a column; pass attributes=False"
             )
-    by_node = network.node_attributes()
-    of_nodes = _writable_attributes(by_node.values()) if attributes else []
-    inline = of_nodes if nodes is None else []
-    table: list[Any] = [
-        [*REQUIRED, "weight", "directed", *further, *(NODE_PREFIX + name for name in inline)]
-    ]
+    by_node, by_layer = split_attributes(network)
+    own = [data for of_layer in by_layer.values() for data in of_layer.values()]
+    of_nodes = _writable_attributes([*by_node.values(), *own], attributes)
+    in_layer_rows = set().union(*own)
+    inline = [name for name in of_nodes if nodes is None or name in in_layer_rows]
+    design = design_records(network, by_layer=False)
+    stated = set().union(*design)
+    of_design = [name for name in DESIGN_COLUMNS if name in stated]
+    header = [*REQUIRED, "weight", "directed", *further]
+    table: list[Any] = [[*header, *(NODE_PREFIX + name for name in inline), *of_design]]
+    no_further = [None] * len(further)
     for layer, G in network.layers.items():
         direction = "true" if G.is_directed() else "false"
         table += [
             [u, v, layer, data.get("weight"), direction, *map(data.get, further)]
             for u, v, data in G.edges(data=True)
         ]
+        members: dict[Hashable, Any] = {node: {} for node in nx.isolates(G)}
+        members |= {n: data for n, data in by_layer.get(layer, {}).items() if data.keys() & inline}
         table += [
-            [node, None, layer, None, direction] for node in (nx.isolates(G) if len(G) else [None])
+            [node, None, layer, None, direction, *no_further, *map(data.get, inline)]
+            for node, data in (members if len(G) else {None: {}}).items()
         ]
     in_layers = set().union(*network.layers.values())
     for node, data in by_node.items():
-        if node not in in_layers or data.keys() & inline:
-            table.append([node, *[None] * (4 + len(further)), *map(data.get, inline)])
+        if node not in in_layers or (nodes is None and data.keys() & inline):
+            table.append([node, *[None] * (len(header) - 1), *map(data.get, inline)])
+    table += [list(map(record.get, table[0])) for record in design]
     texts = [(path, _as_text(table, unguarded_column=4))]
     if nodes is not None:
         if (
@@ -193,10 +227,12 @@ def write_edgelist(
         write_text(file, text, [".csv"], marked=True)
 
 
-def _writable_attributes(records: Collection[Mapping[Any, Any]]) -> list[str]:
+def _writable_attributes(records: Collection[Mapping[Any, Any]], wants_all: bool) -> list[str]:
     """Return the node attributes that fit into a column, and warn of any others, such as pos."""
     names = []
     for name in dict.fromkeys(chain.from_iterable(records)):
+        if name != SIDE and not wants_all:
+            continue
         try:
             attribute_kinds({name: record.get(name)} for record in records)
             _as_text([[name, *(record.get(name) for record in records)]])

@@ -13,6 +13,7 @@ from ..files import File, TextFile
 from ..node_tables import with_node_table
 from ..rows import Form, read_rows
 from ..sheets import sheets_of
+from ..slices import Every, Slicing
 from ..tables import TableOptions, read_files, read_table
 from .matrix import is_matrix
 
@@ -35,11 +36,23 @@ def read_excel(
     ignore_case: bool | None = None,
     drop_interlayer: bool = False,
     unknown: Any = (),
+    time: Column = None,
+    every: Every = None,
+    two_mode: bool | None = None,
     respondents: str | None = None,
     node_key: str | None = None,
 ) -> MultilayerGraph:
     file = TextFile.of(path)
-    builder = NetworkBuilder(directed, nodetype, decimal, ignore_case, drop_interlayer, unknown)
+    builder = NetworkBuilder(
+        directed,
+        nodetype,
+        decimal,
+        ignore_case,
+        drop_interlayer,
+        unknown,
+        slicing=Slicing.of(time, every),
+        two_mode=two_mode,
+    )
     columns = {
         "source": source,
         "target": target,
@@ -72,7 +85,7 @@ def read_excel(
     if len(chosen) == 1 and (options.names_ends or not is_matrix(first, None, builder.no_answer)):
         network = read_table(builder, first, options)
     else:
-        network = read_files(builder, chosen, options)
+        network = read_files(builder, chosen, options, is_listed=sheets is None)
     for name, sheet in found.items():
         if name not in names:
             cause = "the sheet is hidden" if sheet.is_hidden else "the sheet was not chosen"

@@ -22,7 +22,7 @@ def read_extended(
 ) -> MultilayerGraph:
     builder = NetworkBuilder(directed, nodetype, decimal, drop_interlayer=drop_interlayer)
     add_extended(builder, TextFile.of(path, encoding))
-    return builder.build()
+    return builder.build(is_listed=True)
 
 
 def add_extended(builder: NetworkBuilder, file: TextFile) -> None:

@@ -48,4 +48,4 @@ def read_sif(
                 layer.add_edge(line, u, v, {})
     if not builder.layers:
         raise file.error(None, "the file has no edges")
-    return builder.build()
+    return builder.build(is_listed=True)
