@@ -1,6 +1,5 @@
 """To NetworkX, pandas, igraph, SciPy and NumPy."""
 
-import json
 from collections.abc import Hashable
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -10,16 +9,26 @@ import numpy as np
 from scipy import sparse
 
 from .._data.conversion import adjacency_matrices
-from .._data.layers import (
-    empty_graph,
-)
+from .._data.layers import empty_graph
 from .._utils.checks import require_extra
 from .._utils.memory import require_memory
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, Network
 from .columns import REQUIRED, role_of
 from .convert import LAYER_LIST
-from .writing import require_no_holes
+from .design import (
+    DESIGN,
+    DESIGN_COLUMNS,
+    OTHER_END,
+    SIDE,
+    design_records,
+    graph_records,
+    member_records,
+    packed,
+    split_attributes,
+)
+from .edge_rows import NODE_PREFIX
+from .writing import observed, require_no_holes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +38,8 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
     """Return one multigraph whose edges name their layer, which NetworkX can save as GraphML.
 
     If only some layers are directed, the edges of the others run both ways. A graph attribute
-    lists the layers and their directions for `from_networkx`.
+    lists the layers and their directions for `from_networkx`, and another holds the times, the
+    unobserved pairs and each layer's node attributes. Edges on unobserved pairs are left out.
 
     Parameters
     ----------
@@ -49,26 +59,33 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
     >>> nxm.from_networkx(G)
     <MultilayerGraph: 3 nodes, 2 layers, 3 edges, undirected>
     """
-    network = MultilayerGraph(M)
-    require_no_holes(network)
+    network = observed(M)
     G = empty_graph(network.is_directed(), multigraph=True)
-    G.add_nodes_from(network.node_attributes().items())
+    shared, by_layer = split_attributes(network)
+    G.add_nodes_from(shared.items())
     keys = count()
     for name, H in network.layers.items():
         for u, v, data in (H.to_directed(as_view=True) if G.is_directed() else H).edges(data=True):
             if data.get(layer, name) != name:
                 raise InputError(f"edges already have the attribute {layer!r}; choose another")
             G.add_edges_from([(u, v, next(keys), data | {layer: name})])  # GraphML's ids
-    if all(isinstance(name, str | int) for name in network.layers):  # JSON, as GraphML holds text
-        directions = [(name, H.is_directed()) for name, H in network.layers.items()]
-        G.graph[LAYER_LIST.format(layer)] = json.dumps(directions)
+    directions = [[name, H.is_directed()] for name, H in network.layers.items()]
+    design = graph_records(network, by_layer=False)
+    has_plain_names = all(isinstance(name, str | int) for name in network.layers)
+    if has_plain_names or design or by_layer:
+        G.graph[LAYER_LIST.format(layer)] = packed(directions)
+    if design or by_layer:
+        G.graph[DESIGN] = packed(design + member_records(network.layers, by_layer))
     return G
 
 
 def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     """Return a row per edge: source, target, layer, directed, and the edge's attributes.
 
-    Like `nx.to_pandas_edgelist`, it leaves out isolated nodes and empty layers.
+    Like `nx.to_pandas_edgelist`, it leaves out isolated nodes and empty layers of a plain network.
+    One with times, sides, unobserved pairs or node attributes that differ between layers is kept
+    whole, in further rows without a target, as in `write_edgelist`. ``dropna(subset="target")``
+    leaves just the edges. Edges on unobserved pairs are left out.
 
     Parameters
     ----------
@@ -80,6 +97,10 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     DataFrame
         A row for each edge.
 
+    See Also
+    --------
+    from_pandas_edgelist : The way back.
+
     Examples
     --------
     >>> frame = nxm.to_pandas_edgelist({"work": nx.DiGraph([("Ann", "Bo")])})
@@ -89,21 +110,48 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     pd = require_extra("pandas", "pandas")
     columns = [*REQUIRED, "directed"]
     records = []
-    network = MultilayerGraph(M)
-    require_no_holes(network)
+    network = observed(M)
     for name, G in network.layers.items():
         for u, v, data in G.edges(data=True):
-            for clash in data.keys() & columns:
+            for clash in data.keys() & {*columns, *DESIGN_COLUMNS}:
                 raise InputError(f"the edge attribute {clash!r} has the name of a column")
             records.append(dict(zip(columns, (u, v, name, G.is_directed()), strict=True)) | data)
+    records += [dict.fromkeys(columns) | record for record in _declarations(network)]
     frame = pd.DataFrame(records) if records else pd.DataFrame(columns=columns)
+    for name in frame.columns.intersection([*REQUIRED, OTHER_END]):
+        if frame[name].hasnans:  # or whole numbers would turn into floats
+            frame[name] = pd.Series([record.get(name) for record in records], dtype=object)
     if "weight" not in frame and any(role_of(name) == "weight" for name in frame):
         frame["weight"] = np.nan  # or an attribute such as "value" would read back as the weight
     return frame
 
 
+def _declarations(network: MultilayerGraph) -> list[dict[str, Any]]:
+    """Return the rows that tell what the edges do not, or none if the network has no design."""
+    design = design_records(network)
+    shared, by_layer = split_attributes(network)
+    if not (design or by_layer or any(SIDE in data for data in shared.values())):
+        return []
+
+    def in_columns(data: dict[Any, Any]) -> dict[str, Any]:
+        return {f"{NODE_PREFIX}{name}": value for name, value in data.items()}
+
+    rows = [{"layer": name, "directed": G.is_directed()} for name, G in network.layers.items()]
+    for record in member_records(network.layers, by_layer):
+        attributes = record.pop("attributes")
+        rows.append(record | in_columns(attributes))
+    in_layers = set().union(*network.layers.values())
+    for node, data in shared.items():
+        if data or node not in in_layers:
+            rows.append({"source": node} | in_columns(data))
+    return rows + design
+
+
 def to_igraph(M: Network) -> dict[Hashable, Any]:
     """Return an igraph graph for each layer. Each has all nodes, with their labels as "name".
+
+    The vertices have the attributes that hold in the layer. A graph attribute holds the layer's
+    time and unobserved pairs for `from_igraph`. Edges on unobserved pairs are left out.
 
     Parameters
     ----------
@@ -122,20 +170,25 @@ def to_igraph(M: Network) -> dict[Hashable, Any]:
     """
     import igraph
 
-    network = MultilayerGraph(M)
-    require_no_holes(network)
+    network = observed(M)
     graphs = {}
-    nodes = network.node_attributes()
+    nodes = list(network.nodes)
     position = {node: i for i, node in enumerate(nodes)}
-    by_node = _by_name(list(nodes.values()))
-    if by_node.setdefault("name", list(nodes)) != list(nodes):
-        raise InputError('igraph keeps labels in "name", so rename that node attribute first')
+    shared, by_layer = split_attributes(network)
+    design: dict[Hashable, list[Any]] = {}
+    for record in graph_records(network, by_layer=True):
+        design.setdefault(record["layer"], []).append(record)
     for name, G in network.layers.items():
+        own = by_layer.get(name, {})
+        by_node = _by_name([data | own.get(node, {}) for node, data in shared.items()])
+        if by_node.setdefault("name", nodes) != nodes:
+            raise InputError('igraph keeps labels in "name", so rename that node attribute first')
         edges = list(G.edges(data=True))
         graphs[name] = igraph.Graph(
             n=len(nodes),
             edges=[(position[u], position[v]) for u, v, _ in edges],
             directed=G.is_directed(),
+            graph_attrs={DESIGN: packed(design[name])} if name in design else {},
             vertex_attrs=by_node,
             edge_attrs=_by_name([data for *_, data in edges]),
         )
@@ -164,13 +217,15 @@ def to_scipy_sparse_arrays(
     >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
     (3, 3)
     """
-    require_no_holes(M)
+    require_no_holes(M, "sparse arrays", "to_numpy_array")
     adjacency = adjacency_matrices(M, weight)
     return dict(zip(adjacency.layers, adjacency.matrices, strict=True))
 
 
 def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
     """Return the layers' adjacency matrices as one dense array, if that fits in memory.
+
+    An array has no place for labels, times, sides or attributes. They stay with `M`.
 
     Parameters
     ----------

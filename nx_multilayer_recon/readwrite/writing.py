@@ -38,16 +38,22 @@ _OTHER_SUFFIXES = [
 ]
 
 
-def require_no_holes(M: Network) -> None:
+def require_no_holes(M: Network, container: str, alternative: str) -> None:
     if isinstance(M, MultilayerGraph) and M.unobserved:
         raise InputError(
-            "the network has unobserved pairs, which would become non-edges here. To accept that, "
-            "set M.unobserved = None first; nxm.to_numpy_array keeps them, as a masked array"
+            f"the network has unobserved pairs, which would become non-edges in {container}. To "
+            f"accept that, set M.unobserved = None first; nxm.{alternative} keeps them"
         )
 
 
+def observed(M: Network) -> MultilayerGraph:
+    """Return the network without the edges that lie in its holes, which are no observations."""
+    network = MultilayerGraph(M)
+    network._layers = network._observed_layers()
+    return network
+
+
 def require_writable(network: MultilayerGraph) -> None:
-    require_no_holes(network)
     require_one_kind(network.nodes, "node")
     require_one_kind(network.layers, "layer")
     for name, G in network.layers.items():

@@ -15,6 +15,7 @@ from ..accounts import source_table
 from ..builder import with_declared
 from ..columns import Column, matching_columns
 from ..convert import LAYER_LIST
+from ..design import with_design_of_graph
 from ..files import File, TextFile
 from ..labels import labels_of
 from ..values import Weights
@@ -73,6 +74,7 @@ def read_graph_layers(
         for name, own in merged.items()
     }
     network = with_declared(graphs, {label[node]: data for node, data in found.nodes.items()})
+    network = with_design_of_graph(network, found.attributes, is_ours)
     file.n_rows = len(found.edges)
     file.notes += [f"left out {what}" for what in found.left_out]
     network.source = source_table([file])

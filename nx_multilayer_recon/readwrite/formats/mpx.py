@@ -7,15 +7,17 @@ from typing import Any
 
 import networkx as nx
 
+from ..._data.times import told_times
 from ..._utils.checks import suggestion
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
 from ..builder import NetworkBuilder
+from ..design import SIDE, split_attributes
 from ..files import File, TextFile
 from ..layer_rows import Attributes
 from ..rows import Row, is_comment, split_rows, trimmed
 from ..values import Weights, is_number, number, typed_labels
-from ..writing import attribute_kinds, number_text, require_writable, write_text
+from ..writing import attribute_kinds, number_text, require_no_holes, require_writable, write_text
 
 MISSING = "NA"
 _SECTIONS = ("VERSION", "TYPE", "LAYERS", "ACTORS", "VERTICES", "EDGES")
@@ -204,6 +206,8 @@ def _sections(file: TextFile) -> dict[str, list[Row]]:
 def write_mpx(M: Network, path: File, *, attributes: bool = True) -> None:
     """Write a network in multinet's format.
 
+    It keeps the sides and each layer's node attributes.
+
     Parameters
     ----------
     M : multilayer network
@@ -212,7 +216,7 @@ def write_mpx(M: Network, path: File, *, attributes: bool = True) -> None:
         Names that end in .gz or .bz2 are compressed. If writing fails, the old file stays whole.
     attributes : bool
         Whether to write the node attributes, and the edge attributes other than ``"weight"``.
-        A missing text is written as NA.
+        A missing text is written as NA. The sides are always written.
 
     Returns
     -------
@@ -223,7 +227,12 @@ def write_mpx(M: Network, path: File, *, attributes: bool = True) -> None:
     ------
     InputError
         If multinet could not read it back as it is: names with spaces, commas or non-ASCII
-        letters, nodes in no layer, parallel edges, or a numeric attribute that some lack.
+        letters, nodes in no layer, parallel edges, a numeric attribute that some lack, unobserved
+        pairs, or times that the layers' names do not tell.
+
+    See Also
+    --------
+    write_edgelist : A table, which holds any text, times and unobserved pairs.
 
     Examples
     --------
@@ -236,6 +245,7 @@ def write_mpx(M: Network, path: File, *, attributes: bool = True) -> None:
     Ann,Bo,work
     """
     network = MultilayerGraph(M)
+    _require_plain_design(network)
     require_writable(network)
     _require_names(network)
     sections: dict[str, Cells] = {
@@ -254,12 +264,17 @@ def write_mpx(M: Network, path: File, *, attributes: bool = True) -> None:
         sections[f"{kind} ATTRIBUTES"] += [[*prefix, *row] for row in declarations]
         sections[body] += rows
 
-    of_actors = network.node_attributes() if attributes else {}
-    by_layer = _layer_specific(network, of_actors) if attributes else set()
-    shared = {n: _only(a, a.keys() - by_layer) for n, a in of_actors.items()}
+    of_actors, own = split_attributes(network)
+    by_layer = {name for nodes in own.values() for data in nodes.values() for name in data}
+    wanted = by_layer.union(*of_actors.values()) if attributes else {SIDE}
+    by_layer &= wanted
+    shared = {node: _only(data, wanted - by_layer) for node, data in of_actors.items()}
     add("ACTOR", "ACTORS", [], [((node,), values) for node, values in shared.items() if values])
     for name, G in network.layers.items():
-        nodes = [((node, name), _only(data, by_layer)) for node, data in G.nodes(data=True)]
+        nodes = [
+            ((node, name), _only(of_actors[node] | data, by_layer))
+            for node, data in G.nodes(data=True)
+        ]
         add("VERTEX", "VERTICES", [name], nodes)
         edges = [
             ((u, v, name), data if attributes else _only(data, {"weight"}))
@@ -272,6 +287,22 @@ def write_mpx(M: Network, path: File, *, attributes: bool = True) -> None:
         if rows
     )
     write_text(path, "\n".join(blocks), [".mpx"])
+
+
+def _require_plain_design(network: MultilayerGraph) -> None:
+    """Refuse what the format has no place for. multinet takes no comments, which could hold it."""
+    require_no_holes(network, "an .mpx file", "write_edgelist")
+    if network.times not in (None, told_times(network.layers)):
+        raise InputError(
+            "an .mpx file cannot hold times that the layers' names do not tell. Use "
+            "write_edgelist, or to accept the loss set M.times = None first"
+        )
+    for name, G in network.layers.items():
+        if G.graph.get("two_mode") is False:
+            raise InputError(
+                f"an .mpx file cannot say that layer {name!r} is not two-mode. Use write_edgelist, "
+                'or to accept the loss delete its graph attribute "two_mode"'
+            )
 
 
 def _require_names(network: MultilayerGraph) -> None:
@@ -297,18 +328,6 @@ def _require_names(network: MultilayerGraph) -> None:
 def _layer_row(name: Hashable, G: nx.Graph) -> list[Any]:
     loops = ["LOOPS"] if nx.number_of_selfloops(G) else []
     return [name, "DIRECTED" if G.is_directed() else "UNDIRECTED", *loops]
-
-
-def _layer_specific(network: MultilayerGraph, of_actors: Mapping[Any, Any]) -> set[Any]:
-    """Return the node attributes whose values differ between layers."""
-    everywhere = [pair for G in network.layers.values() for pair in G.nodes(data=True)]
-    attribute_kinds(data for _, data in everywhere)
-    return {
-        name
-        for node, data in everywhere
-        for name, value in data.items()
-        if of_actors[node][name] != value
-    }
 
 
 def _only(data: Mapping[Any, Any], names: Any) -> dict[Any, Any]:
