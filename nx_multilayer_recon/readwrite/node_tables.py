@@ -5,6 +5,8 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import networkx as nx
+
 from .._data.unobserved import Unobserved, unobserved
 from .._utils.checks import listing, suggestion
 from .._utils.display import counted
@@ -33,6 +35,7 @@ ID_NAMES = (
     "label",
     "nodelabel",
 )
+_BY_POSITION = {"matrices", "npy", "npz", "mat", "dl", "pajek"}  # formats that may lack labels
 _WAS_ASKED = TICKS | {"1": "1", "1.0": "1", "0": "0", "0.0": "0", "na": "0", "t": "1", "f": "0"}
 
 
@@ -71,6 +74,8 @@ def with_node_table(
     at = _key_column(file, header, columns, known.keys(), key)
     table = _records(file, header, body, at)
     labels_of(table, "node", blame, ignore_case=False)
+    M = _counted_like(M, {label(text) for text in table}, file)
+    known = {str(node): node for node in M.nodes}
     declared = dict(M._declared)
     for text, attributes in table.items():
         declared[label(text)] = declared.get(label(text), {}) | attributes
@@ -94,6 +99,43 @@ def with_node_table(
         file.columns["respondents"] = name
     file.format = "nodes"
     add_accounts(network, [file])
+    return network
+
+
+def _counted_like(M: MultilayerGraph, ids: set[Hashable], file: TextFile) -> MultilayerGraph:
+    """Number a matrix's rows from 1 if its table does. Refuse ids that could be off by one."""
+    formats = {row["format"] for row in M.source or ()} - {"left out"}
+    if not formats or not formats <= _BY_POSITION:
+        return M
+    nodes = set(M.nodes)
+    n = len(nodes)
+    from_zero, from_one = set(range(n)), set(range(1, n + 1))
+    if nodes == from_zero and ids == from_one:
+        file.notes.append("the rows of the matrix are numbered from 1, as in the table")
+        return _numbered_from_one(M)
+    if nodes == from_zero and 0 not in ids:
+        raise file.error(
+            None,
+            f"the network's {n:,} rows are numbered from 0, but the table has no id 0, so its ids "
+            f"could be off by one. List every node, from 0 to {n - 1} or from 1 to {n}",
+        )
+    if nodes == from_one and 0 in ids and n not in ids:
+        raise file.error(
+            None,
+            f"the network's nodes are numbered from 1 to {n}, but the table's ids start at 0. "
+            "Number them alike",
+        )
+    return M
+
+
+def _numbered_from_one(M: MultilayerGraph) -> MultilayerGraph:
+    new = {at: at + 1 for at in range(len(M.nodes))}
+    layers = {name: nx.relabel_nodes(G, new) for name, G in M.layers.items()}
+    network = M._like(layers, {new[node]: own for node, own in M._declared.items()})
+    network.unobserved = None
+    for kind, named, names in M.unobserved._statements:
+        moved = [(new[x[0]], new[x[1]]) if kind == "pairs" else new[x] for x in named]
+        network._unobserved |= unobserved(**{kind: moved}, layers=names)
     return network
 
 

@@ -1,6 +1,8 @@
 """Tables as survey software and researchers lay them out."""
 
+import numpy as np
 import pytest
+from scipy.io import savemat
 
 import nx_multilayer_recon as nxm
 
@@ -74,3 +76,42 @@ def test_a_roster_in_the_same_workbook(tmp_path):
     book.save(path)
     for options in ({}, {"sheets": "Sheet", "nodes": path}):
         assert nxm.read_network(path, **options).node_attributes()["Cy"] == {"age": 50}
+
+
+MATRIX = [[0, 1, 0], [1, 0, float("nan")], [0, 1, 0]]
+
+
+@pytest.fixture(params=["csv", "npy", "mat"])
+def with_people(request, tmp_path):
+    path = tmp_path / f"ties.{request.param}"
+    if request.param == "csv":
+        np.savetxt(path, MATRIX, "%g", ",")
+    elif request.param == "npy":
+        np.save(path, MATRIX)
+    else:
+        savemat(path, {"ties": MATRIX})
+
+    def read(ids):
+        rows = "".join(f"{k},{name}\n" for k, name in zip(ids, ["Ann", "Bo", "Cy"], strict=False))
+        (tmp_path / "people.csv").write_text("id,name\n" + rows)
+        options = {"format": "matrices"} if request.param == "csv" else {}
+        return nxm.read_network(path, nodes=tmp_path / "people.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize("ids", [(0, 1, 2), (1, 2, 3)])
+def test_a_matrix_is_numbered_like_its_node_table(with_people, ids):
+    M = with_people(ids)
+    assert M.nodes == ids
+    assert [own["name"] for own in M.node_attributes().values()] == ["Ann", "Bo", "Cy"]
+    assert nxm.to_numpy_array(M).tolist() == [[[0, 1, 0], [1, 0, None], [0, 1, 0]]]
+
+
+def test_ids_that_could_be_off_by_one_are_refused(with_people, tmp_path):
+    with pytest.raises(nxm.FileFormatError, match="off by one"):
+        with_people([1, 2])
+    with_people([0, 1, 2])
+    (tmp_path / "ties.net").write_text("*Vertices 3\n*Edges\n1 2\n2 3\n")
+    with pytest.raises(nxm.FileFormatError, match="ids start at 0"):
+        nxm.read_network(tmp_path / "ties.net", nodes=tmp_path / "people.csv")
