@@ -1,6 +1,9 @@
 """Many networks, and many reports: the coverage of pooled intervals, `consensus`, and speed."""
 
+import string
 import time
+from collections.abc import Callable
+from functools import partial
 from itertools import product
 
 import networkx as nx
@@ -152,7 +155,72 @@ def speed() -> None:
             row(len(study), duration(time.perf_counter() - began))
 
 
-PARTS = {"coverage": coverage, "planted": planted, "observers": observers, "speed": speed}
+def unlike_networks(n_networks: int) -> list[dict[str, nx.Graph]]:
+    """Each network has five layers, under random names that no other has."""
+    rng = np.random.default_rng(0)
+    letters = list(string.ascii_lowercase)
+    return [
+        {"".join(rng.choice(letters, 12)): nx.gnm_random_graph(30, 60, seed) for seed in range(5)}
+        for _ in range(n_networks)
+    ]
+
+
+def many_reports(n_layers: int, n_nodes: int, hit_rate: float) -> list[nx.Graph]:
+    """Each report has a share of the true ties, and a third as many random ones."""
+    rng = np.random.default_rng(0)
+    truth = np.array(nx.gnm_random_graph(n_nodes, 3 * n_nodes, seed=0).edges)
+    reports = []
+    for _ in range(n_layers):
+        seen = truth[rng.random(len(truth)) < hit_rate]
+        invented = rng.integers(n_nodes, size=(len(seen) // 3, 2))
+        reports.append(nx.Graph(np.vstack([seen, invented]).tolist()))
+    return reports
+
+
+def self_reports(n_nodes: int) -> dict[int, nx.Graph]:
+    """Everyone lists four in five of their own ties."""
+    rng = np.random.default_rng(0)
+    truth = nx.gnm_random_graph(n_nodes, 4 * n_nodes, seed=0)
+    return {
+        ego: nx.Graph([(ego, alter) for alter in truth[ego] if rng.random() < 0.8]) for ego in truth
+    }
+
+
+def growth() -> None:
+    def cpu_seconds(work: Callable[[], object]) -> float:
+        times = []
+        for _ in range(3):
+            began = time.process_time()
+            work()
+            times.append(time.process_time() - began)
+        return min(times)
+
+    jobs = {
+        "Study of unlike layer names, 20 networks": (nxm.Study, unlike_networks, 20),
+        "consensus, 100 full reports of 50 nodes": (
+            nxm.consensus, partial(many_reports, n_nodes=50, hit_rate=0.7), 100
+        ),
+        "consensus, 100 thin reports of 300 nodes": (
+            nxm.consensus, partial(many_reports, n_nodes=300, hit_rate=0.03), 100
+        ),
+        "consensus, 100 unrelated layers of 100 nodes": (
+            nxm.consensus, lambda n: [nx.gnm_random_graph(100, 200, k) for k in range(n)], 100
+        ),
+        "consensus, 100 self-reports": (nxm.consensus, self_reports, 100),
+    }  # fmt: skip
+    header("Ten times the input", "Job", "CPU time", "Of ten times as many", "Ratio")
+    for name, (function, make, size) in jobs.items():
+        small, large = (cpu_seconds(partial(function, make(n))) for n in (size, 10 * size))
+        row(name, duration(small), duration(large), f"{large / small:.1f}")
+
+
+PARTS = {
+    "coverage": coverage,
+    "planted": planted,
+    "observers": observers,
+    "speed": speed,
+    "growth": growth,
+}
 
 if __name__ == "__main__":
     for part in parser(__doc__, PARTS).parse_args().parts:

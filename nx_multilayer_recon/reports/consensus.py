@@ -1,18 +1,18 @@
 """What is the network that several reports describe, and who sees it best?"""
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from .._data.conversion import to_tensor
 from .._data.layers import empty_graph, layer_positions
-from .._data.mask import Mask, per_layer
+from .._data.mask import Mask
 from .._data.nodes import Link
-from .._data.query import EdgeBunch, in_chunks
+from .._data.query import EdgeBunch
 from .._data.tensor import Tensor
-from .._data.two_mode import impossible_pairs
 from .._data.unobserved import Missing
 from .._utils.arrays import distinct, logistic
 from .._utils.checks import proportion
@@ -20,12 +20,15 @@ from .._utils.display import HasTable, Table, counted
 from .._utils.parallel import single_threaded_blas
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
-from ..graph import Network
+from ..graph import Network, node_attributes_of, rereadable
 from .latent_class import Rates, fit_rates, reports_agree, standard_errors, tempered
-from .tally import Tally, reports_at
+from .scope import ANYONE, UNCLEAR, egos, within_own_ties, within_sides
+from .tally import Tally, mask_groups, reports_at
 
 _FEWEST_REPORTS = 3  # of one pair: two give three figures for five unknowns
 _WIDEST = 0.5  # of the interval of a hit rate that still says something
+_VOTE = 0.2, 0.7, 0.05  # a density, a hit rate and a false alarm rate that put votes in order
+_OWN_TIES_ONLY = "each layer reports only one node's own ties, and so no pair has three reports"
 _COLUMNS = (
     "layer", "reports", "hit rate", "hit low", "hit high",
     "false alarm rate", "false alarm low", "false alarm high",
@@ -45,7 +48,8 @@ class Consensus(HasTable):
     is_identified : bool
         Whether the data tell the rates. If not, the probabilities only put the pairs in order.
     n_ties : float or None
-        The expected number of true ties among the pairs that any layer observes.
+        The expected number of true ties among the pairs that any layer observes. Nodes without any
+        reported tie are left out.
     independence : float
         What a report is worth: 1 if layers err independently, and less if they err alike.
     """
@@ -55,6 +59,7 @@ class Consensus(HasTable):
     n_ties: float | None
     independence: float
     _tensor: Tensor
+    _attributes: dict[Hashable, dict[Any, Any]]
     _impossible: Mask
     _rates: Rates
     _prior_log_odds: float
@@ -73,14 +78,14 @@ class Consensus(HasTable):
             )
         else:
             u, v = tensor.nodes.pair_positions(ebunch, "ebunch")
-        parts = [self._probabilities(*ends) for ends in in_chunks(u, v, 1 << 14)]
-        return tensor.nodes.links(u, v, np.concatenate([np.zeros(0), *parts]))
+        return tensor.nodes.links(u, v, self._probabilities(u, v))
 
     def to_graph(self, threshold: float = 0.5) -> nx.Graph:
         """Return all nodes, and the reported ties with a ``"probability"`` of `threshold` up."""
         threshold = proportion("threshold", threshold, allow_one=True)
         G = empty_graph(self._tensor.directed)
         G.add_nodes_from(self._tensor.nodes.labels)
+        G.add_nodes_from(self._attributes.items())
         G.add_weighted_edges_from(
             (link for link in self.predict() if link[2] >= threshold), "probability"
         )
@@ -98,7 +103,11 @@ class Consensus(HasTable):
         return str(self.reliability)
 
     def _probabilities(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        evidence = self._rates.evidence(*reports_at(self._tensor, u, v)).sum(axis=1)
+        if_yes, if_no = self._rates.evidence()
+        evidence = reports_at(self._tensor, u, v) @ (if_yes - if_no)
+        masks, group = mask_groups(self._tensor.masks)
+        for mask, if_all_no in zip(masks, np.bincount(group, if_no), strict=True):
+            evidence += if_all_no * ~mask.hides(u, v)
         is_possible = (u != v) & ~self._impossible.hides(u, v)
         return logistic(self._prior_log_odds + self.independence * evidence) * is_possible
 
@@ -117,6 +126,9 @@ def consensus(
     ones, at rates of its own. For two questions that ask one tie from its two ends, turn one round
     first, with `MultilayerGraph.reverse`.
 
+    A layer whose ties all meet at one node, beyond chance, is that node's report of its own ties,
+    and says nothing about other pairs. Nodes without any reported tie do not change the answer.
+
     Parameters
     ----------
     M : multilayer network
@@ -134,6 +146,15 @@ def consensus(
     -------
     Consensus
 
+    Raises
+    ------
+    TooLargeError
+        If the layers leave out pairs in so many ways that counting them would not fit in memory.
+
+    See Also
+    --------
+    MultilayerGraph.aggregate : The plain count of the reports of each pair.
+
     References
     ----------
     Newman, "Network structure from rich but noisy data", Nat. Phys. 14, 542 (2018).
@@ -148,10 +169,9 @@ def consensus(
     >>> found.to_graph().number_of_edges(), round(found.reliability[0]["hit rate"], 2)
     (120, 0.83)
     """
-    from scipy.special import logit, ndtri
-
     level = proportion("level", level)
     root_seed(seed)
+    M = rereadable(M)
     tensor = to_tensor(M, None, missing).unweighted()
     asked = (
         list(range(tensor.n_layers))
@@ -163,52 +183,93 @@ def consensus(
     tensor = tensor.select(np.sort(asked))
     if not len(tensor.counts):
         raise InputError("no layer reports any tie")
-    is_two_mode = all(name in tensor.sides for name in tensor.layers)
-    impossible = impossible_pairs(tensor, 0) if is_two_mode else Mask.empty(tensor.n_nodes)
-    tensor = replace(
-        tensor, masks=per_layer(lambda mask: Mask.union([mask, impossible]), tensor.masks)
+    tensor, impossible = within_sides(tensor)
+    ego = egos(tensor)
+    n_self_reports = np.count_nonzero(ego != ANYONE)
+    if n_self_reports:
+        tensor = within_own_ties(tensor, ego)
+
+    known = ego[ego != UNCLEAR]
+    with single_threaded_blas():
+        if ANYONE not in known and len(set(known)) == len(known):
+            fit = _vote(tensor.n_layers)
+        else:
+            # Nodes that nobody mentions are no test of an observer. With them, the two classes
+            # would become the pairs that are ever mentioned and the rest, not ties and non-ties.
+            fit = _fit(tensor.without_isolated(), level)
+
+    n_reports = tensor.layer_sizes()
+    rows = [
+        (tensor.layers[k], int(n_reports[k]), *(fit.figures.get(k) or [None, 0.0, 1.0] * 2))
+        for k in np.searchsorted(np.sort(asked), asked)
+    ]
+    caption = _sentences(fit.doubt, fit.n_ties, fit.independence, level)
+    if n_self_reports and fit.doubt != _OWN_TIES_ONLY:
+        caption += (
+            f" In {counted(n_self_reports, 'layer')} all ties meet at one node, so only that "
+            "node's pairs count as observed there."
+        )
+    return Consensus(
+        Table(_COLUMNS, rows, caption, index=1),
+        not fit.doubt,
+        fit.n_ties,
+        fit.independence,
+        tensor,
+        node_attributes_of(M),
+        impossible,
+        fit.rates,
+        fit.prior_log_odds,
     )
 
-    with single_threaded_blas():
-        tally = Tally.of(tensor)
-        rates = fit_rates(tally)
-        independence, prior_log_odds = tempered(tally, rates)
-        errors = standard_errors(tally, rates)[1:].reshape(2, -1) / independence**0.5
+
+class _Fit(NamedTuple):
+    rates: Rates
+    independence: float
+    prior_log_odds: float
+    doubt: str  # why the rates are not identified, if they are not
+    n_ties: float | None
+    figures: dict[int, list[float]]  # by layer: both rates with their intervals, where known
+
+
+def _fit(tensor: Tensor, level: float) -> _Fit:
+    from scipy.special import logit, ndtri
+
+    tally = Tally.of(tensor)
+    rates = fit_rates(tally)
+    independence, prior_log_odds = tempered(tally, rates)
+
+    def not_identified(doubt: str) -> _Fit:
+        return _Fit(rates, independence, prior_log_odds, doubt, None, {})
+
+    n_votes, n_voters = tally.votes()
+    if n_voters[n_votes > 0].max() < _FEWEST_REPORTS:
+        return not_identified("no pair has three reports")
+    if not reports_agree(tally, rates):
+        return not_identified("the layers agree no more than chance would have them")
+
+    # Wald intervals for the log-odds.
+    errors = standard_errors(tally, rates)[1:].reshape(2, -1) / independence**0.5
     estimates = np.array([rates.hits, rates.false_alarms])
     margin = ndtri((1 + level) / 2) * errors
     low = logistic(logit(estimates) - margin)
     high = logistic(logit(estimates) + margin)
-
-    doubt = _doubt(tally, rates, (high - low)[0])
-    n_ties = None if doubt else float(rates.density * tally.n_pairs.sum())
-    n_reports = tally.n_pairs @ tally.says_yes
-    is_seen = tally.n_pairs @ (tally.says_yes + tally.says_no) > 0
-    rows = []
-    for k in np.searchsorted(np.sort(asked), asked):
-        figures = np.array([estimates[:, k], low[:, k], high[:, k]]).T.ravel().tolist()
-        rows.append(
-            (
-                tensor.layers[k],
-                round(n_reports[k]),
-                *(figures if is_seen[k] and not doubt else [None, 0.0, 1.0] * 2),
-            )
-        )
-    reliability = Table(_COLUMNS, rows, _sentences(doubt, n_ties, independence, level), index=1)
-    return Consensus(
-        reliability, not doubt, n_ties, independence, tensor, impossible, rates, prior_log_odds
-    )
+    if np.median((high - low)[0]) > _WIDEST:
+        return not_identified("the layers agree on too few ties")
+    by_layer = np.array([estimates, low, high]).T.reshape(tensor.n_layers, -1).tolist()
+    _, n_answers = tally.sum_over_patterns(tally.n_pairs)
+    figures = {k: by_layer[k] for k in np.flatnonzero(n_answers).tolist()}
+    n_ties = float(rates.density * tally.n_pairs.sum())
+    return _Fit(rates, independence, prior_log_odds, "", n_ties, figures)
 
 
-def _doubt(tally: Tally, rates: Rates, widths: np.ndarray) -> str:
-    """Return why the rates are not identified, if they are not."""
-    is_reported = tally.says_yes.any(axis=1)
-    if (tally.says_yes + tally.says_no)[is_reported].sum(axis=1).max() < _FEWEST_REPORTS:
-        return "no pair has three reports"
-    if not reports_agree(tally, rates):
-        return "the layers agree no more than chance would have them"
-    if np.median(widths) > _WIDEST:
-        return "the layers agree on too few ties"
-    return ""
+def _vote(n_layers: int) -> _Fit:
+    """Count the votes of a pair's two ends, since nothing tells which of them errs.
+
+    All get the same rates, under which a tie that one end names is a little more likely than not.
+    """
+    density, hit_rate, false_alarm_rate = _VOTE
+    rates = Rates(density, np.full(n_layers, hit_rate), np.full(n_layers, false_alarm_rate))
+    return _Fit(rates, 1.0, rates.prior_log_odds, _OWN_TIES_ONLY, None, {})
 
 
 def _sentences(doubt: str, n_ties: float | None, independence: float, level: float) -> str:
@@ -216,7 +277,7 @@ def _sentences(doubt: str, n_ties: float | None, independence: float, level: flo
         return (
             f"The rates are not identified, since {doubt}: few ties that are well reported would "
             "look the same as many that are poorly reported. The probabilities put the pairs in "
-            "order, but their size rests on one of many equally good fits."
+            "order, but the data do not settle their size."
         )
     sentence = (
         f"If the layers report one relation, it has about {counted(round(n_ties), 'tie')}. The "

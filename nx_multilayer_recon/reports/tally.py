@@ -1,77 +1,130 @@
 """All pairs of a network, counted by which layers observe them and which report a tie."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from .._data.mask import per_layer
+from .._data.mask import Mask
+from .._data.nodes import codes
 from .._data.tensor import Tensor
 from .._utils.arrays import common_refinement, distinct, entries_at, numbered, positions_among
 from .._utils.memory import require_memory
 
+_BYTES_PER_PAIR = 100  # while the pairs are counted
+_BYTES_PER_PAIR_AND_MASK = 12
+
 
 @dataclass(frozen=True)
 class Tally:
-    """A row for each pattern of reports, and a column for each layer."""
+    """A row for each pattern of reports. Its size follows the reports, not pairs times layers.
 
-    says_yes: np.ndarray
-    says_no: np.ndarray  # where a layer says neither, the pair is unobserved
-    n_pairs: np.ndarray
+    A layer says no wherever it observes a pair and does not say yes. Layers with the same
+    unobserved pairs form a group, and patterns that the same groups observe share a view.
+    """
+
+    n_pairs: np.ndarray  # of each pattern
+    says_yes: sparse.csr_array  # patterns x layers
+    view: np.ndarray  # of each pattern
+    group: np.ndarray  # of each layer
+    observes: np.ndarray  # views x groups
 
     @classmethod
     def of(cls, tensor: Tensor) -> "Tally":
         """List the linked and the singly masked pairs, and count the rest by classes of nodes."""
         N = tensor.n_nodes
-        keys = distinct(
-            np.concatenate(
-                [
-                    tensor.pair_keys(tensor.source, tensor.target),
-                    *(mask.pairs for mask in tensor.masks),
-                ]
-            )
-        )
-        u, v = np.divmod(keys, N)
+        masks, group = mask_groups(tensor.masks)
+        linked = tensor.pair_keys(tensor.source, tensor.target)
+        u, v = np.divmod(distinct(np.concatenate([linked, *(mask.pairs for mask in masks)])), N)
         if not tensor.directed:
             u, v = u[u < v], v[u < v]
-        node_class, example = common_refinement((mask.node_class for mask in tensor.masks), N)
+        node_class, example = _node_classes(masks, len(u))
         n_classes = len(example)
-        require_memory(
-            24 * (len(u) + n_classes**2) * tensor.n_layers,
-            "A consensus of these layers",
-            "Select fewer layers.",
-        )
+
+        # One pair stands for all the unlisted pairs between two classes.
         sizes = np.bincount(node_class).astype(float)
         n_between = np.outer(sizes, sizes) - np.diag(sizes)
         np.subtract.at(n_between, (node_class[u], node_class[v]), 1 if tensor.directed else 2)
         if not tensor.directed:
-            n_between = (n_between + n_between.T) / 4
-        a, b = (example[ends] for ends in np.divmod(np.arange(n_classes**2), n_classes))
-        is_in_block = per_layer(
-            lambda mask: entries_at(mask.blocks, mask.node_class[a], mask.node_class[b]) > 0,
-            tensor.masks,
+            n_between = np.triu(n_between + n_between.T) / (2 + 2 * np.eye(n_classes))
+        a, b = (example[ends] for ends in np.nonzero(n_between))
+        n_pairs = np.append(np.ones(len(u)), n_between[n_between != 0])
+        says_yes = reports_at(tensor, u, v)
+        says_yes.resize(len(n_pairs), tensor.n_layers)
+        observes = np.empty((len(masks), len(n_pairs)), bool)
+        for row, mask in zip(observes, masks, strict=True):
+            is_in_block = entries_at(mask.blocks, mask.node_class[a], mask.node_class[b]) > 0
+            row[:] = ~np.append(mask.hides(u, v), is_in_block)
+
+        # Equal rows are found by 64 random bits for each layer and group (Zobrist's hashing).
+        rng = np.random.default_rng(0)
+        view_keys = np.zeros(len(n_pairs), np.uint64)
+        for row in observes:
+            view_keys += row * rng.integers(2**64, dtype=np.uint64)
+        layer_keys = rng.integers(2**64, size=tensor.n_layers, dtype=np.uint64)
+        keys = view_keys + says_yes.astype(np.uint64) @ layer_keys
+        _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        is_seen = observes.any(axis=0)[first]
+        first = first[is_seen]
+        _, first_of_view, view = np.unique(view_keys[first], return_index=True, return_inverse=True)
+        return cls(
+            np.bincount(pattern, n_pairs)[is_seen],
+            says_yes[first],
+            view,
+            group,
+            1.0 * observes[:, first[first_of_view]].T,
         )
 
-        listed_yes, listed_no = reports_at(tensor, u, v)
-        yes = np.vstack([listed_yes, np.zeros((len(a), tensor.n_layers), bool)])
-        no = np.vstack([listed_no, ~np.transpose(is_in_block)])
-        n_pairs = np.append(np.ones(len(u)), n_between)
-        _, first, pattern = np.unique(
-            np.packbits(np.hstack([yes, no]), axis=1),
-            axis=0,
-            return_index=True,
-            return_inverse=True,
+    @property
+    def n_layers(self) -> int:
+        return len(self.group)
+
+    def sum_over_layers(self, if_yes: np.ndarray, if_no: np.ndarray) -> np.ndarray:
+        """Return each pattern's sum of the layers' values for the answers that they give."""
+        if_all_no = self.observes @ np.bincount(self.group, if_no)
+        return if_all_no[self.view] + self.says_yes @ (if_yes - if_no)
+
+    def sum_over_patterns(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each layer's sum of the weights where it says yes, and where it says anything."""
+        in_group = np.bincount(self.view, weights) @ self.observes
+        return weights @ self.says_yes, in_group[self.group]
+
+    def votes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return for each pattern how many layers say yes, and how many say anything."""
+        ones = np.ones(self.n_layers)
+        return self.says_yes @ ones, self.sum_over_layers(ones, ones)
+
+    def answers_of(self, layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return patterns x these layers twice: who says yes, and who says anything."""
+        is_observed = self.observes[:, self.group[layers]] > 0
+        return self.says_yes[:, layers].toarray() > 0, is_observed[self.view]
+
+
+def _node_classes(masks: Sequence[Mask], n_listed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Group the nodes that all masks treat alike. Stop as soon as the classes are too many."""
+    N = masks[0].n_nodes
+    node_class = np.zeros(N, np.int64)
+    for mask in masks:
+        node_class, example = common_refinement([node_class, mask.node_class], N)
+        require_memory(
+            (n_listed + len(example) ** 2)
+            * (_BYTES_PER_PAIR + _BYTES_PER_PAIR_AND_MASK * len(masks)),
+            f"A consensus of layers that leave out pairs in {len(masks):,} different ways",
+            "Select fewer layers, or fewer nodes.",
         )
-        n_pairs = np.bincount(pattern.ravel(), n_pairs)
-        is_kept = (n_pairs > 0) & (yes | no)[first].any(axis=1)
-        return cls(1.0 * yes[first[is_kept]], 1.0 * no[first[is_kept]], n_pairs[is_kept])
+    return node_class, example
 
 
-def reports_at(tensor: Tensor, u: np.ndarray, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return pairs x layers twice: who reports a tie, and who reports none."""
+def mask_groups(masks: Sequence[Mask]) -> tuple[list[Mask], np.ndarray]:
+    """Return the distinct masks, and which of them each layer has."""
+    return list(dict.fromkeys(masks)), codes(masks)
+
+
+def reports_at(tensor: Tensor, u: np.ndarray, v: np.ndarray) -> sparse.csr_array:
+    """Return pairs x layers, with 1 where the layer reports a tie."""
     keys_of = tensor.pair_keys if tensor.directed else tensor.unordered_pair_keys
     keys, pair = numbered(keys_of(u, v))
-    says_yes = np.zeros((len(keys) + 1, tensor.n_layers), bool)
-    says_yes[positions_among(keys_of(tensor.source, tensor.target), keys), tensor.layer] = True
-    says_yes = says_yes[pair]
-    is_hidden = np.transpose(per_layer(lambda mask: mask.hides(u, v), tensor.masks))
-    return says_yes, ~says_yes & ~is_hidden
+    row = positions_among(keys_of(tensor.source, tensor.target), keys)  # the last is of other pairs
+    shape = len(keys) + 1, tensor.n_layers
+    return sparse.csr_array((np.ones(len(row)), (row, tensor.layer)), shape=shape)[pair]
