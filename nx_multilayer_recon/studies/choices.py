@@ -8,6 +8,7 @@ import numpy as np
 
 from .._data.layers import layer_positions
 from .._utils.display import Table, counted, percent, printable
+from .._utils.seeds import steady_seed
 from ..dependence import LayerGroups, LayersToKeep, group_layers, layers_to_keep
 from ..dependence.dendrograms import agreement, cut, linkage, silhouettes
 from ..dependence.keep import Choice
@@ -37,6 +38,7 @@ class StudyGroups(OfStudy, LayerGroups):
 
     n_agreeing: int
     _table: Table
+    _study: Study
 
     @property
     def table(self) -> Table:
@@ -54,12 +56,15 @@ class StudyGroups(OfStudy, LayerGroups):
 
     def merged(self) -> Any:
         """Return a Study with a layer for each group, as `LayerGroups.merged` makes them."""
-        return Study(
+        merged = Study(
             {
                 name: replace(own, groups=self.groups).merged()
                 for name, own in self.by_network.items()
             }
         )
+        merged._is_ordered = self._study._is_ordered
+        merged.citation = self._study.citation
+        return merged
 
 
 def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
@@ -133,7 +138,11 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     )
     n_agreeing = int(np.count_nonzero(~differs.any(axis=1)))
     return StudyGroups(
-        **vars(pooled), n_agreeing=n_agreeing, _table=table, **of_study(answers, forest)
+        **vars(pooled),
+        n_agreeing=n_agreeing,
+        _table=table,
+        _study=study,
+        **of_study(answers, forest),
     )
 
 
@@ -164,7 +173,7 @@ def pooled_layers_to_keep(study: Study, options: dict[str, Any]) -> StudyLayersT
     answers = ask_each(study, layers_to_keep, options)
     asked = answers.options
     choice = Choice(answers.tensors, asked["n"], asked["keep"], asked["coverage"])
-    plain = choice.result(asked["seed"])
+    plain = choice.result(steady_seed(asked["seed"]))
     covered = within(pooled_ratio(choice.covered, choice.totals), 0, 1)
     n_kept = len(plain.layers)
     precision = within(

@@ -74,9 +74,10 @@ def pooled_description(study: Study, options: dict[str, Any]) -> StudyDescriptio
         intervals=Table(("layer", "measure", "mean", "low", "high"), intervals, index=2),
         **of_study(answers, forest),
     )
-    return replace(
-        found, caption=printable(f"{found._basis} The interval is that of the mean degree.")
-    )
+    caption = f"{found._basis} The interval is that of the mean degree."
+    if any(name in tensor.sides for tensor in answers.tensors for name in study.layers):
+        caption += " In two-mode layers, only pairs across the sides count."
+    return replace(found, caption=printable(caption))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

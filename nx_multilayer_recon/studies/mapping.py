@@ -88,7 +88,7 @@ def ask_each(
         )
     n_jobs = options.pop("n_jobs")
     progress = options.pop("progress")
-    if "seed" in options:
+    if options.get("seed") is not None:  # without one, each function does as for one network
         options["seed"] = root_seed(options["seed"])
     options = {
         key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()

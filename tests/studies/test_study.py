@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import stats
 
 import nx_multilayer_recon as nxm
 from benchmarks.networks import VILLAGES, village_survey
-from benchmarks.studies import school
+from benchmarks.studies import school, unlike_networks
 from nx_multilayer_recon.cli import main
 
 STUDY = nxm.Study({f"school {k}": school(40 + 5 * k, k) for k in range(6)})
@@ -149,3 +150,87 @@ def test_the_villages_questions_fall_into_their_four_pairs(data):
             ("visitcome", "visitgo"),
         )
     }
+
+
+def test_a_misspelt_name_is_found_among_very_many():
+    networks = unlike_networks(60)
+    name = next(iter(networks[0]))
+    for slip in ("x" + name[1:], name[:-1], name[:5] + name[6:], name[::-1]):
+        with pytest.raises(nxm.InputError, match=f"{name}.*{slip}"):
+            nxm.Study([*networks, {slip: nx.path_graph(2)}])
+
+
+def test_layers_are_filled_in_only_for_the_networks_that_are_used(monkeypatch):
+    networks = unlike_networks(10)
+    made = []
+    monkeypatch.setattr(
+        nx.Graph, "__init__", lambda G, *_, init=nx.Graph.__init__: made.append(init(G))
+    )
+    study = nxm.Study(networks)
+    assert "50 layers" in repr(study)
+    assert not made
+    assert tuple(study[3].layers) == study.layers
+    assert study[3] is study[3]
+
+
+@pytest.mark.parametrize(
+    ("function", "options"),
+    [(nxm.layer_similarity, {"method": "simhash"}), (nxm.layers_to_keep, {"n": 2})],
+)
+def test_a_second_call_gives_the_same_answer(function, options):
+    first, second = (function(STUDY, **options).to_pandas() for _ in range(2))
+    assert first.equals(second)
+
+
+@pytest.mark.parametrize(
+    "function", [nxm.compare_layers, nxm.consensus, nxm.to_networkx, nxm.MultilayerGraph]
+)
+def test_a_function_of_one_network_says_that_it_got_a_study(function):
+    with pytest.raises(nxm.InputError, match="Study"):
+        function(STUDY)
+
+
+@pytest.mark.parametrize(
+    "derived",
+    [
+        lambda study: study,
+        lambda study: study.select(["early", "mid", "late"]),
+        lambda study: study.reverse().reverse(),
+        lambda study: pickle.loads(pickle.dumps(study)),
+    ],
+)
+def test_each_network_keeps_its_design(derived):
+    G = nx.DiGraph(nx.complete_bipartite_graph(2, 3))
+    G.remove_edges_from(list(G.out_edges([0, 2, 3, 4])))
+    north = nxm.MultilayerGraph(dict.fromkeys(["early", "mid", "late"], G), times=[1, 2, 5])
+    south = nxm.MultilayerGraph(
+        north.select(["early", "late"]),
+        nodes={0: {"age": 7}},
+        unobserved=nxm.unobserved(sources=[0], layers="late"),
+    )
+    study = nxm.Study([north, south])
+    assert study._is_ordered
+    study._is_ordered = False
+    study = derived(study)
+    assert not study._is_ordered
+    assert study[1].times == north.times
+    assert study[1].node_attributes()[0] == {"age": 7, "bipartite": 0}
+    assert nxm.to_numpy_array(study[1]).mask.sum(axis=(1, 2)).tolist() == [0, 20, 4]
+
+
+def test_the_studys_order_of_layers_is_not_taken_for_a_networks_order_in_time():
+    G = nx.path_graph(3)
+    study = nxm.Study([{"a": G, "c": G}, {"a": G, "b": G, "c": G}])
+    assert [M._is_ordered for M in study.values()] == [False, False]
+    assert all(M._is_ordered for M in study.select(["a", "b", "c"]).values())
+
+
+def test_the_pooled_description_honours_sides_and_non_respondents():
+    arcs = nx.DiGraph([(0, 1), (0, 2), (1, 2), (1, 0)])
+    survey = nxm.MultilayerGraph({"a": arcs}, unobserved=nxm.unobserved(sources=[2]))
+    assert nxm.describe_layers(nxm.Study([survey, survey]))[0]["mean degree"] == 2
+    found = nxm.describe_layers(
+        nxm.Study([{"a": nx.complete_bipartite_graph(2, n)} for n in (2, 3)])
+    )
+    assert found[0]["density"] == 1
+    assert "two-mode" in found.caption
