@@ -53,7 +53,8 @@ def draw_layers(
     kind : {"panels", "stack"}
         Side by side, or tilted one above the other.
     layers : iterable of layer names, optional
-        By default all, or the 12 with the most edges (9 in a stack) and those in `links`.
+        By default all, or the 12 with the most edges (9 in a stack) and those in `links`,
+        in the order of their times if they have any.
     pos : dict of node to (x, y), function or str, optional
         Positions, a layout such as ``nx.spring_layout``, or its name, such as "spring". A layout
         gets the merged layers. By default a force-directed one of our own.
@@ -157,7 +158,11 @@ def _shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> l
     if names is not None:
         return layer_positions(names, tensor.layers)
     by_size = np.argsort(-tensor.layer_sizes(), kind="stable")
-    return sorted(list(dict.fromkeys([*needed, *by_size.tolist()]))[: max(most, len(needed))])
+    shown = sorted(list(dict.fromkeys([*needed, *by_size.tolist()]))[: max(most, len(needed))])
+    if not tensor.times:
+        return shown
+    steps = tensor.timeline()
+    return sorted(shown, key=lambda layer: steps.get(layer, np.inf))
 
 
 def _draw_edges(

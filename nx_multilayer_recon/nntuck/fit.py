@@ -1,6 +1,7 @@
 """The functions that fit NNTuck."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 
 from .._data.conversion import to_tensor
 from .._data.nodes import Link
@@ -8,8 +9,9 @@ from .._data.query import EdgeBunch, Query, tensor_predictor
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, best_starts, n_communities_for, warn_if_unconverged
+from .._engine.communities import COUNTING
 from .._utils.seeds import Seed, root_seed
-from ..graph import Network
+from ..graph import Network, node_attributes_of, rereadable
 from .result import NNTuckFit, as_fit
 
 
@@ -36,8 +38,8 @@ def fit_nntuck(
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     n_communities : int, optional
         K. By default, the number of Louvain communities of the merged layers, kept within 2 to 10.
-        Past 10,000 nodes, a gap in the spectrum decides instead. `select_nntuck` makes a slower and
-        better choice.
+        Past 10,000 nodes, a gap in the spectrum decides instead. An undirected two-mode network
+        gets twice as many, up to 10. `select_nntuck` makes a slower and better choice.
     model : {"independent", "dependent", "redundant"}
         Each layer has its own pattern of links between communities; layers mix `n_layer_groups`
         patterns; or all layers have the same.
@@ -90,10 +92,13 @@ def fit_nntuck(
     [[0, 1, 2], [3, 4, 5]]
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
+    M = rereadable(M)
     tensor = to_tensor(M, weight, missing)
     fit = _fit(tensor, n_communities, model, n_layer_groups, options, root_seed(seed))
     warn_if_unconverged(fit.converged, options)
-    return fit
+    attributes = node_attributes_of(M) if tensor.sides else {}
+    marks = {node: own["bipartite"] for node, own in attributes.items() if "bipartite" in own}
+    return replace(fit, _side_marks=marks)
 
 
 @tensor_predictor
@@ -177,6 +182,15 @@ def nntuck_link_prediction(
     return fit._links(query)
 
 
+def communities_to_fit(tensor: Tensor, given: int | None, seed: int, options: FitOptions) -> int:
+    """Check K, or count it. Without direction, each side of a group is a community of its own."""
+    K = n_communities_for(tensor, given, seed, options.n_jobs, options.progress)
+    is_two_mode = all(layer in tensor.sides for layer in tensor.layers)
+    if given is None and is_two_mode and not tensor.directed:
+        return n_communities_for(tensor, min(2 * K, COUNTING.most, tensor.n_nodes), seed)
+    return K
+
+
 def _fit(
     tensor: Tensor,
     n_communities: int | None,
@@ -185,6 +199,6 @@ def _fit(
     options: FitOptions,
     seed: int,
 ) -> NNTuckFit:
-    K = n_communities_for(tensor, n_communities, seed, options.n_jobs, options.progress)
+    K = communities_to_fit(tensor, n_communities, seed, options)
     model = Model.checked(K, name, n_layer_groups, tensor.n_layers)
     return as_fit(tensor, model, best_starts(tensor, model, options, seed))

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+import networkx as nx
 import numpy as np
 
 from .._data.conversion import attribute_columns
@@ -13,6 +14,7 @@ from .._data.layers import array_to_networkx
 from .._data.nodes import MISSING_MARKS, Link
 from .._data.query import EdgeBunch, Links, Query
 from .._data.tensor import Tensor
+from .._data.two_mode import impossible_pairs
 from .._engine import Factors, Model, Solution, best_of, imputed, sample_layers
 from .._utils.arrays import shares
 from .._utils.checks import one_of, one_or_many, whole_number
@@ -68,6 +70,7 @@ class NNTuckFit(ShownAsTable):
     _tensor: Tensor
     _factors: Factors
     _imputed: Factors  # for the unobserved pairs
+    _side_marks: Mapping[Hashable, Any] = field(default_factory=dict)  # the attribute "bipartite"
 
     @property
     def layer_membership(self) -> np.ndarray:
@@ -216,11 +219,32 @@ class NNTuckFit(ShownAsTable):
         return [self.layers[layer] for layer in coverage.chosen]
 
     def sample(self, seed: Seed = None) -> MultilayerGraph:
-        """Draw a network from the model. The edge attribute ``"weight"`` holds its counts."""
-        directed = self._tensor.layer_is_directed
-        counts = sample_layers(self._factors, directed, np.random.default_rng(root_seed(seed)))
-        graphs = map(partial(array_to_networkx, nodes=self.nodes), counts, directed)
-        return MultilayerGraph(dict(zip(self.layers, graphs, strict=True)))
+        """Draw a network from the model.
+
+        Parameters
+        ----------
+        seed : int, Generator or RandomState, optional
+            Makes the result repeatable.
+
+        Returns
+        -------
+        MultilayerGraph
+            The edge attribute ``"weight"`` holds its counts. It has the times and the sides of the
+            fitted network. Every pair is drawn, so none is unobserved.
+        """
+        tensor = self._tensor
+        rng = np.random.default_rng(root_seed(seed))
+        graphs = {}
+        for layer, counts in enumerate(sample_layers(self._factors, tensor.layer_is_directed, rng)):
+            if impossible := impossible_pairs(tensor, layer):
+                counts.data[impossible.hides(*counts.tocoo().coords)] = 0
+                counts.eliminate_zeros()
+            G = array_to_networkx(counts, tensor.layer_is_directed[layer], self.nodes)
+            nx.set_node_attributes(G, dict(self._side_marks), "bipartite")
+            graphs[self.layers[layer]] = G
+        network = MultilayerGraph(graphs, times=tensor.times)
+        network._is_ordered = tensor.is_ordered
+        return network
 
     def __repr__(self) -> str:
         ending = "converged in" if self.converged else "not converged: stopped at max_iter after"

@@ -14,6 +14,7 @@ from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, core_size, held_out_likelihood, n_communities_for, solve
+from .._engine.sides import without_impossible
 from .._utils.checks import one_of, one_or_many, whole_number
 from .._utils.display import ShownAsTable, Table
 from .._utils.parallel import Workers
@@ -21,6 +22,7 @@ from .._utils.ranking import auc
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
+from .fit import communities_to_fit
 
 _MOST_NON_EDGES = 1_000_000
 _DEFAULT_COMMUNITIES = (2, 3, 5, 8)
@@ -176,7 +178,7 @@ def cross_validate_nntuck(
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
     tensor = to_tensor(M, weight, missing)
     root = root_seed(seed)
-    K = n_communities_for(tensor, n_communities, root, n_jobs, progress)
+    K = communities_to_fit(tensor, n_communities, root, options)
     candidate = Model.checked(K, model, n_layer_groups, tensor.n_layers)
     return _cross_validate(tensor, [candidate], n_folds, scheme, options, root)[0]
 
@@ -313,9 +315,10 @@ def _cross_validate(
 def _sample_non_edges(tensor: Tensor, rng: np.random.Generator) -> Tensor:
     """Return non-edges as a tensor, whose counts say how many non-edges each stands for."""
     parts = []
+    possible = without_impossible(tensor)  # any model would rank the pairs within a side last
     for layer in range(tensor.n_layers):
         most = max(1, _MOST_NON_EDGES // tensor.n_layers)
-        source, target, weight = LayerPairs(tensor, layer).sample_non_edges(most, rng)
+        source, target, weight = LayerPairs(possible, layer).sample_non_edges(most, rng)
         if tensor.directed and not tensor.layer_is_directed[layer]:
             weight *= 2  # its edges count both ways too
         parts.append((np.full(len(source), layer), source, target, np.full(len(source), weight)))

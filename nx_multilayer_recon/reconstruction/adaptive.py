@@ -8,6 +8,7 @@ from .._data.mask import Mask, per_layer
 from .._data.pairs import LayerPairs, Pairs
 from .._data.tensor import Tensor
 from .._engine import ExposureTerm, FitOptions
+from .._engine.sides import without_impossible
 from .._utils.arrays import divided, shares
 from .._utils.parallel import Workers
 from .._utils.ranking import auc
@@ -64,7 +65,8 @@ def tuned_strength(
     rng = np.random.default_rng(seed)
     pairs = LayerPairs(tensor, layer)
     source, target = pairs.edges
-    non_edges = pairs.sample_non_edges(_MOST_NON_EDGES, rng)[:2]
+    possible = LayerPairs(without_impossible(tensor), layer)
+    non_edges = possible.sample_non_edges(_MOST_NON_EDGES, rng)[:2]
     if len(source) < TUNING.fewest_edges or not len(non_edges[0]):
         return TUNING.untuned
     held = rng.permutation(len(source))[: len(source) // 5]

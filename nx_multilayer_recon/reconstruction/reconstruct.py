@@ -1,6 +1,7 @@
 """The functions that reconstruct a layer."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .._utils.checks import non_negative, one_of, whole_number
 from .._utils.memory import require_memory
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
-from ..graph import Network
+from ..graph import Network, rereadable, with_graphs_only
 from ..similarity.overlap import overlap_weights
 from .adaptive import adaptive_posterior, tuned_strength
 from .posterior import Posterior
@@ -111,13 +112,16 @@ def reconstruct_layer(
     (0, 1)
     """
     options = FitOptions(n_init, max_iter, tol, n_jobs, progress)
+    M = rereadable(M)
     tensor = to_tensor(M, weight, missing)
     result = _reconstruct(
         tensor, tensor.layer_position(layer), n_communities,
         prior, support, n_support, unsupported_beta, options, root_seed(seed),
     )  # fmt: skip
     warn_if_unconverged(result.converged, options)
-    return result
+    graphs = with_graphs_only(M)
+    attributes = graphs.node_attributes(layer if layer in graphs.layers else None)
+    return replace(result, _attributes={node: own for node, own in attributes.items() if own})
 
 
 @tensor_predictor

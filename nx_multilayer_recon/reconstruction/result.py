@@ -1,16 +1,19 @@
 """A reconstructed layer."""
 
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
 from .._data.layers import empty_graph
+from .._data.mask import Mask
 from .._data.nodes import Link
 from .._data.pairs import LayerPairs
 from .._data.query import EdgeBunch, Links, Query
 from .._data.tensor import Tensor
+from .._data.two_mode import impossible_pairs
 from .._utils.checks import whole_number
 from .._utils.display import ShownAsTable, Table, counted
 from .._utils.memory import require_memory
@@ -50,6 +53,7 @@ class LayerReconstruction(ShownAsTable):
     converged: bool
     _tensor: Tensor
     _estimate: Estimate
+    _attributes: Mapping[Hashable, Mapping[Any, Any]] = field(default_factory=dict)  # by node
 
     def predict(self, ebunch: EdgeBunch = None) -> Iterator[Link]:
         """Yield (u, v, Poisson rate) for `ebunch`, by default all pairs but the known edges."""
@@ -59,7 +63,8 @@ class LayerReconstruction(ShownAsTable):
         """Return a graph of the `n_edges` pairs with the highest rates, in the attribute "rate".
 
         By default it has as many edges as the layer or, if that has none, as the mean supporting
-        layer. Known edges compete like any pair; use `top_links` to list only missing ones.
+        layer. Known edges compete like any pair; use `top_links` to list only missing ones. The
+        nodes keep their attributes, and no edge lies within a side of a two-mode layer.
         """
         tensor = self._tensor
         pairs = LayerPairs(tensor, tensor.layer_position(self.layer))
@@ -75,10 +80,11 @@ class LayerReconstruction(ShownAsTable):
                 f"to_graph rates all {pairs.n_pairs:,} pairs, and its limit is "
                 f"{_MOST_NODES_TO_SCAN:,} nodes. Use nxm.top_links, or predict(ebunch)."
             )
-        source, target = np.divmod(_likeliest_pairs(self._estimate, n_edges), tensor.n_nodes)
+        keys = _likeliest_pairs(self._estimate, n_edges, impossible_pairs(tensor, pairs.layer))
+        source, target = np.divmod(keys, tensor.n_nodes)
         rates = self._estimate.rates(source, target)
         G = empty_graph(self._estimate.directed)
-        G.add_nodes_from(tensor.nodes.labels)
+        G.add_nodes_from((node, self._attributes.get(node, {})) for node in tensor.nodes.labels)
         G.add_weighted_edges_from(tensor.nodes.links(source, target, rates), "rate")
         return G
 
@@ -93,7 +99,7 @@ class LayerReconstruction(ShownAsTable):
         return Table(("supporting layer", "weight"), list(self.support.items()), repr(self)[1:-1])
 
 
-def _likeliest_pairs(estimate: Estimate, n: int) -> np.ndarray:
+def _likeliest_pairs(estimate: Estimate, n: int, impossible: Mask) -> np.ndarray:
     """Scan the rates a few rows at a time, and return the keys of the `n` highest."""
     left = estimate.left[estimate.row]
     right = estimate.right[estimate.row]
@@ -109,6 +115,8 @@ def _likeliest_pairs(estimate: Estimate, n: int) -> np.ndarray:
             block += right[rows] @ left.T
         is_pair = np.not_equal if estimate.directed else np.less
         found = np.flatnonzero((block > bar) & is_pair(rows[:, None], np.arange(N)))
+        if impossible:
+            found = found[~impossible.hides(*np.divmod(found + first * N, N))]
         keys = np.append(keys, found + first * N)
         rates = np.append(rates, block.ravel()[found])
         if len(keys) >= n:

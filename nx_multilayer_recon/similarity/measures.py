@@ -91,8 +91,9 @@ class LayerSimilarity(ShownAsTable):
         """Return the mean similarity after the nodes of each layer are relabelled at random.
 
         Each layer keeps its shape and loses all connection with the others. Nodes without any
-        edge stay where they are. It is a baseline, not a test: the same hubs are enough to beat
-        it, and so is being the closest of many pairs. `shared_ties` allows for both.
+        edge stay where they are, and those of a two-mode layer stay on their side. It is a
+        baseline, not a test: the same hubs are enough to beat it, and so is being the closest of
+        many pairs. `shared_ties` allows for both.
         """
         rng = np.random.default_rng(steady_seed(seed))
         repeats = range(whole_number("n_repeats", n_repeats))
@@ -248,7 +249,7 @@ def _observed_by_all(tensor: Tensor) -> np.ndarray:
 
 
 def _kinds_of_node(tensor: Tensor, observed: np.ndarray) -> np.ndarray:
-    """Group the nodes that may trade labels: linked ones that are observed about as much.
+    """Group the nodes that may trade labels: linked, of one side, and observed about as much.
 
     If isolated nodes took part, any two layers that leave them out would seem related.
     """
@@ -256,7 +257,8 @@ def _kinds_of_node(tensor: Tensor, observed: np.ndarray) -> np.ndarray:
     is_linked[tensor.source] = 1
     is_linked[tensor.target] = 1
     tenths_observed = (10 * observed).round().astype(int)
-    kind, _ = common_refinement([is_linked, *tenths_observed], tensor.n_nodes)
+    sides = {id(side): side for side in tensor.sides.values()}.values()
+    kind, _ = common_refinement([is_linked, *tenths_observed, *sides], tensor.n_nodes)
     return kind
 
 

@@ -220,3 +220,9 @@ def test_each_group_has_a_colour_of_its_own(n_groups):
     M = [nx.gnm_random_graph(40, 80, seed=layer // 2) for layer in range(2 * n_groups)]
     ax = nxm.draw_groups(nxm.group_layers(M, n_groups, method="jaccard")).axes[0]
     assert len({line.get_color() for line in ax.lines[:n_groups]}) == n_groups
+
+
+def test_timed_layers_are_drawn_in_the_order_of_time(toy):
+    M = nxm.MultilayerGraph(toy, times={"path": 2003, "cycle": 2001, "star": 2002})
+    names = [text.get_text() for text in nxm.draw_layers(M).findobj(Text)]
+    assert [name for name in names if name in toy] == ["cycle", "star", "path"]

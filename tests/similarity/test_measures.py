@@ -90,3 +90,11 @@ def test_nodes_without_any_edge_do_not_lower_what_chance_gives():
     layers = [nx.gnm_random_graph(40, 200, seed=seed) for seed in range(2)]
     padded = nxm.layer_similarity(nxm.MultilayerGraph(layers, nodes=range(400)), method="cosine")
     assert padded.chance(50)[0, 1] == pytest.approx(200 / 780, abs=0.015)
+
+
+@pytest.mark.parametrize("method", ["jaccard", "degree"])
+def test_unrelated_two_mode_layers_are_as_similar_as_chance(method):
+    M = [nx.bipartite.random_graph(20, 80, 0.3, seed=seed) for seed in range(2)]
+    found = nxm.layer_similarity(M, method=method)
+    chance = found.chance(30)
+    assert abs(found[0, 1] - chance[0, 1]) < 3 * chance.spread[0, 1]
