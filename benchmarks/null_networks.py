@@ -128,6 +128,51 @@ class Sampled:
         ]
 
 
+@dataclass(frozen=True)
+class TwoMode:
+    """A recipe for layers between two kinds of node, whose ties are drawn apart."""
+
+    sizes: tuple[int, int] = (40, 40)
+    n_edges: int = 240
+    spread: float = 0  # of the nodes' log activities, which makes hubs
+    directed: bool = False
+    absent: float = 0  # the share of the nodes that each layer lacks
+
+    def draw(
+        self, rng: np.random.Generator, declared: bool, same_hubs: bool = True, copied: float = 0
+    ) -> list[nx.Graph]:
+        """Draw two layers. At a share `copied` of the pairs, they have the same luck."""
+        n, m = self.sizes
+        activity = rng.lognormal(0, self.spread, (2, n + m))
+        luck = rng.random((2, n, m))
+        luck[1] = np.where(rng.random((n, m)) < copied, luck[0], luck[1])
+        layers = []
+        for layer in range(2):
+            own = activity[0 if same_hubs else layer]
+            rates = np.outer(own[:n], own[n:])
+            rates *= self.n_edges / rates.sum()
+            rows, columns = np.nonzero(luck[layer] < 1 - np.exp(-rates))
+            G = nx.DiGraph() if self.directed else nx.Graph()
+            G.add_edges_from(zip(rows.tolist(), (n + columns).tolist(), strict=True))
+            if declared:
+                G.add_nodes_from(range(n), bipartite=0)
+                G.add_nodes_from(range(n, n + m), bipartite=1)
+            G.remove_nodes_from(np.flatnonzero(rng.random(n + m) < self.absent).tolist())
+            layers.append(G)
+        return layers
+
+
+TWO_MODE_CASES = {
+    "even": TwoMode(),
+    "hubs": TwoMode((60, 60), 500, spread=1),
+    "unequal sides": TwoMode((150, 12), 400, spread=0.5),
+    "directed": TwoMode((50, 30), 300, spread=0.5, directed=True),
+    "absent nodes": TwoMode((60, 50), 500, spread=0.5, absent=0.25),
+    "sparse": TwoMode((300, 200), 600, spread=0.7),
+    "small": TwoMode((12, 10), 45),
+}
+
+
 def edge_sample(G: nx.Graph, n_edges: int, rng: np.random.Generator) -> nx.Graph:
     edges = list(G.edges)
     return type(G)([edges[i] for i in rng.permutation(len(edges))[:n_edges]])

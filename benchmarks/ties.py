@@ -1,4 +1,4 @@
-"""The level, power and speed of `shared_ties`, against nulls that are drawn by other means."""
+"""The level, power and speed of `shared_ties`, and `regress_layer` on two-mode layers."""
 
 import random
 import time
@@ -15,7 +15,7 @@ import nx_multilayer_recon as nxm
 
 from .calibration import LEVEL, each
 from .networks import network, village_reports
-from .null_networks import Case
+from .null_networks import TWO_MODE_CASES, Case
 from .report import duration, header, parser, row
 
 # Two layers of a network, by name or by rank in size. No choice was made on the second set.
@@ -182,6 +182,31 @@ def many(names: list[str], n_runs: int) -> None:
     rejection_table(title, many_pvalue, names, ("rewired", "relabelled"), n_runs)
 
 
+SIDES_CASES = "declared", "undeclared", "declared, a tenth copied", "undeclared, a tenth copied"
+
+
+def two_mode_layers(name: str, case: str, run: int, same_hubs: bool) -> list[nx.Graph]:
+    rng = np.random.default_rng([zlib.crc32(f"{name} {case}".encode()), run])
+    copied = 0.1 if "copied" in case else 0
+    return TWO_MODE_CASES[name].draw(rng, case.startswith("declared"), same_hubs, copied)
+
+
+def two_mode_pvalue(name: str, case: str, run: int) -> float:
+    return nxm.shared_ties(two_mode_layers(name, case, run, same_hubs=True)).pvalues[0, 1]
+
+
+def two_mode_regression_pvalue(name: str, case: str, run: int) -> float:
+    """To a regression the same hubs are a relation, so here each layer has its own."""
+    layers = two_mode_layers(name, case, run, same_hubs=False)
+    return nxm.regress_layer(layers, 0, n_permutations=99, seed=run).pvalues[1]
+
+
+def sides(names: list[str], n_runs: int) -> None:
+    tests = {"shared_ties": two_mode_pvalue, "regress_layer": two_mode_regression_pvalue}
+    for test, pvalue in tests.items():
+        rejection_table(f"Two-mode layers, {test}", pvalue, TWO_MODE_CASES, SIDES_CASES, n_runs)
+
+
 def speed(names: list[str], n_runs: int) -> None:
     header("Time on one thread, and the most memory held", "Network", "degrees", "communities")
     nxm.shared_ties(network("Krackhardt"), given="communities")
@@ -199,7 +224,13 @@ def speed(names: list[str], n_runs: int) -> None:
         row(name, *cells)
 
 
-PARTS = {"degrees": degrees, "communities": communities, "many": many, "speed": speed}
+PARTS = {
+    "degrees": degrees,
+    "communities": communities,
+    "many": many,
+    "sides": sides,
+    "speed": speed,
+}
 
 if __name__ == "__main__":
     options = parser(__doc__, PARTS)

@@ -1,6 +1,6 @@
 """The methods of `group_layers`. Each clusters the layers that it can place, and names a cut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from .distances import pattern_distances
 from .tie_distances import related_sets, tie_dendrogram
 
 _N_REPLICATES = 16
+_MOST_REDRAWS = 400
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Clustering:
     distances: np.ndarray
     dendrogram: Dendrogram
     n_groups: int
-    replicates: tuple[Dendrogram, ...] = ()  # from resampled data
+    replicates: Iterable[Dendrogram] = ()  # from resampled data, and perhaps drawn on demand
 
     @classmethod
     def of_none(cls, n_layers: int) -> "Clustering":
@@ -52,18 +53,26 @@ def by_ties(
     shared = shared_edge_counts(tensor).max(axis=0)
     is_directed = np.array(tensor.layer_is_directed)
     lump = np.where(is_directed[:, None] | is_directed, 1, 2)  # ordered pairs in one tie
+
+    # Sort the layers by their counts, so that their given order decides no draw and no tied merge.
+    order = np.lexsort((*np.sort(shared, axis=1).T, shared.diagonal()))
+    shared = shared[np.ix_(order, order)]
+    lump = lump[np.ix_(order, order)]
+    related_set = related_set[order]
     distances, dendrogram = tie_dendrogram(shared, lump, related_set)
 
-    # A parametric bootstrap. Its generator is fixed, since it decides no group.
-    rng = np.random.default_rng(0)
-    replicates = []
-    for _ in range(_N_REPLICATES):
-        redrawn = np.triu(lump * rng.poisson(shared / lump), 1)
-        redrawn = redrawn + redrawn.T + np.diag(shared.diagonal())
-        replicates.append(tie_dendrogram(redrawn, lump, related_set)[1])
-    return Clustering(
-        is_clustered, distances, dendrogram, dendrogram.best_n_groups, tuple(replicates)
-    )
+    def replicates() -> Iterator[Dendrogram]:
+        """A parametric bootstrap. Its generator is fixed, since it decides no group."""
+        rng = np.random.default_rng(0)
+        for _ in range(_MOST_REDRAWS):
+            redrawn = np.triu(lump * rng.poisson(shared / lump), 1)
+            redrawn = redrawn + redrawn.T + np.diag(shared.diagonal())
+            yield tie_dendrogram(redrawn, lump, related_set)[1].with_leaves(order)
+
+    rank = np.argsort(order)
+    distances = distances[np.ix_(rank, rank)]
+    dendrogram = dendrogram.with_leaves(order)
+    return Clustering(is_clustered, distances, dendrogram, dendrogram.best_n_groups, replicates())
 
 
 def by_patterns(

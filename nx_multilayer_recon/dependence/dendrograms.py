@@ -1,7 +1,7 @@
 """From the distances between layers to a dendrogram, its best cut, and how stable that is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,13 @@ class Dendrogram:
         return cls(
             tree, silhouettes(clear, tree), not clear.any(), _TOLERANCE if errors.any() else 0
         )
+
+    def with_leaves(self, leaves: np.ndarray) -> "Dendrogram":
+        """Return the same hierarchy, in which leaf k has the number ``leaves[k]``."""
+        number = np.append(leaves, len(leaves) + np.arange(len(self.tree)))
+        tree = self.tree.copy()
+        tree[:, :2] = np.sort(number[tree[:, :2].astype(int)], axis=1)
+        return replace(self, tree=tree)
 
     def cut(self, n_groups: int) -> np.ndarray:
         return cut(self.tree, n_groups)

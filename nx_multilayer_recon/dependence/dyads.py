@@ -13,7 +13,7 @@ from scipy import sparse
 
 from .._data.mask import Mask
 from .._kernels.layout import Rows
-from .._utils.arrays import numbered, positions_among
+from .._utils.arrays import common_refinement, numbered, positions_among
 from .._utils.memory import require_memory
 
 
@@ -33,7 +33,10 @@ class Dyads:
     hidden: np.ndarray  # the keys of the single hidden pairs
 
     @classmethod
-    def of(cls, layers: Sequence[sparse.csr_array], codes: np.ndarray, mask: Mask) -> "Dyads":
+    def of(
+        cls, layers: Sequence[sparse.csr_array], codes: np.ndarray, mask: Mask, kind: np.ndarray
+    ) -> "Dyads":
+        """Only nodes of one `kind` will change places."""
         N = mask.n_nodes
         keys = []
         variables = []
@@ -52,7 +55,7 @@ class Dyads:
         listed, pair = numbered(np.concatenate(keys))
         shape = len(listed), len(layers) + len(codes)
         table = sparse.csr_array((np.concatenate(values), (pair, np.concatenate(variables))), shape)
-        return cls(listed, table, codes, *_classes_of(mask), mask.pairs)
+        return cls(listed, table, codes, *_classes_of(mask, kind), mask.pairs)
 
     @property
     def n_nodes(self) -> int:
@@ -142,12 +145,14 @@ class Dyads:
         return np.argsort(self.node_class, kind="stable")
 
 
-def _classes_of(mask: Mask) -> tuple[np.ndarray, np.ndarray]:
+def _classes_of(mask: Mask, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Merge the mask's classes that hide the same, so that as many nodes as possible can move."""
     n_classes = mask.blocks.shape[0]
     request = "This combination of unobserved sets of nodes"
     require_memory(32 * n_classes * max(n_classes, mask.n_nodes), request, "Name fewer sets.")
     is_observed = mask.blocks.toarray() == 0
     both_roles = np.hstack([is_observed, is_observed.T])
-    _, example, merged = np.unique(both_roles, axis=0, return_index=True, return_inverse=True)
-    return merged.ravel()[mask.node_class], is_observed[np.ix_(example, example)].astype(float)
+    merged = np.unique(both_roles, axis=0, return_inverse=True)[1].ravel()
+    node_class, member = common_refinement([merged[mask.node_class], kind], mask.n_nodes)
+    example = mask.node_class[member]
+    return node_class, is_observed[np.ix_(example, example)].astype(float)

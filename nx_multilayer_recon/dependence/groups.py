@@ -1,15 +1,13 @@
 """Which layers belong together?"""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
 from .._data.conversion import to_tensor
-from .._data.layers import array_to_networkx, layer_positions
 from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from .._data.unobserved import Missing
@@ -17,15 +15,19 @@ from .._engine import checked_n_communities
 from .._utils.checks import one_of, whole_number
 from .._utils.display import HasTable, Table, counted
 from .._utils.memory import require_memory
+from .._utils.ranking import adjusted_rand_index
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network, node_attributes_of, rereadable
+from ..graph import MultilayerGraph, Network, rereadable
 from ..similarity.measures import SIMILARITY_METHODS
 from ..study import takes_study
 from .clustering import Clustering, by_patterns, by_similarity, by_ties
-from .dendrograms import agreement, cut, with_loners
+from .dendrograms import cut, with_loners
+from .merging import Design, merged_network
 
 _LEAST_STABILITY = 0.6
+_LEAST_REPLICATES = 16
+_STABILITY_ERROR = 0.025  # the standard error at which no more replicates are drawn
 _ALIKE_IN = {"ties": "the ties that they share", "nntuck": "how they link communities"}
 
 
@@ -49,7 +51,7 @@ class LayerGroups(HasTable):
     stability : float
         How well the groups come back, as a mean adjusted Rand index: 1 is always, and 0 is no
         better than chance. "ties" redraws the counts of shared ties, and "nntuck" its random
-        splits. It is NaN for the other methods.
+        splits. The former goes on until the standard error is 0.025. It is NaN for other methods.
     method : str
     """
 
@@ -61,7 +63,7 @@ class LayerGroups(HasTable):
     stability: float
     method: str
     _tensor: Tensor
-    _attributes: Mapping[Hashable, Any]
+    _design: Design
     _is_asked_for: bool  # the caller chose the number of groups
 
     @property
@@ -108,19 +110,25 @@ class LayerGroups(HasTable):
     def merged(self) -> MultilayerGraph:
         """Return a layer for each group, named "a + b", whose ``"weight"`` sums their counts.
 
-        Self-loops are left out, as everywhere.
+        The network keeps its nodes, its sides, and the attributes on which a group's layers agree.
+        A pair is unobserved in a group if it is so in any of its layers. A group has the time of
+        its earliest layer, unless groups overlap in time. Self-loops are left out, as everywhere.
+
+        Returns
+        -------
+        MultilayerGraph
+
+        See Also
+        --------
+        MultilayerGraph.aggregate : All layers as one graph.
+
+        Examples
+        --------
+        >>> M = {"a": nx.path_graph(4), "b": nx.cycle_graph(4)}
+        >>> nxm.group_layers(M, 1).merged().layers["a + b"].edges[0, 1]
+        {'weight': 2.0}
         """
-        tensor = self._tensor
-        graphs = {}
-        for names in self.groups:
-            members = np.isin(np.arange(tensor.n_layers), layer_positions(names, self.layers))
-            directed = any(compress(tensor.layer_is_directed, members))
-            name = names[0] if len(names) == 1 else " + ".join(map(str, names))
-            while name in graphs or (len(names) > 1 and name in self.layers):
-                name = f"({name})"
-            summed = tensor.weighted_sum(1.0 * members)
-            graphs[name] = array_to_networkx(summed, directed, tensor.nodes.labels)
-        return MultilayerGraph(graphs, nodes=self._attributes)
+        return merged_network(self._tensor, self._design, self.groups)
 
     def __repr__(self) -> str:
         layers = counted(len(self.layers), "layer")
@@ -195,6 +203,7 @@ def group_layers(
     if n_communities is not None and method != "nntuck":
         raise InputError('n_communities applies only with method="nntuck"')
     M = rereadable(M)
+    missing = list(missing) if isinstance(missing, Iterator) else missing
     tensor = to_tensor(M, weight, missing)
     root = root_seed(seed)
     L = tensor.n_layers
@@ -233,17 +242,21 @@ def group_layers(
         stability=stability,
         method=method,
         _tensor=tensor,
-        _attributes=node_attributes_of(M),
+        _design=Design.of(M, missing, tensor),
         _is_asked_for=n_groups is not None,
     )
 
 
 def _stability(clustering: Clustering, group: np.ndarray, n_groups: int | None) -> float:
     """Compare the groups with those of the replicates, which are cut by the same rule."""
-    if not clustering.replicates:  # no layer could be placed, and no resampling would change that
+    if not clustering.is_clustered.any():  # no resampling would change that
         return 1.0
     group = group[clustering.is_clustered]
     n_asked_for = len(set(group)) if n_groups else None
-    return agreement(
-        group, [other.cut(n_asked_for or other.best_n_groups) for other in clustering.replicates]
-    )
+    indices = []
+    for other in clustering.replicates:
+        indices.append(adjusted_rand_index(group, other.cut(n_asked_for or other.best_n_groups)))
+        n = len(indices)
+        if n % _LEAST_REPLICATES == 0 and np.std(indices) / math.sqrt(n) <= _STABILITY_ERROR:
+            break
+    return float(np.mean(indices))

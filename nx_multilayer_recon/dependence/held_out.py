@@ -16,6 +16,7 @@ from .._utils.arrays import divided
 from .._utils.parallel import Workers
 from .nested import as_start_for
 from .scaling import bounded_weights
+from .sides import on_possible_pairs
 
 _N_FOLDS = 4
 _MOST_ENTRIES = 200_000  # over all folds: a large network needs only one of them
@@ -36,6 +37,10 @@ def held_out_fits(tensor: Tensor, K: int, options: FitOptions, seed: int) -> lis
     tensor = bounded_weights(tensor.without_isolated())
     if not len(tensor.counts):
         return []
+    sides = [tensor.sides.get(name) for name in tensor.layers]
+    if all(side is sides[0] for side in sides):
+        # Sides that all layers have are known beforehand, and no finding of the communities.
+        tensor = on_possible_pairs(tensor)
     folds = Folds.of_pairs(tensor, _N_FOLDS, np.random.default_rng(seed))
     n_used = min(max(_MOST_ENTRIES // len(tensor.counts), 1), _N_FOLDS)
     workers = Workers((tensor, folds, K, seed), options.n_jobs, options.progress)

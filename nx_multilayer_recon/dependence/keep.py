@@ -24,6 +24,7 @@ from ..similarity.coverage import Coverage, best_layer
 from ..similarity.overlap import shared_edge_counts
 from ..study import takes_study
 from .scaling import bounded_weights
+from .sides import on_possible_pairs
 
 _MOST_JUDGED = 2000  # edges of a dropped layer, and as many non-edges
 
@@ -200,8 +201,9 @@ class Choice:
         figures = np.full((4, tensor.n_layers), np.nan)
         figures[1] = (ties.layers_by_tie.sum(axis=1) == 1) @ ties.layers_by_tie
         figures[2] = (ties.layers_by_tie @ is_kept == 0) @ ties.layers_by_tie
+        possible = on_possible_pairs(tensor)  # or pairs within a side would be easy non-edges
         for layer in self.order:
-            pairs = LayerPairs(tensor, layer)
+            pairs = LayerPairs(possible, layer)
             figures[0, layer] = pairs.n_edges
             if not is_kept[layer]:
                 figures[3, layer] = _predicted(

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.mask import Mask
 from .._data.tensor import Tensor
-from .._data.two_mode import impossible_pairs
 from .._kernels.layout import DegreeTables, OverlapScratch
 from .._utils.arrays import divided
 from .._utils.parallel import Workers
 from ..similarity.overlap import products_both_ways
 from .degree_model import DegreeModel, fit_degree_model
+from .sides import on_possible_pairs
 
 
 class Overlap(NamedTuple):
@@ -45,7 +44,7 @@ class OverlapTest:
     ) -> "OverlapTest":
         """Fit each layer. `community` has a row for the nodes as senders and one as receivers."""
         N, L = tensor.n_nodes, tensor.n_layers
-        workers = Workers((tensor, community), n_jobs, progress, here=True)
+        workers = Workers((on_possible_pairs(tensor), community), n_jobs, progress, here=True)
         models = _packed(list(workers.map(_fitted_layer, range(L), "degree models")))
 
         layer = np.repeat(np.arange(L), np.diff(models.first_entry))
@@ -122,8 +121,6 @@ class _FittedLayer(NamedTuple):
 def _fitted_layer(network: tuple[Tensor, np.ndarray], layer: int) -> _FittedLayer:
     tensor, community = network
     mask = tensor.masks[layer]
-    if tensor.layers[layer] in tensor.sides:
-        mask = Mask.union([mask, impossible_pairs(tensor, layer)])
     entries = tensor.entries_of(layer)
     edges = np.column_stack([tensor.source[entries], tensor.target[entries]])
     if not tensor.directed:

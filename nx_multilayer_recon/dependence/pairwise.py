@@ -203,8 +203,8 @@ def _laid_out(tensor: Tensor, K: int, seed: int) -> _LinkedPairs:
         cell = np.array([block + K * K * is_second, source, target], np.int64)
     else:
         low, high = np.sort([sends[source], sends[target]], axis=0)
-        degree = np.bincount(np.append(source, target))
-        hub, other = np.where(degree[source] >= degree[target], [source, target], [target, source])
+        rank = _rank_by_degree(source, target, N, seed)
+        hub, other = np.where(rank[source] > rank[target], [source, target], [target, source])
         cell = np.array([low * K + high, hub, other], np.int64)
 
     masks = list({id(mask): mask for mask in tensor.masks}.values())
@@ -217,6 +217,16 @@ def _laid_out(tensor: Tensor, K: int, seed: int) -> _LinkedPairs:
         mask_of_layer=np.array([masks.index(mask) for mask in tensor.masks]),
         is_observed=np.array([~mask.hides(source, target) for mask in masks]),
     )
+
+
+def _rank_by_degree(source: np.ndarray, target: np.ndarray, n_nodes: int, seed: int) -> np.ndarray:
+    """Ties go by longer walks and then by lot, so the order of nodes decides nothing."""
+    ends = np.append(source, target)
+    walks = [np.bincount(ends, minlength=n_nodes)]  # of the lengths 1, 2 and 3, from each node
+    for _ in range(2):
+        walks.append(np.bincount(ends, walks[-1][np.append(target, source)], n_nodes))
+    lot = np.random.default_rng(seed).random(n_nodes)
+    return np.argsort(np.lexsort((lot, *reversed(walks))))
 
 
 def _communities(tensor: Tensor, K: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,9 @@ from .._data.layers import layer_positions
 from .._data.mask import Mask
 from .._data.nodes import MISSING_MARKS, codes
 from .._data.tensor import Tensor
-from .._data.two_mode import impossible_pairs
 from .._data.unobserved import Missing
 from .._utils.checks import proportion, whole_number
-from .._utils.display import HasTable, Table, counted, printable, unused_name
+from .._utils.display import HasTable, Table, counted, in_words, printable, unused_name
 from .._utils.memory import require_memory
 from .._utils.parallel import Workers, stop_if_cancelled
 from .._utils.seeds import Seed, child_seeds, root_seed
@@ -22,6 +21,7 @@ from ..graph import Network
 from ..study import takes_study
 from .dyads import Dyads
 from .partialling import LeastSquares
+from .sides import layers_elsewhere, on_possible_pairs
 
 _PERMUTATIONS_PER_TASK = 50
 _TIE = 1e-9
@@ -44,6 +44,8 @@ class LayerRegression(HasTable):
         The pairs that entered. They are ordered unless all layers of the model are undirected.
     n_permutations : int
     alpha : float
+    left_out : tuple
+        The layers that the default of `on` passed over, since they link other kinds of node.
     """
 
     layer: Hashable
@@ -53,6 +55,8 @@ class LayerRegression(HasTable):
     n_pairs: int
     n_permutations: int
     alpha: float
+    left_out: tuple[Hashable, ...]
+    _is_two_mode: bool
 
     @property
     def table(self) -> Table:
@@ -60,11 +64,14 @@ class LayerRegression(HasTable):
         rows = [
             (term, self.coefficients[term], p, p <= self.alpha) for term, p in self.pvalues.items()
         ]
+        pairs = counted(self.n_pairs, "pair") + (" between the sides" if self._is_two_mode else "")
         caption = (
-            f"Layer {self.layer} on {counted(self.n_pairs, 'pair')}: R-squared "
+            f"Layer {self.layer} on {pairs}: R-squared "
             f"{self.r_squared:.3f}. Each p is from {counted(self.n_permutations, 'permutation')} "
             "of the nodes, so the same hubs count as a relation."
         )
+        if self.left_out:
+            caption += f" Left out for linking other kinds of node: {in_words(self.left_out)}."
         columns = "term", "coefficient", "p", "significant"
         return Table(columns, rows, printable(caption), index=1)
 
@@ -98,6 +105,9 @@ def regress_layer(
     semi-partialling. The coefficients are those of least squares. Pairs that share a node are not
     independent, so the p-values come from relabelling the nodes of each term's residuals.
 
+    If a layer of the model is two-mode, only the pairs between its sides enter, and nodes are
+    relabelled within their side.
+
     Parameters
     ----------
     M : multilayer network or Study
@@ -106,12 +116,13 @@ def regress_layer(
     layer : hashable
         The layer to explain.
     on : iterable of layer names, optional
-        The layers that explain it. By default all others.
+        The layers that explain it. By default all others, apart from those that link other kinds
+        of node, as drugs and diseases are beside drugs and targets.
     reverse : iterable of layer names
         Directed layers that enter with their edges reversed. `layer` itself gives reciprocity.
     same : iterable of str
-        Node attributes. Each adds a term that is 1 if both nodes have the same value. Nodes
-        without a value are left out of the regression.
+        Node attributes, as they hold in `layer`. Each adds a term that is 1 if both nodes have the
+        same value. Nodes without a value are left out of the regression.
     n_permutations : int
         A p-value is at least ``1 / (n_permutations + 1)``.
     alpha : float
@@ -152,13 +163,16 @@ def regress_layer(
     """
     alpha = proportion("alpha", alpha)
     n_permutations = whole_number("n_permutations", n_permutations)
-    tensor = to_tensor(M, weight, missing, attributes=same)
+    tensor = to_tensor(M, weight, missing, attributes=same, layer=layer)
     response = tensor.layer_position(layer)
-    terms = _layer_terms(tensor, response, on, reverse)
+    elsewhere = layers_elsewhere(tensor, response)
+    terms = _layer_terms(tensor, response, on, reverse, elsewhere)
     names = _term_names(tensor, terms)
     request = f"A regression on {len(names):,} terms"
     require_memory(160 * len(names) ** 2, request, "Name fewer layers in on=.")
-    dyads = _dyads(tensor, [(response, False), *terms])
+    variables = [(response, False), *terms]
+    is_two_mode = any(tensor.layers[k] in tensor.sides for k, _ in variables)
+    dyads = _dyads(on_possible_pairs(tensor), variables, is_two_mode)
 
     # The variables are the response, the layers, the intercept and the attributes.
     order = [1 + len(terms), *range(1, 1 + len(terms)), *range(2 + len(terms), 1 + len(names))]
@@ -175,7 +189,7 @@ def regress_layer(
     n_as_large = sum((batch >= observed - _TIE).sum(axis=0) for batch in permuted)
     pvalues = (1 + n_as_large) / (1 + n_permutations)
 
-    is_directed = any(tensor.layer_is_directed[k] for k, _ in [(response, False), *terms])
+    is_directed = any(tensor.layer_is_directed[k] for k, _ in variables)
     return LayerRegression(
         layer=tensor.layers[response],
         coefficients=dict(zip(names, fit.coefficients.tolist(), strict=True)),
@@ -184,24 +198,43 @@ def regress_layer(
         n_pairs=round(fit.norms[1] ** 2) // (1 if is_directed else 2),
         n_permutations=n_permutations,
         alpha=alpha,
+        left_out=tuple(tensor.layers[layer] for layer in elsewhere if on is None),
+        _is_two_mode=is_two_mode,
     )
 
 
 def _layer_terms(
-    tensor: Tensor, response: int, on: Iterable[Hashable] | None, reverse: Iterable[Hashable]
+    tensor: Tensor,
+    response: int,
+    on: Iterable[Hashable] | None,
+    reverse: Iterable[Hashable],
+    elsewhere: list[int],
 ) -> list[tuple[int, bool]]:
     """Return the position of each explaining layer, and whether it is reversed."""
     if on is None:
-        forwards = [layer for layer in range(tensor.n_layers) if layer != response]
+        forwards = [
+            layer for layer in range(tensor.n_layers) if layer not in (response, *elsewhere)
+        ]
     else:
         forwards = layer_positions(on, tensor.layers)
     if response in forwards:
         raise InputError(f"layer {tensor.layers[response]!r} cannot explain itself")
+    for layer in forwards:
+        if layer in elsewhere:
+            raise InputError(
+                f"layers {tensor.layers[response]!r} and {tensor.layers[layer]!r} link different "
+                "kinds of node, or run opposite ways, so neither explains the other pair by pair"
+            )
     backwards = layer_positions(reverse, tensor.layers)
     for layer in backwards:
         if not tensor.layer_is_directed[layer]:
             raise InputError(f"layer {tensor.layers[layer]!r} is undirected, so it has no reverse")
     if not (forwards or backwards or tensor.nodes.attributes):
+        if elsewhere and on is None:
+            raise InputError(
+                f"there is nothing to regress on: no other layer links the same kinds of node as "
+                f"{tensor.layers[response]!r}. If one does so the other way, name it in reverse="
+            )
         raise InputError("there is nothing to regress on: name a layer in on=, or use same=")
     return [(layer, False) for layer in forwards] + [(layer, True) for layer in backwards]
 
@@ -216,13 +249,12 @@ def _term_names(tensor: Tensor, terms: list[tuple[int, bool]]) -> list[Hashable]
     return [unused_name("intercept", names), *names]
 
 
-def _dyads(tensor: Tensor, layers: list[tuple[int, bool]]) -> Dyads:
+def _dyads(tensor: Tensor, layers: list[tuple[int, bool]], is_two_mode: bool) -> Dyads:
     """Gather the variables, on the pairs that all of them observe."""
     N = tensor.n_nodes
     if N < 3:
         raise InputError("a regression over pairs needs at least three nodes")
-    response = layers[0][0]
-    masks = [impossible_pairs(tensor, response)]
+    masks = []
     matrices = []
     for layer, is_reversed in layers:
         matrices.append(tensor.matrix(layer).T if is_reversed else tensor.matrix(layer))
@@ -233,7 +265,18 @@ def _dyads(tensor: Tensor, layers: list[tuple[int, bool]]) -> Dyads:
         masks.append(Mask.of_nodes(N, blank, "touching"))
         node_codes.append(codes(values))
     distinct_masks = list({id(mask): mask for mask in masks}.values())
-    return Dyads.of(matrices, np.array(node_codes), Mask.union(distinct_masks))
+    mask = Mask.union(distinct_masks)
+    is_linked = np.zeros(N, bool)
+    if is_two_mode:
+        if not mask.observed_share:
+            raise InputError(
+                "no pair is observed in all terms and can have an edge in each of their two-mode "
+                "layers; name fewer layers in on="
+            )
+        # A node that the response lacks is listed only because another layer has it, which is no
+        # relation between them (Berkson's paradox). So such nodes stay among themselves.
+        is_linked = matrices[0].sum(axis=0) + matrices[0].sum(axis=1) > 0
+    return Dyads.of(matrices, np.array(node_codes), mask, is_linked)
 
 
 def _permuted_statistics(fit: LeastSquares, task: tuple[int, int]) -> np.ndarray:
