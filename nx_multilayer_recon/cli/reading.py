@@ -17,7 +17,8 @@ _MOST_VALUES = 6
 
 def how_it_was_read(networks: Sequence[MultilayerGraph]) -> list[str]:
     """Return a few sentences: the format, the direction, the rows, and what was left out."""
-    accounts = [row for M in networks for row in M.source or ()]
+    sources = {id(M.source): M.source for M in networks}  # the slices of one log share theirs
+    accounts = [row for source in sources.values() for row in source or ()]
     of_edges = [row for row in accounts if row["format"] not in _SIDE_FILES]
     if not of_edges:
         return []

@@ -73,7 +73,7 @@ def add_rows(
     last_name = None
     last_line = 0
     n_rows = 0
-    first_heading = rows.header[source]
+    first_heading = str(rows.header[source])  # a DataFrame's 0, 1, 2 may well be a row
     for line, fields in body:
         if len(fields) != width and (len(fields) < width or any(fields[width:])):
             raise wrong_width(origin, line, fields, width, follows_gap=0 < last_line < line - 1)

@@ -19,6 +19,7 @@ from .slices import Slicing
 from .values import Weights
 
 _FEWEST_TO_MERGE = 200_000  # rows
+_ZEROS = frozenset([0, "0", "0.0", "0,0", "0.00", "no", "No", "false", "False", "FALSE"])
 _NO_TIME = np.inf  # the slice of a row that only declares a node
 
 
@@ -26,7 +27,9 @@ class _Tally:
     """Groups rows by their cells, with each group's first line and the sum of its weights."""
 
     def __init__(self, n_columns: int) -> None:
-        self._codes = [defaultdict(count().__next__) for _ in range(n_columns)]
+        self._codes: list[dict[Any, int]] = [
+            defaultdict(count().__next__) for _ in range(n_columns)
+        ]
         self._parts: list[list[np.ndarray]] = []  # each has lines, totals, and a code per column
         self._n_groups = 0
         self._n_waiting = 0
@@ -78,10 +81,12 @@ def add_events(
     rows: Rows,
     columns: Mapping[str, int],
     more_targets: Sequence[int],
+    zeros: Mapping[int, set[str]],
 ) -> list[LayerRows]:
     """Add one row for all the events of a pair in a slice. Return the layers that they went to.
 
     The key of such a layer is the slice's number and the relation, or "" if there is none.
+    `zeros` collects those of further columns, which may turn out to be weights.
     """
     roles = [role for role in columns if role not in ("time", "weight")]
     kept = [*(columns[role] for role in roles), *more_targets]
@@ -89,8 +94,10 @@ def add_events(
     weights = Weights(origin, builder.decimal)
     tally = _Tally(len(kept) + 1 + is_weighted)
     n_events = 0
-    for lines, cells in _blocks(origin, rows, columns, [*columns.values(), *more_targets]):
+    for lines, cells in _blocks(origin, rows, columns, [*columns.values(), *more_targets, *zeros]):
         n_events += len(lines)
+        for at, found in zeros.items():
+            found.update(map(str, _ZEROS.intersection(cells[at])))
         slices = _slices(slicing, origin, (lines, cells), columns)
         keys = [slices.tolist(), *(cells[at] for at in kept)]
         amounts = np.ones(len(lines))
@@ -134,14 +141,14 @@ def _blocks(
     origin: Origin, rows: Rows, columns: Mapping[str, int], used: list[int]
 ) -> Iterator[Block]:
     """Yield the `used` columns in blocks, without the rows that are empty or repeat the header."""
-    heading = rows.header[columns["time"]]
+    heading = str(rows.header[columns["time"]])
     width = len(rows.header)
     for lines, cells in in_columns(
         rows, used, lambda line, fields: wrong_width(origin, line, fields, width, False)
     ):
         times = cells[columns["time"]]
         if "" in times or heading in times:
-            headings = tuple(rows.header[at] for at in cells)
+            headings = tuple(str(rows.header[at]) for at in cells)
             listed = list(zip(*cells.values(), strict=True))
             if n_headers := listed.count(headings):  # joined files repeat it
                 origin.n_rows += n_headers

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from .._data.times import timeline, told_times
+from .._data.times import told_times
 from ..graph import MultilayerGraph
 from .columns import plain
 
@@ -71,4 +71,6 @@ def as_listed(network: MultilayerGraph, headings: Iterable[Any] = ()) -> Multila
 
 
 def _oldest_first(times: Mapping[Hashable, Any]) -> list[Hashable]:
-    return list(timeline(times, times, is_ordered=False))
+    # Only as text do dates compare with datetimes.
+    keys = {name: str(time) if isinstance(time, date) else time for name, time in times.items()}
+    return sorted(keys, key=keys.__getitem__)

@@ -58,9 +58,8 @@ def add_table(
     further = {
         at: name for at, name in enumerate(names) if at not in taken and at not in more_targets
     }
-    if slicing:  # a log is too long to keep, and its further columns are left out
-        body = rows.sample
-    elif further or (layer and "layer" in columns):  # the questions below are about whole columns
+    # The questions below are about whole columns, but a log is too long to keep.
+    if not slicing and (further or (layer and "layer" in columns)):
         body = list(rows.body)
         rows = replace(rows, body=iter(body))
     else:
@@ -74,12 +73,15 @@ def add_table(
         raise _without_layer(origin, line, names, further, rows.sample)
     is_ours = any(rows.header[: len(own)] == own for own in _OWN_HEADERS)
     builder.is_exact |= is_ours
-    if "weight" not in columns and wanted.get("weight") is None and not is_ours:
-        is_bare_layer = bool(slicing or layer) and wanted.get("source") is None
-        _ask_about_weights(origin, rows, further, body, is_bare_layer)
+    may_hide_weights = "weight" not in columns and wanted.get("weight") is None and not is_ours
+    doubtful = further if may_hide_weights else {}
+    is_bare_layer = bool(slicing or layer) and wanted.get("source") is None
+    texts = {at: _values(at, rows.sample if slicing else body, rows.header) for at in doubtful}
+    _ask_about_weights(origin, line, doubtful, texts, is_bare_layer)
 
     if slicing:
-        added = add_events(builder, slicing, origin, rows, columns, more_targets)
+        added = add_events(builder, slicing, origin, rows, columns, more_targets, texts)
+        _ask_about_weights(origin, line, doubtful, texts, is_bare_layer)  # with the later zeros
     else:
         added = add_rows(builder, origin, rows, columns, further, layer, by_relation, more_targets)
     for label, others in (
@@ -159,7 +161,11 @@ def _require_one_layer(origin: Origin, line: int | None, name: Any, values: set[
 
 
 def _ask_about_weights(
-    origin: Origin, rows: Rows, further: Mapping[int, Any], body: list[Row], is_bare_layer: bool
+    origin: Origin,
+    line: int | None,
+    further: Mapping[int, Any],
+    cells: Mapping[int, set[str]],
+    is_bare_layer: bool,
 ) -> None:
     """Refuse a column of numbers that would give other edges as the weight than as an attribute.
 
@@ -169,10 +175,7 @@ def _ask_about_weights(
     for at, name in further.items():
         if _NO_QUANTITY.fullmatch(plain(name)):
             continue
-        texts = {
-            TICKS.get(text.casefold(), text) if len(text) > 1 else text
-            for text in _values(at, body, rows.header)
-        }
+        texts = {TICKS.get(text.casefold(), text) if len(text) > 1 else text for text in cells[at]}
         if not texts or not all(map(is_number, texts)):
             continue
         values = set(map(number, texts))
@@ -181,7 +184,7 @@ def _ask_about_weights(
             column = at if name == f"column {at}" else name
             effect = ", so that a row with 0 is no edge" if 0 in values else ""
             raise origin.error(
-                rows.header_line or None,
+                line,
                 f"is the column {column!r} the weight{effect}? If so, pass ",
                 Remedy(weight=column),
                 "; if not, pass ",

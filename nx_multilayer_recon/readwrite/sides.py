@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import Any
 
@@ -42,8 +42,11 @@ def mark_sides(
     columns = [set(map(itemgetter(end), pairs)) for pairs in filled for end in (0, 1)]
     kinds = _kinds_of(columns)
     between = _pairs_between(filled, kinds)
-    if not between and is_asked:
-        sources, targets = (set().union(*columns[end::2]) for end in (0, 1))
+    if is_asked and (lone := set(kinds).difference(*between)):
+        sources, targets = (
+            set().union(*compress(columns[end::2], map(lone.__contains__, kinds[end::2])))
+            for end in (0, 1)
+        )
         raise origin.error(
             None,
             f"{min(sources & targets, key=str)!r} is both a source and a target, so the columns "
@@ -71,7 +74,7 @@ def mark_sides(
         nx.set_node_attributes(G, {node: side[node] for node in G if node in side}, "bipartite")
     sizes = Counter(side.values())
     origin.notes.append(
-        f"two-mode, {'as asked' if is_asked else 'as the columns share no label'}: "
+        "two-mode, as the columns share no label: "
         + ", ".join(f"{counted(sizes[n], 'node')} of kind {n}" for n in sorted(sizes))
     )
 
@@ -121,7 +124,7 @@ def _has_cycles(pairs: set[Pair]) -> bool:
 
 def _without_small_kinds(kinds: list[int], columns: list[set[Any]], shown: set[int]) -> list[int]:
     """Give a few labels that no other layer has to the largest kind of their column."""
-    labels = defaultdict(set)
+    labels: dict[int, set[Any]] = defaultdict(set)
     for kind, column in zip(kinds, columns, strict=True):
         labels[kind] |= column
     largest = [max(kinds[end::2], key=lambda kind: len(labels[kind])) for end in (0, 1)]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
+from itertools import repeat
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -228,8 +229,9 @@ def _length_of(every: Any) -> tuple[float, str]:
 
 def _seconds(cells: Sequence[Any], is_local: bool, blame: Blame) -> np.ndarray:
     """Count the seconds since 1970. A time with an offset is in UTC, unless it `is_local`."""
-    try:  # nearly every log has plain ISO text
-        spans = [datetime.fromisoformat(cell) - _EPOCH for cell in cells]
+    try:  # nearly every log has plain ISO text or datetimes; pandas' own subtraction is slow
+        plain = cells if isinstance(cells[0], datetime) else map(datetime.fromisoformat, cells)
+        spans: list[Any] = list(map(datetime.__sub__, plain, repeat(_EPOCH)))
     except (ValueError, TypeError):
         moments = (_moment(cell, blame) for cell in cells)
         spans = [

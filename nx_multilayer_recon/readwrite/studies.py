@@ -87,14 +87,15 @@ def read_study(
         read = partial(_split_table, paths, network, nodes, time=slicing)
     elif slicing and _is_one_log(paths, options.get("layer")):
         slicing.keeps_layers = True
-        whole = read_network(paths, nodes=nodes, time=slicing, two_mode=two_mode, **options)
-        return Study(_by_slice(whole))
+        options |= {"nodes": nodes, "time": slicing, "two_mode": two_mode}
+        return Study(_by_slice(read_network(paths, **options)))
     else:
         read = partial(_file_for_each, paths, nodes, time=time, every=every)
     networks = read(two_mode=two_mode, **options)
 
     # A small network may not show the two kinds of node that the others do.
-    if two_mode is None and len(set(map(_has_sides, networks.values()))) > 1:
+    are_two_mode = {_has_sides(M) for M in networks.values() if any(M.layers.values())}
+    if two_mode is None and len(are_two_mode) > 1:
         with suppress(InputError):
             networks = read(two_mode=True, **options)
     study = Study(networks)
@@ -154,7 +155,8 @@ def _split_table(
         tables = {written.get(str(name), name): table for name, table in found.items()}
         _require_node_tables(parts, tables)
     of_tables = [options.pop(name, None) for name in ("node_key", "respondents") if tables]
-    networks = {name: read_network(part, time=time, **options) for name, part in parts.items()}
+    options["time"] = time  # one slicing for all, which so gets to know every slice
+    networks = {name: read_network(part, **options) for name, part in parts.items()}
 
     layers = {name: G for M in networks.values() for name, G in M.layers.items()}
     times = dict(time.layout().values()) if time else None
@@ -202,7 +204,7 @@ def _by_slice(whole: MultilayerGraph) -> dict[Hashable, MultilayerGraph]:
     for name, M in networks.items():
         M._unobserved = Unobserved(tuple(holes[name]))
         M._is_ordered = False
-    next(iter(networks.values())).source = whole.source  # one account, as it was one reading
+        M.source = whole.source
     return networks
 
 

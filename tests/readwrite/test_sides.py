@@ -64,7 +64,7 @@ def test_two_modes_as_asked(saved):
     assert kinds(nxm.read_network(tiny, two_mode=True)) == TWO
     assert kinds(nxm.read_network(tiny)) == {("p", None), ("b", None)}
     with pytest.raises(nxm.FileFormatError, match="'1' is both a source and a target"):
-        nxm.read_network(saved(HEADER, [(1, 1, "x"), (2, 3, "x")]), two_mode=True)
+        nxm.read_network(saved(HEADER, [(1, 1, "x"), (2, 3, "x"), (7, 8, "y")]), two_mode=True)
 
 
 def test_one_mode_as_asked(saved):

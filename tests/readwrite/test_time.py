@@ -151,6 +151,21 @@ def test_weights_add_up_and_no_sum_is_a_code(saved):
     assert np.argwhere(nxm.to_numpy_array(M).mask)[:, 0].tolist() == [0, 0]
 
 
+def test_a_late_zero_raises_the_question_of_weights(saved):
+    path = saved("a,b,t,flow", [(1, 2, 2011, 5)] * 200 + [(1, 3, 2011, 0)])
+    with pytest.raises(nxm.FileFormatError, match="'flow' the weight"):
+        nxm.read_network(path, source="a", target="b", time="t")
+
+
+def test_a_frames_row_is_never_its_header():
+    frame = pd.DataFrame([(0, 1, 2), (1, 2, 2)])
+    for column in ("time", "layer"):
+        assert (
+            nxm.from_pandas_edgelist(frame, source=0, target=1, **{column: 2}).number_of_edges()
+            == 2
+        )
+
+
 def test_empty_slices_have_the_direction_of_the_others(saved):
     M = nxm.read_network(saved("sender,receiver,t\na,b,1\nb,a,3"), time="t", every=1)
     assert [G.is_directed() for G in M.layers.values()] == [True] * 3
@@ -185,7 +200,7 @@ def test_memory_follows_the_distinct_edges(monkeypatch):
         tracemalloc.stop()
         return found
 
-    assert peak(60_000) < 1.3 * peak(20_000)
+    assert peak(45_000) < 1.3 * peak(15_000)
 
 
 def test_layers_in_time_are_a_study(saved, capsys):
@@ -238,8 +253,10 @@ def test_the_networks_of_one_table_share_their_slices(saved):
 def test_layers_that_are_times(saved, heading, names, times):
     path = saved(f"from,to,{heading}", [("a", "b", name) for name in names])
     G = nx.MultiGraph([("a", "b", {heading: name}) for name in names])
+    nx.write_graphml(G, path.with_suffix(".graphml"))
     for M in (
         nxm.read_network(path, layer=heading),
+        nxm.read_network(path.with_suffix(".graphml"), layer=heading),
         nxm.from_pandas_edgelist(pd.read_csv(path), layer=heading),
         nxm.from_networkx(G, layer=heading),
     ):

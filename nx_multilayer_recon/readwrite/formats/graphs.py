@@ -18,6 +18,7 @@ from ..convert import LAYER_LIST
 from ..design import with_design_of_graph
 from ..files import File, TextFile
 from ..labels import labels_of
+from ..order import as_listed
 from ..values import Weights
 from .graph_syntax import PARSERS, Edge, GraphFile
 
@@ -75,6 +76,8 @@ def read_graph_layers(
     }
     network = with_declared(graphs, {label[node]: data for node, data in found.nodes.items()})
     network = with_design_of_graph(network, found.attributes, is_ours)
+    if attribute is not None and not is_ours:
+        as_listed(network, [attribute])
     file.n_rows = len(found.edges)
     file.notes += [f"left out {what}" for what in found.left_out]
     network.source = source_table([file])
