@@ -16,7 +16,7 @@ from .distances import pattern_distances
 from .tie_distances import related_sets, tie_dendrogram
 
 _N_REPLICATES = 16
-_MOST_REDRAWS = 400
+_MOST_REDRAWS = 128
 
 
 @dataclass(frozen=True)

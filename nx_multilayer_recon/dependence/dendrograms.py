@@ -77,7 +77,7 @@ def linkage(distances: np.ndarray, method: str) -> np.ndarray:
 
     if len(distances) < 2:
         return np.zeros((0, 4))
-    return hierarchy.linkage(distances[np.triu_indices(len(distances), 1)], method)
+    return hierarchy.linkage(distances[~np.tri(len(distances), dtype=bool)], method)
 
 
 def cut(tree: np.ndarray, n_groups: int) -> np.ndarray:

@@ -27,7 +27,7 @@ from .merging import Design, merged_network
 
 _LEAST_STABILITY = 0.6
 _LEAST_REPLICATES = 16
-_STABILITY_ERROR = 0.025  # the standard error at which no more replicates are drawn
+_STABILITY_ERROR = 0.05  # the standard error at which no more replicates are drawn
 _ALIKE_IN = {"ties": "the ties that they share", "nntuck": "how they link communities"}
 
 
@@ -51,7 +51,7 @@ class LayerGroups(HasTable):
     stability : float
         How well the groups come back, as a mean adjusted Rand index: 1 is always, and 0 is no
         better than chance. "ties" redraws the counts of shared ties, and "nntuck" its random
-        splits. The former goes on until the standard error is 0.025. It is NaN for other methods.
+        splits. The former goes on until the standard error is 0.05. It is NaN for other methods.
     method : str
     """
 

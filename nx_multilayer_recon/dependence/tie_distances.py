@@ -83,6 +83,6 @@ def _exceeds_noise(residuals: np.ndarray, variances: np.ndarray, n_parameters: i
     """Apply a chi-square test to the upper triangle."""
     from scipy.special import chdtrc
 
-    pairs = np.triu_indices(len(residuals), 1)
-    df = len(pairs[0]) - n_parameters
+    pairs = ~np.tri(len(residuals), dtype=bool)
+    df = np.count_nonzero(pairs) - n_parameters
     return df > 0 and chdtrc(df, (residuals**2 / variances)[pairs].sum()) <= _LEVEL

@@ -207,9 +207,9 @@ def test_stability_is_precise_and_hangs_on_no_order(data, monkeypatch):
     assert len({groups.stability for groups in found}) == 1
     assert len({frozenset(map(frozenset, groups.groups)) for groups in found}) == 1
 
-    generators = [np.random.default_rng(seed) for seed in range(1, 7)]
+    generators = [np.random.default_rng(seed) for seed in range(1, 13)]
     monkeypatch.setattr(np.random, "default_rng", lambda seed: generators.pop())
-    assert np.std([nxm.group_layers(M, seed=0).stability for _ in range(6)]) < 0.04
+    assert np.std([nxm.group_layers(M, seed=0).stability for _ in range(12)]) < 0.06
 
 
 def test_the_effects_by_node_hang_on_no_order():
