@@ -16,7 +16,7 @@ import numpy as np
 from networkx.utils import UnionFind
 
 from .._data.layers import is_igraph
-from .._data.nodes import is_blank
+from .._data.nodes import _are_equal, is_blank
 from .._data.unobserved import Unobserved, unobserved
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
@@ -75,25 +75,20 @@ def graph_records(network: MultilayerGraph, *, by_layer: bool) -> list[Record]:
 def split_attributes(network: MultilayerGraph) -> tuple[ByNode, dict[Hashable, ByNode]]:
     """Return the nodes' attributes that hold everywhere, and those that a layer has beyond them."""
     shared = network.node_attributes()
-    if _has_sides_by_layer(network):
+    if any(SIDE in own for own in shared.values()) and _has_sides_by_layer(network):
         for node, attributes in shared.items():
             if SIDE not in network._declared.get(node, {}):
                 attributes.pop(SIDE, None)
     by_layer: dict[Hashable, ByNode] = {}
     for layer, G in network.layers.items():
         for node, attributes in G.nodes(data=True):
+            usual = shared[node]
             for name, value in attributes.items():
-                usual = shared[node].get(name)
-                if value is usual or (name in shared[node] and _are_same(value, usual)):
+                if name in usual and (value is usual[name] or _are_equal(value, usual[name])):
                     continue
-                if not (np.ndim(value) == 0 and is_blank(value)):
+                if not (isinstance(value, str | float | None) and is_blank(value)):
                     by_layer.setdefault(layer, {}).setdefault(node, {})[name] = value
     return shared, by_layer
-
-
-def _are_same(a: Any, b: Any) -> bool:
-    is_equal = np.array_equal(a, b) if np.ndarray in (type(a), type(b)) else a == b
-    return isinstance(is_equal, bool | np.bool_) and bool(is_equal)
 
 
 def _has_sides_by_layer(network: MultilayerGraph) -> bool:
@@ -110,11 +105,12 @@ def _has_sides_by_layer(network: MultilayerGraph) -> bool:
 
 def member_records(layers: Mapping[Hashable, nx.Graph], own: Mapping[Any, ByNode]) -> list[Record]:
     """Return what edges do not show of each layer's nodes: the isolated, and `own` attributes."""
-    return [
-        {"layer": name, "source": node, "attributes": attributes}
-        for name, G in layers.items()
-        for node, attributes in ({node: {} for node in nx.isolates(G)} | own.get(name, {})).items()
-    ]
+    records = []
+    for name, G in layers.items():
+        members: ByNode = {node: {} for node in nx.isolates(G)}
+        for node, attributes in (members | own.get(name, {})).items():
+            records.append({"layer": name, "source": node, "attributes": attributes})
+    return records
 
 
 def packed(records: list[Any]) -> str | list[Any]:
@@ -205,7 +201,7 @@ def set_aside(
             if not is_whole or all(fields[at] == "" for at in places.values()):
                 yield line, fields
                 continue
-            record = {name: fields[at] for name, at in cells.items() if fields[at] != ""}
+            record: Record = {name: fields[at] for name, at in cells.items() if fields[at] != ""}
             if layer is not None:
                 record["layer"] = key_of_file
             builder.design.append(_checked(record, origin, line, fields[columns["target"]]))

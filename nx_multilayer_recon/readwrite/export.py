@@ -109,16 +109,19 @@ def to_pandas_edgelist(M: Network) -> "pd.DataFrame":
     """
     pd = require_extra("pandas", "pandas")
     columns = [*REQUIRED, "directed"]
+    reserved = {*columns, *DESIGN_COLUMNS}
     records = []
     network = observed(M)
     for name, G in network.layers.items():
+        directed = G.is_directed()
         for u, v, data in G.edges(data=True):
-            for clash in data.keys() & {*columns, *DESIGN_COLUMNS}:
+            for clash in data.keys() & reserved:
                 raise InputError(f"the edge attribute {clash!r} has the name of a column")
-            records.append(dict(zip(columns, (u, v, name, G.is_directed()), strict=True)) | data)
-    records += [dict.fromkeys(columns) | record for record in _declarations(network)]
+            records.append({"source": u, "target": v, "layer": name, "directed": directed, **data})
+    declarations = _declarations(network)
+    records += [dict.fromkeys(columns) | record for record in declarations]
     frame = pd.DataFrame(records) if records else pd.DataFrame(columns=columns)
-    for name in frame.columns.intersection([*REQUIRED, OTHER_END]):
+    for name in frame.columns.intersection([*REQUIRED, OTHER_END]) if declarations else ():
         if frame[name].hasnans:  # or whole numbers would turn into floats
             frame[name] = pd.Series([record.get(name) for record in records], dtype=object)
     if "weight" not in frame and any(role_of(name) == "weight" for name in frame):

@@ -129,7 +129,7 @@ def _counted_like(M: MultilayerGraph, ids: set[Hashable], file: TextFile) -> Mul
 
 
 def _numbered_from_one(M: MultilayerGraph) -> MultilayerGraph:
-    new = {at: at + 1 for at in range(len(M.nodes))}
+    new: dict[Hashable, Any] = {at: at + 1 for at in range(len(M.nodes))}
     layers = {name: nx.relabel_nodes(G, new) for name, G in M.layers.items()}
     network = M._like(layers, {new[node]: own for node, own in M._declared.items()})
     network.unobserved = None

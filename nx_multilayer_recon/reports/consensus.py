@@ -29,6 +29,7 @@ _FEWEST_REPORTS = 3  # of one pair: two give three figures for five unknowns
 _WIDEST = 0.5  # of the interval of a hit rate that still says something
 _VOTE = 0.2, 0.7, 0.05  # a density, a hit rate and a false alarm rate that put votes in order
 _OWN_TIES_ONLY = "each layer reports only one node's own ties, and so no pair has three reports"
+_UNKNOWN_RATES = (None, 0.0, 1.0) * 2
 _COLUMNS = (
     "layer", "reports", "hit rate", "hit low", "hit high",
     "false alarm rate", "false alarm low", "false alarm high",
@@ -185,7 +186,7 @@ def consensus(
         raise InputError("no layer reports any tie")
     tensor, impossible = within_sides(tensor)
     ego = egos(tensor)
-    n_self_reports = np.count_nonzero(ego != ANYONE)
+    n_self_reports = int(np.count_nonzero(ego != ANYONE))
     if n_self_reports:
         tensor = within_own_ties(tensor, ego)
 
@@ -200,7 +201,7 @@ def consensus(
 
     n_reports = tensor.layer_sizes()
     rows = [
-        (tensor.layers[k], int(n_reports[k]), *(fit.figures.get(k) or [None, 0.0, 1.0] * 2))
+        (tensor.layers[k], int(n_reports[k]), *fit.figures.get(k, _UNKNOWN_RATES))
         for k in np.searchsorted(np.sort(asked), asked)
     ]
     caption = _sentences(fit.doubt, fit.n_ties, fit.independence, level)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +14,7 @@ from .._data.tensor import Tensor
 from .._utils.arrays import common_refinement, distinct, entries_at, numbered, positions_among
 from .._utils.memory import require_memory
 
+_MOST_DENSE = 1 << 15  # patterns times layers
 _BYTES_PER_PAIR = 100  # while the pairs are counted
 _BYTES_PER_PAIR_AND_MASK = 12
 
@@ -65,7 +68,7 @@ class Tally:
         layer_keys = rng.integers(2**64, size=tensor.n_layers, dtype=np.uint64)
         keys = view_keys + says_yes.astype(np.uint64) @ layer_keys
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
-        is_seen = observes.any(axis=0)[first]
+        is_seen = observes[:, first].any(axis=0)
         first = first[is_seen]
         _, first_of_view, view = np.unique(view_keys[first], return_index=True, return_inverse=True)
         return cls(
@@ -80,15 +83,22 @@ class Tally:
     def n_layers(self) -> int:
         return len(self.group)
 
+    @cached_property
+    def _yes(self) -> tuple[Any, Any]:
+        """`says_yes` and its transpose, whose products are faster with dense arrays if small."""
+        is_small = len(self.n_pairs) * self.n_layers <= _MOST_DENSE
+        matrix = self.says_yes.toarray() if is_small else self.says_yes
+        return matrix, matrix.T
+
     def sum_over_layers(self, if_yes: np.ndarray, if_no: np.ndarray) -> np.ndarray:
         """Return each pattern's sum of the layers' values for the answers that they give."""
         if_all_no = self.observes @ np.bincount(self.group, if_no)
-        return if_all_no[self.view] + self.says_yes @ (if_yes - if_no)
+        return if_all_no[self.view] + self._yes[0] @ (if_yes - if_no)
 
     def sum_over_patterns(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each layer's sum of the weights where it says yes, and where it says anything."""
         in_group = np.bincount(self.view, weights) @ self.observes
-        return weights @ self.says_yes, in_group[self.group]
+        return self._yes[1] @ weights, in_group[self.group]
 
     def votes(self) -> tuple[np.ndarray, np.ndarray]:
         """Return for each pattern how many layers say yes, and how many say anything."""

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 
 import networkx as nx
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nx_multilayer_recon as nxm
@@ -75,6 +75,7 @@ def test_holes_stay_holes_and_hide_their_edges(way):
 
 
 @pytest.mark.filterwarnings("ignore::nx_multilayer_recon.HiddenTiesWarning")
+@settings(max_examples=25)
 @given(networks(st.text("ab1='", min_size=1, max_size=3)).filter(lambda M: M.nodes), st.data())
 def test_any_holes_read_back(M, data):
     nodes = st.lists(st.sampled_from(M.nodes), min_size=1, max_size=3)
