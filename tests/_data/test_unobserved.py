@@ -1,11 +1,10 @@
-import inspect
 import pickle
 import tracemalloc
 
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import nx_multilayer_recon as nxm
@@ -14,73 +13,21 @@ from .. import dense
 from ..masks import FORMS, unknown
 
 QUICK = {"n_init": 2, "max_iter": 20, "tol": 0, "seed": 0}
-# Every public function that takes missing=, with what else it needs.
-CALLS = {
-    "fit_nntuck": QUICK,
-    "nntuck_link_prediction": QUICK | {"layer": 0},
-    "cross_validate_nntuck": QUICK | {"n_folds": 2},
-    "select_nntuck": QUICK | {"n_communities": 2, "n_folds": 2},
-    "reconstruct_layer": QUICK | {"layer": 0, "prior": "published"},
-    "map_link_prediction": QUICK | {"layer": 0},
-    "layer_dependence": QUICK | {"n_communities": 2, "alpha": 0.5},
-    "layer_dependence_test": QUICK | {"null": "dependent", "n_layer_groups": 1},
-    "layer_similarity": {"feature": nx.degree_centrality},
-    "compare_layers": {"seed": 0},
-    "group_layers": {"seed": 0},
-    "layers_to_keep": {"n": 1},
-    "shared_ties": {"given": "communities", "seed": 0},
-    "regress_layer": {"layer": 0, "n_permutations": 9, "seed": 0},
-    "fit_link_model": {"layer": 0, "seed": 0},
-    "predict_links": {"layer": 0, "seed": 0},
-    "top_links": {"layer": 0, "predictor": nx.resource_allocation_index},
-    "evaluate_link_prediction": {"layer": 0, "predictor": nx.jaccard_coefficient, "seed": 0},
-    "layer_overlap_index": {"layer": 0},
-    "l3_index": {"layer": 0},
-    "fit_link_models": {"seed": 0},
-    "fit_forecast": {"seed": 0},
-    "fit_weight_model": {"layer": 0, "seed": 0},
-    "predict_weights": {"layer": 0, "ebunch": [(0, 1), (5, 2)], "seed": 0},
-    "reconstruct_flows": {
-        "layer": 0,
-        "out_totals": dict.fromkeys(range(20), 100),
-        "in_totals": dict.fromkeys(range(20), 100),
-    },
-    "consensus": {},
-    "multiplex_adamic_adar_index": {"layer": 0},
-    **{name: {} for name in nxm.measures.__all__},
-}
 
 
-def outcome(name, M, **options):
-    """Return all that a result holds, so that a stored value would show too."""
-    result = getattr(nxm, name)(M, **CALLS[name], **options)
-    return pickle.dumps(list(result) if hasattr(result, "__next__") else result)
-
-
-def test_the_property_below_covers_every_function():
-    functions = filter(inspect.isfunction, vars(nxm).values())
-    assert {f.__name__ for f in functions if "missing" in inspect.signature(f).parameters} == {
-        *CALLS
-    }
-
-
-@pytest.mark.parametrize("name", CALLS)
-@settings(max_examples=9)
 @given(
     st.sampled_from(FORMS), st.booleans(), st.booleans(),
     st.sampled_from([0, 7.5, np.nan, -np.inf]), st.integers(0, 10**6),
 )  # fmt: skip
-def test_whatever_lies_under_the_mask_changes_nothing(name, form, directed, as_graphs, value, seed):
+def test_whatever_lies_under_the_mask_changes_nothing(form, directed, as_graphs, value, seed):
     A, (missing, hidden) = dense.random_counts(3, 20, directed, seed), unknown(form, 3, 20, seed)
     hidden = hidden if directed or not as_graphs else hidden | hidden.mT
     networks = [A, np.where(hidden & ~np.eye(20, dtype=bool), value, A)]
     if as_graphs:
         kind = nx.DiGraph if directed else nx.Graph
         networks = [[nx.from_numpy_array(a, create_using=kind) for a in B] for B in networks]
-    options = (
-        {} if name.endswith(("index", "ties", "forecast", "consensus")) else {"weight": "weight"}
-    )
-    first, second = (outcome(name, M, missing=missing, **options) for M in networks)
+    fits = (nxm.fit_nntuck(M, missing=missing, weight="weight", **QUICK) for M in networks)
+    first, second = map(pickle.dumps, fits)  # so that a stored value would show too
     assert first == second
 
 

@@ -74,6 +74,8 @@ class Answer:
         return changed
 
     def _plain(self, value):
+        if isinstance(value, str) and " + " in value:  # a merged layer is named after its parts
+            return " + ".join(sorted(self._in_plain_words(value).split(" + ")))
         return self._case.plain[value] if self._is_label(value) else value
 
     def _in_plain_words(self, text):
@@ -201,6 +203,7 @@ class Answer:
             ends = self._plain(u), self._plain(v)
             ends = ends if G.is_directed() else sorted(ends)
             numbers = {"weight": 1} | data
+            numbers.pop("_igraph_index", None)
             layer = [self._plain(numbers.pop("layer"))] if "layer" in data else []
             for name, value in numbers.items():
                 self._add(value, _joined(field, f"edges.{name}"), (*key, *layer, *ends))
@@ -210,9 +213,11 @@ class Answer:
         self._add_graph(graph.to_networkx(vertex_attr_hashable="name" * has_names), field, key)
 
     def _add_network(self, M, field, key):
+        holes = holes_of(M)
         for name, G in M.layers.items():
-            self._add_graph(G, field, (*key, self._plain(name)))
-        for layer, u, v in holes_of(M):
+            observed = nx.restricted_view(G, [], [(u, v) for layer, u, v in holes if layer == name])
+            self._add_graph(observed if holes else G, field, (*key, self._plain(name)))
+        for layer, u, v in holes:
             place = tuple(map(self._plain, (layer, u, v)))
             self.facts[_joined(field, "unobserved")][*key, *place] = True
         times = M.times or {}

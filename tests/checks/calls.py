@@ -15,7 +15,7 @@ PUBLIC = {name: getattr(nxm, name) for name in nxm.__all__}
 
 def _dispatched(function):
     def on_layer(M, layer):
-        return function(M, layer=layer)
+        return function(M if isinstance(M, nxm.Study) else nxm.MultilayerGraph(M), layer=layer)
 
     return on_layer
 
@@ -42,7 +42,7 @@ for _name, _option, _values in [
         FUNCTIONS[f"{_name}:{_value}"] = partial(FUNCTIONS[_name], **{_option: _value})
 
 CHEAP = {
-    "n_init": 3, "n_folds": 2, "n_repeats": 2, "n_permutations": 39,
+    "n_init": 2, "n_folds": 2, "n_repeats": 2, "n_permutations": 39,
     "n_resamples": 39, "progress": False,
 }  # fmt: skip
 
@@ -98,6 +98,8 @@ class Arguments:
                 keywords[key] = optional[key]
             elif key == "n_communities" and parameter.kind != parameter.KEYWORD_ONLY:
                 keywords[key] = 2
+            elif key == "alpha" and parameter.default == 0.05:
+                keywords[key] = 0.2  # which takes fewer permutations
             elif key == "n" and parameter.default in (5, 10):
                 keywords[key] = 10_000  # a whole ranking, since a cut may fall within a tie
         return keywords
@@ -106,15 +108,13 @@ class Arguments:
         case = self._case
         options = CHEAP | {"seed": case.seed, "n_jobs": case.n_jobs}
         if case.kind in ("weighted", "holes"):
-            options["weight"] = "weight"
+            options |= {"weight": "weight", "coupling": case.weight_unit}
         if case.attributes:
             options |= {"attributes": case.attributes, "same": case.attributes[:1]}
         if self._called.startswith("write_"):
             options.pop("attributes", None)
         if self._called == "from_arrays":
             options["nodes"] = nxm.MultilayerGraph(self._network).nodes
-        if self._called == "read_study":
-            options["network"] = "network"
         if case.kind == "holes" and case.container == "dict":
             options["missing"] = case.holes
         return options
@@ -150,7 +150,7 @@ class Arguments:
 
     def other(self):
         if self._called.startswith("Fingerprint"):
-            return nxm.simhash(self.H(), self.feature(), seed=self._case.seed)
+            return nxm.simhash(self.H(), seed=self._case.seed)
         return self._network
 
     def G(self):
@@ -176,14 +176,20 @@ class Arguments:
         """Return where to write or, for a reader, the file of the writer of the same name."""
         path = self._folder / ("network.mpx" if "mpx" in self._called else "network.csv")
         if self._called.startswith(("read_", "load_")):
-            writer = re.sub("network|study", "edgelist", self._called).replace("read_", "write_")
+            writer = self._called.replace("network", "edgelist").replace("read_", "write_")
             if not writer.startswith("write_") or writer not in PUBLIC:
                 raise CannotCall(f"nothing writes what {self._called} reads")
-            is_study = self._called == "read_study"
-            PUBLIC[writer](_as_study(self._network) if is_study else self._network, path)
+            PUBLIC[writer](self._network, path)
         return path
 
-    paths = path
+    def paths(self):
+        if self._called != "read_study":
+            return self.path()
+        study = _as_study(self._network)
+        paths = {name: self._folder / f"{name}.csv" for name in study}
+        for name, path in paths.items():
+            nxm.write_edgelist(study[name], path)
+        return paths
 
     # Its parts
 
@@ -225,7 +231,7 @@ class Arguments:
 
     def out_totals(self):
         """Two-mode layers need sides with equal totals."""
-        totals = [10] * 13 + [13] * 10
+        totals = [200] * 13 + [260] * 10
         unit = self._case.weight_unit
         return {node: n * unit for node, n in zip(self._labelled(NODES), totals, strict=True)}
 
@@ -233,9 +239,6 @@ class Arguments:
 
     def predictor(self):
         return nxm.layer_overlap_index
-
-    def feature(self):
-        return "degree"
 
     def n(self):
         return 17

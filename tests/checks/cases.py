@@ -4,7 +4,7 @@ import datetime
 import pickle
 import random
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, permutations
 
 import networkx as nx
@@ -18,6 +18,7 @@ LAYERS = ("work", "lunch", "advice", "sport")
 YEARS = dict(zip(LAYERS, (2001, 2002, 2004, 2007), strict=True))
 SIDE = {node: int(number >= 13) for number, node in enumerate(NODES)}
 SILENT = dict(zip(LAYERS, (NODES[3:5], NODES[3:4], NODES[3:6], NODES[3:5]), strict=True))
+SECRET = 7654.321  # a weight inside the holes
 
 KINDS = (
     "undirected", "directed", "mixed", "weighted", "two-mode", "holes", "timed", "attributes",
@@ -138,12 +139,15 @@ class Case:
         for node in self._order("nodes"):
             G.add_node(self.label[node], **self._attributes_of(node, layer))
 
-        edges = _planted_edges(layer, is_directed, network)
+        edges = list(_planted_edges(layer, is_directed, network))
         if self.kind == "two-mode":
             edges.append((NODES[0], NODES[-1], 1))  # without a tie, only a mark could tell its side
             edges = [(u, v, weight) for u, v, weight in edges if SIDE[u] != SIDE[v]]
-        if self.kind == "holes" and not self.fills_holes:
+        if self.kind == "holes":
             edges = [(u, v, weight) for u, v, weight in edges if u not in SILENT[layer]]
+        if self.fills_holes:
+            values = zip(NODES[10:], (SECRET, SECRET, np.nan, -np.inf), strict=False)
+            edges += [(u, v, value) for v, value in values for u in SILENT[layer]]
         if self.shuffled == "rows":
             random.Random(0).shuffle(edges)
             edges = edges if is_directed else [(v, u, weight) for u, v, weight in edges]
@@ -163,6 +167,7 @@ class Case:
         return {}
 
 
+@cache
 def _planted_edges(layer, is_directed, network):
     """Draw two communities. Layers share ties, two by two, and the last node has none."""
     position = LAYERS.index(layer)

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import struct
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ import nx_multilayer_recon as nxm
 
 from .answers import Answer, gaps, holes_of
 from .calls import FUNCTIONS, PUBLIC, Arguments, parameters, returning
-from .cases import KINDS, LAYERS, NODES, SIDE, SILENT, TIMED, UNTIMED, WITH_WEIGHTS, Case
+from .cases import KINDS, LAYERS, NODES, SECRET, SIDE, SILENT, TIMED, UNTIMED, WITH_WEIGHTS, Case
 
 _MOST_SEEDS = 8
 _ROUNDING = 1e-6
@@ -29,6 +30,7 @@ TRUE_REFUSALS = {
     r"no node has the attribute": [kind for kind in KINDS if not Case(kind).attributes],
     r"no edge has the (weight )?attribute": set(KINDS) - set(WITH_WEIGHTS),
     r"unobserved|nobody looked": ["holes"],
+    r"result for a Study": set(KINDS) - {"study"},
     r"two-mode": ["two-mode"],
     r"all be directed, or all undirected": ["mixed"],
     r"\btimes\b": KINDS,
@@ -57,10 +59,17 @@ def _call(name, case, arguments, folder):
     keywords = arguments.fill(FUNCTIONS[name], name)
     result = FUNCTIONS[name](**keywords)
     if name == "write_links":
-        return keywords["path"].read_text(encoding="utf-8")
+        return len(keywords["path"].read_text(encoding="utf-8").splitlines())
+    if name == "to_pandas_edgelist":
+        return nxm.from_pandas_edgelist(result)
     if result is None:  # a writer is judged by what can be read back
         return (nxm.read_study if case.kind == "study" else nxm.read_network)(keywords["path"])
-    if case.result_through == "pickle" and not isinstance(result, Iterator | Figure):
+    is_stored = not isinstance(result, Iterator | Figure)
+    if case.fills_holes and is_stored and not isinstance(result, nxm.MultilayerGraph | nxm.Study):
+        stored = pickle.dumps(result)
+        for layout in ("<d", ">d"):  # as NumPy and as Python store a float
+            assert struct.pack(layout, SECRET) not in stored, "it holds a value from a hole"
+    if case.result_through == "pickle" and is_stored:
         return pickle.loads(pickle.dumps(result))
     if case.result_through == "file" and hasattr(result, "save"):
         result.save(folder / "result")
@@ -149,9 +158,12 @@ class Same:
     loose: bool = False
     both: dict = field(default_factory=dict)  # what the two cases have in common
     needs: str = ""  # a parameter of the function
+    promise: str = ""  # words of its docstring
 
     def applies(self, name):
-        return not self.needs or self.needs in parameters(FUNCTIONS[name])
+        function = FUNCTIONS[name]
+        words = " ".join((getattr(function, "func", function).__doc__ or "").split())
+        return self.promise in words and (not self.needs or self.needs in parameters(function))
 
     def __call__(self, name, kind):
         cases = Case(kind, **self.both), Case(kind, **self.both | self.change)
@@ -187,7 +199,7 @@ class Same:
         found = gaps(old, new)
         if unit := self.change.get("weight_unit"):
             converted = {key: x / unit if isinstance(x, float) else x for key, x in new.items()}
-            return min(found, gaps(old, converted), key=_mean)
+            return {key: min(found[key], gap) for key, gap in gaps(old, converted).items()}
         return found
 
     def _is_as_between_seeds(self, name, cases, where):
@@ -199,6 +211,8 @@ class Same:
                 within = max(_mean(gaps(*two)) for x in (old, new) for two in combinations(x, 2))
                 if min(_mean(self._gaps(*two)) for two in product(old, new)) <= within:
                     return True
+            if seed >= 3 and not within:  # this field is not random
+                break
         return False
 
 
@@ -210,8 +224,8 @@ def _is_random(name):
     return "seed" in parameters(FUNCTIONS[name]) or name.startswith("draw_")
 
 
-def _container(container, *kinds):
-    return Same({"container": container}, kinds, both={"labels": "numbers"}, needs="M")
+def _container(container, *kinds, loose=False):
+    return Same({"container": container}, kinds, loose, both={"labels": "numbers"}, needs="M")
 
 
 _PLAIN = "undirected", "directed", "weighted"
@@ -228,7 +242,8 @@ CHECKS = {
     "dict": Same({"container": "dict"}, tuple(set(UNTIMED) - {"holes"}), needs="M"),
     "missing=": Same({"container": "dict"}, ("holes",), needs="missing"),
     "list": _container("list", *_PLAIN, "mixed", "two-mode", "attributes"),
-    "array": _container("array", *_PLAIN, "holes"),
+    "array": _container("array", *_PLAIN),
+    "masked array": _container("array", "holes", loose=True),
     "sparse": _container("sparse", *_PLAIN),
     "igraph": _container("igraph", *_PLAIN, "mixed", "two-mode", "attributes"),
     "unit of weight": Same({"weight_unit": 2**-10}, ("weighted",), loose=True),
@@ -237,12 +252,23 @@ CHECKS = {
     "inside holes": Same({"fills_holes": True}, ("holes",)),
     "undeclared sides": Same({"declares_sides": False}, ("two-mode",)),
     "second call": Same({"repeat": 1}),
+    "no seed": Same({"seed": None}, promise="No seed means 0"),
     "n_jobs": Same({"n_jobs": 2}, needs="n_jobs"),
     "pickled network": Same({"network_through": "pickle"}),
     "pickled result": Same({"result_through": "pickle"}),
     "saved network": Same({"network_through": "file"}, _ONE_NETWORK, loose=True),
     "saved result": Same({"result_through": "file"}),
 }
+
+# Several changes in one call, for the functions that are too slow to take them one by one.
+AT_ONCE = {
+    "several at once": ("order of rows", "inside holes", "n_jobs", "pickled result"),
+    "labels and order": ("labels", "order of nodes"),
+}
+for _name, _parts in AT_ONCE.items():
+    _changes = {key: x for part in _parts for key, x in CHECKS[part].change.items()}
+    _kinds = set(KINDS).intersection(*(CHECKS[part].kinds for part in _parts))
+    CHECKS[_name] = Same(_changes, tuple(_kinds), loose=CHECKS[_parts[0]].loose)
 
 
 def kinds_for(check, name):

@@ -33,14 +33,73 @@ EXEMPTIONS = [
     ),
     Exemption(
         ["nx.pagerank", "nx.degree_centrality"],
-        ["answer", "dict", "list", "array", "sparse", "igraph"],
+        ["answer"],
         "NetworkX hands a call to this package only for a MultilayerGraph.",
+        kinds=("study",),
     ),
     Exemption(
         ["fit_forecast"],
         ["order of layers"],
         "Without times, the order in which the user wrote the layers is their order in time.",
         kinds=UNTIMED,
+    ),
+    Exemption(
+        ["fit_nntuck"],
+        ["order of layers"],
+        "Each layer of an independent model has its own pattern, which is numbered as it is.",
+        fields=("layer_shares.pattern *",),
+    ),
+    Exemption(
+        ["fit_nntuck"],
+        ["design"],
+        "A sample is drawn for every pair, and a fit keeps no attributes but the sides.",
+        fields=("sample",),
+        kinds=("holes", "attributes", "waves"),
+    ),
+    Exemption(
+        ["from_arrays"],
+        ["design"],
+        "Plain matrices hold nothing but edges.",
+    ),
+    Exemption(
+        ["simhash", "simhash_similarity"],
+        ["inside holes"],
+        "They take single graphs, which have no holes.",
+    ),
+    Exemption(
+        ["write_edgelist", "write_mpx", "read_edgelist", "read_mpx", "read_network", "read_study"],
+        ["labels"],
+        "A file holds only labels that are ints or strings, and the writers refuse others.",
+        fields=("",),
+    ),
+    Exemption(
+        ["reconstruct_layer:published"],
+        ["labels", "labels and order", "unit of weight"],
+        "The paper's prior weighs layers by a hash of the labels, and takes weights for counts.",
+    ),
+    Exemption(
+        ["MultilayerGraph"],
+        ["undeclared sides"],
+        "Sides that were only recognised are not written into the user's attributes.",
+        fields=("node_attributes.bipartite",),
+    ),
+    Exemption(
+        ["group_layers"],
+        ["order of layers"],
+        "SciPy's linkage numbers layers by position. The quality has an entry per cut, not layer.",
+        fields=("*linkage", "*quality"),
+    ),
+    Exemption(
+        ["fit_weight_model", "predict_weights"],
+        ["array", "sparse"],
+        "An array's entries are weights, also where a graph has none.",
+        kinds=("undirected", "directed"),
+    ),
+    Exemption(
+        ["fit_nntuck", "cross_validate_nntuck", "select_nntuck", "reconstruct_layer"],
+        ["unit of weight"],
+        "A Poisson likelihood takes weights for counts.",
+        fields=("*log_likelihood", "log_posterior"),
     ),
 ]
 

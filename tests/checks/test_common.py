@@ -6,14 +6,34 @@ import pytest
 
 from .calls import FUNCTIONS
 from .cases import Case
-from .checks import CHECKS, Same, answer, kinds_for
+from .checks import AT_ONCE, CHECKS, Same, answer, kinds_for
 from .exemptions import EXEMPTIONS, is_exempt
+
+# By default these take fewer kinds, and several changes at once. They refit many times in a call.
+SLOW = (
+    "fit_forecast", "fit_link", "fit_weight", "group_layers", "layer_dependence", "select_",
+    "cross_validate", "reconstruct_layer", "layer_similarity:nntuck", "shared_ties:",
+)  # fmt: skip
+# These are slow too, and only pass on what a function above has found.
+WRAPPERS = "draw_", "map_link", "predict_", "top_links"
 
 
 def chosen_kinds(name, check, wants_all):
     """By default a function meets each kind, and each change on one kind that it answers for."""
     kinds = kinds_for(check, name)
-    if wants_all or not isinstance(CHECKS[check], Same):
+    if wants_all:
+        return [] if check in AT_ONCE else kinds
+    is_change = isinstance(CHECKS[check], Same)
+    is_slow = name.startswith(SLOW + WRAPPERS)
+    if is_change and is_slow != (check in AT_ONCE):
+        return []
+    if name.startswith(WRAPPERS):
+        kinds = [kind for kind in kinds if kind in ("holes", "two-mode", "study")]
+        return [] if check == "labels and order" else kinds
+    if is_slow:
+        kinds = [kind for kind in kinds if kind in ("holes", "two-mode", "timed", "study")]
+        kinds = kinds[:3] if is_change else kinds  # a Study costs as much as three networks
+    if not is_change:
         return kinds
     answered = [kind for kind in kinds if "" not in answer(name, Case(kind)).refusals]
     return random.Random(f"{name} {check}").sample(answered, min(1, len(answered)))

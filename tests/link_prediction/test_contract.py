@@ -1,7 +1,5 @@
-"""What every predictor promises, on every kind of network."""
+"""Which pairs a predictor scores, and that nothing leaks into the scores."""
 
-import copy
-import inspect
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -43,8 +41,8 @@ pytestmark = pytest.mark.parametrize("predictor", PREDICTORS.values(), ids=PREDI
 
 
 @pytest.mark.parametrize("layers", NETWORKS.values(), ids=NETWORKS)
-def test_default_scores_every_non_edge_and_changes_nothing(predictor, layers):
-    before, target = copy.deepcopy(layers), layers[0].copy()
+def test_default_scores_every_non_edge(predictor, layers):
+    target = layers[0].copy()
     target.add_nodes_from(nxm.MultilayerGraph(layers).nodes)
     links = predictor(layers, layer=0)
     assert isinstance(links, Iterator)
@@ -53,7 +51,6 @@ def test_default_scores_every_non_edge_and_changes_nothing(predictor, layers):
     assert {key(link[:2]) for link in links} == set(map(key, nx.non_edges(target)))
     assert len(links) == len(list(nx.non_edges(target)))
     assert all(type(score) is float and 0 <= score < math.inf for *_, score in links)
-    assert all(map(nx.utils.graphs_equal, before, layers))
 
 
 @pytest.mark.parametrize("name", ["undirected", "directed", "mixed"])
@@ -79,12 +76,6 @@ def test_errors_come_at_the_call(predictor, toy):
         predictor(toy, layer="pth")
     with pytest.raises(nxm.InputError, match="pairs of nodes"):
         predictor(toy, [(0, 1, 2)], layer="path")
-
-
-def test_the_same_call_repeats_on_any_number_of_threads(predictor):
-    threads = {"n_jobs": 2} if "n_jobs" in inspect.signature(predictor).parameters else {}
-    layers = NETWORKS["undirected"]
-    assert list(predictor(layers, layer=0)) == list(predictor(layers, layer=0, **threads))
 
 
 @pytest.mark.parametrize("scheme", ["edge", "pair", "tube", "node"])
