@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import networkx as nx
@@ -82,7 +83,7 @@ def _summed(tensor: Tensor, members: Sequence[Hashable]) -> nx.Graph:
         has_node[tensor.members.get(name, slice(None))] = True
     nodes = np.flatnonzero(has_node)
     summed = tensor.weighted_sum(1.0 * is_member)[nodes][:, nodes]
-    return array_to_networkx(summed, directed, [tensor.nodes.labels[node] for node in nodes])
+    return array_to_networkx(summed, directed, list(compress(tensor.nodes.labels, has_node)))
 
 
 def _set_attributes(

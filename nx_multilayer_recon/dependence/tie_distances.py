@@ -84,5 +84,5 @@ def _exceeds_noise(residuals: np.ndarray, variances: np.ndarray, n_parameters: i
     from scipy.special import chdtrc
 
     pairs = ~np.tri(len(residuals), dtype=bool)
-    df = np.count_nonzero(pairs) - n_parameters
+    df = math.comb(len(residuals), 2) - n_parameters
     return df > 0 and chdtrc(df, (residuals**2 / variances)[pairs].sum()) <= _LEVEL
