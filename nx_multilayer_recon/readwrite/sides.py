@@ -18,6 +18,10 @@ from .layer_rows import Pair
 # Among nodes of one kind, a cycle is as likely to be odd as even, and an odd one puts a node into
 # both columns. So this many independent cycles keep the columns apart once in a thousand tables.
 _LEAST_CYCLES = 10
+# Such a node with two edges is in both columns at least one time in three, even if each row is
+# sorted. So this many in each column keep them apart less often still.
+_LEAST_RECURRING = 10
+_LEAST_EXPECTED = 7  # sources among the targets; to find none then has a chance of exp(-7)
 _LEAST_LABELS = 10  # fewer may share none with other layers and still be of their kind
 _FIRST_ROWS = 200
 
@@ -54,7 +58,7 @@ def mark_sides(
             "labels of one, as in u1 and i1; otherwise leave out ",
             Remedy(two_mode=True),
         )
-    shown = {kind for ends, pairs in between.items() if _has_cycles(pairs) for kind in ends}
+    shown = {kind for ends, pairs in between.items() if _is_beyond_chance(pairs) for kind in ends}
     if not (shown or is_asked):
         return
 
@@ -107,15 +111,26 @@ def _pairs_between(layers: list[Collection[Pair]], kinds: list[int]) -> dict[End
     """Pool the edges of the layers that join the same two kinds, whichever is the source."""
     between: dict[Ends, set[Pair]] = defaultdict(set)
     for pairs, source, target in zip(layers, kinds[::2], kinds[1::2], strict=True):
-        if source < target:
-            between[source, target].update(pairs)
-        elif target < source:
+        if (target, source) in between:
             between[target, source].update((v, u) for u, v in pairs)
+        elif source != target:
+            between[source, target].update(pairs)
     return between
 
 
-def _has_cycles(pairs: set[Pair]) -> bool:
-    """Trees are no evidence: a few respondents who name outsiders give them too."""
+def _is_beyond_chance(pairs: set[Pair]) -> bool:
+    """Tell whether nodes of one kind would hardly have kept to their columns like this."""
+    sources, targets = (Counter(map(itemgetter(end), pairs)).values() for end in (0, 1))
+
+    # A few respondents may all name outsiders. Capture and recapture among those named gives the
+    # size of the population, and so the number of times that a respondent should have been named.
+    n_recaptures = sum(degree * (degree - 1) for degree in targets)
+    if n_recaptures * (len(sources) - 1) / len(pairs) < _LEAST_EXPECTED:
+        return False
+
+    # Rows that are sorted or sparse also keep the columns apart, but they form mere stars.
+    if all(sum(degree > 1 for degree in side) >= _LEAST_RECURRING for side in (sources, targets)):
+        return True
     n_surplus = len(pairs) - len(set(chain.from_iterable(pairs)))
     if n_surplus >= _LEAST_CYCLES:
         return True

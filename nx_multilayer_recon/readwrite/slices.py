@@ -162,9 +162,10 @@ class Slicing:
         return np.floor(np.round(values / self._length, 9))
 
     def _refuse_small_numbers(self) -> None:
-        """Years or counts of days would all fall into the first slice of 1970."""
+        """Years, or a spreadsheet's counts of days, would all fall into one slice of 1970."""
         length = self._length * (31 * _DAY if self._unit == "months" else 1)
-        if self._kind == "numbers" and self._farthest < length:
+        least = max(length, _DAY) if len(self._seen) == 1 else length
+        if self._kind == "numbers" and self._farthest < least:
             raise InputError(
                 f"the times are at most {self._farthest:g}, so they are hardly Unix seconds. "
                 "Give the length of a slice in their own unit, as in ",
@@ -250,7 +251,7 @@ def _moment(cell: Any, blame: Blame) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        cause = "is no date"
+        cause = "is no ISO date"
         if _YEAR_LAST.match(text):
             cause = "is in a form that may have the day or the month first"
         raise blame(

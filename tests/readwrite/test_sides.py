@@ -47,9 +47,16 @@ def test_sparse_and_sorted_tables_of_one_mode_are_left_alone(saved, n_edges):
         assert {side for _, side in kinds(M)} == {None}
 
 
+def test_recurring_labels_are_evidence_without_any_cycle(saved):
+    chain = [(f"p{i}", f"b{i + step}", "x") for i in range(12) for step in (0, 1)]
+    assert kinds(nxm.read_network(saved(HEADER, chain))) == TWO
+
+
 def test_respondents_who_name_outsiders_are_of_one_mode(saved):
     M = nxm.read_network(saved(HEADER, [(f"p{i // 5}", f"p{100 + i}", "x") for i in range(100)]))
     assert kinds(M) == {("p", None)}
+    overlapping = [(f"p{i}", f"p{100 + 7 * i + j}", "x") for i in range(10) for j in range(10)]
+    assert kinds(nxm.read_network(saved(HEADER, overlapping))) == {("p", None)}
 
 
 @pytest.mark.parametrize("two_mode", [None, True])

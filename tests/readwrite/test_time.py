@@ -120,11 +120,12 @@ def test_the_names_of_slices(times, every, names):
     [
         (["01/02/2024"], "day", "line 2.*day or the month first"),
         (["01/02/2024"], None, "day or the month first"),
-        (["2024-01-01", "2024-02-30"], "day", "line 3.*no date"),
+        (["2024-01-01", "2024-02-30"], "day", "line 3.*no ISO date"),
         ([1, "nan"], 1, "line 3.*no plain number"),
         ([1, ""], 1, "line 3.*has no time"),
         ([1_700_000_000_000], "day", "milliseconds"),
         ([2011, 2012], "month", "hardly Unix seconds"),
+        ([45292.4, 45361.5], "hour", "hardly Unix seconds"),
         (["2024-01-01"], 7, "needs a unit"),
         (["spring", "fall"], None, "do not tell their order"),
         (["1024-01-01", "2024-01-01"], "hour", "the limit is 100,000"),
