@@ -183,7 +183,8 @@ def set_aside(
     layer: LayerRows | None,
 ) -> tuple[Rows, list[int]]:
     """Give a table's rows of design to the builder. Return the other rows, and those columns."""
-    places = {name: rows.header.index(name) for name in DESIGN_COLUMNS if name in rows.header}
+    headings = [str(name).casefold() for name in rows.header]
+    places = {name: headings.index(name) for name in DESIGN_COLUMNS if name in headings}
     if not places:
         return rows, []
     if "layer" not in columns or "time" in columns:

@@ -214,3 +214,8 @@ def test_mpx_keeps_each_waves_attributes_and_only_the_times_that_names_tell():
     M = nxm.MultilayerGraph(years, times=list(years))
     for layer in (None, *years):
         assert WAYS["mpx"](M).node_attributes(layer) == M.node_attributes(layer)
+
+
+def test_the_columns_of_design_may_be_in_capitals():
+    header, rows = as_text(survey()).split("\n", 1)
+    assert entries(read_text(f"{header.upper()}\n{rows}")) == entries(survey())

@@ -181,7 +181,7 @@ def write_edgelist(
             plain(name) in WORDINGS
             or role_of(name) == "other layer"
             or name.startswith(NODE_PREFIX)
-            or name in DESIGN_COLUMNS
+            or name.casefold() in DESIGN_COLUMNS
         ):
             raise InputError(
                 f"the attribute {name!r} has the name of a column; pass attributes=False"
