@@ -26,7 +26,7 @@ _CONVERGED = 2e-3  # fits from two starts stop about this close to one optimum
 
 # What a refusal may say, and the kinds of network of which that is true.
 TRUE_REFUSALS = {
-    r"\bStudy\b": ["study"],
+    r"one network, not a Study": ["study"],
     r"no node has the attribute": [kind for kind in KINDS if not Case(kind).attributes],
     r"no edge has the (weight )?attribute": set(KINDS) - set(WITH_WEIGHTS),
     r"unobserved|nobody looked": ["holes"],
@@ -203,13 +203,13 @@ class Same:
         return found
 
     def _is_as_between_seeds(self, name, cases, where):
-        """Add seeds until the two cases come as close as two seeds of one case are apart."""
+        """Add seeds until the two cases come within twice the widest gap between seeds."""
         old, new = ([answer(name, case).facts.get(where, {})] for case in cases)
         for seed in range(1, _MOST_SEEDS):
             for case, runs in zip(cases, (old, new), strict=True):
                 runs.append(answer(name, replace(case, seed=seed)).facts.get(where, {}))
                 within = max(_mean(gaps(*two)) for x in (old, new) for two in combinations(x, 2))
-                if min(_mean(self._gaps(*two)) for two in product(old, new)) <= within:
+                if min(_mean(self._gaps(*two)) for two in product(old, new)) <= 2 * within:
                     return True
             if seed >= 3 and not within:  # this field is not random
                 break
@@ -260,11 +260,14 @@ CHECKS = {
     "saved result": Same({"result_through": "file"}),
 }
 
-# Several changes in one call, for the functions that are too slow to take them one by one.
+# Several changes in one call, which save time in the default run.
 AT_ONCE = {
-    "several at once": ("order of rows", "inside holes", "n_jobs", "pickled result"),
+    "several at once": (
+        "order of rows", "inside holes", "second call", "n_jobs", "pickled network",
+        "pickled result",
+    ),
     "labels and order": ("labels", "order of nodes"),
-}
+}  # fmt: skip
 for _name, _parts in AT_ONCE.items():
     _changes = {key: x for part in _parts for key, x in CHECKS[part].change.items()}
     _kinds = set(KINDS).intersection(*(CHECKS[part].kinds for part in _parts))

@@ -63,7 +63,7 @@ EXEMPTIONS = [
     ),
     Exemption(
         ["simhash", "simhash_similarity"],
-        ["inside holes"],
+        ["inside holes", "several at once"],
         "They take single graphs, which have no holes.",
     ),
     Exemption(

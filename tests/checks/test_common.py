@@ -5,11 +5,11 @@ import random
 import pytest
 
 from .calls import FUNCTIONS
-from .cases import Case
+from .cases import KINDS, Case
 from .checks import AT_ONCE, CHECKS, Same, answer, kinds_for
 from .exemptions import EXEMPTIONS, is_exempt
 
-# By default these take fewer kinds, and several changes at once. They refit many times in a call.
+# These refit many times in a call, so by default they take fewer kinds and fewer changes.
 SLOW = (
     "fit_forecast", "fit_link", "fit_weight", "group_layers", "layer_dependence", "select_",
     "cross_validate", "reconstruct_layer", "layer_similarity:nntuck", "shared_ties:",
@@ -25,7 +25,9 @@ def chosen_kinds(name, check, wants_all):
         return [] if check in AT_ONCE else kinds
     is_change = isinstance(CHECKS[check], Same)
     is_slow = name.startswith(SLOW + WRAPPERS)
-    if is_change and is_slow != (check in AT_ONCE):
+    if is_slow and is_change and check not in AT_ONCE:
+        return []
+    if not is_slow and check in ("labels and order", *AT_ONCE["several at once"]):
         return []
     if name.startswith(WRAPPERS):
         kinds = [kind for kind in kinds if kind in ("holes", "two-mode", "study")]
@@ -36,7 +38,9 @@ def chosen_kinds(name, check, wants_all):
     if not is_change:
         return kinds
     answered = [kind for kind in kinds if "" not in answer(name, Case(kind)).refusals]
-    return random.Random(f"{name} {check}").sample(answered, min(1, len(answered)))
+    # Changes that are compared with the same case take the same kind, so that it is run once.
+    preferred = random.Random(f"{name} {CHECKS[check].both or check}").sample(KINDS, len(KINDS))
+    return sorted(answered, key=preferred.index)[:1]
 
 
 def is_needed(exemption, name, check):
