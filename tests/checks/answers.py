@@ -262,10 +262,13 @@ def holes_of(M):
     }
 
 
-def gaps(first, second):
-    """Return how far two sets of facts are apart at each key, as a share of the largest value."""
-    numbers = [abs(x) for x in (*first.values(), *second.values()) if _is_finite(x)]
-    scale = max([_LEAST_SCALE, *numbers])
+def scale_of(facts):
+    """Return the largest number among some facts."""
+    return max([_LEAST_SCALE, *(abs(x) for x in facts.values() if _is_finite(x))])
+
+
+def gaps(first, second, scale):
+    """Return how far two sets of facts are apart at each key. Unlike words are 1 apart."""
     found = {}
     for key in first | second:
         old, new = first.get(key, ...), second.get(key, ...)

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 import nx_multilayer_recon as nxm
 
-from .answers import Answer, gaps, holes_of
+from .answers import Answer, gaps, holes_of, scale_of
 from .calls import FUNCTIONS, PUBLIC, Arguments, parameters, returning
 from .cases import KINDS, LAYERS, NODES, SECRET, SIDE, SILENT, TIMED, UNTIMED, WITH_WEIGHTS, Case
 
@@ -185,7 +185,7 @@ class Same:
             if self.loose and where.split(".")[-1] == "text":
                 continue
             old, new = first.facts.get(where, {}), second.facts.get(where, {})
-            found = {} if old == new else self._gaps(old, new)
+            found = {} if old == new else self._gaps(old, new, scale_of(old))
             is_random = self.loose and _is_random(name)
             if max(found.values(), default=0) <= (_CONVERGED if is_random else _ROUNDING):
                 continue
@@ -194,22 +194,26 @@ class Same:
                 faults[where] = f"{key}: {old.get(key)!r:.150} became {new.get(key)!r:.150}"
         return faults
 
-    def _gaps(self, old, new):
+    def _gaps(self, old, new, scale):
         """A number that is in the unit of the weights changes with it."""
-        found = gaps(old, new)
+        found = gaps(old, new, scale)
         if unit := self.change.get("weight_unit"):
             converted = {key: x / unit if isinstance(x, float) else x for key, x in new.items()}
-            return {key: min(found[key], gap) for key, gap in gaps(old, converted).items()}
+            in_old_unit = gaps(old, converted, scale)
+            return {key: min(found[key], in_old_unit[key]) for key in found}
         return found
 
     def _is_as_between_seeds(self, name, cases, where):
         """Add seeds until the two cases come within twice the widest gap between seeds."""
         old, new = ([answer(name, case).facts.get(where, {})] for case in cases)
+        scale = scale_of(old[0])
         for seed in range(1, _MOST_SEEDS):
             for case, runs in zip(cases, (old, new), strict=True):
                 runs.append(answer(name, replace(case, seed=seed)).facts.get(where, {}))
-                within = max(_mean(gaps(*two)) for x in (old, new) for two in combinations(x, 2))
-                if min(_mean(self._gaps(*two)) for two in product(old, new)) <= 2 * within:
+                same_case = [*combinations(old, 2), *combinations(new, 2)]
+                within = max(_mean(gaps(*two, scale)) for two in same_case)
+                across = min(_mean(self._gaps(*two, scale)) for two in product(old, new))
+                if across <= 2 * within:
                     return True
             if seed >= 3 and not within:  # this field is not random
                 break
