@@ -178,7 +178,8 @@ def test_layers_are_filled_in_only_for_the_networks_that_are_used(monkeypatch):
     [(nxm.layer_similarity, {"method": "simhash"}), (nxm.layers_to_keep, {"n": 2})],
 )
 def test_a_second_call_gives_the_same_answer(function, options):
-    first, second = (function(STUDY, **options).to_pandas() for _ in range(2))
+    study = nxm.Study([school(1500, seed) for seed in (0, 1)])  # so that pairs are sampled
+    first, second = (function(study, **options).to_pandas() for _ in range(2))
     assert first.equals(second)
 
 
@@ -186,7 +187,7 @@ def test_a_second_call_gives_the_same_answer(function, options):
     "function", [nxm.compare_layers, nxm.consensus, nxm.to_networkx, nxm.MultilayerGraph]
 )
 def test_a_function_of_one_network_says_that_it_got_a_study(function):
-    with pytest.raises(nxm.InputError, match="Study"):
+    with pytest.raises(nxm.InputError, match="one network, not a Study"):
         function(STUDY)
 
 
