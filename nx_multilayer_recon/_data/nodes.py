@@ -111,7 +111,7 @@ def agreed_attributes(graphs: Iterable[nx.Graph]) -> dict[Hashable, dict[Any, An
             for name, value in attributes.items():
                 known = agreed.setdefault(node, {})
                 earlier = known.setdefault(name, value)
-                if earlier is value or _are_equal(earlier, value):
+                if earlier is value or are_equal(earlier, value):
                     continue
                 if _is_plain_blank(earlier):
                     known[name] = value
@@ -122,7 +122,7 @@ def agreed_attributes(graphs: Iterable[nx.Graph]) -> dict[Hashable, dict[Any, An
     return agreed
 
 
-def _are_equal(a: Any, b: Any) -> bool:
+def are_equal(a: Any, b: Any) -> bool:
     if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):  # such as a position
         return np.array_equal(a, b)
     is_equal = a == b

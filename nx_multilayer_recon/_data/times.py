@@ -155,8 +155,7 @@ def timeline(
                 f"this needs the order in time of {listing(names)}, but their names do not tell "
                 "it, and they stand as rows or files happened to list them. Give it with ",
                 Remedy(times=...),
-                ", as in nxm.MultilayerGraph(M, times={name: number or date}), or choose them "
-                "from the oldest to the latest with M.select([...])",
+                " (in Python, as nxm.MultilayerGraph(M, times={name: number or date}))",
             )
         times = {name: position for position, name in enumerate(names)}
     timed = [name for name in names if name in times]

@@ -142,7 +142,7 @@ def _shown_by_edges(tensor: Tensor, layers: list[int]) -> dict[int, Marks]:
     return {
         layer: marks
         for layer, marks in shown.items()
-        if 2 * _n_layers_mixing(others, marks) <= len(linked) - 1
+        if _n_layers_mixing(others, marks) <= max((len(linked) - 1) / 2, 2)
     }
 
 

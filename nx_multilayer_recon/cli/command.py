@@ -10,6 +10,7 @@ from typing import Any
 
 import networkx as nx
 
+from .._data.layers import layer_positions
 from .._utils.display import printable
 from ..exceptions import FileFormatError, InputError
 from ..graph import MultilayerGraph
@@ -82,7 +83,12 @@ def load_network(options: Namespace) -> MultilayerGraph:
     if not options.files:
         directed = bool(options.directed)
         return planted_multilayer_graph(90, 4, 3, model="dependent", directed=directed, seed=1)
-    return read_network(options.files, **_reader_options(options))
+    network = read_network(options.files, **_reader_options(options))
+    if options.order:
+        names = list(network.layers)
+        positions = layer_positions(options.order, [str(name) for name in names])
+        network.times = {names[position]: time for time, position in enumerate(positions)}
+    return network
 
 
 def _reader_options(options: Namespace) -> dict[str, Any]:

@@ -19,7 +19,7 @@ _ROLES = "source", "target", "layer", "weight"
 _NO_COLUMN = "none"
 _SPELT_OUT = {"\t": "tab", " ": "space"}
 # The keywords whose option has another name, and the values that have an option of their own.
-_OPTION_NAMES = {"n_communities": "communities", "nodetype": "text-labels"}
+_OPTION_NAMES = {"n_communities": "communities", "nodetype": "text-labels", "times": "order"}
 _FLAGS = {("directed", False): "--undirected"}
 
 
@@ -143,6 +143,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--every", type=_length, metavar="LENGTH",
         help="of a slice: hour, day, week, month, year, several as in '15 minutes', or a number",
     )  # fmt: skip
+    add("--order", type=_names, metavar="A,B", help="the layers that are time slices, oldest first")
     add(
         "--two-mode", action=argparse.BooleanOptionalAction,
         help="whether sources and targets are two kinds of node (default: the table tells)",
@@ -200,6 +201,8 @@ def _check_for_study(parser: argparse.ArgumentParser, options: argparse.Namespac
         parser.error("--study needs the files of its networks")
     options.only = options.only or ["similar", "groups", "keep"]  # a verdict for each is slow
     about_links = options.layer, options.links, options.forecast, options.new, options.missing_share
+    if options.order:
+        parser.error("--order applies to one network, not with --study")
     if any(about_links) or {"pairs", "links"} & set(options.only):
         parser.error(
             "--study answers similar, groups, keep and verdict; for links, give one network"

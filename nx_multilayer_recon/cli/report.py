@@ -172,7 +172,7 @@ def _names(layers: list[Any]) -> str:
 
 
 def _sizes(network: MultilayerGraph) -> str:
-    sizes = [f"{name} ({G.number_of_edges():,})" for name, G in network.layers.items()]
+    sizes = [f"{name} ({G.number_of_edges():,})" for name, G in network._observed_layers().items()]
     more = len(sizes) - _MOST_LAYERS_LISTED
     return ", ".join(sizes[:_MOST_LAYERS_LISTED]) + f" and {more} more" * (more > 0)
 

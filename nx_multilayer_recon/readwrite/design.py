@@ -16,7 +16,7 @@ import numpy as np
 from networkx.utils import UnionFind
 
 from .._data.layers import is_igraph
-from .._data.nodes import _are_equal, is_blank
+from .._data.nodes import are_equal, is_blank
 from .._data.unobserved import Unobserved, unobserved
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
@@ -84,7 +84,7 @@ def split_attributes(network: MultilayerGraph) -> tuple[ByNode, dict[Hashable, B
         for node, attributes in G.nodes(data=True):
             usual = shared[node]
             for name, value in attributes.items():
-                if name in usual and (value is usual[name] or _are_equal(value, usual[name])):
+                if name in usual and (value is usual[name] or are_equal(value, usual[name])):
                     continue
                 if not (isinstance(value, str | float | None) and is_blank(value)):
                     by_layer.setdefault(layer, {}).setdefault(node, {})[name] = value

@@ -19,7 +19,7 @@ from .._data.weights import LARGEST_WEIGHT
 from .._utils.arrays import distinct, divided, is_among, shares
 from .._utils.parallel import single_threaded_blas
 from ..exceptions import InputError
-from ..graph import Network, layers_of, rereadable
+from ..graph import Network, layers_of, rereadable, with_graphs_only
 from .prior import FlowPrior
 from .transport import Transport, Unmet
 
@@ -175,6 +175,8 @@ def _known_flows(M: Network, tensor: Tensor, layer: int, weight: Hashable) -> nx
     )
     G = nx.DiGraph()
     G.add_nodes_from(tensor.nodes.labels)
+    graphs = with_graphs_only(M)
+    G.add_nodes_from(graphs.node_attributes(name if name in graphs.layers else None).items())
     for (u, v, data), hidden in zip(edges, is_hidden, strict=True):
         if hidden:
             continue

@@ -81,6 +81,7 @@ def test_three_kinds_of_node(is_declared):
 def test_one_layer_among_many_that_mix_its_sides_is_one_mode():
     rare = between("a", "b", 0)
     usual = [
-        nx.relabel_nodes(nx.gnm_random_graph(40, 200, k), dict(enumerate(rare))) for k in (0, 1)
+        nx.relabel_nodes(nx.gnm_random_graph(40, 200, k), dict(enumerate(rare))) for k in range(3)
     ]
     assert sides([rare, *usual], 0) is None
+    assert sides([rare, usual[0]], 0) is not None

@@ -193,3 +193,15 @@ def test_a_trade_table_gives_new_links_of_its_largest_layer_with_weights(tmp_pat
     assert "layer 'wheat' missing" in printed
     assert "only a default" in printed
     assert links.read_text("utf-8-sig").startswith("source,target,score,weight,low,high")
+
+
+def test_a_forecast_needs_an_order_in_time_and_the_error_names_the_option(tmp_path, capsys):
+    for seed, month in enumerate(["jan", "feb", "mar"]):
+        G = nx.compose(nx.path_graph(20), nx.gnm_random_graph(20, 3, seed))
+        nx.write_edgelist(G, tmp_path / f"{month}.txt", data=False)
+    arguments = [str(tmp_path), "--undirected", "--forecast"]
+    assert main(arguments) == 2
+    assert "--order" in capsys.readouterr().err
+    assert main([*arguments, "--order", "jan,feb,mar"]) == 0
+    times = load_network(parse_options([*arguments, "--order", "jan,feb,mar"])).times
+    assert times == {"jan": 0, "feb": 1, "mar": 2}
