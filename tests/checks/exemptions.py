@@ -96,10 +96,16 @@ EXEMPTIONS = [
         kinds=("undirected", "directed"),
     ),
     Exemption(
-        ["fit_nntuck", "cross_validate_nntuck", "select_nntuck", "reconstruct_layer"],
+        ["fit_nntuck", "cross_validate_nntuck", "select_nntuck"],
         ["unit of weight"],
         "A Poisson likelihood takes weights for counts.",
-        fields=("*log_likelihood", "log_posterior"),
+        fields=("*log_likelihood",),
+    ),
+    Exemption(
+        ["layer_dependence", "layer_dependence_test"],
+        ["unit of weight"],
+        "Their fits are those of fit_nntuck.",
+        fields=("*_fit.log_likelihood",),
     ),
 ]
 
