@@ -196,10 +196,12 @@ def test_a_trade_table_gives_new_links_of_its_largest_layer_with_weights(tmp_pat
 
 
 def test_a_forecast_needs_an_order_in_time_and_the_error_names_the_option(tmp_path, capsys):
+    folder = tmp_path / "months"
+    folder.mkdir()
     for seed, month in enumerate(["jan", "feb", "mar"]):
         G = nx.compose(nx.path_graph(20), nx.gnm_random_graph(20, 3, seed))
-        nx.write_edgelist(G, tmp_path / f"{month}.txt", data=False)
-    arguments = [str(tmp_path), "--undirected", "--forecast"]
+        nx.write_edgelist(G, folder / f"{month}.txt", data=False)
+    arguments = [str(folder), "--undirected", "--forecast"]
     assert main(arguments) == 2
     assert "--order" in capsys.readouterr().err
     assert main([*arguments, "--order", "jan,feb,mar"]) == 0
