@@ -149,8 +149,8 @@ def keeps_to_the_sides(name, kind):
 class Same:
     """The check that a change to a case leaves the answer as it was.
 
-    Most changes must leave every number and word. A `loose` one may reword the text, and may
-    move a random answer as far as another seed does.
+    Most changes must leave every number and word. A `loose` one may reword the text, take
+    other steps to a fit, and move a random answer as far as another seed does.
     """
 
     change: dict
@@ -182,7 +182,7 @@ class Same:
         if faults:
             return faults
         for where in first.facts | second.facts:
-            if self.loose and where.split(".")[-1] == "text":
+            if self.loose and where.split(".")[-1] in ("text", "n_iter"):
                 continue
             old, new = first.facts.get(where, {}), second.facts.get(where, {})
             found = {} if old == new else self._gaps(old, new, scale_of(old))

@@ -90,7 +90,7 @@ EXEMPTIONS = [
         fields=("*linkage", "*quality"),
     ),
     Exemption(
-        ["fit_weight_model", "predict_weights"],
+        ["fit_weight_model", "predict_weights", "reconstruct_flows"],
         ["array", "sparse"],
         "An array's entries are weights, also where a graph has none.",
         kinds=("undirected", "directed"),
