@@ -19,7 +19,7 @@ from ..exceptions import InputError
 from ..graph import MultilayerGraph, rereadable, with_graphs_only
 from .features import Recipe
 from .networks import several_networks, with_layers
-from .training.recipes import NEXT_SLICE
+from .features.recipes import NEXT_SLICE
 
 _MOST_OTHER_RELATIONS = 12
 

@@ -14,7 +14,7 @@ from nx_multilayer_recon.link_prediction.features import (
     NetworkView,
     Recipe,
 )
-from nx_multilayer_recon.link_prediction.training.recipes import closest_layers, one_layer
+from nx_multilayer_recon.link_prediction.features.recipes import closest_layers, one_layer
 
 from .. import dense
 from ..dense import ratio

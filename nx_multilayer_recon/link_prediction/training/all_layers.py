@@ -24,7 +24,7 @@ from ..gaps import NON_EDGE
 from ..learner import LEARNING, Examples, Trained, train
 from ..negatives import sample_negatives
 from ..trees import BOOSTING
-from . import recipes
+from ..features import recipes
 from .one_layer import TRAINING, checked_share, hidden_per_missing
 from .rounds import Fold, Round, dealt, examples_of
 

@@ -12,7 +12,7 @@ from ..gaps import NON_EDGE, UNKNOWN_PAIR
 from ..learner import Learner
 from ..negatives import sample_negatives
 from .one_layer import TRAINING, USUAL_MISSING_SHARE
-from .recipes import FIXED_RULE
+from ..features.recipes import FIXED_RULE
 
 _LEVEL_ERROR = 1.0  # the total is a guess
 

@@ -20,7 +20,7 @@ from ..fitted import Calibrated, Fitted, importance_by_reason
 from ..gaps import NON_EDGE, Gap, PairKinds
 from ..learner import Examples, train
 from ..negatives import Negatives, sample_negatives
-from . import recipes
+from ..features import recipes
 from .rounds import NO_NEGATIVES, Fold, Round, all_tables, as_examples, dealt, folds_of
 
 USUAL_MISSING_SHARE = 0.2

@@ -21,7 +21,7 @@ from ..gaps import NON_EDGE
 from ..learner import Examples, Learning, Trained, train
 from ..negatives import Negatives, sample_negatives
 from ..ranker import train_ranker
-from . import recipes
+from ..features import recipes
 from .one_layer import TRAINING, level_error
 from .rounds import Fold, Round, examples_of
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._data.tensor import Tensor
 from ...similarity.overlap import overlap_weights
-from ..features import Constants, Recipe
+from .recipe import Constants, Recipe
 from ..walks import Pruning
 
 ONE_LAYER = (
