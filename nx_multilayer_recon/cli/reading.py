@@ -1,5 +1,6 @@
 """The short form of `MultilayerGraph.source` that the command opens with."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from .._utils.display import counted, in_words
 from ..graph import MultilayerGraph
 
 _SIDE_FILES = "left out", "nodes", "labels", "muxviz"
+_PART_OF_FILE = re.compile(r"(\.\w+), .*")  # as in "ties.csv, school north"
 _MOST_NOTES = 3
 _MOST_VALUES = 6
 
@@ -32,8 +34,9 @@ def how_it_was_read(networks: Sequence[MultilayerGraph]) -> list[str]:
         return f"{sum(row[column] for row in of_edges):,}"
 
     columns = distinct("columns")
+    files = {_PART_OF_FILE.sub(r"\1", row["file"]) for row in of_edges}
     sentences = [
-        f"Read {counted(len(of_edges), 'file')} as {in_words(distinct('format'))}"
+        f"Read {counted(len(files), 'file')} as {in_words(distinct('format'))}"
         + (f" ({columns[0]})" if len(columns) == 1 else "")
         + f": {'; '.join(distinct('direction')) or 'no edges'}.",
         f"Of {total('rows')} rows, {total('used')} were used, "

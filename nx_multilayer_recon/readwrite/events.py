@@ -94,11 +94,17 @@ def add_events(
     weights = Weights(origin, builder.decimal)
     tally = _Tally(len(kept) + 1 + is_weighted)
     n_events = 0
+    coded: dict[float, tuple[int, Any]] = {}  # slices whose time may mean "no answer"
     for lines, cells in _blocks(origin, rows, columns, [*columns.values(), *more_targets, *zeros]):
         n_events += len(lines)
         for at, found in zeros.items():
             found.update(map(str, _ZEROS.intersection(cells[at])))
         slices = _slices(slicing, origin, (lines, cells), columns)
+        if builder.no_answer.numbers:
+            times = cells[columns["time"]]
+            for time in filter(builder.no_answer.__contains__, set(times) - {""}):
+                row = times.index(time)
+                coded.setdefault(slices[row], (lines[row], time))
         keys = [slices.tolist(), *(cells[at] for at in kept)]
         amounts = np.ones(len(lines))
         if is_weighted:
@@ -109,6 +115,7 @@ def add_events(
 
     # Each group becomes a row like any other, with its slice in the place of a layer.
     first_lines, sums, (numbers, *fields) = tally.groups()
+    _refuse_codes_as_times(origin, coded, numbers)
     place = {role: at for at, role in enumerate(roles)}
     are_whole = np.array_equal(sums, sums.round().clip(0, 2**53))
     totals = (sums.astype(np.int64) if are_whole else sums).tolist()
@@ -135,6 +142,24 @@ def add_events(
     origin.n_repeats += n_events - len(numbers)
     origin.columns = {role: rows.header[at] for role, at in columns.items()}
     return added
+
+
+def _refuse_codes_as_times(
+    origin: Origin, coded: Mapping[float, tuple[int, Any]], slices: list[float]
+) -> None:
+    """A code such as 9 may also be a wave, but not if it lies far from all other times."""
+    others = set(slices) - {*coded, _NO_TIME} if coded else set()
+    if not others:
+        return
+    first, last = min(others), max(others)
+    reach = max(last - first, 1)
+    for number, (line, time) in coded.items():
+        if not first - reach <= number <= last + reach:
+            raise origin.error(
+                line,
+                f"the time {time} is among the values that mean no answer, so the row belongs to "
+                "no slice. Give it a time, or remove it",
+            )
 
 
 def _blocks(

@@ -65,8 +65,8 @@ def as_listed(network: MultilayerGraph, headings: Iterable[Any] = ()) -> Multila
     are_dates = all(isinstance(time, date) for time in times.values())
     network._is_ordered = bool(times) and (are_dates or any(map(is_word_of_time, headings)))
     if network._is_ordered:
-        network.times = times
         network._layers = {name: network._layers[name] for name in _oldest_first(times)}
+        network.times = times
     return network
 
 

@@ -48,7 +48,7 @@ def add_table(
         wanted = {**wanted, "time": slicing.column}
     columns = find_columns(names, {**wanted, **relations}, origin, line)
     if slicing:
-        _fit_to_slices(slicing, origin, line, names, columns, wanted, bool(relations))
+        _fit_to_slices(slicing, origin, line, names, columns, bool(relations))
     by_relation = {at: names[at] for at in map(columns.pop, relations)}
     rows, of_design = set_aside(builder, origin, rows, columns, layer)
     taken = {*columns.values(), *by_relation, *of_design}
@@ -101,8 +101,7 @@ def _fit_to_slices(
     origin: Origin,
     line: int | None,
     names: list[Any],
-    columns: dict[str, int],
-    wanted: Mapping[str, Column],
+    columns: Mapping[str, int],
     has_relations: bool,
 ) -> None:
     """Slices are the layers, unless a study is to have a network for each."""
@@ -119,15 +118,16 @@ def _fit_to_slices(
                 ". For the slices as the layers of one network, read no study",
             )
     elif "layer" in columns:
-        name = names[columns.pop("layer")]
-        if wanted.get("layer") is not None:
-            raise origin.error(
-                line,
-                f"the layers can be the slices of time or the values of {name!r}, not both. For "
-                "a network of those layers in each slice, use nxm.read_study with the same "
-                "options, or --study in the command. To merge them in each slice, pass ",
-                Remedy(layer=False),
-            )
+        name = names[columns["layer"]]
+        raise origin.error(
+            line,
+            f"the layers can be the slices of time or the values of {name!r}, not both. To "
+            "merge those in each slice, pass ",
+            Remedy(layer=False),
+            ". For a network of them in each slice, read the file with nxm.read_study, or "
+            "--study in the command, and with ",
+            Remedy(layer=name),
+        )
 
 
 def _with_gephi_direction(rows: Rows) -> list[Any]:

@@ -29,7 +29,10 @@ _FIRST_MONDAY = 4 * _DAY
 _UNIX_SECONDS = -1e10, 1e10  # from 1653 to 2286; milliseconds lie beyond
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)(?:\2(\d\d?)(?!\d)(.*))?")
 _YEAR_LAST = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
-_PACKED_DATE = re.compile(r"(1[5-9]|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d")
+# As in 202401, 20240131 and 20240131093000.
+_PACKED_DATE = re.compile(r"((?:1[5-9]|2[01])\d\d)(0[1-9]|1[0-2])(?:([0-3]\d)(\d{6})?)?")
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d\d")  # as a spreadsheet saves a long number
+_SPREADSHEET_1970 = 25_569  # a spreadsheet counts the days since 1900
 
 
 class Slicing:
@@ -109,6 +112,12 @@ class Slicing:
 
     def _kind_of(self, cells: Sequence[Any], blame: Blame) -> str:
         first = str(cells[0])
+        if _ROUNDED.fullmatch(first):
+            raise blame(
+                cells[0],
+                f"the time {first} is a long number that a spreadsheet has rounded; save that "
+                "column as text",
+            )
         if all(_PACKED_DATE.fullmatch(str(cell)) for cell in cells):
             kind = "dates"
         elif is_number(first):
@@ -162,13 +171,15 @@ class Slicing:
         return np.floor(np.round(values / self._length, 9))
 
     def _refuse_small_numbers(self) -> None:
-        """Years, or a spreadsheet's counts of days, would all fall into one slice of 1970."""
+        """Years, or a spreadsheet's counts of days, would all fall into the first day of 1970."""
         length = self._length * (31 * _DAY if self._unit == "months" else 1)
-        least = max(length, _DAY) if len(self._seen) == 1 else length
+        may_count_days = (min(self._seen) + 1) * length > _SPREADSHEET_1970
+        least = max(length, _DAY) if len(self._seen) == 1 or may_count_days else length
         if self._kind == "numbers" and self._farthest < least:
             raise InputError(
                 f"the times are at most {self._farthest:g}, so they are hardly Unix seconds. "
-                "Give the length of a slice in their own unit, as in ",
+                "If they are a spreadsheet's dates, save them as in 2024-01-31. Otherwise give "
+                "the length of a slice in their own unit, as in ",
                 Remedy(every=1),
             )
 
@@ -244,7 +255,10 @@ def _seconds(cells: Sequence[Any], is_local: bool, blame: Blame) -> np.ndarray:
 
 def _moment(cell: Any, blame: Blame) -> datetime:
     text = str(cell)
-    if found := _YEAR_FIRST.fullmatch(text):
+    if found := _PACKED_DATE.fullmatch(text):
+        year, month, day, clock = found.groups("")
+        text = f"{year}{month}{day or 1:0>2}T{clock or '00'}"
+    elif found := _YEAR_FIRST.fullmatch(text):
         year, _, month, day, clock = found.groups("")
         clock = re.sub(r"^[ T](?=\d:)", " 0", clock).replace(" UTC", "Z")
         text = f"{year}-{month:0>2}-{day or 1:0>2}{clock}"

@@ -314,7 +314,7 @@ def _as_from_to_weight(file: TextFile, rows: Rows, options: TableOptions) -> Row
                 line,
                 "if this is an adjacency matrix, pass ",
                 Remedy(format="matrices"),
-                " to read_network; if its rows are edges, pass ",
+                "; if its rows are edges, pass ",
                 Remedy(source=0, target=1),
             )
     for (number, _), row in zip(rows.sample, cells, strict=True):

@@ -11,6 +11,7 @@ from .._utils.display import Table, printable
 from .._utils.seeds import Seed, steady_seed
 from ..dependence import LayerRegression, SharedTies, regress_layer, shared_ties
 from ..dependence.shared import adjusted_pvalues
+from ..exceptions import InputError
 from ..measures import describe_layers
 from ..similarity import LayerSimilarity, layer_similarity
 from ..study import Study
@@ -48,6 +49,10 @@ def pooled_description(study: Study, options: dict[str, Any]) -> StudyDescriptio
     first = answers.results[0]
     measures = list(first.columns[2:])
     values = np.array([[row[2:] for row in table.rows] for table in answers.results], float)
+    # A layer that was observed and has no edge is the sparsest of all, and must count as such.
+    is_empty = values[:, :, measures.index("edges")] == 0
+    for measure in ("mean degree", "density"):
+        values[is_empty, measures.index(measure)] = 0
     values[~answers.has_layer] = np.nan
     pooled = within(pooled_mean(values), 0)
     degree = pooled[:, measures.index("mean degree")]
@@ -243,6 +248,18 @@ def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
     from scipy.special import stdtr
 
     answers = ask_each(study, regress_layer, options, takes_tensor=False)
+    left_out = {layer for found in answers.results for layer in found.left_out}
+    if any(set(found.left_out) != left_out for found in answers.results):
+        # A coefficient depends on the other terms, so all networks must have the same ones.
+        explained = answers.results[0].layer
+        on = [layer for layer in study.layers if layer != explained and layer not in left_out]
+        if not (on or answers.options["reverse"] or answers.options["same"]):
+            raise InputError(
+                "there is nothing to regress on: no other layer links the same kinds of node as "
+                f"{explained!r} in every network"
+            )
+        options = options | answers.options | {"on": on}
+        answers = ask_each(study, regress_layer, options, takes_tensor=False)
     results = answers.results
     first = results[0]
     terms = list(first.coefficients)
@@ -269,6 +286,7 @@ def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
         pvalues=pvalues,
         r_squared=float(np.mean([found.r_squared for found in results])),
         n_pairs=sum(found.n_pairs for found in results),
+        left_out=tuple(layer for layer in study.layers if layer in left_out),
     )
     forest = Forest(
         f"What predicts layer {first.layer}?", "coefficient", list(map(str, terms)), pooled, 0.0

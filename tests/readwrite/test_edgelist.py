@@ -163,3 +163,10 @@ def test_a_comma_in_an_attribute_is_a_decimal_mark_only_beside_semicolons():
     text = 'from,to,type,price\na,b,x,"1,234"'
     assert read_text(text).layers["x"]["a"]["b"] == {"price": "1,234"}
     assert read_text(text.replace(",", ";", 6)).layers["x"]["a"]["b"] == {"price": 1.234}
+
+
+def test_the_advice_for_a_small_square_suits_the_command_too(tmp_path):
+    (tmp_path / "a.csv").write_text("0,1,0\n1,0,1\n0,1,0")
+    (tmp_path / "b.csv").write_text("0,0,1\n0,0,1\n1,1,0")
+    with pytest.raises(nxm.FileFormatError, match="pass format='matrices'; if its rows"):
+        nxm.read_network(tmp_path)

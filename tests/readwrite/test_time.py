@@ -287,3 +287,44 @@ def test_hours_are_datetimes():
     assert cut([1_353_303_380], every="hour").times == {
         "2012-11-19T05:00": datetime(2012, 11, 19, 5)
     }
+
+
+def test_a_column_of_layers_that_the_header_names_is_not_merged_unasked(saved):
+    path = saved(CALLS)
+    options = {"time": "date", "every": "month"}
+    with pytest.raises(nxm.FileFormatError, match="'type', not both") as error:
+        nxm.read_network(path, **options)
+    merge, keep = error.value.remedies
+    assert len(nxm.read_network(path, **options | merge).layers) == 3
+    assert list(nxm.read_study(path, **options | keep).layers) == ["call", "text"]
+    with pytest.raises(nxm.InputError, match="not both"):
+        nxm.from_pandas_edgelist(pd.read_csv(path), **options)
+
+
+def test_months_and_moments_without_separators_are_dates():
+    assert cut([202401, 202312]).times == {
+        "2023-12": date(2023, 12, 1),
+        "2024-01": date(2024, 1, 1),
+    }
+    assert list(cut([202401, 202312], every="year").layers) == ["2023", "2024"]
+    hours = cut([20240131093000, 20240131105959], every="hour")
+    assert list(hours.layers) == ["2024-01-31T09:00", "2024-01-31T10:00"]
+
+
+def test_a_spreadsheets_numbers_are_not_taken_for_seconds():
+    with pytest.raises(nxm.InputError, match="spreadsheet's dates"):
+        cut([45322.5, 47500.2], every="hour")
+    with pytest.raises(nxm.InputError, match="has rounded"):
+        cut(["1.70E+12", "1.71E+12"], every=86_400_000)
+    assert len(cut([20, 47500], every="hour").layers) == 14  # seconds since the start
+
+
+def test_a_code_for_no_answer_is_no_time():
+    with pytest.raises(nxm.FileFormatError, match=r"line 4.*-99 is among the values"):
+        cut([1, 2, -99], unknown=[-99])
+    assert list(cut([7, 8, 9], unknown=[9]).layers) == [7, 8, 9]
+
+
+def test_times_are_listed_as_the_layers_are(saved):
+    M = nxm.read_network(saved("from,to,year\na,b,2012\nb,c,2011"), layer="year")
+    assert list(M.times) == list(M.layers) == [2011, 2012]

@@ -235,3 +235,36 @@ def test_the_pooled_description_honours_sides_and_non_respondents():
     )
     assert found[0]["density"] == 1
     assert "two-mode" in found.caption
+
+
+def test_an_empty_layer_lowers_the_pooled_degree_and_density(tmp_path, capsys):
+    path = tmp_path / "ties.csv"
+    path.write_text("school,from,to,type\nN,a,b,friend\nN,b,c,bully\nS,a,c,friend")
+    bully = nxm.describe_layers(nxm.read_study(path, network="school")).row("bully")
+    assert (bully["mean degree"], bully["density"], bully["networks"]) == (0.5, 0.5, 2)
+    main([str(path), "--study", "--network", "school", "--only", "similar"])
+    assert "Read 1 file " in capsys.readouterr().out
+
+
+def test_a_term_that_one_network_leaves_out_is_left_out_in_all():
+    def layer(first_target, seed):
+        G = nx.bipartite.random_graph(12, 12, 0.4, seed=seed)
+        G = nx.relabel_nodes(G, {12 + k: first_target + k for k in range(12)})
+        nx.set_node_attributes(G, {node: node // 100 for node in G}, "bipartite")
+        return G
+
+    def network(first_target, seed):
+        return {
+            "a": layer(100, seed),
+            "b": layer(100, seed + 1),
+            "c": layer(first_target, seed + 2),
+        }
+
+    study = nxm.Study([network(100, 0), network(200, 3)])
+    options = {"n_permutations": 9, "seed": 0}
+    found = nxm.regress_layer(study, "a", **options)
+    assert found.left_out == ("c",)
+    assert found.coefficients == nxm.regress_layer(study, "a", ["b"], **options).coefficients
+    unlike = nxm.Study([network(200, 0) | {"b": layer(200, 6), "c": layer(100, 7)}, study[1]])
+    with pytest.raises(nxm.InputError, match="in every network"):
+        nxm.regress_layer(unlike, "a", **options)
