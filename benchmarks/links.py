@@ -305,7 +305,7 @@ def without_each(name: str, layer: Hashable) -> list[list[float]]:
         dropped = Features(replace(context, recipe=replace(recipe, families=families))).names
         kept = [row for row, feature in enumerate(features.names) if feature not in dropped]
         is_monotone = [features.listed[row].is_monotone for row in kept]
-        learner = train(replace(examples, columns=examples.columns[kept]), is_monotone, 0).learner
+        learner = train(replace(examples, columns=examples.columns[kept]), is_monotone, 0)[0]
         scores = np.split(learner.scores(table[kept]), [hidden.shape[1]])
         found.append(judge_ranking(*scores, weights, 1)[:2])
     return found

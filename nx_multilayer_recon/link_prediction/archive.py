@@ -1,4 +1,8 @@
-"""A saved model's file: a JSON header and plain arrays in one .npz, without pickle."""
+"""A saved model's file: a JSON header and plain arrays in one .npz, without pickle.
+
+Link models and weight models share it, with the way that it holds a network, the recipe of the
+features and a learner.
+"""
 
 import io
 import json
@@ -7,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, NoReturn
@@ -21,6 +25,10 @@ from .._data.tensor import Tensor
 from .._utils.lazy import lazy
 from ..exceptions import FileFormatError, InputError
 from ..readwrite.writing import replace_file
+from .features import Constants, LayerContext, NetworkView, Recipe
+from .learner import Learner
+from .trees import Trees
+from .walks import Pruning
 
 _ENTRIES = "layer", "source", "target", "counts"
 _COLLECTIONS = {"tuple": tuple, "frozenset": frozenset}
@@ -43,6 +51,9 @@ class Archive:
         self._written: dict[str, Any] = {}
         self._numbers: dict[type, dict[int, tuple[int, Any]]] = {}
         self._masks: dict[int, Mask] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._read
 
     def put(self, folder: str, /, **arrays: np.ndarray) -> None:
         self._written |= {f"{folder}/{name}": values for name, values in arrays.items()}
@@ -165,6 +176,86 @@ def reading(path: str | os.PathLike[str], format: str, latest_version: int) -> I
         raise
     except _DAMAGE:
         raise FileFormatError(f"{path}: this is no {kind}, or it is damaged") from None
+
+
+def put_context(archive: Archive, context: LayerContext) -> dict[str, Any]:
+    """Store a layer's recipe. Layers that share a view of the network share it in the file too."""
+    network = context.network
+    views = archive.header.setdefault("views", [])
+    number = archive.number_of(network)
+    if number == len(views):
+        views.append(
+            {
+                "seed": network.seed,
+                "masks": list(map(archive.put_mask, network.weighted.masks)),
+                "fitted": list(network.fitted),
+            }
+        )
+        archive.put(f"view {number}", **network.fitted)
+    return {"view": number, "layer": context.layer, "recipe": asdict(context.recipe)}
+
+
+def read_views(archive: Archive) -> list[NetworkView]:
+    views = []
+    for number, stated in enumerate(archive.header["views"]):
+        tensor = archive.tensor(stated["masks"])
+        fitted = {name: archive.numbers(f"view {number}/{name}") for name in stated["fitted"]}
+        views.append(NetworkView(tensor, stated["seed"], fitted))
+    return views
+
+
+def read_context(views: Sequence[NetworkView], stated: dict[str, Any]) -> LayerContext:
+    def with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: tuple(value) if isinstance(value, list) else value for key, value in values.items()
+        }
+
+    constants = with_tuples(stated["recipe"]["constants"])
+    constants["pruning"] = Pruning(**constants["pruning"])
+    recipe = replace(Recipe(**with_tuples(stated["recipe"])), constants=Constants(**constants))
+    network = views[stated["view"]]
+    require_below(network.weighted.n_layers, np.array([stated["layer"], *recipe.closest]))
+    return LayerContext(network, stated["layer"], recipe)
+
+
+def put_learner(archive: Archive, folder: str, learner: Learner) -> None:
+    """Store all of a learner but its intercept, for which each kind of file has its own place."""
+    archive.put(folder, highest=learner.highest, typical=learner.typical, slopes=learner.slopes)
+    if learner.unit is not None:
+        archive.put(folder, unit=learner.unit)
+    if learner.lowest is not None:
+        archive.put(folder, lowest=learner.lowest)
+    feature, threshold, value = learner.trees
+    archive.put(f"{folder}/trees", feature=feature, threshold=threshold, value=value)
+
+
+def read_learner(archive: Archive, folder: str, n_features: int, intercept: float) -> Learner:
+    shape = (n_features,)
+    unit = lowest = None
+    if f"{folder}/unit" in archive:
+        unit = archive.numbers(f"{folder}/unit", shape).astype(np.float32)
+        require(bool((unit > 0).all()))
+    else:
+        lowest = archive.numbers(f"{folder}/lowest", shape).astype(np.float32)
+    return Learner(
+        unit,
+        lowest,
+        archive.numbers(f"{folder}/highest", shape, may_be_infinite=True).astype(np.float32),
+        archive.numbers(f"{folder}/typical", shape),
+        archive.numbers(f"{folder}/slopes", shape).astype(float),
+        _read_trees(archive, f"{folder}/trees", n_features),
+        float(intercept),
+    )
+
+
+def _read_trees(archive: Archive, folder: str, n_features: int) -> Trees:
+    feature = archive.numbers(f"{folder}/feature")
+    n_trees, n_inner = feature.shape
+    require_below(n_features, feature)
+    require(not n_inner & (n_inner + 1))  # a full binary tree
+    threshold = archive.numbers(f"{folder}/threshold", (n_trees, n_inner), may_be_infinite=True)
+    value = archive.numbers(f"{folder}/value", (n_trees, 2 * n_inner + 1))
+    return feature.astype(np.uint32), threshold.astype(np.float32), value.astype(float)
 
 
 def require_same_probes(

@@ -7,14 +7,14 @@ climbs the mean average precision instead, by coordinate ascent (Metzler and Cro
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from .._utils.arrays import shares
 from .._utils.parallel import stop_if_cancelled
 from .._utils.ranking import average_precision
-from .learner import Examples, Learner, LogScale, Trained
-from .trees import Trees
+from .learner import Examples, Learner
 
 _LEADING_SLOPE = 2.0
 _TIE_BREAKING_SLOPE = 0.01
@@ -23,10 +23,12 @@ _LEAST_GAIN = 1.005
 _N_SWEEPS = 2
 
 
-def train_ranker(examples: Examples, is_monotone: Sequence[bool]) -> Trained:
-    """With so few parameters, the examples' own scores serve as out-of-fold ones."""
-    scale = LogScale.fit(examples.columns, examples.is_edge)
-    logs = scale(examples.columns)
+def train_ranker(
+    examples: Examples, is_monotone: Sequence[bool]
+) -> tuple[Learner, np.ndarray, np.ndarray]:
+    """Return what `train` does. With so few parameters, no score needs to be out of fold."""
+    blank = Learner.blank(examples)
+    logs = blank.scaled(examples.columns)
     groups = [np.flatnonzero(examples.group == group) for group in np.unique(examples.group)]
 
     def quality(slopes: np.ndarray) -> float:
@@ -62,5 +64,5 @@ def train_ranker(examples: Examples, is_monotone: Sequence[bool]) -> Trained:
         if best == before:
             break
     typical = logs @ shares(examples.sample_weight * ~examples.is_edge)
-    learner = Learner(scale, typical, slopes, Trees.none(1))
-    return Trained(learner, learner.scores(examples.columns), np.abs(slopes) * logs.std(axis=1))
+    learner = replace(blank, typical=typical, slopes=slopes)
+    return learner, learner.scores(examples.columns), np.abs(slopes) * logs.std(axis=1)

@@ -6,20 +6,29 @@ depend on, and has the probabilities of some probe pairs by which to check the o
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._data.pairs import LayerPairs
-from .archive import Archive, decoded, encoded, require, require_below
+from .archive import (
+    Archive,
+    decoded,
+    encoded,
+    put_context,
+    put_learner,
+    read_context,
+    read_learner,
+    read_views,
+    require,
+    require_below,
+)
 from .calibration import Curve
 from .candidates import Candidates
 from .features import Constants, LayerContext, NetworkView, Recipe
 from .fitted import ASSUMPTIONS, Calibrated, Fitted
 from .gaps import NON_EDGE
-from .learner import Learner, LogScale
-from .trees import Trees
 from .walks import Pruning
 
 FORMAT = "nx_multilayer_recon link model"
@@ -77,46 +86,6 @@ def save_fits(
         )
         archive.put(f"model {number}/probe", ends=ends, probabilities=probabilities)
     archive.write(path)
-
-
-def put_context(archive: Archive, context: LayerContext) -> dict[str, Any]:
-    """Store a layer's recipe. Layers that share a view of the network share it in the file too."""
-    network = context.network
-    views = archive.header.setdefault("views", [])
-    number = archive.number_of(network)
-    if number == len(views):
-        views.append(
-            {
-                "seed": network.seed,
-                "masks": list(map(archive.put_mask, network.weighted.masks)),
-                "fitted": list(network.fitted),
-            }
-        )
-        archive.put(f"view {number}", **network.fitted)
-    return {"view": number, "layer": context.layer, "recipe": asdict(context.recipe)}
-
-
-def read_views(archive: Archive) -> list[NetworkView]:
-    views = []
-    for number, stated in enumerate(archive.header["views"]):
-        tensor = archive.tensor(stated["masks"])
-        fitted = {name: archive.numbers(f"view {number}/{name}") for name in stated["fitted"]}
-        views.append(NetworkView(tensor, stated["seed"], fitted))
-    return views
-
-
-def read_context(views: Sequence[NetworkView], stated: dict[str, Any]) -> LayerContext:
-    def with_tuples(values: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: tuple(value) if isinstance(value, list) else value for key, value in values.items()
-        }
-
-    constants = with_tuples(stated["recipe"]["constants"])
-    constants["pruning"] = Pruning(**constants["pruning"])
-    recipe = replace(Recipe(**with_tuples(stated["recipe"])), constants=Constants(**constants))
-    network = views[stated["view"]]
-    require_below(network.weighted.n_layers, np.array([stated["layer"], *recipe.closest]))
-    return LayerContext(network, stated["layer"], recipe)
 
 
 def read_fits(archive: Archive) -> list[tuple[Fitted, Probe | None]]:
@@ -196,38 +165,8 @@ def _fitted(
     return Fitted(context, candidates, by_kind, share, bound, dict(stated["importance"]))
 
 
-def _put_learner(archive: Archive, folder: str, learner: Learner) -> None:
-    archive.put(folder, **vars(learner.scale), typical=learner.typical, slopes=learner.slopes)
-    archive.put(f"{folder}/trees", **vars(learner.trees))
-
-
-def read_trees(archive: Archive, folder: str, n_features: int) -> Trees:
-    feature = archive.numbers(f"{folder}/trees/feature")
-    n_trees, n_inner = feature.shape
-    require_below(n_features, feature)
-    require(not n_inner & (n_inner + 1))  # a full binary tree
-    return Trees(
-        feature.astype(np.uint32),
-        archive.numbers(
-            f"{folder}/trees/threshold", (n_trees, n_inner), may_be_infinite=True
-        ).astype(np.float32),
-        archive.numbers(f"{folder}/trees/value", (n_trees, 2 * n_inner + 1)).astype(float),
-    )
-
-
-def _read_learner(archive: Archive, folder: str, n_features: int, intercept: float) -> Learner:
-    trees = read_trees(archive, folder, n_features)
-    unit, typical, slopes = (
-        archive.numbers(f"{folder}/{name}", (n_features,)) for name in ("unit", "typical", "slopes")
-    )
-    highest = archive.numbers(f"{folder}/highest", (n_features,), may_be_infinite=True)
-    require(bool((unit > 0).all()))
-    scale = LogScale(unit.astype(np.float32), highest.astype(np.float32))
-    return Learner(scale, typical, slopes.astype(float), trees, float(intercept))
-
-
 def _put_calibrated(archive: Archive, folder: str, calibrated: Calibrated) -> dict[str, float]:
-    _put_learner(archive, folder, calibrated.learner)
+    put_learner(archive, folder, calibrated.learner)
     archive.put(f"{folder}/curve", **vars(calibrated.curve))
     return {"intercept": calibrated.learner.intercept, "level_error": calibrated.level_error}
 
@@ -240,5 +179,5 @@ def _read_calibrated(
     slopes = archive.numbers(f"{folder}/curve/slopes", (len(knots) + 1,))
     curve = Curve(knots, slopes, archive.numbers(f"{folder}/curve/height", (1,)))
     return Calibrated(
-        _read_learner(archive, folder, n_features, intercept), curve, float(level_error)
+        read_learner(archive, folder, n_features, intercept), curve, float(level_error)
     )

@@ -22,14 +22,13 @@ from ..link_prediction.features import Features, LayerContext, NetworkView, Reci
 from ..link_prediction.features.weights import OTHER_LAYERS, OtherLayers
 from ..link_prediction.training.one_layer import TRAINING, deletion_rounds
 from ..link_prediction.training.rounds import all_tables, folds_of
-from ..link_prediction.trees import Boosting
 from .conformal import Errors
 from .model import WeightModel, on_log_scale, with_prediction, without_unknown
 from .regressor import fit_regressor
 
 _RECIPE = Recipe(("weights", "common neighbours", "short walk in the layer", "attributes"))
-_OF_MEDIAN = Boosting(n_trees=100, learning_rate=0.09, ridge=20.0)
-_OF_SPREAD = Boosting(n_trees=15, depth=3, learning_rate=0.15, ridge=30.0)
+_OF_MEDIAN = {"n_trees": 100, "learning_rate": 0.09, "ridge": 20.0}
+_OF_SPREAD = {"n_trees": 15, "depth": 3, "learning_rate": 0.15, "ridge": 30.0}
 _DECIMALS = 6  # of a logarithm, so that a change of unit cannot move one across a threshold
 
 
@@ -116,16 +115,18 @@ def fit_weight_model(
 
     # The median, and then the size of its errors, which is larger where less is known.
     with single_threaded_blas():
-        median, predicted = fit_regressor(columns, truth, _OF_MEDIAN, median_seed, n_jobs, progress)
+        median, predicted = fit_regressor(
+            columns, truth, median_seed, n_jobs, progress, **_OF_MEDIAN
+        )
         sizes = np.abs(truth - predicted)
         log_sizes = np.log(sizes + 0.3 * sizes.mean() + 1e-9)
         spread, log_spread = fit_regressor(
             with_prediction(columns, predicted),
             log_sizes,
-            _OF_SPREAD,
             spread_seed,
             n_jobs,
             progress,
+            **_OF_SPREAD,
         )
     context = replace(features.context, recipe=replace(_RECIPE, names=features.names))
     errors = Errors(truth, predicted, np.exp(log_spread))

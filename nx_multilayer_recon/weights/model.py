@@ -17,17 +17,26 @@ from .._utils.arrays import positions_among
 from .._utils.checks import proportion, whole_number
 from .._utils.display import ShownAsTable, Table, counted, printable
 from .._utils.lazy import lazy
-from ..link_prediction.archive import Archive, reading, require, require_below, require_same_probes
+from ..link_prediction.archive import (
+    Archive,
+    put_context,
+    put_learner,
+    read_context,
+    read_learner,
+    read_views,
+    reading,
+    require,
+    require_below,
+    require_same_probes,
+)
 from ..link_prediction.features import Features, LayerContext, NetworkView, by_reason
 from ..link_prediction.features.weights import SIGNED
-from ..link_prediction.storage import put_context, read_context, read_trees, read_views
+from ..link_prediction.learner import Learner
 from .conformal import Errors
-from .regressor import Regressor
 
 _FORMAT = "nx_multilayer_recon weight model"
 _VERSION = 1
 _N_PROBES = 32
-_LINEAR_PARTS = "lowest", "highest", "typical", "slopes"
 
 
 class WeightModel(ShownAsTable):
@@ -50,8 +59,8 @@ class WeightModel(ShownAsTable):
         tensor: Tensor,
         context: LayerContext,
         log_unit: float,
-        median: Regressor,
-        spread: Regressor,
+        median: Learner,
+        spread: Learner,
         edges: np.ndarray,
         errors: Errors,
         features: Features | None = None,
@@ -116,7 +125,7 @@ class WeightModel(ShownAsTable):
         if weight:
             column = on_log_scale(self._features, self._features.table(*ends))
             parts = self._median.contributions(column[:, 0])
-            (total,) = self._median.predict(column)
+            (total,) = self._median.scores(column)
             words = self._features.words(*self._tensor.nodes.positions([u, v]).tolist())
             logs = {
                 words.get(reason, reason): part
@@ -167,11 +176,9 @@ class WeightModel(ShownAsTable):
         archive.put(
             "known", is_known=is_known.astype(np.uint8), edges=self._edges, **vars(self._errors)
         )
-        for name, regressor in (("median", self._median), ("spread", self._spread)):
-            archive.put(
-                name, **{part: getattr(regressor, part) for part in (*_LINEAR_PARTS, "intercept")}
-            )
-            archive.put(f"{name}/trees", **vars(regressor.trees))
+        for name, learner in (("median", self._median), ("spread", self._spread)):
+            put_learner(archive, name, learner)
+            archive.put(name, intercept=np.array([learner.intercept]))
         archive.put("probe", values=self._probe())
         archive.write(path)
 
@@ -215,10 +222,10 @@ class WeightModel(ShownAsTable):
         found = [np.zeros((2, 0))]
         for ends in in_chunks(u, v, 1 << 15):
             columns = on_log_scale(self._features, self._features.table(*ends))
-            predicted = self._median.predict(columns)
+            predicted = self._median.scores(columns)
             found.append(
                 np.array(
-                    [predicted, np.exp(self._spread.predict(with_prediction(columns, predicted)))]
+                    [predicted, np.exp(self._spread.scores(with_prediction(columns, predicted)))]
                 )
             )
         logs = np.hstack(found)
@@ -300,8 +307,8 @@ def load_weight_model(path: str | os.PathLike[str]) -> WeightModel:
         )
         require(bool((errors.spread > 0).all()))
         n_features = len(context.recipe.names or ())
-        median = _read_regressor(archive, "median", n_features)
-        spread = _read_regressor(archive, "spread", n_features + 1)
+        median = _read_learner(archive, "median", n_features)
+        spread = _read_learner(archive, "spread", n_features + 1)
         model = WeightModel(
             tensor, context, float(archive.header["log_unit"]), median, spread, edges, errors
         )
@@ -310,11 +317,6 @@ def load_weight_model(path: str | os.PathLike[str]) -> WeightModel:
         return model
 
 
-def _read_regressor(archive: Archive, folder: str, n_features: int) -> Regressor:
-    lowest, highest, typical, slopes = (
-        archive.numbers(f"{folder}/{part}", (n_features,)).astype(float) for part in _LINEAR_PARTS
-    )
-    intercept = archive.numbers(f"{folder}/intercept", (1,))
-    return Regressor(
-        lowest, highest, typical, slopes, intercept, read_trees(archive, folder, n_features)
-    )
+def _read_learner(archive: Archive, folder: str, n_features: int) -> Learner:
+    (intercept,) = archive.numbers(f"{folder}/intercept", (1,))
+    return read_learner(archive, folder, n_features, intercept)

@@ -1,12 +1,13 @@
 """A robust regression: ridge, with boosted trees on top, bagged by cross-validation."""
 
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from .._utils.parallel import run_here
-from ..link_prediction.trees import Boosting, Trees
+from ..link_prediction.learner import Learner
+from ..link_prediction.trees import Trees, boosted_trees, joined_trees, tree_scores
 
 _N_BAGS = 5
 _MOST_ROWS = 12_000  # of one bag
@@ -17,43 +18,17 @@ _TREES_START = 0.7  # the share of the ridge's prediction that the trees improve
 _TREES_SHARE = 0.7
 
 
-@dataclass(frozen=True)
-class Regressor:
-    """A prediction, which is the sum of a constant and one part for each feature."""
-
-    lowest: np.ndarray
-    highest: np.ndarray
-    typical: np.ndarray
-    slopes: np.ndarray
-    intercept: np.ndarray  # of length 1
-    trees: Trees
-
-    def predict(self, columns: np.ndarray) -> np.ndarray:
-        from .._kernels.trees import add_linear
-
-        columns = np.ascontiguousarray(
-            np.clip(columns, self.lowest[:, None], self.highest[:, None]), np.float32
-        )
-        total = self.trees.scores(columns) + self.intercept - self.slopes @ self.typical
-        add_linear(columns, self.slopes, total)
-        return total
-
-    def contributions(self, values: np.ndarray) -> np.ndarray:
-        values = np.clip(values, self.lowest, self.highest).astype(np.float32)
-        return self.slopes * (values - self.typical) + self.trees.contributions(values)
-
-
 def fit_regressor(
     columns: np.ndarray,
     target: np.ndarray,
-    boosting: Boosting,
     seed: int,
     n_jobs: int | None,
     progress: bool | None,
-) -> tuple[Regressor, np.ndarray]:
+    **boosting: Any,
+) -> tuple[Learner, np.ndarray]:
     """Minimise the pseudo-Huber loss, which aims between mean and median and ignores wild values.
 
-    Also return each row's out-of-fold prediction.
+    Also return each row's out-of-fold prediction. `boosting` is for `boosted_trees`.
     """
     rng = np.random.default_rng(seed)
     typical = columns.mean(axis=1, dtype=float)
@@ -76,26 +51,26 @@ def fit_regressor(
             weight = _huber_weight(errors, scale)
             return weight * errors, weight
 
-        trees = Trees.fit(
-            columns[:, rows], loss, _TREES_START * linear[rows], np.ones(len(rows)), boosting, rng
+        trees = boosted_trees(
+            columns[:, rows], loss, _TREES_START * linear[rows], np.ones(len(rows)), rng, **boosting
         )
-        out_of_fold[is_left_out] = linear_share * linear[is_left_out] + _TREES_SHARE * trees.scores(
-            columns[:, is_left_out]
-        )
+        by_trees = tree_scores(trees, columns[:, is_left_out])
+        out_of_fold[is_left_out] = linear_share * linear[is_left_out] + _TREES_SHARE * by_trees
         return coefficients, trees
 
     tasks = [partial(fit_bag, fold == k, own) for k, own in enumerate(rng.spawn(_N_BAGS))]
     coefficients, trees = zip(*run_here(tasks, "trees", n_jobs, progress), strict=True)
     mean = linear_share * np.mean(coefficients, axis=0)
-    regressor = Regressor(
+    learner = Learner(
+        unit=None,
         lowest=columns.min(axis=1) - _MARGIN * spread,
         highest=columns.max(axis=1) + _MARGIN * spread,
         typical=typical,
         slopes=mean[1:] / spread,
-        intercept=centre + mean[:1],
-        trees=Trees.joined(trees, _TREES_SHARE / _N_BAGS),
+        intercept=float(centre + mean[0]),
+        trees=joined_trees(trees, _TREES_SHARE / _N_BAGS),
     )
-    return regressor, centre + out_of_fold
+    return learner, centre + out_of_fold
 
 
 def _huber_weight(errors: np.ndarray, scale: float) -> np.ndarray:

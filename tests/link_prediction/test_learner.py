@@ -40,15 +40,15 @@ def test_the_regression_is_scikit_learn_s_on_the_features_that_it_may_use(is_sig
 
 
 def test_a_stump_takes_the_newton_step_of_each_side():
-    boosting = trees.Boosting(1, 1, 0.5, ridge=10, feature_share=1)
+    boosting = {"n_trees": 1, "depth": 1, "learning_rate": 0.5, "ridge": 10, "feature_share": 1}
     columns, truth = np.float32([X[0], X[1] > 0.7]), X[1] > 0.7
     loss = partial(trees.newton_terms, is_edge=truth, sample_weight=np.ones(6000, np.float32))
-    stump = trees.Trees.fit(
-        columns, loss, np.zeros(6000), truth, boosting, np.random.default_rng(0)
+    stump = trees.boosted_trees(
+        columns, loss, np.zeros(6000), truth, np.random.default_rng(0), **boosting
     )
     n = truth.sum()
     steps = np.where(truth, 0.5 * n / (0.25 * n + 10), -0.5 * (6000 - n) / (0.25 * (6000 - n) + 10))
-    assert stump.scores(columns) == pytest.approx(0.5 * steps)
+    assert trees.tree_scores(stump, columns) == pytest.approx(0.5 * steps)
 
 
 def test_the_trees_learn_what_no_sum_of_features_can():
@@ -122,7 +122,7 @@ def test_a_correction_learns_what_its_base_lacks_and_keeps_the_rest():
     base = train(examples(first), np.zeros(3, bool), 0)
     corrected, _, importance = train(examples(second), np.zeros(3, bool), 0, base=base)
     assert importance[1] > 3 * importance[2] > 0
-    before, after = (roc_auc_score(second, x.scores(X)) for x in (base.learner, corrected))
+    before, after = (roc_auc_score(second, x.scores(X)) for x in (base[0], corrected))
     assert after > before + 0.05
     assert expit(corrected.scores(X)).mean() == pytest.approx(second.mean(), rel=0.15)
 

@@ -21,9 +21,8 @@ from ..deletion import all_derived, without_entries
 from ..features import Features, LayerContext, NetworkView, Recipe
 from ..fitted import Calibrated, Fitted, importance_by_reason
 from ..gaps import NON_EDGE
-from ..learner import LEARNING, Examples, Trained, train
+from ..learner import Examples, Learner, train
 from ..negatives import sample_negatives
-from ..trees import BOOSTING
 from ..features import recipes
 from .one_layer import TRAINING, checked_share, hidden_per_missing
 from .rounds import Fold, Round, dealt, examples_of
@@ -105,11 +104,11 @@ def fit_all_layers(
         curve = Curve.fit(scores, examples, hidden_per_missing(hidden_share, share))
         n_hidden = np.bincount(examples.group, examples.is_edge, tensor.n_layers)
         named = replace(recipe, names=features.names)
-        for layer, own in trained.items():
-            calibrated = Calibrated(own.learner, curve, float(n_hidden[layer] + 4) ** -0.5)
+        for layer, (learner, _, importance) in trained.items():
+            calibrated = Calibrated(learner, curve, float(n_hidden[layer] + 4) ** -0.5)
             fits[layer] = Fitted(
                 LayerContext(network, layer, named), candidates[layer], {NON_EDGE: calibrated},
-                share, bound, importance_by_reason(features.listed, own.importance),
+                share, bound, importance_by_reason(features.listed, importance),
             )  # fmt: skip
     return fits
 
@@ -180,7 +179,7 @@ def _partially_pooled(
     seed: int,
     n_jobs: int | None,
     progress: bool | None,
-) -> tuple[dict[int, Trained], np.ndarray]:
+) -> tuple[dict[int, tuple[Learner, np.ndarray, np.ndarray]], np.ndarray]:
     """Return each layer's learner, and the out-of-fold scores of all examples."""
     is_monotone = [feature.is_monotone for feature in features.listed]
     rng = np.random.default_rng(seed)
@@ -188,24 +187,25 @@ def _partially_pooled(
     sample = examples if is_pooled.all() else examples.rows(np.flatnonzero(is_pooled))
     pooled = train(sample, is_monotone, seed, n_jobs=n_jobs, progress=progress)
     scores = np.zeros(len(is_pooled))
-    scores[is_pooled] = pooled.out_of_fold_scores
-    scores[~is_pooled] = pooled.learner.scores(examples.columns[:, ~is_pooled])
+    learner, scores[is_pooled], importance = pooled
+    scores[~is_pooled] = learner.scores(examples.columns[:, ~is_pooled])
 
-    def corrected(layer: int) -> Trained:
+    def corrected(layer: int) -> tuple[Learner, np.ndarray, np.ndarray]:
         rows = np.flatnonzero(examples.group == layer)
         n_edges = examples.is_edge[rows].sum()
         if min(n_edges, len(rows) - n_edges) < POOLING.fewest_for_correction:
             return pooled
         n_trees = min(n_edges // POOLING.edges_per_tree, POOLING.most_trees)
-        boosting = replace(
-            BOOSTING,
+        trained = train(
+            examples.rows(rows),
+            is_monotone,
+            seed + layer,
+            ridge=POOLING.ridge,
             n_trees=n_trees if n_edges >= POOLING.fewest_for_trees else 0,
             learning_rate=0.2,
+            base=(learner, scores[rows], importance),
         )
-        learning = replace(LEARNING, ridge=POOLING.ridge, boosting=boosting)
-        base = pooled._replace(out_of_fold_scores=scores[rows])
-        trained = train(examples.rows(rows), is_monotone, seed + layer, learning, base=base)
-        scores[rows] = trained.out_of_fold_scores
+        _, scores[rows], _ = trained
         return trained
 
     found = run_here([partial(corrected, layer) for layer in layers], "layers", n_jobs, progress)

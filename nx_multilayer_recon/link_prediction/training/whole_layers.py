@@ -18,7 +18,7 @@ from ..deletion import all_derived, involving
 from ..features import Features, LayerContext, NetworkView, Recipe
 from ..fitted import EMPTY, FORECAST, Calibrated, Fitted, importance_by_reason
 from ..gaps import NON_EDGE
-from ..learner import Examples, Learning, Trained, train
+from ..learner import Examples, Learner, train
 from ..negatives import Negatives, sample_negatives
 from ..ranker import train_ranker
 from ..features import recipes
@@ -29,7 +29,7 @@ _MOST_STAND_INS = 72
 _MOST_HIDDEN_LAYERS = 0.1  # as a share of all
 _MOST_SLICES = 8
 _N_NEGATIVES = 80_000  # over all layers that teach
-_FROM_SLICES = Learning(ridge=5.0)
+_RIDGE_FROM_SLICES = 5.0
 _PRIOR_LEVEL_ERROR = 0.3  # of the logarithm of a layer's size, worth one example
 
 
@@ -160,7 +160,7 @@ def fit_from_the_past(
         FORECAST,
         examples,
         seed,
-        partial(train, seed=seed, learning=_FROM_SLICES, n_jobs=n_jobs, progress=progress),
+        partial(train, seed=seed, ridge=_RIDGE_FROM_SLICES, n_jobs=n_jobs, progress=progress),
     )
 
 
@@ -209,7 +209,7 @@ def _fit(
     regime: str,
     examples: Examples,
     seed: int,
-    learn: Callable[[Examples, list[bool]], Trained],
+    learn: Callable[[Examples, list[bool]], tuple[Learner, np.ndarray, np.ndarray]],
 ) -> tuple[Fitted, Features]:
     pairs = candidates.pairs
     features = Features(LayerContext(NetworkView(pairs.tensor, seed), pairs.layer, recipe))
