@@ -18,6 +18,9 @@ Result = TypeVar("Result")
 
 _SECONDS_BEFORE_BAR = 2
 _this_thread = threading.local()
+_blas_lock = threading.Lock()
+_n_blas_holders = 0
+_blas_threads: dict[str, tuple[Any, int]] = {}  # each limited library, and the count that it had
 
 
 @dataclass
@@ -135,43 +138,29 @@ def check_n_jobs(n_jobs: object) -> None:
         raise InputError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}")
 
 
-class _BlasLimit:
-    """BLAS has one thread count for the whole process, so overlapping calls share one limit."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._n_holders = 0
-        self._originals: dict[str, tuple[Any, int]] = {}
-
-    def acquire(self, pools: Any) -> None:
-        with self._lock:
-            self._n_holders += 1
-            for library in pools.lib_controllers:
-                if library.user_api == "blas" and library.filepath not in self._originals:
-                    self._originals[library.filepath] = library, library.num_threads
-                    library.set_num_threads(1)
-
-    def release(self) -> None:
-        with self._lock:
-            self._n_holders -= 1
-            while self._originals and not self._n_holders:
-                library, n_threads = self._originals.popitem()[1]
-                library.set_num_threads(n_threads)
-
-
-_blas_limit = _BlasLimit()
-
-
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Keep BLAS and OpenMP off the cores that tasks use, and their sums in one order."""
+    """Keep BLAS and OpenMP off the cores that tasks use, and their sums in one order.
+
+    BLAS has one thread count for the whole process, so the last of overlapping calls restores it.
+    """
+    global _n_blas_holders
     pools = _thread_pools("scipy.linalg" in sys.modules, "sklearn" in sys.modules)
-    _blas_limit.acquire(pools)
+    with _blas_lock:
+        _n_blas_holders += 1
+        for library in pools.lib_controllers:
+            if library.user_api == "blas" and library.filepath not in _blas_threads:
+                _blas_threads[library.filepath] = library, library.num_threads
+                library.set_num_threads(1)
     try:
         with pools.select(user_api="openmp").limit(limits=1):  # each thread has its own count
             yield
     finally:
-        _blas_limit.release()
+        with _blas_lock:
+            _n_blas_holders -= 1
+            while _blas_threads and not _n_blas_holders:
+                library, n_threads = _blas_threads.popitem()[1]
+                library.set_num_threads(n_threads)
 
 
 @cache

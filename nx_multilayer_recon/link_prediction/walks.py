@@ -23,12 +23,6 @@ class Pruning:
     work: float = 3e6  # multiplications per step, shared among the edges
     least_reach: float = 50  # multiplications per step and edge
 
-    def reach(self, steps: Sequence[sparse.csr_array]) -> float:
-        n_entries = max(1, *(step.nnz for step in steps))
-        if steps[0].shape[0] * n_entries <= self.exact_work:
-            return math.inf
-        return max(self.least_reach, self.work / n_entries)
-
 
 class Walk:
     """A random walk that starts with a unit on each edge of its source, and takes given steps.
@@ -50,7 +44,11 @@ class Walk:
         totals = [graph.sum(axis=1) if strength is None else strength for graph in self._graphs]
         rows = [Rows.of(graph, np.float32) for graph in self._graphs]
         scale = divided(np.ones(1), np.array(totals))
-        self._steps = Steps((rows[0], rows[-1]), which, scale, float(pruning.reach(steps)))
+        n_entries = max(1, *(graph.nnz for graph in self._graphs))
+        reach = math.inf
+        if self._n_nodes * n_entries > pruning.exact_work:
+            reach = max(pruning.least_reach, pruning.work / n_entries)
+        self._steps = Steps((rows[0], rows[-1]), which, scale, float(reach))
         self._is_tabulated = self._n_nodes <= pruning.largest_dense
 
     @lazy

@@ -1,7 +1,8 @@
 """What is known about a pair of nodes: a module for each family of features."""
 
+from .context import LayerContext
 from .families import Features, by_reason
-from .family import Feature, LayerContext
+from .family import Feature
 from .network import NetworkView
 from .recipe import Constants, Recipe
 

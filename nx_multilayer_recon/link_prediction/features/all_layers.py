@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..._utils.arrays import divided, entries_at, gram, shares
+from .context import LayerContext
 from .degrees import ACTIVITY
-from .family import Family, Feature, LayerContext, at_ends
+from .family import Family, Feature, at_ends, joined
 from .network import NetworkView
-from .paths import ACROSS, RandomWalk
-from .votes import ELSEWHERE, REVERSE_ELSEWHERE, WeightedVotes
+from .paths import ACROSS, random_walk
+from .votes import ELSEWHERE, REVERSE_ELSEWHERE, weighted_votes
 
 
-def merged_walk(context: LayerContext) -> RandomWalk:
+def merged_walk(context: LayerContext) -> Family:
     """Walk on the merged layers. Weights are per layer, so one layer more changes little."""
 
-    def prepare() -> RandomWalk:
+    def prepare() -> Family:
         network = context.network
         graph = network.merged * np.float32(1 / _n_filled_layers(context))
         # One table of all walks serves every layer, so it may be as large as that of the profiles.
@@ -26,7 +27,7 @@ def merged_walk(context: LayerContext) -> RandomWalk:
             largest_dense=constants.largest_dense_profiles,
             work=constants.merged_walk_work,
         )
-        return RandomWalk(
+        return random_walk(
             replace(constants, pruning=pruning), graph, 4, "in the merged layers", ACROSS
         )
 
@@ -49,61 +50,55 @@ def _equal_shares(context: LayerContext) -> np.ndarray:
     return np.sign(context.tensor.layer_sizes()) / _n_filled_layers(context)
 
 
-class Multiplexity(WeightedVotes):
+def multiplexity(context: LayerContext) -> Family:
     """The share of the layers that link the pair, under weights that need no edge of the target."""
-
-    def __init__(self, context: LayerContext) -> None:
-        super().__init__(context)
-        network = context.network
-        equal = _equal_shares(context)
-        self._forth["share of the layers"] = equal
-        self._forth["share of the thin layers"] = shares(
-            divided(equal, context.tensor.layer_sizes())
-        )
-        self._forth["share of the distinct layers"] = network.shared(
+    network = context.network
+    equal = _equal_shares(context)
+    forth = {
+        "share of the layers": equal,
+        "share of the thin layers": shares(divided(equal, context.tensor.layer_sizes())),
+        "share of the distinct layers": network.shared(
             "distinctness", lambda: _distinctness(network)
-        )
+        ),
+    }
+    votes = weighted_votes(context, forth, {"share of the layers, reversed": equal})
+    if not context.recipe.has_weights:
+        return votes
+    mean_weights = network.relative_weights @ equal
+
+    def features(u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        same_way = mean_weights.take(network.rows(u, v))
+        other_way = mean_weights.take(network.rows(v, u))
         if context.directed:
-            self._back["share of the layers, reversed"] = equal
-        self._mean_weights = (
-            network.relative_weights @ equal if context.recipe.has_weights else None
-        )
-
-    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        yield from super().features(u, v)
-        if self._mean_weights is None:
-            return
-        forth = self._mean_weights.take(self._context.network.rows(u, v))
-        back = self._mean_weights.take(self._context.network.rows(v, u))
-        if self._context.directed:
-            yield Feature("mean weight", ELSEWHERE, forth)
-            yield Feature("mean weight, reversed", REVERSE_ELSEWHERE, back, is_monotone=False)
+            yield Feature("mean weight", ELSEWHERE, same_way)
+            yield Feature("mean weight, reversed", REVERSE_ELSEWHERE, other_way, is_monotone=False)
         else:
-            yield Feature("mean weight", ELSEWHERE, (forth + back) / 2)
+            yield Feature("mean weight", ELSEWHERE, (same_way + other_way) / 2)
+
+    return joined([votes, Family(features)])
 
 
-class Activity(Family):
+def activity(context: LayerContext) -> Family:
     """How active the two nodes are over all layers, and what part of that the pair accounts for."""
+    directed = context.directed
+    network = context.network
+    equal = _equal_shares(context)
+    mean = network.votes(equal)
+    if not context.directed:
+        mean = (mean + mean.T) / 2
+    by_node = {
+        "mean degree": [mean.sum(axis) for axis in (1, 0)],
+        "closest partner": [mean.max(axis).toarray().ravel() for axis in (1, 0)],
+        "partners in any layer": [mean.sign().sum(axis) for axis in (1, 0)],
+        "share of the layers with an edge": [
+            network.degrees_by_layer[way].sign() @ equal for way in (0, -1)
+        ],
+    }
 
-    def __init__(self, context: LayerContext) -> None:
-        self._directed = context.directed
-        network = context.network
-        equal = _equal_shares(context)
-        mean = network.votes(equal)
-        self._mean = mean if context.directed else (mean + mean.T) / 2
-        self._by_node = {
-            "mean degree": [self._mean.sum(axis) for axis in (1, 0)],
-            "closest partner": [self._mean.max(axis).toarray().ravel() for axis in (1, 0)],
-            "partners in any layer": [self._mean.sign().sum(axis) for axis in (1, 0)],
-            "share of the layers with an edge": [
-                network.degrees_by_layer[way].sign() @ equal for way in (0, -1)
-            ],
-        }
-
-    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        share = entries_at(self._mean, u, v)
-        for name, (out, into) in self._by_node.items():
-            ends = at_ends(out, into, u, v, self._directed)
+    def features(u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        share = entries_at(mean, u, v)
+        for name, (out, into) in by_node.items():
+            ends = at_ends(out, into, u, v, directed)
             for end, values in ends.items():
                 yield Feature(f"{name}, {end}", ACTIVITY, values, is_monotone=False)
             if name in ("mean degree", "closest partner"):
@@ -113,3 +108,5 @@ class Activity(Family):
                         ELSEWHERE,
                         divided(share, ends[end]),
                     )
+
+    return Family(features)

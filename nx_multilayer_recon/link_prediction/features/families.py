@@ -6,44 +6,42 @@ from functools import partial
 import numpy as np
 
 from ..._utils.parallel import run_here, single_threaded_blas
-from . import paths
-from .all_layers import Activity, Multiplexity, merged_walk
-from .attributes import Attributes
-from .communities import map_rates, nntuck_rates
-from .degrees import Degrees, LayerShape
-from .family import Family, Feature, LayerContext
-from .profiles import Profiles
-from .recency import Recency
-from .rules import TypedPaths
-from .votes import ConfidentVotes, NamedLayers, RegressedVotes, Votes
-from .weights import Weights
+from . import all_layers, degrees, paths, retired, votes
+from .attributes import attributes
+from .communities import map_rates
+from .context import LayerContext
+from .family import Family, Feature, joined
+from .profiles import profiles
+from .recency import recency
+from .rules import typed_paths
+from .weights import edge_weights
 
 # Saved models name these, so none may be removed or change its values.
 FAMILIES: dict[str, Callable[[LayerContext], Family]] = {
-    "votes": Votes,
-    "regressed votes": RegressedVotes,
-    "confident votes": ConfidentVotes,
-    "named layers": NamedLayers,
-    "multiplexity": Multiplexity,
-    "activity": Activity,
-    "degrees": Degrees,
-    "layer shape": LayerShape,
-    "common neighbours": paths.Neighbours,
-    "directed paths": paths.DirectedPaths,
-    "walk in the layer": paths.walk_in_the_layer,
+    "votes": votes.votes,
+    "confident votes": votes.confident_votes,
+    "named layers": votes.named_layers,
+    "multiplexity": all_layers.multiplexity,
+    "activity": all_layers.activity,
+    "merged walk": all_layers.merged_walk,
+    "degrees": degrees.degrees,
+    "layer shape": degrees.layer_shape,
+    "common neighbours": paths.neighbours,
+    "directed paths": paths.directed_paths,
     "short walk in the layer": paths.short_walk_in_the_layer,
     "walk mostly in the layer": paths.walk_mostly_in_the_layer,
     "walk in all layers": paths.walk_in_all_layers,
-    "merged walk": merged_walk,
-    "mixed paths": paths.MixedPaths,
-    "profiles": Profiles,
-    "typed paths": TypedPaths,
-    "recency": Recency,
-    "attributes": Attributes,
+    "fixed rule": paths.fixed_rule,
+    "profiles": profiles,
+    "typed paths": typed_paths,
+    "recency": recency,
+    "attributes": attributes,
     "MAP": map_rates,
-    "NNTuck": nntuck_rates,
-    "weights": Weights,
-    "fixed rule": paths.FixedRule,
+    "weights": edge_weights,
+    "regressed votes": retired.regressed_votes,
+    "walk in the layer": retired.walk_in_the_layer,
+    "mixed paths": retired.mixed_paths,
+    "NNTuck": retired.nntuck_rates,
 }
 _PAIRS_FOR_THREADS = 1 << 14
 _NO_PAIRS = np.zeros(0, np.int32)
@@ -65,6 +63,9 @@ class Features:
         self.listed = [offered[name] for name in self.names]
         self._row = {name: row for row, name in enumerate(self.names)}
 
+    def __reduce__(self) -> tuple[type, tuple[LayerContext]]:
+        return type(self), (self.context.fresh(),)
+
     def table(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """Return features x pairs."""
         table = np.empty((len(self.names), len(u)), np.float32)
@@ -82,7 +83,7 @@ class Features:
         return table
 
     def words(self, u: int, v: int) -> dict[str, str]:
-        return {key: text for family in self._families for key, text in family.words(u, v).items()}
+        return dict(joined(self._families).words(u, v))
 
 
 def by_reason(features: list[Feature], values: np.ndarray) -> dict[str, float]:

@@ -1,16 +1,13 @@
-"""What a family of features is given, and what it gives."""
+"""What a family of features gives.
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+Each family is made by a function of a `LayerContext`. That prepares all that it can, so that a
+query costs little.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-
-from ..._data.tensor import Tensor
-from ..._utils.lazy import lazy
-from .network import NetworkView
-from .recipe import Constants, Recipe
-from .views import LayerViews
 
 
 class Feature(NamedTuple):
@@ -22,44 +19,27 @@ class Feature(NamedTuple):
     is_monotone: bool = True  # whether the regression may only let more of it favour a link
 
 
-@dataclass(frozen=True, eq=False)
-class LayerContext:
-    """One layer of a network, with the recipe of its features."""
+class Family(NamedTuple):
+    """Related features of one layer, ready to be asked about any pairs (u, v).
 
-    network: NetworkView
-    layer: int
-    recipe: Recipe
+    `words` says what holds for one pair, for those reasons whose name does not say enough.
+    """
 
-    @property
-    def tensor(self) -> Tensor:
-        return self.network.tensor
-
-    @property
-    def constants(self) -> Constants:
-        return self.recipe.constants
-
-    @property
-    def directed(self) -> bool:
-        return self.network.weighted.layer_is_directed[self.layer]
-
-    @lazy
-    def views(self) -> LayerViews:
-        return LayerViews(self.network, self.layer, self.constants.smoothing)
-
-    def fresh(self) -> "LayerContext":
-        """Return a copy that has computed nothing yet, so that what it computes can be let go."""
-        return LayerContext(self.network, self.layer, self.recipe)
+    features: Callable[[np.ndarray, np.ndarray], Iterator[Feature]]
+    words: Callable[[int, int], Mapping[str, str]] = lambda u, v: {}
 
 
-class Family:
-    """Making one from a `LayerContext` prepares all that it can, so that a query costs little."""
+def joined(families: Sequence[Family]) -> Family:
+    """Return one family with the features and the words of all."""
 
-    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        raise NotImplementedError
+    def features(u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        for family in families:
+            yield from family.features(u, v)
 
-    def words(self, u: int, v: int) -> Mapping[str, str]:
-        """Say what holds for one pair, for those reasons whose name does not say enough."""
-        return {}
+    def words(u: int, v: int) -> Mapping[str, str]:
+        return {reason: text for family in families for reason, text in family.words(u, v).items()}
+
+    return Family(features, words)
 
 
 def at_ends(

@@ -6,8 +6,7 @@ without an edge is proportional to S A, where S = K (K + ridge I)^-1 and K = X X
 similarity S of the nodes serves all layers.
 """
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +14,8 @@ from scipy import sparse
 from ..._utils.arrays import numbered, row_products
 from ..._utils.parallel import single_threaded_blas, stop_if_cancelled
 from ..neighbours import common_neighbours
-from .family import Family, Feature, LayerContext
+from .context import LayerContext
+from .family import Family, Feature
 
 PROFILES = "similar nodes have such links"
 
@@ -23,24 +23,21 @@ _N_POWER_STEPS = 4
 _HEAVY_COLUMN = 1 / 40  # of the nodes: from there, BLAS is faster than a sparse product
 
 
-class _Smoothed(Protocol):
-    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """Return the entries of S A."""
+_Entries = Callable[[np.ndarray, np.ndarray], np.ndarray]  # those of S A at (u, v)
 
 
-class Profiles(Family):
-    def __init__(self, context: LayerContext) -> None:
-        A = context.views.adjacency
-        is_small = context.tensor.n_nodes <= context.constants.largest_dense_profiles
-        smoothed = _Exact if is_small else _SparseAndLowRank
-        self._directed = context.directed
-        self._like_source: _Smoothed = smoothed(context, A.T.tocsr() if self._directed else A)
-        self._like_target: _Smoothed = smoothed(context, A) if self._directed else self._like_source
+def profiles(context: LayerContext) -> Family:
+    A = context.adjacency
+    is_small = context.tensor.n_nodes <= context.constants.largest_dense_profiles
+    smoothed = _exactly_smoothed if is_small else _roughly_smoothed
+    directed = context.directed
+    by_source = smoothed(context, A.T.tocsr() if directed else A)
+    by_target = smoothed(context, A) if directed else by_source
 
-    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        like_source = np.maximum(self._like_source.at(u, v), 0)
-        like_target = np.maximum(self._like_target.at(v, u), 0)
-        if self._directed:
+    def features(u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        like_source = np.maximum(by_source(u, v), 0)
+        like_target = np.maximum(by_target(v, u), 0)
+        if directed:
             yield Feature("nodes like the source", PROFILES, like_source)
             yield Feature("nodes like the target", PROFILES, like_target)
         else:
@@ -51,6 +48,8 @@ class Profiles(Family):
                 "nodes like an end, higher", PROFILES, np.maximum(like_source, like_target)
             )
         yield Feature("nodes like both ends", PROFILES, like_source + like_target)
+
+    return Family(features)
 
 
 def _profile_columns(context: LayerContext) -> sparse.csr_array:
@@ -74,19 +73,22 @@ def _ridge(context: LayerContext, columns: sparse.csr_array) -> float:
     return context.constants.profile_ridge * max(columns.nnz / n_active, 1) ** 0.5
 
 
-class _Exact:
+def _exactly_smoothed(context: LayerContext, transposed: sparse.csr_array) -> _Entries:
     """S from one inverse, and S A for those columns of A that have an edge."""
+    similarity = context.network.shared("profiles", lambda: _exact_similarity(context))
+    N = len(similarity)
+    active, row = _active_rows(transposed)
+    table = np.zeros((len(active) + 1, N), np.float32)
+    table[:-1] = transposed[active] @ similarity
+    return lambda u, v: table.take(row.take(v) * N + u)
 
-    def __init__(self, context: LayerContext, transposed: sparse.csr_array) -> None:
-        similarity = context.network.shared("profiles", lambda: _exact_similarity(context))
-        active = np.flatnonzero(np.diff(transposed.indptr))
-        self._row = np.full(len(similarity), len(active))
-        self._row[active] = np.arange(len(active))
-        self._table = np.zeros((len(active) + 1, len(similarity)), np.float32)
-        self._table[:-1] = transposed[active] @ similarity
 
-    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        return self._table.take(self._row.take(v) * self._table.shape[1] + u)
+def _active_rows(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows with an entry, and each row's place among them. The rest come last."""
+    active = np.flatnonzero(np.diff(matrix.indptr))
+    place = np.full(matrix.shape[0], len(active))
+    place[active] = np.arange(len(active))
+    return active, place
 
 
 def _exact_similarity(context: LayerContext) -> np.ndarray:
@@ -111,30 +113,28 @@ def _exact_similarity(context: LayerContext) -> np.ndarray:
     return np.ascontiguousarray((upper + upper.T) * np.float32(-ridge))
 
 
-class _SparseAndLowRank:
+def _roughly_smoothed(context: LayerContext, transposed: sparse.csr_array) -> _Entries:
     """S without any N x N array, as K / ridge less a correction of low rank.
 
     An eigenvalue k of K becomes k / (k + ridge) in S. All but the largest are near k / ridge.
     """
+    kernel, basis, correction = context.network.shared(
+        "profiles", lambda: _approximate_similarity(context)
+    )
+    active, row = _active_rows(transposed)
+    projected = ((transposed[active] @ basis) * correction).astype(np.float32)
+    edges = transposed.astype(float)
 
-    def __init__(self, context: LayerContext, transposed: sparse.csr_array) -> None:
-        self._kernel, self._basis, correction = context.network.shared(
-            "profiles", lambda: _approximate_similarity(context)
-        )
-        self._transposed = transposed.astype(float)
-        active = np.flatnonzero(np.diff(transposed.indptr))
-        self._row = np.full(len(self._basis), len(active))
-        self._row[active] = np.arange(len(active))
-        self._projected = np.zeros((len(active) + 1, len(correction)), np.float32)
-        self._projected[:-1] = (transposed[active] @ self._basis) * correction
-
-    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    def entries(u: np.ndarray, v: np.ndarray) -> np.ndarray:
         values = np.zeros(len(u))
-        row = self._row.take(v)
-        active = np.flatnonzero(row < len(self._projected) - 1)
-        paths = common_neighbours(self._kernel, self._transposed, u[active], v[active])
-        values[active] = paths - row_products(self._basis, self._projected, u[active], row[active])
+        has_edge = np.flatnonzero(row.take(v) < len(active))
+        u = u[has_edge]
+        v = v[has_edge]
+        paths = common_neighbours(kernel, edges, u, v)
+        values[has_edge] = paths - row_products(basis, projected, u, row.take(v))
         return values
+
+    return entries
 
 
 def _approximate_similarity(
@@ -151,17 +151,15 @@ def _approximate_similarity(
         np.cumsum(sizes[order] ** 2) <= context.constants.profile_pairs_per_entry * columns.nnz
     )
     columns = columns[np.sort(order[affordable])]
-    profiles = columns.T.tocsr()
+    by_node = columns.T.tocsr()
 
     def eigenvectors() -> np.ndarray:
         """Randomised subspace iteration (Halko, Martinsson and Tropp, SIAM Rev. 53, 2011)."""
         rng = np.random.default_rng(context.network.seed)
-        basis = (
-            rng.random((len(profiles.indptr) - 1, context.constants.profile_rank), np.float32) - 0.5
-        )
+        basis = rng.random((by_node.shape[0], context.constants.profile_rank), np.float32) - 0.5
         for _ in range(_N_POWER_STEPS):
             stop_if_cancelled()
-            basis = _orthonormal(profiles @ (columns @ basis))
+            basis = _orthonormal(by_node @ (columns @ basis))
         projected = columns @ basis
         return basis @ np.linalg.eigh(projected.T @ projected)[1]
 
@@ -171,7 +169,7 @@ def _approximate_similarity(
     if len(eigenvalues) == context.constants.profile_rank:
         ridge = max(ridge, context.constants.profile_margin * float(eigenvalues.min()))
     correction = eigenvalues / ridge - eigenvalues / (eigenvalues + ridge)
-    kernel = profiles @ columns
+    kernel = by_node @ columns
     kernel.data = np.divide(kernel.data, ridge, dtype=float)  # astype would sort every row
     return kernel, basis, correction
 

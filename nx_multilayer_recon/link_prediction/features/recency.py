@@ -12,8 +12,9 @@ from scipy import sparse
 from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, entries_at
 from ..._utils.display import counted
-from .family import Family, Feature, LayerContext, at_ends
-from .paths import RandomWalk
+from .context import LayerContext
+from .family import Family, Feature, at_ends
+from .paths import random_walk
 
 EARLIER = "the pair's earlier edges"
 OTHER_RELATIONS = "the pair's earlier edges in other relations"
@@ -21,76 +22,69 @@ RECENT_ACTIVITY = "the nodes' recent activity"
 RECENT_PATHS = "paths of recent edges"
 
 
-class Recency(Family):
-    def __init__(self, context: LayerContext) -> None:
-        self._context = context
-        recipe = context.recipe
-        network = context.network
-        n_waves = (context.tensor.n_layers - 1) // recipe.n_relations
-        wave, relation = np.divmod(np.arange(context.tensor.n_layers), recipe.n_relations)
-        times = np.array(recipe.times or range(n_waves + 1), float)
-        self._age = times[n_waves - 1] - times[wave]  # in usual steps; negative for the target
-        skipped = max(times[n_waves] - times[n_waves - 1] - 1, 0)  # steps without a wave
-        self._is_own = (relation == recipe.relation) & (self._age >= 0)
+def recency(context: LayerContext) -> Family:
+    recipe = context.recipe
+    network = context.network
+    n_waves = (context.tensor.n_layers - 1) // recipe.n_relations
+    wave, relation = np.divmod(np.arange(context.tensor.n_layers), recipe.n_relations)
+    times = np.array(recipe.times or range(n_waves + 1), float)
+    age = times[n_waves - 1] - times[wave]  # in usual steps; negative for the target
+    skipped = max(times[n_waves] - times[n_waves - 1] - 1, 0)  # steps without a wave
+    is_own = (relation == recipe.relation) & (age >= 0)
 
-        def faded(decay: float, layers: np.ndarray) -> sparse.csr_array:
-            """Return the weighted share of the waves with each edge, whatever their number."""
-            weights = layers * decay ** np.maximum(self._age, 0)
-            weights = weights / (weights.sum() or 1)
-            matrix = network.votes(weights)
-            if recipe.times and context.tensor.is_masked:
-                matrix.data /= _observed_weight(context.tensor, weights, matrix)
-            matrix = matrix * decay**skipped
-            if context.tensor.directed and not context.directed:
-                matrix = (matrix + matrix.T) / 2
-            return matrix.astype(np.float32)
+    def faded(decay: float, layers: np.ndarray) -> sparse.csr_array:
+        """Return the weighted share of the waves with each edge, whatever their number."""
+        weights = layers * decay ** np.maximum(age, 0)
+        weights = weights / (weights.sum() or 1)
+        matrix = network.votes(weights)
+        if recipe.times and context.tensor.is_masked:
+            matrix.data /= _observed_weight(context.tensor, weights, matrix)
+        matrix = matrix * decay**skipped
+        if context.tensor.directed and not context.directed:
+            matrix = (matrix + matrix.T) / 2
+        return matrix.astype(np.float32)
 
-        decays = context.constants.decays
-        self._edges = {f"at decay {decay:g}": faded(decay, self._is_own) for decay in decays}
-        self._others = {
-            f"relation {other} at decay {decay:g}": faded(
-                decay, (relation == other) & (self._age >= 0)
-            )
-            for other in recipe.closest
-            for decay in decays[::2]
-        }
-        self._degrees = {name: (A.sum(axis=1), A.sum(axis=0)) for name, A in self._edges.items()}
-        ever = self._edges[f"at decay {decays[-1]:g}"].sign()
-        self._degrees["ever"] = ever.sum(axis=1), ever.sum(axis=0)
-        self._walks = []
-        for decay in decays:
-            graph = faded(decay, self._is_own)
-            if recipe.n_relations > 1:
-                graph = graph + faded(decay, self._age >= 0)
-            graph = (graph + graph.T) * np.float32(0.5)
-            self._walks.append(
-                RandomWalk(context.constants, graph, 5, f"at decay {decay:g}", RECENT_PATHS)
-            )
+    decays = context.constants.decays
+    edges = {f"at decay {decay:g}": faded(decay, is_own) for decay in decays}
+    others = {
+        f"relation {other} at decay {decay:g}": faded(decay, (relation == other) & (age >= 0))
+        for other in recipe.closest
+        for decay in decays[::2]
+    }
+    degrees = {name: (A.sum(axis=1), A.sum(axis=0)) for name, A in edges.items()}
+    ever = edges[f"at decay {decays[-1]:g}"].sign()
+    degrees["ever"] = ever.sum(axis=1), ever.sum(axis=0)
+    walks = []
+    for decay in decays:
+        graph = faded(decay, is_own)
+        if recipe.n_relations > 1:
+            graph = graph + faded(decay, age >= 0)
+        graph = (graph + graph.T) * np.float32(0.5)
+        walks.append(random_walk(context.constants, graph, 5, f"at decay {decay:g}", RECENT_PATHS))
 
-    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        directed = self._context.directed
-        for reason, matrices in ((EARLIER, self._edges), (OTHER_RELATIONS, self._others)):
+    def features(u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        directed = context.directed
+        for reason, matrices in ((EARLIER, edges), (OTHER_RELATIONS, others)):
             for name, matrix in matrices.items():
                 yield Feature(f"edge {name}", reason, entries_at(matrix, u, v))
                 if directed:
                     yield Feature(f"reverse edge {name}", reason, entries_at(matrix, v, u))
-        for name, (out, into) in self._degrees.items():
+        for name, (out, into) in degrees.items():
             ends = at_ends(out, into, u, v, directed)
             for end, values in ends.items():
                 yield Feature(f"degree {name}, {end}", RECENT_ACTIVITY, values, is_monotone=False)
-            if name in self._edges:  # how much of a node's attention the pair has had
-                edge = entries_at(self._edges[name], u, v)
+            if name in edges:  # how much of a node's attention the pair has had
+                edge = entries_at(edges[name], u, v)
                 for end in list(ends)[:2]:
                     yield Feature(
                         f"edge over degree {name}, {end}", EARLIER, divided(edge, ends[end])
                     )
-        for walk in self._walks:
+        for walk in walks:
             yield from walk.features(u, v)
 
-    def words(self, u: int, v: int) -> Mapping[str, str]:
-        network = self._context.network
+    def words(u: int, v: int) -> Mapping[str, str]:
         layers = network.has_edge[network.rows(np.array([u]), np.array([v]))].indices
-        ages = self._age[layers[self._is_own[layers]]]
+        ages = age[layers[is_own[layers]]]
         if not len(ages):
             return {EARLIER: "never linked before"}
         last = (
@@ -99,6 +93,8 @@ class Recency(Family):
             else f"{counted(max(round(ages.min()), 1), 'slice')} before the latest"
         )
         return {EARLIER: f"linked in {counted(len(ages), 'earlier slice')}, last in {last}"}
+
+    return Family(features, words)
 
 
 def _observed_weight(tensor: Tensor, weights: np.ndarray, matrix: sparse.csr_array) -> np.ndarray:

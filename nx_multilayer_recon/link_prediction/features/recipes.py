@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._data.tensor import Tensor
 from ...similarity.overlap import overlap_weights
-from .recipe import Constants, Recipe
 from ..walks import Pruning
+from .recipe import Constants, Recipe
 
 ONE_LAYER = (
     "votes", "degrees", "common neighbours", "directed paths", "short walk in the layer",

@@ -11,7 +11,8 @@ import numpy as np
 from ..._kernels.layout import RuleScratch, TypedSteps
 from ..._utils.arrays import numbered, stable_order
 from ..._utils.parallel import stop_if_cancelled
-from .family import Family, Feature, LayerContext
+from .context import LayerContext
+from .family import Family, Feature
 
 TYPED = "paths of certain layers and directions"
 
@@ -26,47 +27,23 @@ _MOST_PATHS_OF_A_SOURCE = 20_000  # for one rule
 _CHUNK = 1 << 16
 
 
-class TypedPaths(Family):
+def typed_paths(context: LayerContext) -> Family:
     """A step's type is 2 * layer along an edge, and 2 * layer + 1 against it."""
+    network = context.network
+    steps: TypedSteps = network.shared("typed steps", lambda: _typed_steps(context))
+    table = network.remembered(f"{context.layer}/rules", lambda: _learned_rules(context, steps))
+    rules = np.ascontiguousarray(table[:, :3], np.int64)
+    confidence = np.ascontiguousarray(table[:, 3])
+    if not ((rules >= [0, 0, -1]) & (rules < steps.n_types)).all():
+        raise ValueError("the rules belong to another network")
 
-    def __init__(self, context: LayerContext) -> None:
-        self._context = context
-        network = context.network
-        self._steps: TypedSteps = network.shared("typed steps", lambda: _typed_steps(context))
-        table = network.remembered(
-            f"{context.layer}/rules", lambda: _learned_rules(context, self._steps)
-        )
-        self._rules = np.ascontiguousarray(table[:, :3], np.int64)
-        self._confidence = np.ascontiguousarray(table[:, 3])
-        if not ((self._rules >= [0, 0, -1]) & (self._rules < self._steps.n_types)).all():
-            raise ValueError("the rules belong to another network")
-
-    def features(self, u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
-        values = self._applied(u, v)
-        if not self._context.directed:
-            values = (values + self._applied(v, u)) / 2
-        for name, column in zip(_NAMES, values.T, strict=False):
-            yield Feature(name, TYPED, column)
-
-    def words(self, u: int, v: int) -> Mapping[str, str]:
-        number = int(self._applied(np.array([u]), np.array([v]))[0, -1])
-        if not number:
-            return {TYPED: "no telling path"}
-        names = self._context.tensor.layers
-        steps = [
-            f'"{names[step // 2]}"' + (" backwards" if step % 2 else "")
-            for step in self._rules[number - 1]
-            if step >= 0
-        ]
-        return {TYPED: f"a path along {', then '.join(steps)}"}
-
-    def _applied(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    def applied(u: np.ndarray, v: np.ndarray) -> np.ndarray:
         from ..._kernels.rules import apply_rules
 
         found = np.zeros((len(u), len(_NAMES) + 1), np.float32)
-        if not (len(u) and len(self._rules)):
+        if not (len(u) and len(rules)):
             return found
-        N = self._context.tensor.n_nodes
+        N = context.tensor.n_nodes
         is_sorted = bool((u[1:] >= u[:-1]).all())
         order = slice(None) if is_sorted else stable_order(u)
         source = np.ascontiguousarray(u[order], np.int64)
@@ -77,12 +54,33 @@ class TypedPaths(Family):
             stop_if_cancelled()
             part = slice(first, first + _CHUNK)
             apply_rules(
-                self._steps, self._rules, self._confidence, _MOST_PATHS_OF_A_SOURCE,
+                steps, rules, confidence, _MOST_PATHS_OF_A_SOURCE,
                 source[part], target[part], scratch, place, found[part],
             )  # fmt: skip
         if not is_sorted:
             found[order] = found.copy()
         return found
+
+    def features(u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
+        values = applied(u, v)
+        if not context.directed:
+            values = (values + applied(v, u)) / 2
+        for name, column in zip(_NAMES, values.T, strict=False):
+            yield Feature(name, TYPED, column)
+
+    def words(u: int, v: int) -> Mapping[str, str]:
+        number = int(applied(np.array([u]), np.array([v]))[0, -1])
+        if not number:
+            return {TYPED: "no telling path"}
+        names = context.tensor.layers
+        legs = [
+            f'"{names[step // 2]}"' + (" backwards" if step % 2 else "")
+            for step in rules[number - 1]
+            if step >= 0
+        ]
+        return {TYPED: f"a path along {', then '.join(legs)}"}
+
+    return Family(features, words)
 
 
 def _scratch(n_nodes: int) -> RuleScratch:
@@ -115,7 +113,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
     """Return a row for each rule: its three types, the last perhaps -1, and its confidence."""
     from ..._kernels.rules import judge_rules
 
-    A = context.views.adjacency
+    A = context.adjacency
     constants = context.constants
     rng = np.random.default_rng([context.network.seed, context.layer])
     rules = _drawn_rules(context, steps, rng) if A.nnz else np.zeros((0, 3), np.int64)
@@ -156,7 +154,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
 def _drawn_rules(context: LayerContext, steps: TypedSteps, rng: np.random.Generator) -> np.ndarray:
     """Step at random from the ends of known edges, and list the commonest ways to meet."""
     network = context.network
-    edges = context.views.adjacency.tocoo()
+    edges = context.adjacency.tocoo()
     n_draws = int(np.clip(_DRAWS_PER_EDGE * edges.nnz, _LEAST_DRAWS, _MOST_DRAWS))
     drawn = rng.integers(edges.nnz, size=n_draws)
     u = edges.row[drawn].astype(np.int64)

@@ -14,7 +14,8 @@ from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, entries_at, numbered
 from ..._utils.display import in_words
 from ..neighbours import common_neighbours
-from .family import Family, Feature, LayerContext, at_ends
+from .context import LayerContext
+from .family import Family, Feature, at_ends
 from .kriging import Kriging
 from .network import NetworkView
 
@@ -79,7 +80,12 @@ class OtherLayers:
         ]
 
 
-class Weights(Family):
+def edge_weights(context: LayerContext) -> Family:
+    weights = Weights(context)
+    return Family(weights.features, weights.words)
+
+
+class Weights:
     def __init__(self, context: LayerContext) -> None:
         self._context = context
         tensor = context.network.weighted
