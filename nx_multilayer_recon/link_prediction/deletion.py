@@ -2,60 +2,100 @@
 
 If "borrows" mirrors "lends", or "any" is the union of the rest, a link that is missing in one is
 missing in the other. Hiding it in one alone would teach that only the other's edges can be links.
+
+If the match is not exact, a pair that the mirror has and the layer lacks is likely a missing link.
+So that a learner can see this, a few edges are hidden in the layer alone.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from .._data.tensor import Tensor
 from .._utils.arrays import is_among
-from ..similarity.derived import Derived, Part, derived_layers
+from ..similarity.derived import (
+    TOLERANCE,
+    Derived,
+    Part,
+    is_nearly_inside,
+    keys_of,
+    nearly_derived_layers,
+)
 from ..similarity.overlap import shared_edge_counts
+
+# If a fifth of a layer's links are missing, four are known for each. Where the pairs that only the
+# mirror has are among those, their share of the missing links is four times that of the edges.
+_KNOWN_PER_MISSING = 4
 
 
 def all_derived(tensor: Tensor) -> list[Derived]:
-    return derived_layers(tensor, shared_edge_counts(tensor)) if tensor.n_layers > 1 else []
+    return nearly_derived_layers(tensor, shared_edge_counts(tensor)) if tensor.n_layers > 1 else []
 
 
 def derived_around(tensor: Tensor, layer: int) -> list[Derived]:
     """Return the derived layers if one may involve `layer`. Mostly a quick look rules that out."""
     sizes = tensor.layer_sizes()
-    keys = tensor.pair_keys(tensor.source, tensor.target)
-    least_share = 0.5 if tensor.is_masked else 1
-    n_inside = 0
-    for is_reversed in (False, True)[: 1 + tensor.directed]:
-        own = _keys(tensor, Part(layer, is_reversed))
-        shared = np.bincount(tensor.layer[is_among(keys, own)], minlength=tensor.n_layers)
-        shared[layer] = 0
-        n_inside += shared[shared >= least_share * sizes].sum()
-        if max(shared.max(), n_inside) >= least_share * sizes[layer] > 0:
-            return all_derived(tensor)
+    if tensor.n_layers == 1 or not sizes[layer]:
+        return []
+    keys = [tensor.pair_keys(tensor.source, tensor.target)]
+    if tensor.directed:
+        keys.append(tensor.pair_keys(tensor.target, tensor.source))
+    # Layers are compared where both are observed, which may be on half of their edges. Where all
+    # are counted twice, so is the room for edits.
+    per_edge = 2 if tensor.directed and not all(tensor.layer_is_directed) else 1
+    n_compared = sizes / 2 if tensor.is_masked else sizes
+
+    def look_at(whole: int) -> tuple[bool, np.ndarray]:
+        """Tell if the layers inside this one nearly fill it, and which layers it is inside."""
+        own = keys_of(tensor, Part(whole, False))
+        is_filled = np.zeros(len(own), bool)
+        is_host = np.zeros(tensor.n_layers, bool)
+        for each_way in keys:
+            entries = np.flatnonzero(is_among(each_way, own))
+            shared = np.bincount(tensor.layer[entries], minlength=tensor.n_layers) / per_edge
+            shared[whole] = 0
+            is_part = is_nearly_inside(shared, n_compared / per_edge) & (shared > 0)
+            is_filled[np.searchsorted(own, each_way[entries[is_part[tensor.layer[entries]]]])] = (
+                True
+            )
+            is_host |= is_nearly_inside(shared, n_compared[whole] / per_edge) & (shared > 0)
+        return is_filled.sum() >= (1 - TOLERANCE) * n_compared[whole] - 2, is_host
+
+    is_made, is_host = look_at(layer)
+    if is_made or any(look_at(host)[0] for host in np.flatnonzero(is_host).tolist()):
+        return all_derived(tensor)
     return []
 
 
 def involving(derived: Sequence[Derived], layer: int) -> list[Derived]:
-    return [each for each in derived if layer in (each.layer, *(part.layer for part in each.parts))]
+    return [each for each in derived if layer in each.layers]
+
+
+def tied_to(derived: Sequence[Derived], layer: int) -> set[int]:
+    """Return the layer, and all that are joined to it by a chain of derived layers."""
+    tied = {layer}
+    while more := {k for each in derived if each.layers & tied for k in each.layers} - tied:
+        tied |= more
+    return tied
 
 
 def without_edges(
     tensor: Tensor, layer: int, edges: np.ndarray, derived: Sequence[Derived] = ()
 ) -> Tensor:
     """Return the tensor without these edges of a layer, and without what follows from them."""
-    is_deleted = np.zeros(len(tensor.counts), bool)
-    parts_of = {each.layer: each.parts for each in derived}
-    pending = [(layer, edges)]
-    done = set()
-    while pending:  # a derived layer loses an edge only if its parts do
-        current, ends = pending.pop()
-        done.add(current)
-        is_deleted[tensor.entries_of(current)] |= entries_among(tensor, current, ends)
-        pending += [
-            (part.layer, ends[::-1] if part.is_reversed else ends)
-            for part in parts_of.get(current, ())
-            if part.layer not in done
-        ]
-    return without_entries(tensor, is_deleted, derived)
+    # The share of pairs that its partners speak for, and that it lacks.
+    surplus = max(
+        (each.dropped if each.layer == layer else each.added for each in involving(derived, layer)),
+        default=0.0,
+    )
+    is_alone = np.zeros(edges.shape[1], bool)
+    is_alone[_few_of(edges.shape[1], surplus, edges.shape[1])] = True
+    is_deleted = _following_edges(tensor, layer, edges[:, ~is_alone], derived)
+    if is_alone.any():
+        exact = [each for each in derived if each.is_exact]
+        is_deleted |= _following_edges(tensor, layer, edges[:, is_alone], exact)
+    return tensor.keep(~is_deleted)
 
 
 def without_pairs(tensor: Tensor, pairs: np.ndarray) -> Tensor:
@@ -65,36 +105,75 @@ def without_pairs(tensor: Tensor, pairs: np.ndarray) -> Tensor:
 
 
 def without_entries(tensor: Tensor, is_deleted: np.ndarray, derived: Sequence[Derived]) -> Tensor:
-    """Delete entries, and then from each derived layer the edges that its parts have all lost."""
-    seen = tensor.keep(~is_deleted)
-    for _ in range(2 if len(derived) > 1 else len(derived)):  # a union may have a mirror as a part
-        is_lost = np.zeros(len(seen.counts), bool)
-        for each in derived:
-            entries = seen.entries_of(each.layer)
-            keys = seen.pair_keys(seen.source[entries], seen.target[entries])
-            before, after = (
-                np.any([is_among(keys, _keys(state, part)) for part in each.parts], axis=0)
-                for state in (tensor, seen)
-            )
-            is_lost[entries] = before & ~after
-        seen = seen.keep(~is_lost)
-    return seen
+    """Delete entries, and then from each derived layer the edges that its parts have all lost.
+
+    An inexact one keeps a few of those, and loses a few others, as far as it differs each way.
+    """
+    is_lost = _following_entries(tensor, is_deleted, derived)
+    ends = np.array([tensor.source, tensor.target]) if derived else np.zeros((2, 0), int)
+    for each in derived:
+        entries = tensor.entries_of(each.layer)
+        lost = np.flatnonzero(is_lost[entries] & ~is_deleted[entries])
+        kept = np.flatnonzero(~is_lost[entries])
+        spared = lost[_few_of(len(lost), each.added, len(lost))]
+        alone = kept[_few_of(len(kept), each.dropped, len(lost))]
+        is_lost[entries] &= ~entries_among(tensor, each.layer, ends[:, entries][:, spared])
+        is_lost[entries] |= entries_among(tensor, each.layer, ends[:, entries][:, alone])
+    return tensor.keep(~is_lost)
+
+
+def _few_of(n: int, surplus: float, n_hidden: int) -> np.ndarray:
+    """Choose, evenly among `n` edges, as many as should be hidden in one layer alone."""
+    n_chosen = min(math.ceil(_KNOWN_PER_MISSING * surplus * n_hidden), n)
+    return (2 * np.arange(n_chosen) + 1) * n // max(2 * n_chosen, 1)
+
+
+def _following_edges(
+    tensor: Tensor, layer: int, edges: np.ndarray, derived: Sequence[Derived]
+) -> np.ndarray:
+    """Tell which entries go with these edges. A derived layer loses one only if its parts do."""
+    is_deleted = np.zeros(len(tensor.counts), bool)
+    parts_of = {each.layer: each.parts for each in derived}
+    pending = [Part(layer, False)]
+    done = set()
+    while pending:
+        current = pending.pop()
+        done.add(current)
+        ends = edges[::-1] if current.is_reversed else edges
+        is_deleted[tensor.entries_of(current.layer)] |= entries_among(tensor, current.layer, ends)
+        for part in parts_of.get(current.layer, ()):
+            onward = Part(part.layer, part.is_reversed != current.is_reversed)
+            if onward not in done:
+                pending.append(onward)
+    return _following_entries(tensor, is_deleted, derived)
+
+
+def _following_entries(
+    tensor: Tensor, is_deleted: np.ndarray, derived: Sequence[Derived]
+) -> np.ndarray:
+    """Add to the deleted entries those of derived layers that their parts have all lost."""
+
+    def is_in_a_part(each: Derived, state: Tensor) -> np.ndarray:
+        keys = keys_of(tensor, Part(each.layer, False))
+        return np.any([is_among(keys, keys_of(state, part)) for part in each.parts], axis=0)
+
+    is_lost = is_deleted.copy()
+    before = [is_in_a_part(each, tensor) for each in derived]
+    for _ in derived:  # a part may be derived itself, so the losses can take several steps
+        seen = tensor.keep(~is_lost)
+        for each, was_in_a_part in zip(derived, before, strict=True):
+            is_lost[tensor.entries_of(each.layer)] |= was_in_a_part & ~is_in_a_part(each, seen)
+        if np.count_nonzero(~is_lost) == len(seen.counts):
+            break
+    return is_lost
 
 
 def entries_among(tensor: Tensor, layer: int, edges: np.ndarray) -> np.ndarray:
     """Tell which entries of a layer are these edges. An undirected one may have two."""
     entries = tensor.entries_of(layer)
-    keys_of = tensor.pair_keys if tensor.layer_is_directed[layer] else tensor.unordered_pair_keys
-    return is_among(
-        keys_of(tensor.source[entries], tensor.target[entries]), np.sort(keys_of(*edges))
-    )
-
-
-def _keys(tensor: Tensor, part: Part) -> np.ndarray:
-    entries = tensor.entries_of(part.layer)
-    if part.is_reversed and tensor.directed:
-        return np.sort(tensor.pair_keys(tensor.target[entries], tensor.source[entries]))
-    return tensor.pair_keys(tensor.source[entries], tensor.target[entries])
+    numbered = tensor.pair_keys if tensor.layer_is_directed[layer] else tensor.unordered_pair_keys
+    keys = numbered(tensor.source[entries], tensor.target[entries])
+    return is_among(keys, np.sort(numbered(*edges)))
 
 
 def peripheral_edges(

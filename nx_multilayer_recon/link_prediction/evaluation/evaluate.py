@@ -2,33 +2,33 @@
 
 import inspect
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._data.query import Scorer
-from .._data.unobserved import Missing
-from .._utils.checks import listing, one_of, proportion, whole_number
-from .._utils.display import in_words
-from .._utils.parallel import Workers
-from .._utils.ranking import Ranking, judge_ranking
-from .._utils.seeds import Seed, child_seeds, root_seed
-from ..exceptions import InputError
-from ..graph import Network
-from ..similarity.derived import Derived
-from .adapter import Predictor, TargetLayer, predictor_name, scorer_of
-from .candidates import Candidates
-from .deletion import derived_around, involving
-from .fit import fit_forecast, predict_links
-from .reciprocal_ranks import reciprocal_ranks
+from ..._data.query import Scorer
+from ..._data.unobserved import Missing
+from ..._utils.arrays import numbered
+from ..._utils.checks import listing, one_of, proportion, whole_number
+from ..._utils.display import in_words
+from ..._utils.parallel import Workers
+from ..._utils.ranking import Ranking, judge_ranking
+from ..._utils.seeds import Seed, child_seeds, root_seed
+from ...exceptions import InputError
+from ...graph import Network
+from ...similarity.derived import Derived
+from ..adapter import Predictor, TargetLayer, predictor_name, scorer_of
+from ..candidates import Candidates
+from ..deletion import derived_around, tied_to
+from ..fit import fit_forecast, predict_links
+from ..slices import in_time_order
+from .reciprocal_ranks import mean_reciprocal_rank, questions_about
 from .scorecards import Comparison, summarised
-from .slices import in_time_order
 from .splits import SCHEMES, Split, Splitter, later_edges
 
-_MOST_RANKED = 500  # hidden edges of each repeat, for the mean reciprocal rank
+_RIVALS_PER_NON_EDGE = 0.2  # further pairs to score, for the mean reciprocal rank
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def evaluate_link_prediction(
         unobserved, and rank only those: random pairs in both directions, the same in all layers,
         or all pairs of random nodes. A predictor that takes `missing` is told which. "forecast"
         takes the layers for time slices, and shows only those before `layer`; `predict_links`
-        then means `fit_forecast`. A layer's mirror or union always loses the same edges.
+        then means `fit_forecast`. A layer's mirror or union always loses the same edges, also if
+        it is up to 5% off.
     test : graph, multilayer network or iterable of node pairs, optional
         Edges that were found later. Nothing is hidden then, and these are ranked among the
         non-edges. Those that the layer has already are left out.
@@ -108,6 +109,10 @@ def evaluate_link_prediction(
     Returns
     -------
     Evaluation, or a Comparison if given several predictors
+
+    See Also
+    --------
+    predict_links : The predictor that learns from the network.
 
     Examples
     --------
@@ -147,28 +152,33 @@ def evaluate_link_prediction(
     seeds = child_seeds(root_seed(seed), whole_number("n_repeats", n_repeats))
     tasks = [(function, repeat) for function in predictors.values() for repeat in seeds]
     judged = list(Workers(experiment, n_jobs, progress).map(_judge, tasks, "repeats"))
-    rankings = [ranking for ranking, _ in judged]
-    n = round(np.mean([length for _, length in judged]))
+    rankings, mrrs, lengths = zip(*judged, strict=True)
+    n = round(np.mean(lengths))
     evaluations = {}
     for number, name in enumerate(predictors):
         own = slice(number * len(seeds), (number + 1) * len(seeds))
-        mrr = partial(_mean_reciprocal_rank, experiment, tasks[own], n_jobs, progress)
-        evaluations[name] = summarised(name, n, rankings[own], mrr)
+        evaluations[name] = summarised(name, n, rankings[own], mrrs[own])
     return next(iter(evaluations.values())) if callable(predictor) else Comparison(evaluations)
 
 
 def _tied_layers(target: TargetLayer, scheme: str) -> list[Derived]:
-    """Return the mirrors and unions that involve the layer. A mere copy is left, with a warning."""
-    tied = involving(derived_around(target.tensor, target.layer), target.layer)
-    copies = {k for each in tied if each.kind == "copy" for k in (each.layer, each.parts[0].layer)}
-    if copies and scheme != "tube":
-        names = in_words([repr(target.tensor.layers[k]) for k in sorted(copies)])
+    """Return the derived layers that lose the hidden edges too. Copies get only a warning."""
+    derived = derived_around(target.tensor, target.layer)
+    copies = [each for each in derived if each.kind == "copy"]
+    alike = tied_to(copies, target.layer)
+    left = [each for each in copies if each.layer in alike]
+    if left and scheme != "tube":
+        names = in_words([repr(target.tensor.layers[k]) for k in sorted(alike)])
+        same = "the same" if all(each.is_exact for each in left) else "nearly the same"
         warnings.warn(
-            f"the layers {names} have the same edges, so a predictor can read the hidden ones off "
+            f"the layers {names} have {same} edges, so a predictor can read the hidden ones off "
             'the copy; leave that out, or use scheme="tube"',
             stacklevel=3,
         )
-    return [each for each in tied if each.kind != "copy"]
+    # An inexact one counts as exact here, so that it keeps none of the hidden edges.
+    guarded = [Derived(each.layer, each.parts) for each in derived if each not in left]
+    tied = tied_to(guarded, target.layer)
+    return [each for each in guarded if each.layer in tied]
 
 
 def _by_name(predictors: Any) -> dict[str, Predictor]:
@@ -198,36 +208,21 @@ def _split_and_scorer(
     return split, scorer_of(predictor, experiment.target.seen_as(split.seen), offered)
 
 
-def _judge(experiment: _Experiment, task: tuple[Predictor, int]) -> tuple[Ranking, int]:
-    split, score = _split_and_scorer(experiment, *task)
-    scores = _in_node_order(score, *np.hstack([split.hidden, split.negatives[:2]]))
+def _judge(experiment: _Experiment, task: tuple[Predictor, int]) -> tuple[Ranking, float, int]:
+    """Return one repeat's ranking, its mean reciprocal rank, and the length of its list."""
+    predictor, seed = task
+    split, score = _split_and_scorer(experiment, predictor, seed)
+    most_rivals = round(_RIVALS_PER_NON_EDGE * experiment.splitter.max_non_edges)
+    questions = questions_about(split, most_rivals, np.random.default_rng(seed))
+
+    # Score each pair once, in node order, which cannot tell which of them are hidden edges.
+    pairs = np.hstack([split.hidden, split.negatives[:2], questions.rivals])
+    keys, position = numbered(split.seen.pair_keys(*pairs))
+    scores = np.asarray(score(*np.divmod(keys, split.seen.n_nodes)), float)[position]
     n_hidden = split.hidden.shape[1]
+    weight = split.negatives.sample_weight
+    of_hidden, of_negatives, of_rivals = np.split(scores, [n_hidden, n_hidden + len(weight)])
+
     n = experiment.n or n_hidden
-    return judge_ranking(scores[:n_hidden], scores[n_hidden:], split.negatives.sample_weight, n), n
-
-
-def _in_node_order(score: Scorer, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """Score pairs in an order that cannot tell which of them are hidden edges."""
-    order = np.lexsort((v, u))
-    scores = np.empty(len(order))
-    scores[order] = score(u[order], v[order])
-    return scores
-
-
-def _mean_reciprocal_rank(
-    experiment: _Experiment,
-    tasks: Sequence[tuple[Predictor, int]],
-    n_jobs: int | None,
-    progress: bool | None,
-) -> float:
-    return float(np.mean(list(Workers(experiment, n_jobs, progress).map(_rank, tasks, "ranks"))))
-
-
-def _rank(experiment: _Experiment, task: tuple[Predictor, int]) -> float:
-    split, score = _split_and_scorer(experiment, *task)
-    hidden = split.hidden
-    if experiment.splitter.later is None:
-        hidden = hidden[
-            :, np.random.default_rng(task[1]).permutation(hidden.shape[1])[:_MOST_RANKED]
-        ]
-    return float(reciprocal_ranks(split, hidden, partial(_in_node_order, score)).mean())
+    ranking = judge_ranking(of_hidden, of_negatives, weight, n)
+    return ranking, mean_reciprocal_rank(questions, of_hidden, of_rivals), n

@@ -1,15 +1,13 @@
 """The results of an evaluation."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._utils.display import HasTable, ShownAsTable, Table
-from .._utils.lazy import lazy
-from .._utils.ranking import BANDS, Ranking
-from ..exceptions import InputError
+from ..._utils.display import HasTable, ShownAsTable, Table
+from ..._utils.ranking import BANDS, Ranking
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,8 +33,10 @@ class Evaluation(ShownAsTable):
         probabilities the two should agree. It is NaN if any score lies outside 0 to 1.
     mrr : float
         The filtered mean reciprocal rank of a hidden edge among the non-edges that share its
-        source, and among those that share its target. It is computed on first use, which repeats
-        the fits: for all edges of `test`, or else for up to 500 of each repeat.
+        source, and among those that share its target. It is exact if the layer has at most
+        `max_non_edges` non-edges, or very few hidden edges. Otherwise it is estimated from some
+        hundred hidden edges of each repeat, each ranked among a stratified sample that has all its
+        nearest and best linked rivals.
     calibration : Table
         For bands of probability: the pairs, their mean score, and the share that were hidden
         edges. It is empty if any score lies outside 0 to 1.
@@ -56,21 +56,10 @@ class Evaluation(ShownAsTable):
     n: int
     hits: float
     expected_hits: float
+    mrr: float
     calibration: Table
     repeats: Table
     roc_curve: tuple[np.ndarray, np.ndarray]
-    _compute_mrr: Callable[[], float] | None = None
-
-    @lazy
-    def mrr(self) -> float:
-        if self._compute_mrr is None:
-            raise InputError(
-                "a pickled evaluation keeps no network, so ask for its mrr before pickling"
-            )
-        return self._compute_mrr()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_compute_mrr": None}
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return `repeats` as a DataFrame."""
@@ -119,9 +108,7 @@ class Comparison(HasTable, Mapping[str, Evaluation]):
         return str(self.table)
 
 
-def summarised(
-    name: str, n: int, rankings: Sequence[Ranking], mrr: Callable[[], float]
-) -> Evaluation:
+def summarised(name: str, n: int, rankings: Sequence[Ranking], mrrs: Sequence[float]) -> Evaluation:
     rows = [[getattr(ranking, measure) for measure in _MEASURES] for ranking in rankings]
     figures = {}
     for measure, values in zip(_MEASURES, np.transpose(rows), strict=True):
@@ -145,6 +132,6 @@ def summarised(
         calibration=calibration,
         repeats=table,
         roc_curve=(false_rate, true_rate),
-        _compute_mrr=mrr,
+        mrr=float(np.mean(mrrs)),
         **figures,
     )

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from .._data.mask import Mask
-from .._data.pairs import LayerPairs
-from .._data.tensor import Tensor
-from .._data.two_mode import impossible_pairs
-from ..exceptions import InputError
-from ..graph import MultilayerGraph
-from ..similarity.derived import Derived
-from .deletion import peripheral_edges, without_edges
-from .gaps import Gap
-from .negatives import Negatives, sample_negatives
+from ..._data.mask import Mask
+from ..._data.pairs import LayerPairs
+from ..._data.tensor import Tensor
+from ..._data.two_mode import impossible_pairs
+from ...exceptions import InputError
+from ...graph import MultilayerGraph
+from ...similarity.derived import Derived
+from ..deletion import peripheral_edges, tied_to, without_edges
+from ..gaps import Gap
+from ..negatives import Negatives, sample_negatives
 
 SCHEMES = "edge", "periphery", "pair", "tube", "node", "forecast"
 
@@ -32,6 +32,11 @@ class Split(NamedTuple):
     truth: LayerPairs  # whose non-edges are the rivals of the hidden edges
     under: Mask | None = None  # where the rivals must lie
     missing_share: float | None = None
+
+    @property
+    def has_all_rivals(self) -> bool:
+        """Whether the negatives are all the non-edges in question, and no mere sample."""
+        return bool((self.negatives.sample_weight == 1).all())
 
 
 @dataclass(frozen=True)
@@ -70,12 +75,8 @@ class Splitter:
     def _masked(self, rng: np.random.Generator) -> Split:
         pairs = self.pairs
         N = self.whole.n_nodes
-        tied = {
-            k for each in self.derived for k in (each.layer, *(part.layer for part in each.parts))
-        }
-        layers = (
-            range(self.whole.n_layers) if self.scheme == "tube" else sorted({pairs.layer, *tied})
-        )
+        tied = sorted(tied_to(self.derived, pairs.layer))
+        layers = range(self.whole.n_layers) if self.scheme == "tube" else tied
         gap = Gap("node" if self.scheme == "node" else "both ways", layers)
         edges = np.array(pairs.edges)
         sample = sample_negatives(pairs, int(self.max_non_edges / max(self.fraction, 0.2)), rng)
