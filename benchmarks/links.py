@@ -17,11 +17,18 @@ import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon._utils.ranking import judge_ranking
-from nx_multilayer_recon.link_prediction.features import Features, LayerContext, NetworkView
+from nx_multilayer_recon.link_prediction.candidates import Candidates
+from nx_multilayer_recon.link_prediction.features import (
+    Features,
+    LayerContext,
+    NetworkView,
+    recipes,
+)
+from nx_multilayer_recon.link_prediction.gaps.kinds import MISSING_LINKS
+from nx_multilayer_recon.link_prediction.gaps.one_layer import gaps_of_layer
+from nx_multilayer_recon.link_prediction.gaps.rounds import examples_of
 from nx_multilayer_recon.link_prediction.learner import train
 from nx_multilayer_recon.link_prediction.negatives import sample_negatives
-from nx_multilayer_recon.link_prediction.training import one_layer, recipes
-from nx_multilayer_recon.link_prediction.training.rounds import examples_of
 
 from .accuracy import LARGE, MAIN, OTHERS, short, targets
 from .calibration import each
@@ -294,8 +301,9 @@ def without_each(name: str, layer: Hashable) -> list[list[float]]:
     seen = LayerPairs(pairs.without(*hidden), pairs.layer)
 
     # The features are computed once, and each learner sees only some of them.
-    recipe = replace(recipes.one_layer(seen.tensor, seen.layer), families=ALL_FAMILIES)
-    rounds = one_layer._rounds([seen], recipe, None, one_layer.TRAINING.n_folds(seen), 0)
+    gap, *_ = gaps_of_layer(Candidates.of(seen.tensor, seen.layer), [], MISSING_LINKS, 0)
+    recipe = replace(gap.recipe, families=ALL_FAMILIES)
+    rounds = [each._replace(folds=[each.folds[0]._replace(recipe=recipe)]) for each in gap.rounds]
     examples = examples_of([seen.tensor], rounds, 1, False)
     context = LayerContext(NetworkView(seen.tensor, 0), seen.layer, recipe)
     features = Features(context)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -115,3 +115,23 @@ class LayerPairs:
         kept = np.ones(len(tensor.counts), bool)
         kept[entries] = ~is_among(keys, gone)
         return tensor.keep(kept)
+
+    def with_edges(self, source: np.ndarray, target: np.ndarray) -> Tensor:
+        """Return the tensor in which these distinct non-edges are edges of the usual count."""
+        tensor = self.tensor
+        if tensor.directed and not self.directed:
+            source, target = np.append(source, target), np.append(target, source)
+        entries = tensor.entries_of(self.layer)
+        keys = np.sort(tensor.pair_keys(source, target))
+        old_keys = tensor.pair_keys(tensor.source[entries], tensor.target[entries])
+        places = entries.start + np.searchsorted(old_keys, keys)
+        source, target = np.divmod(keys, tensor.n_nodes)
+        return replace(
+            tensor,
+            layer=np.insert(tensor.layer, places, self.layer),
+            source=np.insert(tensor.source, places, source),
+            target=np.insert(tensor.target, places, target),
+            counts=np.insert(
+                tensor.counts, places, np.median(tensor.counts[entries]) if self.n_edges else 1
+            ),
+        )

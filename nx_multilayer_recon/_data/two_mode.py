@@ -241,3 +241,17 @@ def impossible_pairs(tensor: Tensor, layer: int) -> Mask:
     for sender in senders or (0, 1):
         hidden[np.ix_([sender, EITHER_SIDE], [1 - sender, EITHER_SIDE])] = 0
     return Mask.of_blocks(side, hidden)
+
+
+def on_possible_pairs(tensor: Tensor) -> Tensor:
+    """Return the tensor in which the pairs that a layer cannot have are unobserved."""
+    masks = list(tensor.masks)
+    joined: dict[tuple[int, int, bytes], Mask] = {}  # so that equal masks stay shared
+    for layer, name in enumerate(tensor.layers):
+        if name in tensor.sides:
+            impossible = impossible_pairs(tensor, layer)
+            key = id(masks[layer]), id(tensor.sides[name]), impossible.blocks.toarray().tobytes()
+            if key not in joined:
+                joined[key] = Mask.union([masks[layer], impossible])
+            masks[layer] = joined[key]
+    return replace(tensor, masks=tuple(masks))

@@ -11,12 +11,12 @@ import numpy as np
 
 from .._data.folds import Folds
 from .._data.tensor import Tensor
+from .._data.two_mode import on_possible_pairs
 from .._engine import Factors, FitOptions, Model, held_out_likelihood, rough_fits
 from .._utils.arrays import divided
 from .._utils.parallel import Workers
 from .nested import as_start_for
 from .scaling import bounded_weights
-from .sides import on_possible_pairs
 
 _N_FOLDS = 4
 _MOST_ENTRIES = 200_000  # over all folds: a large network needs only one of them

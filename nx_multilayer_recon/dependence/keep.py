@@ -12,6 +12,7 @@ from .._data.conversion import to_tensor
 from .._data.layers import layer_positions
 from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
+from .._data.two_mode import on_possible_pairs
 from .._data.unobserved import Missing
 from .._utils.arrays import divided, entries_at
 from .._utils.checks import proportion, whole_number
@@ -24,7 +25,6 @@ from ..similarity.coverage import Coverage, best_layer
 from ..similarity.overlap import shared_edge_counts
 from ..study import takes_study
 from .scaling import bounded_weights
-from .sides import on_possible_pairs
 
 _MOST_JUDGED = 2000  # edges of a dropped layer, and as many non-edges
 

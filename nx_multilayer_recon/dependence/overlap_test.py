@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.tensor import Tensor
+from .._data.two_mode import on_possible_pairs
 from .._kernels.layout import DegreeTables, OverlapScratch
 from .._utils.arrays import divided
 from .._utils.parallel import Workers
 from ..similarity.overlap import products_both_ways
 from .degree_model import DegreeModel, fit_degree_model
-from .sides import on_possible_pairs
 
 
 class Overlap(NamedTuple):

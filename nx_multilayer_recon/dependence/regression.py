@@ -10,6 +10,7 @@ from .._data.layers import layer_positions
 from .._data.mask import Mask
 from .._data.nodes import MISSING_MARKS, codes
 from .._data.tensor import Tensor
+from .._data.two_mode import on_possible_pairs
 from .._data.unobserved import Missing
 from .._utils.checks import proportion, whole_number
 from .._utils.display import HasTable, Table, counted, in_words, printable, unused_name
@@ -21,7 +22,7 @@ from ..graph import Network
 from ..study import takes_study
 from .dyads import Dyads
 from .partialling import LeastSquares
-from .sides import layers_elsewhere, on_possible_pairs
+from .sides import layers_elsewhere
 
 _PERMUTATIONS_PER_TASK = 50
 _TIE = 1e-9

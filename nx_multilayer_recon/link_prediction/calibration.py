@@ -1,120 +1,198 @@
-"""From scores to probabilities, and the bound that the scores put on the share of missing links."""
+"""From scores to probabilities, and what the examples tell of the share of missing links.
 
-from dataclasses import dataclass
+Let g be a pair's chance of being a link, given a score that was computed without it, and s the
+share of the links that was missing before any test. One likelihood takes in every example:
+
+    known from the start   (1 - s) g        tested, and absent   1 - g
+    found by a test        s g              untested             1 - (1 - s) g
+
+The odds that an untested pair is a link are then s times g's. Only tests can tell s (compare Elkan
+and Noto, KDD 2008). Where whole pairs were hidden, no link hides among the non-edges, and s is 0.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from .._utils.arrays import logistic
-from .learner import Examples
+from .learner import Learner
+
+KNOWN, FOUND, ABSENT, UNTESTED = range(4)
 
 _N_BINS = 300
+_KNOTS = 0.1, 0.4, 0.7, 0.9  # quantiles of the hidden edges' scores
+_SLOPES = 0.05, 3.0  # never flat, so that ranks stay strict
+_STIFFNESS = 5.0  # against changes of slope
+_SHARE_PRIOR_ERROR = 2.0  # of its log-odds, which a dozen tests outweigh
+_CONFIDENCE = 1.645  # standard errors, for the bound
+_FEWEST_SURE = 20
 
 
-@dataclass(frozen=True)
-class Calibrating:
-    knots: tuple[float, ...] = (0.1, 0.4, 0.7, 0.9)  # quantiles of the hidden edges' scores
-    slopes: tuple[float, float] = (0.05, 3.0)  # never flat, so that ranks stay strict
-    stiffness: float = 5.0  # against changes of slope
-    top_rank: int = 10  # negative samples: the scale is matched down from here
-    confidence: float = 1.645  # standard errors, for the bound
-    fewest_sure: int = 20
-
-
-CALIBRATING = Calibrating()
-
-
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     """Log-odds that rise with the score, and are straight between the knots."""
 
     knots: np.ndarray
     slopes: np.ndarray  # one more than the knots
     height: np.ndarray  # at the first knot
 
-    @classmethod
-    def fit(cls, scores: np.ndarray, examples: Examples, ceiling: float | None) -> "Curve":
-        """Fit the odds of a hidden edge against a non-edge.
 
-        Among unknown pairs those are the odds of a link. Among non-edges they are `ceiling` times
-        its probability, since even a sure link is more often missing or known than hidden.
-        """
-        from scipy.optimize import minimize
+class Calibrated(NamedTuple):
+    """The learner for one kind of pair, with the curve from its scores to log-odds."""
 
-        knots = np.quantile(scores[examples.is_edge], CALIBRATING.knots)
-        at, edges, others = _binned(scores, examples)
-        basis = np.c_[np.ones(len(at)), _ramps(at, knots)]
-        bends = np.diff(np.eye(len(knots) + 2)[1:], axis=0)
-
-        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-            log_odds = basis @ parameters
-            slope = np.ones(len(at))
-            if ceiling is not None:
-                log_odds, slope = np.log(ceiling) - np.logaddexp(0, -log_odds), logistic(-log_odds)
-            bent = bends @ parameters
-            value = (edges + others) @ np.logaddexp(0, log_odds) - edges @ log_odds
-            errors = ((edges + others) * logistic(log_odds) - edges) * slope
-            stiffness = CALIBRATING.stiffness
-            return value + stiffness * bent @ bent / 2, errors @ basis + stiffness * bent @ bends
-
-        start = np.append(np.log(edges.sum() / others.sum()), np.ones(len(knots) + 1))
-        bounds = [(-40, 10)] + [CALIBRATING.slopes] * (len(knots) + 1)
-        best = minimize(loss, start, jac=True, bounds=bounds).x
-        return cls(knots, best[1:], best[:1])
-
-    @classmethod
-    def with_total(cls, scores: np.ndarray, sample_weight: np.ndarray, total: float) -> "Curve":
-        """Return the line of slope 1 under which the probabilities add up to `total`."""
-        from scipy.optimize import brentq
-
-        height = -40.0
-        wanted = min(total, 0.5 * sample_weight.sum())
-        if wanted:
-            height = brentq(lambda h: sample_weight @ logistic(scores + h) - wanted, -200, 200)
-        return cls(np.zeros(1), np.ones(2), np.array([height]))
-
-    def log_odds(self, scores: np.ndarray) -> np.ndarray:
-        total = self.height + self.slopes[0] * (scores - self.knots[0])
-        for knot, bend in zip(self.knots, np.diff(self.slopes), strict=True):
-            total += bend * np.maximum(scores - knot, 0)
-        return total
+    learner: Learner
+    curve: Curve
+    level_error: float  # the standard deviation of an error in log-odds that all pairs share
 
 
-def on_final_scale(scores: np.ndarray, examples: Examples, final: np.ndarray) -> np.ndarray:
-    """Move the folds' scores to where non-edges of the same rank have their `final` ones.
+class Share(NamedTuple):
+    """The share of a layer's links that was missing before any test."""
 
-    The final features see more edges than any fold, and the final learner has seen the non-edges.
-    """
-    weight = examples.sample_weight[~examples.is_edge]
-    ranks = np.geomspace(min(CALIBRATING.top_rank * np.median(weight) / weight.sum(), 0.5), 0.9, 30)
-
-    def at_ranks(values: np.ndarray) -> np.ndarray:
-        order = np.argsort(-values, kind="stable")
-        return np.interp(ranks[::-1], np.cumsum(weight[order]) / weight.sum(), values[order])
-
-    before = at_ranks(scores[~examples.is_edge])
-    after = at_ranks(final)
-    return scores + np.interp(scores, before, after - before)
+    value: float
+    error: float  # of its log-odds: 0 if the user stated it, and infinite if it is only a default
+    bound: float
 
 
-def missing_share_bound(scores: np.ndarray, examples: Examples, hidden_share: float) -> float:
-    """Return the least share, among the pairs above any score, of those that are no known edge.
+class Tally(NamedTuple):
+    """Examples in narrow bins of their score."""
+
+    scores: np.ndarray
+    counts: np.ndarray  # outcomes x bins
+    knots: np.ndarray
+
+
+STRAIGHT = Curve(np.zeros(1), np.ones(2), np.zeros(1))
+
+
+def on_curve(curve: Curve, scores: np.ndarray) -> np.ndarray:
+    total = curve.height + curve.slopes[0] * (scores - curve.knots[0])
+    for knot, bend in zip(curve.knots, np.diff(curve.slopes), strict=True):
+        total += bend * np.maximum(scores - knot, 0)
+    return total
+
+
+def log_odds_of(calibrated: Calibrated, columns: np.ndarray) -> np.ndarray:
+    return on_curve(calibrated.curve, calibrated.learner.scores(columns))
+
+
+def raised(curve: Curve, shift: float) -> Curve:
+    return curve._replace(height=curve.height + shift)
+
+
+def tallied(
+    scores: np.ndarray, outcome: np.ndarray, weight: np.ndarray, deleted_share: float | None
+) -> Tally:
+    """Count each pair once: a round has all non-edges, but only `deleted_share` of the edges."""
+    weight = weight * np.where(outcome >= ABSENT, deleted_share or 1, 1)
+    width = np.ptp(scores) / _N_BINS or 1
+    number = ((scores - scores.min()) / width).round().astype(int)
+    counts = np.bincount(outcome * (_N_BINS + 1) + number, weight, 4 * (_N_BINS + 1))
+    knots = np.quantile(scores[outcome <= FOUND], _KNOTS)
+    return Tally(scores.min() + width * np.arange(_N_BINS + 1), counts.reshape(4, -1), knots)
+
+
+def fit_curve(tally: Tally, share: float) -> Curve:
+    """Return the log-odds that an untested pair is a link or, with no `share`, that any pair is."""
+    log_odds = np.log(share / (1 - share)) if share else -40.0
+    parameters, _ = _most_likely(tally, log_odds, is_fixed=True)
+    curve = Curve(tally.knots, parameters[1:-1], parameters[:1])
+    return raised(curve, np.log(share)) if share else curve
+
+
+def estimated_share(tally: Tally, guess: float) -> tuple[float, float]:
+    """Return the missing share that the tests suggest, and the standard error of its log-odds."""
+    parameters, loss = _most_likely(tally, np.log(guess / (1 - guess)), is_fixed=False)
+    steps = 1e-4 * np.eye(len(parameters))
+    hessian = np.array([loss(parameters + d)[1] - loss(parameters - d)[1] for d in steps]) / 2e-4
+    variance = np.linalg.pinv(hessian, hermitian=True)[-1, -1]
+    error = variance**0.5 if 0 < variance < _SHARE_PRIOR_ERROR**2 else _SHARE_PRIOR_ERROR
+    return float(logistic(parameters[-1])), float(error)
+
+
+def _most_likely(
+    tally: Tally, share_log_odds: float, is_fixed: bool
+) -> tuple[np.ndarray, Callable[[np.ndarray], tuple[float, np.ndarray]]]:
+    """Return the height and slopes of g's log-odds and then the log-odds of s, and the loss."""
+    from scipy.optimize import minimize
+
+    known, found, absent, untested = tally.counts
+    links = known + found
+    pairs = links + absent + untested
+    basis = np.c_[np.ones(len(tally.scores)), _ramps(tally.scores, tally.knots)]
+    bends = np.diff(np.eye(len(tally.knots) + 2)[1:], axis=0)
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        of_g = basis @ parameters[:-1]
+        of_s = parameters[-1]
+        log_s = -np.logaddexp(0, -of_s)
+        log_likelihood = links @ of_g - pairs @ np.logaddexp(0, of_g)
+        log_likelihood += untested @ np.logaddexp(0, of_g + log_s)
+        log_likelihood += known.sum() * (log_s - of_s) + found.sum() * log_s
+
+        # The gradient sets the links that there are against those that are expected.
+        s = np.exp(log_s)
+        left = untested * logistic(of_g + log_s)
+        by_curve = (pairs * logistic(of_g) - links - left) @ basis
+        by_share = known.sum() * s - (found.sum() + left.sum()) * (1 - s)
+
+        bent = bends @ parameters[:-1]
+        pull = (of_s - share_log_odds) / _SHARE_PRIOR_ERROR**2
+        penalty = (_STIFFNESS * bent @ bent + pull * (of_s - share_log_odds)) / 2
+        gradient = np.append(by_curve + _STIFFNESS * bent @ bends, by_share + pull)
+        return penalty - log_likelihood, gradient
+
+    height = np.log(links.sum() / max((absent + untested).sum(), 1e-9))
+    start = [height, *np.ones(len(tally.knots) + 1), share_log_odds]
+    share_bounds = (share_log_odds, share_log_odds) if is_fixed else (-7, 7)
+    bounds = [(-40, 15), *[_SLOPES] * (len(tally.knots) + 1), share_bounds]
+    return minimize(loss, start, jac=True, bounds=bounds).x, loss
+
+
+def shift_to_total(log_odds: np.ndarray, sample_weight: np.ndarray, total: float) -> float:
+    """Return what to add to all log-odds, so that the probabilities add up to `total`."""
+    from scipy.optimize import brentq
+
+    wanted = min(total, 0.99 * sample_weight.sum())
+    if wanted <= 0:
+        return -40.0
+    return brentq(lambda shift: sample_weight @ logistic(log_odds + shift) - wanted, -300, 300)
+
+
+def shift_to_results(
+    log_odds: np.ndarray, is_link: np.ndarray, prior_error: float
+) -> tuple[float, float]:
+    """Return the likeliest error in log-odds that tested pairs share, and what doubt is left."""
+    from scipy.optimize import brentq
+
+    def score(shift: float) -> float:
+        return is_link.sum() - logistic(log_odds + shift).sum() - shift / prior_error**2
+
+    shift = brentq(score, -1e3 * len(is_link), 1e3 * len(is_link))
+    p = logistic(log_odds + shift)
+    return shift, float(p @ (1 - p) + prior_error**-2) ** -0.5
+
+
+def missing_share_bound(
+    scores: np.ndarray, is_known: np.ndarray, sample_weight: np.ndarray, deleted_share: float
+) -> float:
+    """Return the least share, among the pairs above any score, of those that were no known edge.
 
     Even if all of those pairs were links, the missing ones would be that share of them.
     """
     order = np.argsort(-scores, kind="stable")
     is_cut = np.append(np.diff(scores[order]) < 0, True)
-    is_edge = examples.is_edge[order]
-    weight = examples.sample_weight[order]
+    is_known = is_known[order]
+    weight = sample_weight[order]
     n_edges, others, squares = (
-        np.cumsum(x)[is_cut] for x in (is_edge, weight * ~is_edge, weight**2 * ~is_edge)
+        np.cumsum(x)[is_cut] for x in (is_known, weight * ~is_known, weight**2 * ~is_known)
     )
-    z = CALIBRATING.confidence
     # A score interval on each count. A sample can miss rare non-edges, hence the added one.
-    each = (squares + np.median(weight[~is_edge]) ** 2) / (others + np.median(weight[~is_edge]))
-    each = np.maximum(each, 1 / hidden_share)  # a non-edge in several folds is still one pair
+    usual = np.median(weight[~is_known])
+    each = (squares + usual**2) / (others + usual)
+    each = np.maximum(each, 1 / deleted_share)  # a non-edge in several folds is still one pair
     error = np.sqrt(each / (others + each) + 1 / np.maximum(n_edges, 1))
-    odds = hidden_share * (others + each) / np.maximum(n_edges, 1) * np.exp(z * error)
-    return float((odds / (1 + odds))[n_edges >= CALIBRATING.fewest_sure].min(initial=1))
+    odds = deleted_share * (others + each) / np.maximum(n_edges, 1) * np.exp(_CONFIDENCE * error)
+    return float((odds / (1 + odds))[n_edges >= _FEWEST_SURE].min(initial=1))
 
 
 def _ramps(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
@@ -122,15 +200,3 @@ def _ramps(scores: np.ndarray, knots: np.ndarray) -> np.ndarray:
     lower = np.append(-np.inf, knots)
     upper = np.append(knots, np.inf)
     return np.clip(scores[:, None], lower, upper) - np.append(knots[0], knots)
-
-
-def _binned(scores: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return narrow bins' scores, with their hidden edges and the non-edges that they stand for."""
-    low = scores.min()
-    width = np.ptp(scores) / _N_BINS or 1
-    number = ((scores - low) / width).round().astype(int)
-    edges, others = (
-        np.bincount(number, examples.sample_weight * x)
-        for x in (examples.is_edge, ~examples.is_edge)
-    )
-    return low + width * np.arange(len(edges)), edges, others

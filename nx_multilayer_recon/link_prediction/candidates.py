@@ -13,15 +13,14 @@ from .._data.mask import Mask
 from .._data.nodes import Link, codes
 from .._data.pairs import LayerPairs, Pairs
 from .._data.query import Scorer
-from .._data.tensor import Tensor, as_seen_by
+from .._data.tensor import Tensor
 from .._data.two_mode import impossible_pairs
 from .._utils.arrays import is_among
 from .._utils.checks import whole_number
+from .._utils.lazy import lazy
 from .._utils.memory import require_memory
 from .._utils.parallel import run_here
-from ..exceptions import InputError
-from .features import Constants, NetworkView
-from .features.views import LayerViews
+from .features import LayerContext, NetworkView
 from .walks import Walk
 
 _MOST_TO_SCAN = 500_000
@@ -29,6 +28,8 @@ _LEAST_LISTED, _MOST_LISTED, _LISTED_PER_LINK = 40_000, 200_000, 10  # by each r
 _BYTES_PER_LINK = 5000
 _CHUNK = 1 << 17
 _N_PROBES = 16
+_SILENT = 0.05  # the observed share of a node's pairs below which it counts as not looked at
+_N_LIKELIEST = 20_000  # pairs that a total takes exactly, beside a sample of the rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +39,14 @@ class Candidates:
     pairs: LayerPairs  # in which impossible pairs count as unobserved, so that nothing learns them
     unknown: Mask
     impossible: Mask
-    absent: Mask
+    absent: Mask  # tested, and no link
+    found: Mask  # tested, and a link. It is an edge of `pairs` too, if the layer had any
     among: np.ndarray | None = None  # the nodes, in rising order, that must hold both ends
     unlinked_in: NetworkView | None = None  # where no layer may link the ends
 
     @classmethod
-    def of(cls, tensor: Tensor, layer: int, absent: Any = None) -> "Candidates":
-        N = tensor.n_nodes
+    def of(cls, tensor: Tensor, layer: int) -> "Candidates":
+        nothing = Mask.empty(tensor.n_nodes)
         impossible = impossible_pairs(tensor, layer)
         unknown = tensor.masks[layer]
         # If a survey never asked a question, all of its pairs are open, not just non-respondents'.
@@ -52,17 +54,46 @@ class Candidates:
         if is_empty and any(
             mask is unknown for mask in (*tensor.masks[:layer], *tensor.masks[layer + 1 :])
         ):
-            unknown = Mask.empty(N)
+            unknown = nothing
         masks = list(tensor.masks)
         masks[layer] = Mask.union([unknown, impossible])
         pairs = LayerPairs(replace(tensor, masks=tuple(masks)), layer)
-        source, target = tensor.nodes.pair_positions(() if absent is None else absent, "absent")
-        is_edge = pairs.is_edge(source, target)
-        for u, v in tensor.nodes.labelled(source[is_edge], target[is_edge]):
-            raise InputError(f"absent names ({u!r}, {v!r}), but that is an edge of the layer")
-        tested = as_seen_by(Mask.of_pairs(N, source, target), pairs.directed)
         has_unknown = pairs.mask.size > impossible.size
-        return cls(pairs, unknown if has_unknown else Mask.empty(N), impossible, tested)
+        return cls(pairs, unknown if has_unknown else nothing, impossible, nothing, nothing)
+
+    def results(self, are_links: bool) -> np.ndarray:
+        """Return the pairs that tests found to be links, or to be none, as 2 x n."""
+        mask = self.found if are_links else self.absent
+        ends = np.array(np.divmod(mask.pairs, max(mask.n_nodes, 1)))
+        return ends if self.pairs.directed else ends[:, ends[0] < ends[1]]
+
+    def observed_results(self, are_links: bool) -> np.ndarray:
+        """Return those `results` that lie among the non-edges, and not among unknown pairs."""
+        ends = self.results(are_links)
+        return ends[:, ~self.pairs.mask.hides(*ends)]
+
+    @property
+    def is_screened(self) -> bool:
+        """Whether tests can tell the missing share, for which some edges must have been known."""
+        n_found, n_absent = (
+            self.observed_results(are_links).shape[1] for are_links in (True, False)
+        )
+        return n_found + n_absent > 0 and self.pairs.n_edges > n_found
+
+    def are_unknown_nodes(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """Tell, as 2 x n, which ends have had hardly any of their pairs observed."""
+        if not self.unknown:
+            return np.zeros((2, len(source)), bool)
+        return np.array([self._are_silent[0][source], self._are_silent[1][target]])
+
+    @lazy
+    def _are_silent(self) -> list[np.ndarray]:
+        """As sources, and as targets."""
+        masks = self.pairs.mask, self.impossible
+        return [
+            mask.observed_shares() <= _SILENT * impossible.observed_shares()
+            for mask, impossible in (masks, [mask.transposed() for mask in masks])
+        ]
 
     def limited(self, among: np.ndarray | None, unlinked_in: NetworkView | None) -> "Candidates":
         return replace(self, among=among, unlinked_in=unlinked_in)
@@ -107,6 +138,7 @@ class Candidates:
             & is_open(source, target)
             & (source != target)
             & ~self.are_ruled_out(source, target)
+            & ~self.found.hides(source, target)
         )
 
     def listed(self) -> Iterator[Pairs]:
@@ -138,6 +170,23 @@ class Candidates:
         scores = score(source, target)
         best = np.argsort(-scores, kind="stable")[:n]
         return list(table.links(source[best], target[best], scores[best]))
+
+    def total(self, score: Scorer, n_jobs: int | None, progress: bool | None) -> float:
+        """Add up all scores: those of the likeliest exactly, and the rest by a uniform sample."""
+        tensor = self.pairs.tensor
+        listed = self._shortlist(_N_LIKELIEST, np.arange(tensor.n_nodes), n_jobs, progress)
+        total = float(score(*listed).sum())
+        if self.most <= _MOST_TO_SCAN:
+            return total
+        rng = np.random.default_rng(0)
+        if self.unknown:
+            u, v = self.pairs.oriented(*self.unknown.sample(_LEAST_LISTED, rng))
+            weight = self.unknown.size / (1 if self.pairs.directed else 2) / len(u)
+        else:
+            u, v, weight = self.pairs.sample_non_edges(_LEAST_LISTED, rng)
+        is_listed = is_among(tensor.pair_keys(u, v), np.sort(tensor.pair_keys(*listed)))
+        is_rest = self.include(u, v) & ~is_listed
+        return total + weight * float(score(u[is_rest], v[is_rest]).sum())
 
     def _shortlist(
         self, n: int, ends: np.ndarray, n_jobs: int | None, progress: bool | None
@@ -177,9 +226,7 @@ class Candidates:
 
     def _cheap_rules(self, ends: np.ndarray, most: int) -> list[Callable[[], np.ndarray]]:
         """Return, for each rule, a function that finds the ends of its `most` strongest pairs."""
-        views = LayerViews(
-            NetworkView(self.pairs.tensor, 0), self.pairs.layer, Constants().smoothing
-        )
+        views = LayerContext(NetworkView(self.pairs.tensor, 0), self.pairs.layer)
 
         def is_wanted(u: np.ndarray, v: np.ndarray) -> np.ndarray:
             return self.include(u, v) | (self.pairs.directed and self.include(v, u))

@@ -24,9 +24,11 @@ from ..similarity.derived import (
 )
 from ..similarity.overlap import shared_edge_counts
 
-# If a fifth of a layer's links are missing, four are known for each. Where the pairs that only the
-# mirror has are among those, their share of the missing links is four times that of the edges.
-_KNOWN_PER_MISSING = 4
+# Edges are hidden in the layer alone at this multiple of the share by which its partners exceed it.
+# If a fifth of its links are missing, a multiple of 4 would say that all of that surplus is real.
+# It is doubled, because a learner shrinks what so few examples teach.
+_ALONE_PER_SURPLUS = 8
+_FEWEST_ALONE = 3  # in each round, unless that is over a tenth of its edges
 
 
 def all_derived(tensor: Tensor) -> list[Derived]:
@@ -124,7 +126,10 @@ def without_entries(tensor: Tensor, is_deleted: np.ndarray, derived: Sequence[De
 
 def _few_of(n: int, surplus: float, n_hidden: int) -> np.ndarray:
     """Choose, evenly among `n` edges, as many as should be hidden in one layer alone."""
-    n_chosen = min(math.ceil(_KNOWN_PER_MISSING * surplus * n_hidden), n)
+    if not surplus:
+        return np.zeros(0, int)
+    fewest = min(_FEWEST_ALONE, n_hidden // 10)
+    n_chosen = min(max(math.ceil(_ALONE_PER_SURPLUS * surplus * n_hidden), fewest), n)
     return (2 * np.arange(n_chosen) + 1) * n // max(2 * n_chosen, 1)
 
 

@@ -11,21 +11,27 @@ from .._data.query import EdgeBunch, Links, Query, tensor_predictor
 from .._data.tensor import Tensor
 from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
-from .._utils.checks import proportion
+from .._utils.checks import one_or_many, proportion
 from .._utils.display import ShownAsTable, Table, percent
 from .._utils.parallel import check_n_jobs
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from .candidates import Candidates
+from .features import NetworkView
+from .gaps import FEWEST_EDGES, Gap, can_teach, whole_layers
+from .gaps.all_layers import gaps_of_layers
+from .gaps.fixed_rule import gaps_without_examples
+from .gaps.kinds import MISSING_LINKS, NEW_PAIRS, Kind
+from .gaps.one_layer import gaps_of_layer
 from .model import LinkModel
 from .models import LinkModels
 from .networks import lined_up, several_networks, with_layers
+from .screens import by_layer, require_both, screened_candidates
 from .slices import history
-from .training import whole_layers
-from .training.all_layers import fit_all_layers
-from .training.fixed_rule import fit_fixed_rule
-from .training.one_layer import TRAINING, fit_one_layer
+from .training import train_models
+
+_MOST_NETWORKS = 20  # to learn from
 
 
 def fit_link_model(
@@ -34,7 +40,9 @@ def fit_link_model(
     *,
     learn_from: Any = None,
     missing: Missing = None,
+    found: EdgeBunch = None,
     absent: EdgeBunch = None,
+    new: bool = False,
     between: Any = None,
     attributes: Iterable[Hashable] | None = None,
     missing_share: float | None = None,
@@ -62,8 +70,13 @@ def fit_link_model(
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
         that are listed, and the model trains on gaps of their shape.
-    absent : iterable of node pairs, optional
-        Pairs that were tested and have no link. They get the probability 0, and are not listed.
+    found, absent : iterable of node pairs, optional
+        The results of all your tests so far: the pairs that proved to be links, which may or may
+        not be in `M`, and those that did not. The model learns from them, estimates the missing
+        share, and lists them no more. Pass ``found=[]`` if no test has succeeded yet.
+    new : bool
+        Plan a later screen: list only pairs that no layer links, and take the missing links to lie
+        between less studied nodes than the known ones, as later findings tend to.
     between : two collections of nodes, optional
         The sides of a two-mode layer. By default those of NetworkX's node attribute "bipartite",
         if all edges of the layer keep to it.
@@ -71,9 +84,10 @@ def fit_link_model(
         Node attributes to learn from: numbers or categories, with None or NaN for a blank. Name
         none that was computed from the links that you want to predict.
     missing_share : float, optional
-        The share of the layer's true links that is missing, at random, among its non-edges. No
-        data can tell it. By default 0.2, or `LinkModel.missing_share_bound` if that is lower.
-        It has no bearing on unobserved pairs, or on a layer without edges.
+        The share of the layer's true links that is missing, at random, among its non-edges. Only
+        tests can tell it, and with their results it is just a first guess. By default 0.2, or
+        `LinkModel.missing_share_bound` if that is lower. It has no bearing on unobserved pairs, or
+        on a layer without edges.
     weight : str, optional
         The edge attribute that holds weights. The other layers' weights then become a feature.
     seed : int, Generator or RandomState, optional
@@ -90,7 +104,14 @@ def fit_link_model(
     Raises
     ------
     InputError
-        If a pair in `absent` is an edge, or an edge does not run `between` the two sides.
+        If `absent` comes without `found`, or names an edge, or if an edge does not run `between`
+        the two sides.
+
+    See Also
+    --------
+    fit_link_models : All layers at once.
+    fit_forecast : The next time slice.
+    evaluate_link_prediction : How well it does on your network.
 
     Examples
     --------
@@ -102,21 +123,49 @@ def fit_link_model(
     >>> "4 common neighbours" in [row["reason"] for row in model.explain(2, 3)]
     True
     """
+    check_n_jobs(n_jobs)
+    require_both(found, absent)
+    share = None if missing_share is None else proportion("missing_share", missing_share)
     tensor = to_tensor(M, weight, missing, attributes, layer=layer)
     others: list[LayerPairs] = []
     if learn_from is not None:
-        tensor, others = _with_source_networks(M, tensor, layer, learn_from, weight)
-    candidates = Candidates.of(
-        with_sides(tensor, layer, between), tensor.layer_position(layer), absent
+        tensor, others = _with_other_networks(M, tensor, layer, learn_from, weight)
+    position = tensor.layer_position(layer)
+    candidates = screened_candidates(
+        with_sides(tensor, layer, between), {position: (found, absent)}
     )
-    return _fit(candidates, others, missing_share, weight, root_seed(seed), n_jobs, progress)
+
+    gap_seed, final_seed = child_seeds(root_seed(seed), 2)
+    kind = NEW_PAIRS if new else MISSING_LINKS
+    gaps = _gaps_of(candidates[position], others, kind, share, gap_seed)
+    network = NetworkView(candidates[position].pairs.tensor, final_seed)
+    return train_models(gaps, network, candidates, share, weight, n_jobs, progress)[position]
+
+
+def _gaps_of(
+    candidates: Candidates, others: list[LayerPairs], kind: Kind, share: float | None, seed: int
+) -> list[Gap]:
+    """Choose what to learn from: the layer's own edges, other networks or layers, or nothing."""
+    pairs = candidates.pairs
+    if pairs.n_edges and (others or can_teach(pairs)):
+        return gaps_of_layer(candidates, others, kind, seed)
+    if others:
+        return [whole_layers.gap_in_other_networks(pairs, others, seed)]
+    if not pairs.n_edges and (stand_ins := whole_layers.stand_ins_for(pairs)):
+        return [whole_layers.gap_in_stand_ins(pairs, stand_ins, seed)]
+    return gaps_without_examples(candidates, kind, share, seed)
 
 
 def fit_link_models(
     M: Network,
     layers: Iterable[Hashable] | None = None,
     *,
+    learn_from: Any = None,
     missing: Missing = None,
+    found: Iterable[Any] | None = None,
+    absent: Iterable[Any] | None = None,
+    new: bool = False,
+    between: Any = None,
     attributes: Iterable[Hashable] | None = None,
     missing_share: float | None = None,
     weight: Hashable = None,
@@ -128,7 +177,8 @@ def fit_link_models(
 
     The layers share their features and one learner, to which each adds a correction of its own.
     So a thin layer borrows from the others, and it is many times as fast as a fit for each. A
-    layer with unobserved pairs, or without edges, is fitted as by `fit_link_model`.
+    layer with unobserved pairs, without edges or with `learn_from` is fitted as by
+    `fit_link_model`.
 
     Parameters
     ----------
@@ -136,8 +186,19 @@ def fit_link_models(
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     layers : iterable of names, optional
         The layers whose links are in question. By default all.
+    learn_from : list, dict or Study of networks, optional
+        Other networks with the same layer names, to learn from as well.
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`.
+    found, absent : iterable of (u, v, layer), optional
+        The results of all your tests so far: the pairs that proved to be links, which may or may
+        not be in `M`, and those that did not. The model learns from them, estimates the missing
+        share, and lists them no more. Pass ``found=[]`` if no test has succeeded yet.
+    new : bool
+        Plan a later screen: list only pairs that no layer links, and take the missing links to lie
+        between less studied nodes than the known ones, as later findings tend to.
+    between : two collections of nodes, optional
+        The sides of these layers, if they are two-mode and do not know them.
     attributes : iterable of names, optional
         Node attributes to learn from. Name none that was computed from the links.
     missing_share : float, optional
@@ -157,6 +218,10 @@ def fit_link_models(
     LinkModels
         A mapping from each layer's name to its `LinkModel`.
 
+    See Also
+    --------
+    fit_link_model : One layer, with more features.
+
     Examples
     --------
     >>> whole = nx.ring_of_cliques(6, 6)
@@ -165,34 +230,47 @@ def fit_link_models(
     (2, 3, 'work')
     """
     check_n_jobs(n_jobs)
+    require_both(found, absent)
     share = None if missing_share is None else proportion("missing_share", missing_share)
     tensor = to_tensor(M, weight, missing, attributes)
-    wanted = (
-        list(range(tensor.n_layers))
-        if layers is None
-        else list(dict.fromkeys(layer_positions(layers, tensor.layers)))
-    )
-    if not wanted:
+    names = tensor.layers if layers is None else one_or_many(layers, tensor.layers)
+    if not names:
         raise InputError("layers names no layer")
-    shared_seed, *own_seeds = child_seeds(root_seed(seed), 1 + tensor.n_layers)
-    candidates = [Candidates.of(tensor, layer) for layer in range(tensor.n_layers)]
-    together = [layer for layer in wanted if not candidates[layer].unknown]
-    fits = (
-        fit_all_layers(tensor, candidates, together, share, shared_seed, n_jobs, progress)
-        if together
-        else {}
-    )
-    share = next((fitted.missing_share for fitted in fits.values()), share)
-    models = {}
-    for layer in sorted(wanted):  # the first fit sets the share for all, whatever the order asked
-        if layer in fits:
-            model = LinkModel(replace(fits[layer], weight=weight), None, n_jobs, progress)
-        else:
-            model = _fit(candidates[layer], [], share, weight, own_seeds[layer], n_jobs, progress)
-        if model.missing_share < 1:
-            share = model.missing_share
-        models[layer] = model
-    return LinkModels({tensor.layers[k]: models[k] for k in wanted}, n_jobs, progress)
+    others: dict[Hashable, list[LayerPairs]] = {}
+    if learn_from is not None:
+        learn_from = several_networks(learn_from, "learn_from")
+        for name in names:  # first give the network every layer that it lacks
+            if name not in tensor.layers:
+                tensor, _ = _with_other_networks(M, tensor, name, learn_from, weight)
+        for name in names:
+            tensor, others[name] = _with_other_networks(M, tensor, name, learn_from, weight)
+    wanted = list(dict.fromkeys(layer_positions(names, tensor.layers)))
+    for layer in wanted:
+        tensor = with_sides(tensor, tensor.layers[layer], between)
+    hits = by_layer(() if found is None else found, "found")
+    misses = by_layer(() if absent is None else absent, "absent")
+    layer_positions([*hits, *misses], tensor.layers)
+    results = {k: (hits.get(name), misses.get(name)) for k, name in enumerate(tensor.layers)}
+    candidates = screened_candidates(tensor, results)
+
+    # The layers that can share their examples come first, and set the missing share for all.
+    kind = NEW_PAIRS if new else MISSING_LINKS
+    gap_seed, final_seed, *own_seeds = child_seeds(root_seed(seed), 2 + tensor.n_layers)
+    together = [layer for layer in wanted if not (others or candidates[layer].unknown)]
+    models: dict[int, LinkModel] = {}
+    if together:
+        found_edges = candidates[0].pairs.tensor
+        network = NetworkView(replace(found_edges, masks=tensor.masks), final_seed)
+        if gaps := gaps_of_layers(network, candidates, together, kind, gap_seed):
+            models = train_models(gaps, network, candidates, share, weight, n_jobs, progress)
+    for layer in sorted(set(wanted) - models.keys()):
+        shares = (model.missing_share for model in models.values() if model._kind.has_share)
+        share = next(shares, share)
+        own = candidates[layer]
+        gaps = _gaps_of(own, others.get(tensor.layers[layer], []), kind, share, own_seeds[layer])
+        network = NetworkView(own.pairs.tensor, final_seed)
+        models |= train_models(gaps, network, candidates, share, weight, n_jobs, progress)
+    return LinkModels({tensor.layers[layer]: models[layer] for layer in wanted})
 
 
 def fit_forecast(
@@ -254,17 +332,12 @@ def fit_forecast(
     tensor, recipe, nodes_at = history(M, layer, missing, attributes)
     for name in (*tensor.layers[recipe.relation : -1 : recipe.n_relations], tensor.layers[-1]):
         tensor = with_sides(tensor, name, between)
-    candidates = Candidates.of(tensor, tensor.n_layers - 1)
-    training_slices = whole_layers.slices_that_teach(candidates, recipe)
-    if sum(pairs.n_edges for pairs in training_slices) < TRAINING.fewest:
-        raise InputError(
-            "a forecast learns from how slices followed earlier ones, so it needs at least two, "
-            f"with {TRAINING.fewest} edges after the first"
-        )
-    fitted, features = whole_layers.fit_from_the_past(
-        candidates, recipe, training_slices, nodes_at, root_seed(seed), n_jobs, progress
-    )
-    return LinkModel(fitted, features, n_jobs, progress)
+    target = tensor.n_layers - 1
+    candidates = Candidates.of(tensor, target)
+    gap_seed, final_seed = child_seeds(root_seed(seed), 2)
+    gap = whole_layers.gap_in_time(candidates.pairs, recipe, nodes_at, gap_seed)
+    network = NetworkView(candidates.pairs.tensor, final_seed)
+    return train_models([gap], network, {target: candidates}, None, None, n_jobs, progress)[target]
 
 
 class LinkScores(ShownAsTable, Links):
@@ -303,6 +376,7 @@ def predict_links(
     *,
     layer: Hashable,
     missing: Missing = None,
+    found: EdgeBunch = None,
     absent: EdgeBunch = None,
     between: Any = None,
     attributes: Iterable[Hashable] | None = None,
@@ -329,8 +403,10 @@ def predict_links(
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
         that are listed.
-    absent : iterable of node pairs, optional
-        Pairs that were tested and have no link. They are not listed.
+    found, absent : iterable of node pairs, optional
+        The results of all your tests so far: the pairs that proved to be links, which may or may
+        not be in `M`, and those that did not. The model learns from them, estimates the missing
+        share, and lists them no more. Pass ``found=[]`` if no test has succeeded yet.
     between : two collections of nodes, optional
         The sides of a two-mode layer. By default those of the node attribute "bipartite".
     attributes : iterable of names, optional
@@ -364,18 +440,20 @@ def predict_links(
     (0, 3)
     """
     query = Query.of(to_tensor(M, weight, missing, attributes, layer=layer), layer, ebunch)
-    candidates = Candidates.of(with_sides(query.tensor, layer, between), query.layer, absent)
-    model = _fit(candidates, [], missing_share, weight, root_seed(seed), n_jobs, progress)
+    model = fit_link_model(
+        query.tensor, layer, found=found, absent=absent, between=between,
+        missing_share=missing_share, weight=weight, seed=seed, n_jobs=n_jobs, progress=progress,
+    )  # fmt: skip
     return LinkScores(query, model)
 
 
-def _with_source_networks(
+def _with_other_networks(
     M: Network, tensor: Tensor, layer: Hashable, learn_from: Any, weight: Hashable
 ) -> tuple[Tensor, list[LayerPairs]]:
     """Return the network with the layer, even if it lacked it, and the layers to learn from."""
     sources: list[LayerPairs] = []
     for name, network in several_networks(learn_from, "learn_from").items():
-        if network is M or len(sources) == TRAINING.most_networks:
+        if network is M or len(sources) == _MOST_NETWORKS:
             continue
         other = to_tensor(network, weight, None, list(tensor.nodes.attributes) or None, layer=layer)
         if layer not in other.layers:
@@ -389,39 +467,11 @@ def _with_source_networks(
             tensor = with_layers(tensor, list(directions), list(directions.values()), "M")
         other = lined_up(other, tensor, layer, f"the network {name!r} of learn_from")
         pairs = Candidates.of(other, other.layer_position(layer)).pairs
-        if TRAINING.can_teach(pairs):
+        if can_teach(pairs):
             sources.append(pairs)
     if not sources:
         raise InputError(
-            f"no other network in learn_from has a layer {layer!r} with {TRAINING.fewest} "
+            f"no other network in learn_from has a layer {layer!r} with {FEWEST_EDGES} "
             "edges or more"
         )
     return tensor, sources
-
-
-def _fit(
-    candidates: Candidates,
-    others: list[LayerPairs],
-    share: float | None,
-    weight: Hashable,
-    seed: int,
-    n_jobs: int | None,
-    progress: bool | None,
-) -> LinkModel:
-    """Choose what to learn from: the layer's own edges, other networks or layers, or nothing."""
-    check_n_jobs(n_jobs)
-    share = None if share is None else proportion("missing_share", share)
-    pairs = candidates.pairs
-    if pairs.n_edges and (others or TRAINING.can_teach(pairs)):
-        fitted, features = fit_one_layer(candidates, others, share, seed, n_jobs, progress)
-    elif others:
-        fitted, features = whole_layers.fit_from_other_networks(
-            candidates, others, seed, n_jobs, progress
-        )
-    elif not pairs.n_edges and (proxy_layers := whole_layers.stand_ins(candidates)):
-        fitted, features = whole_layers.fit_from_stand_ins(
-            candidates, proxy_layers, seed, n_jobs, progress
-        )
-    else:
-        fitted, features = fit_fixed_rule(candidates, share, seed)
-    return LinkModel(replace(fitted, weight=weight), features, n_jobs, progress)

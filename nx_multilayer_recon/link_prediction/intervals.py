@@ -1,24 +1,19 @@
 """How many of a list of links may prove real, allowing for errors that they have in common."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from .._utils.checks import proportion
+from .calibration import Share
 
-
-@dataclass(frozen=True)
-class SharedErrors:
-    """``python -m benchmarks.links intervals`` checks the coverage that these give."""
-
-    at_a_node: float = 0.02  # the correlation of two pairs' outcomes, if they meet at a node
-    at_an_unknown_node: float = 0.3  # and if nothing of that node was observed in the layer
-    level: float = 0.35  # the standard deviation of the error in the log-odds of a list's hit rate
-
-
-SHARED_ERRORS = SharedErrors()
+# ``python -m benchmarks.links intervals`` checks the coverage that these give.
+AT_A_NODE = 0.02  # the correlation of two pairs' outcomes, if they meet at a node
+AT_AN_UNKNOWN_NODE = 0.3  # and if nothing of that node was observed in the layer
+OF_A_LIST = 0.2  # the standard deviation, about a mean of 0, of the log-odds of a list's hit rate
 
 
 class Outcomes(NamedTuple):
@@ -41,6 +36,30 @@ def interval_of(by_layer: Sequence[Outcomes], level: float) -> tuple[int, int]:
     return n_sure + low, n_sure + high
 
 
+def left_of_share(
+    share: Share, n_known: int, n_found: int, n_open: int, level: float
+) -> tuple[float, int, int]:
+    """Return the links that are missing beside the known ones, less those that were found."""
+    n_missing = n_known * share.value / (1 - share.value)
+    if math.isinf(share.error):  # the share is a mere default
+        most = n_known * share.bound / (1 - share.bound) if share.bound < 1 else n_open
+        return min(n_missing, n_open), 0, round(min(most, n_open))
+    # Even under a stated share, chance decides how many links go missing beside the known ones.
+    error = share.error or math.sqrt(1 / n_known + 1 / n_missing)
+    factor = math.exp(NormalDist().inv_cdf((1 + level) / 2) * error)
+    low, expected, high = np.clip(n_missing * factor ** np.arange(-1.0, 2) - n_found, 0, n_open)
+    return float(expected), math.floor(low), math.ceil(high)
+
+
+def left_of_total(
+    total: float, level_error: float, n_open: int, level: float
+) -> tuple[float, int, int]:
+    """Return a sum of many small probabilities, which errs by chance and as all of them do."""
+    error = math.sqrt(level_error**2 + OF_A_LIST**2 + 1 / max(total, 1))
+    factor = math.exp(NormalDist().inv_cdf((1 + level) / 2) * error)
+    return total, math.floor(total / factor), min(math.ceil(total * factor), n_open)
+
+
 def _variance(
     probability: np.ndarray, ends: np.ndarray, is_unknown_end: np.ndarray, level_error: np.ndarray
 ) -> float:
@@ -49,18 +68,17 @@ def _variance(
     deviation = np.broadcast_to(np.sqrt(variance), ends.shape)
     total = variance.sum()
     for chosen, correlation in (
-        (~is_unknown_end, SHARED_ERRORS.at_a_node),
-        (is_unknown_end, SHARED_ERRORS.at_an_unknown_node),
+        (~is_unknown_end, AT_A_NODE),
+        (is_unknown_end, AT_AN_UNKNOWN_NODE),
     ):
         by_node = np.bincount(ends[chosen], deviation[chosen])
         total += correlation * (by_node @ by_node - deviation[chosen] @ deviation[chosen])
     # A small shift in log-odds moves each probability by the shift times its variance.
     total += (variance @ level_error) ** 2
-    # The folds that taught the model had fewer edges to go by, so even pairs that look sure, or
-    # hopeless, can be misjudged together. That error is taken on the list's hit rate as a whole.
+    # A list is a narrow stretch of the curve, which may be too high or too low just there.
     n_open = np.count_nonzero(variance)
     hit_rate = probability[variance > 0].sum() / max(n_open, 1)
-    total += (n_open * hit_rate * (1 - hit_rate) * SHARED_ERRORS.level) ** 2
+    total += (n_open * hit_rate * (1 - hit_rate) * OF_A_LIST) ** 2
     return float(total)
 
 

@@ -5,7 +5,7 @@ import os
 from .archive import reading, require_same_probes
 from .model import LinkModel
 from .models import LinkModels
-from .storage import FORMAT, VERSION, read_fits
+from .storage import FORMAT, VERSION, read_models
 
 
 def load_link_model(path: str | os.PathLike[str]) -> LinkModel | LinkModels:
@@ -37,12 +37,12 @@ def load_link_model(path: str | os.PathLike[str]) -> LinkModel | LinkModels:
     with reading(path, FORMAT, VERSION) as archive:
         is_collection = archive.header.get("is_collection", False)
         models = {}
-        for fitted, probe in read_fits(archive):
-            model = LinkModel(fitted)
-            if probe is None:
-                model._probe()  # which at least computes the features that the file names
+        for fields, probe in read_models(archive):
+            model = LinkModel(**fields)
+            if probe is None:  # which at least computes the features that the file names
+                model._probabilities(*model._candidates.probe_pairs())
             else:
                 ends, stored = probe
-                require_same_probes(path, stored, model._scorer()(*ends))
-            models[model.layer] = LinkModel(fitted) if is_collection else model
+                require_same_probes(path, stored, model._probabilities(*ends))
+            models[model.layer] = LinkModel(**fields) if is_collection else model
         return LinkModels(models) if is_collection else models[model.layer]

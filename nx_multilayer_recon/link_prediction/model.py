@@ -2,100 +2,123 @@
 
 import math
 import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._data.conversion import to_tensor
 from .._data.nodes import Link
-from .._data.query import EdgeBunch, Links, Query, Scorer, in_chunks
+from .._data.query import EdgeBunch, Links, Query, in_chunks
 from .._data.tensor import Tensor
 from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
 from .._utils.arrays import logistic
-from .._utils.checks import one_or_many, whole_number
-from .._utils.display import ShownAsTable, Table, percent, printable
+from .._utils.checks import one_or_many, proportion, whole_number
+from .._utils.display import ShownAsTable, Table, counted, in_words, percent, printable
 from .._utils.lazy import lazy
 from .._utils.memory import require_memory
 from .._utils.parallel import run_here
-from ..exceptions import InputError
+from .calibration import Calibrated, Share, log_odds_of, on_curve
 from .candidates import Candidates
 from .features import Features, LayerContext, NetworkView, by_reason
 from .features.votes import REVERSED
-from .fitted import ASSUMPTIONS, EMPTY, FORECAST, MISSING, Calibrated, Fitted
-from .gaps import NON_EDGE, PairKinds
-from .intervals import Outcomes, interval_of
-from .networks import lined_up
-from .slices import history
-from .storage import save_fits
-from .training.new_pairs import fit_new_pairs
-from .training.one_layer import deletion_rounds
-from .training.rounds import all_tables, folds_of
-from .training.whole_layers import emptied
+from .gaps import NON_EDGE
+from .gaps.kinds import Kind
+from .gaps.one_layer import deletion_rounds, pairs_by_kind
+from .gaps.rounds import all_tables, folds_of
+from .intervals import Outcomes, interval_of, left_of_share, left_of_total
+from .storage import save_models
 
 _N_SUSPECT_FOLDS = 10
 _PAIRS_PER_TASK = 1 << 15
+_FOR_NEW_NODES = (
+    "is taken to have been looked at, with only a few links missed. If nobody has looked, say so "
+    "with missing=nxm.unobserved(touching=nodes, layers=[layer]), which may expect far more"
+)
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LinkModel(ShownAsTable):
     """The result of `fit_link_model` or `fit_forecast`.
 
-    Its queries fit nothing, apart from `suspect_links` and the first ``top(new=True)``.
-
-    Attributes
-    ----------
-    layer : name
-    assumption : str
-        What the probabilities rest on, such as "if links are missing at random".
-    missing_share : float
-        The share of the layer's links that is taken to be missing among its non-edges. Their
-        probabilities rest on it; their order, and the probabilities of unknown pairs, do not.
-    missing_share_bound : float
-        The largest share that the likeliest pairs suggest, if links are missing at random. It is
-        no estimate, and no limit: far more can be missing between nodes that were little studied.
-    features : dict
-        Each group of features' share of the regression's standardised coefficients, largest
-        first. It is empty if there were too few edges to learn from.
+    It never changes, and a pair has one probability however it is asked for. Its queries fit
+    nothing, apart from `suspect_links`.
     """
 
-    def __init__(
-        self,
-        fitted: Fitted,
-        features: Features | None = None,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self._fitted = fitted
-        self._candidates = fitted.candidates
-        self._tensor: Tensor = fitted.candidates.pairs.tensor
-        self._n_jobs = n_jobs
-        self._progress = progress
-        self._of_new_pairs: dict[bytes | None, Calibrated | None] = {}  # by the nodes of `among`
-        if features is not None:
-            self.__dict__["_features"] = features
-        self.layer = self._tensor.layers[fitted.context.layer]
-        self.assumption = ASSUMPTIONS[fitted.regime]
-        self.missing_share = fitted.missing_share
-        self.missing_share_bound = fitted.missing_share_bound
-        self.features = dict(fitted.importance)
+    _context: LayerContext  # whose recipe names the learners' features
+    _candidates: Candidates
+    _kind: Kind
+    _by_pairs: Mapping[str, Calibrated]  # for the non-edges, and for each kind of unknown pair
+    _share: Share
+    _importance: Mapping[str, float]  # by reason
+    _weight: Hashable = None  # the edge attribute that was used, for another network
+    _n_jobs: int | None = None
+    _progress: bool | None = None
+
+    @property
+    def layer(self) -> Hashable:
+        """The layer whose links are in question."""
+        return self._tensor.layers[self._context.layer]
+
+    @property
+    def assumption(self) -> str:
+        """What the probabilities rest on, such as "if links are missing at random"."""
+        return self._kind.assumption
+
+    @property
+    def missing_share(self) -> float:
+        """The share of the layer's links that was missing among its non-edges before any test.
+
+        It is estimated if there are results of tests, and else stated or assumed. The non-edges'
+        probabilities rest on it; their order, and the probabilities of unknown pairs, do not.
+        """
+        return self._share.value
+
+    @property
+    def missing_share_bound(self) -> float:
+        """The largest share that the likeliest pairs suggest, if links are missing at random.
+
+        It is no estimate, and no limit: far more can be missing between little studied nodes.
+        """
+        return self._share.bound
+
+    @property
+    def n_tested(self) -> int:
+        """The number of pairs whose results the model was given."""
+        return sum(self._candidates.results(are_links).shape[1] for are_links in (True, False))
+
+    @property
+    def features(self) -> dict[str, float]:
+        """Each group of features' share of the standardised coefficients, largest first.
+
+        It is empty if there were too few edges to learn from.
+        """
+        return dict(self._importance)
 
     @property
     def layers(self) -> dict[Hashable, float]:
         """Each other layer's share in the vote and in the walks across layers, largest first."""
-        context = self._fitted.context
-        weights = context.views.layer_weights
+        context = self._context
+        weights = context.layer_weights
         order = np.argsort(-weights, kind="stable")
         return {self._tensor.layers[k]: float(weights[k]) for k in order if k != context.layer}
 
     def predict(self, ebunch: EdgeBunch = None) -> Iterator[Link]:
         """Yield (u, v, probability) for `ebunch`.
 
-        By default it lists the unknown pairs if the layer has any, and else the non-edges.
+        Parameters
+        ----------
+        ebunch : iterable of node pairs, optional
+            By default the unknown pairs if the layer has any, and else the untested non-edges.
         """
         query = Query.of(self._tensor, self.layer, ebunch)
+        if query.given is not None and len(query.given[0]) > 1:
+            is_edgeless = self._are_edgeless[np.array(query.given)]
+            if is_edgeless.any(axis=0).all():
+                self._warn_of(np.array(query.given)[is_edgeless])
         return Links(query, self._probabilities, self._candidates.listed())
 
     def matrix(
@@ -103,7 +126,10 @@ class LinkModel(ShownAsTable):
     ) -> np.ndarray:
         """Return the probabilities of `predict` as an array, ordered as the nodes are given.
 
-        By default both are all nodes, in the order of `MultilayerGraph.nodes`.
+        Parameters
+        ----------
+        sources, targets : iterable of nodes, optional
+            The rows and the columns. By default all nodes, in the order of `MultilayerGraph.nodes`.
         """
         nodes = self._tensor.nodes
         rows, columns = (
@@ -115,11 +141,14 @@ class LinkModel(ShownAsTable):
             f"A matrix of {len(rows):,} x {len(columns):,}",
             "Name fewer sources.",
         )
+        for ends in (rows, columns):
+            if self._are_edgeless[ends].all():
+                self._warn_of(ends)
         found = np.zeros((len(rows), len(columns)))
         n_rows = max(1, 16 * _PAIRS_PER_TASK // max(len(columns), 1))
         for first in range(0, len(rows), n_rows):
             some = rows[first : first + n_rows]
-            scores = self._scorer()(np.repeat(some, len(columns)), np.tile(columns, len(some)))
+            scores = self._probabilities(np.repeat(some, len(columns)), np.tile(columns, len(some)))
             found[first : first + n_rows] = scores.reshape(len(some), len(columns))
         return found
 
@@ -131,23 +160,31 @@ class LinkModel(ShownAsTable):
         among: Iterable[Hashable] | None = None,
         new: bool = False,
     ) -> list[Link]:
-        """Return the `n` likeliest of `predict`, best first.
+        """Return the `n` likeliest of `predict` as (u, v, probability), best first.
 
-        `nodes` keeps to links with an end there, and `among` to those with both. `new` keeps to
-        pairs that no layer links. Those are ranked by a learner of their own, which trains on edges
-        hidden in all layers and between nodes of low degree, since later finds are like that.
+        Parameters
+        ----------
+        n : int
+            How many links to return.
+        nodes : iterable, optional
+            List only links that have an end among these nodes.
+        among : iterable, optional
+            List only links that have both ends among these nodes.
+        new : bool
+            List only pairs that no layer links. To plan a later screen, also fit with ``new=True``.
         """
-        among_nodes = None if among is None else self._tensor.nodes.select(among)
-        candidates = self._candidates.limited(
-            among_nodes, self._fitted.context.network if new else None
-        )
-        calibrated = self._new_pair_learner(among_nodes) if new else None
-        return candidates.best(n, nodes, self._scorer(calibrated), self._n_jobs, self._progress)
+        if nodes is not None:
+            nodes = one_or_many(nodes, self._tensor.nodes)
+            self._warn_of(self._tensor.nodes.select(nodes))
+        return self._top(n, nodes, among, new)
 
     def expected_hits(self, links: Iterable[Sequence[Any]]) -> float:
         """Return how many of these pairs, or links, should prove real, under `assumption`.
 
-        Each counts once, and a known edge counts 1.
+        Parameters
+        ----------
+        links : iterable of (u, v) or (u, v, probability)
+            Each pair counts once, and a known edge counts 1.
         """
         return float(self._outcomes(links).probability.sum())
 
@@ -155,14 +192,54 @@ class LinkModel(ShownAsTable):
         """Return the least and the most hits to expect of these pairs, or links, at this `level`.
 
         It allows for chance, for errors that pairs share at a node, and for the fit's own error.
-        It does not allow for a wrong `missing_share`, or for a false `assumption`.
+        It does not allow for a false `assumption` or, before any test, for a wrong `missing_share`.
+
+        Parameters
+        ----------
+        links : iterable of (u, v) or (u, v, probability)
+            Each pair counts once, and a known edge counts 1.
+        level : float
+            The chance that the interval holds the real number.
         """
         return interval_of([self._outcomes(links)], level)
+
+    def links_left(self, level: float = 0.9) -> tuple[float, int, int]:
+        """Return how many links are still to be found, as (expected, low, high).
+
+        They are among the unknown pairs if the layer has any, and else among its untested
+        non-edges. Before any test, their number follows from `missing_share`. If you did not state
+        that, the data cannot tell it, and the interval runs from 0 to `missing_share_bound`.
+
+        Parameters
+        ----------
+        level : float
+            The chance that the interval holds the real number.
+        """
+        level = proportion("level", level)
+        candidates = self._candidates
+        n_open = candidates.most - candidates.results(are_links=False).shape[1]
+        if (
+            self._kind.has_share
+            and not candidates.unknown
+            and (self._importance or not self.n_tested)
+        ):
+            n_found = candidates.results(are_links=True).shape[1]
+            n_known = candidates.pairs.n_edges - n_found
+            if n_known:
+                return left_of_share(self._share, n_known, n_found, n_open, level)
+        total = candidates.total(self._probabilities, self._n_jobs, self._progress)
+        level_error = list(self._by_pairs.values())[-1].level_error
+        return left_of_total(total, level_error, n_open, level)
 
     def explain(self, u: Hashable, v: Hashable) -> Table:
         """Return the reasons for a pair's probability, whose contributions add up to its log-odds.
 
         The last row is where a typical pair stands. Reasons that go together share their credit.
+
+        Parameters
+        ----------
+        u, v : nodes
+            The pair.
         """
         ends = self._candidates.pairs.oriented(*self._tensor.nodes.pair_positions([(u, v)], "u, v"))
         if self._candidates.absent.hides(*ends):
@@ -177,10 +254,20 @@ class LinkModel(ShownAsTable):
             rows.append(("a typical pair", baseline))
         probability = logistic(sum(part for _, part in rows))
         caption = f"({u!r}, {v!r}): probability {probability:.3g}, {self.assumption}"
+        for node in (u, v):
+            if self._are_edgeless[self._tensor.nodes.positions([node])]:
+                caption += f". {node!r} has no edge in the layer, and {_FOR_NEW_NODES}"
+                break
         return Table(("reason", "contribution"), rows, printable(caption), index=1)
 
     def leading_reason(self, u: Hashable, v: Hashable) -> str:
-        """Return the first reason of `explain`, unless the pair is a known edge reversed."""
+        """Return the first reason of `explain`, unless the pair is a known edge reversed.
+
+        Parameters
+        ----------
+        u, v : nodes
+            The pair.
+        """
         pairs = self._candidates.pairs
         reasons = self.explain(u, v).column("contribution")
         reverse = self._tensor.nodes.pair_positions([(v, u)], "u, v")
@@ -193,16 +280,23 @@ class LinkModel(ShownAsTable):
 
         Each tenth of the edges is judged without itself, which takes about as long as the fit.
         The probability is the one that the pair would have if it were no known edge.
+
+        Parameters
+        ----------
+        n : int
+            How many edges to return.
+        n_jobs : int, optional
+            The number of threads, or -1 for all cores. By default that of the fit.
         """
         n = whole_number("n", n, least=0)
-        context = self._fitted.context
+        context = self._context
         rounds = deletion_rounds(
             self._candidates.pairs, context.recipe, _N_SUSPECT_FOLDS, context.network.seed
         )
         if not rounds:
             return []
         tables = all_tables([self._tensor], rounds, n_jobs or self._n_jobs, self._progress)
-        log_odds = self._fitted.by_kind[NON_EDGE].log_odds(np.hstack(tables))
+        log_odds = log_odds_of(self._by_pairs[NON_EDGE], np.hstack(tables))
         least = np.argsort(log_odds, kind="stable")[:n]
         source, target = np.hstack([fold.edges for fold in folds_of(rounds)])[:, least]
         return list(self._tensor.nodes.links(source, target, logistic(log_odds[least])))
@@ -212,162 +306,124 @@ class LinkModel(ShownAsTable):
 
         Nothing is learned from `other`. A model of an empty layer ignores that layer's edges
         there, and a forecast takes other slices or waves.
+
+        Parameters
+        ----------
+        other : multilayer network
+            It needs every layer in which the model's network has edges.
+        missing : Unobserved, optional
+            Pairs of `other` that nobody looked at: see `unobserved`.
+        between : two collections of nodes, optional
+            The sides of its layer, if it is two-mode and does not know them.
         """
-        fitted = self._fitted
-        recipe = fitted.context.recipe
-        attributes = list(self._tensor.nodes.attributes) or None
-        if fitted.regime == FORECAST:
-            first_wave: Any = self._tensor.layers[: recipe.n_relations]
-            is_of_waves = isinstance(first_wave[0], tuple) and first_wave[recipe.relation] == (
-                0,
-                self.layer,
-            )
-            relations = [name for _, name in first_wave] if is_of_waves else None
-            tensor, own_recipe, _ = history(
-                other,
-                self.layer if is_of_waves else None,
-                missing,
-                attributes,
-                relations,
-            )
-            recipe = replace(recipe, times=own_recipe.times)
-            layer = tensor.n_layers - 1
-            if tensor.layer_is_directed[layer] != fitted.context.directed:
-                raise InputError("the other slices must have the same direction as the model's")
-        else:
-            tensor = lined_up(
-                to_tensor(other, fitted.weight, missing, attributes, layer=self.layer),
-                self._tensor,
-                self.layer,
-                "the other network",
-            )
-            layer = fitted.context.layer
-        if fitted.regime == EMPTY:
-            tensor = emptied(tensor, [layer])
+        tensor, layer, recipe = self._kind.arrange(self._context, other, self._weight, missing)
         candidates = Candidates.of(with_sides(tensor, tensor.layers[layer], between), layer)
-        if (
-            fitted.regime == MISSING
-            and self._candidates.pairs.n_edges
-            and not candidates.pairs.n_edges
-        ):
-            raise InputError(
-                f"the model needs known edges of layer {self.layer!r}, and the other network has "
-                "none; use nxm.fit_link_model(other, layer, learn_from=[network]) instead"
-            )
-        context = LayerContext(
-            NetworkView(candidates.pairs.tensor, fitted.context.network.seed), layer, recipe
-        )
-        applied = replace(fitted, context=context, candidates=candidates)
-        return LinkModel(applied, Features(context), self._n_jobs, self._progress)
+        network = NetworkView(candidates.pairs.tensor, self._context.network.seed)
+        return replace(self, _context=LayerContext(network, layer, recipe), _candidates=candidates)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file for `load_link_model`. A failed write leaves the old one.
 
-        The file holds the known edges of all layers, and the attributes that the model uses.
+        Parameters
+        ----------
+        path : path
+            The file. It holds the known edges of all layers, and the attributes that are used.
         """
-        save_fits([self._fitted], [self._probe()], path, is_collection=False)
+        save_models([self], path, is_collection=False)
 
     def __repr__(self) -> str:
-        if self._fitted.regime != MISSING:
-            subject = (
-                "the next slice"
-                if self._fitted.regime == FORECAST
-                else f"the empty layer {self.layer!r}"
-            )
-            return f"<LinkModel of {subject}: its probabilities hold {self.assumption}>"
-        return (
-            f"<LinkModel of layer {self.layer!r}: {percent(self.missing_share)} of its links "
-            f"taken as missing; its probabilities hold {self.assumption}>"
-        )
+        subject = self._kind.subject.format(self.layer)
+        return f"<LinkModel of {subject}: {self._basis}its probabilities hold {self.assumption}>"
 
     def _summary(self) -> Table:
         return Table(("features", "share"), list(self.features.items()), repr(self)[1:-1])
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        fitted = replace(self._fitted, context=self._fitted.context.fresh())
-        return type(self), (fitted, None, self._n_jobs, self._progress)
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what was computed for speed."""
+        return vars(replace(self, _context=self._context.fresh()))
+
+    @property
+    def _basis(self) -> str:
+        if not self._kind.has_share:
+            return ""
+        if self._candidates.is_screened:
+            tests = counted(self.n_tested, "test")
+            return f"{percent(self.missing_share)} of its links were missing, by {tests}; "
+        return f"{percent(self.missing_share)} of its links taken as missing; "
+
+    @property
+    def _tensor(self) -> Tensor:
+        return self._candidates.pairs.tensor
 
     @lazy
     def _features(self) -> Features:
-        return Features(self._fitted.context.fresh())
+        return Features(self._context.fresh())
 
     @lazy
-    def _kinds(self) -> PairKinds:
-        return PairKinds(self._candidates)
+    def _are_edgeless(self) -> np.ndarray:
+        """Which nodes have no edge in a layer that has some, although their pairs were observed."""
+        candidates = self._candidates
+        N = self._tensor.n_nodes
+        degree = np.bincount(np.ravel(candidates.pairs.edges), minlength=N)
+        is_unknown = candidates.are_unknown_nodes(np.arange(N), np.arange(N)).any(axis=0)
+        return (degree == 0) & ~is_unknown & degree.any()
+
+    def _warn_of(self, nodes: np.ndarray) -> None:
+        edgeless = np.unique(nodes[self._are_edgeless[nodes]])
+        if len(edgeless):
+            names = in_words([repr(self._tensor.nodes.labels[node]) for node in edgeless], most=3)
+            warnings.warn(
+                f"layer {self.layer!r} has no edge at {names}. Such a node {_FOR_NEW_NODES}",
+                stacklevel=3,
+            )
+
+    def _top(self, n: int, nodes: Any, among: Any, new: bool) -> list[Link]:
+        candidates = self._candidates.limited(
+            None if among is None else self._tensor.nodes.select(among),
+            self._context.network if new or self._kind.is_of_new_pairs else None,
+        )
+        return candidates.best(n, nodes, self._probabilities, self._n_jobs, self._progress)
 
     def _is_new(self, u: Hashable, v: Hashable) -> bool:
         """Tell whether no layer links the pair."""
         ends = self._tensor.nodes.pair_positions([(u, v)], "u, v")
-        return bool(self._candidates.limited(None, self._fitted.context.network).are_new(*ends)[0])
-
-    def _probe(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return some pairs and their probabilities, by which a loaded model can check itself."""
-        ends = self._candidates.probe_pairs()
-        return ends, self._scorer()(*ends)
-
-    def _scorer(self, calibrated: Calibrated | None = None) -> Scorer:
-        """Return a function of pairs either way round, which gives self pairs 0."""
-        return Links(
-            Query(self._candidates.pairs, None), partial(self._probabilities, calibrated=calibrated)
-        )._scores
-
-    def _new_pair_learner(self, among: np.ndarray | None) -> Calibrated | None:
-        """Unknown pairs and whole layers were learned from gaps of their own kind already."""
-        if self._fitted.regime != MISSING or self._candidates.unknown or not self.features:
-            return None
-        key = None if among is None else among.tobytes()
-        if key not in self._of_new_pairs:
-            self._of_new_pairs[key] = fit_new_pairs(
-                self._fitted, self._features, among, self._n_jobs, self._progress
-            )
-        return self._of_new_pairs[key]
+        return bool(self._candidates.limited(None, self._context.network).are_new(*ends)[0])
 
     def _outcomes(self, links: Iterable[Sequence[Any]]) -> Outcomes:
-        pairs = self._candidates.pairs
-        listed = list(links) if isinstance(links, Iterable) else links
-        u, v = pairs.oriented(*self._tensor.nodes.pair_positions(listed, "links"))
-        probability = self._scorer()(u, v)
+        candidates = self._candidates
+        u, v = candidates.pairs.distinct(*self._tensor.nodes.pair_positions(links, "links"))
+        probability = self._probabilities(u, v)
+        probability[candidates.pairs.is_edge(u, v) | candidates.found.hides(u, v)] = 1
         level_error = np.zeros(len(u))
         for calibrated, chosen in self._learners(u, v):
             level_error[chosen] = calibrated.level_error
-        # A link from top(new=True) keeps the probability that its own learner gave it.
-        for of_new in filter(None, self._of_new_pairs.values()):
-            stated = np.array([link[2] if len(link) == 3 else -1 for link in listed], object)
-            own = self._scorer(of_new)(u, v)
-            probability = np.where(stated == own, own, probability)
-        probability[pairs.is_edge(u, v)] = 1
-        _, first = np.unique(self._tensor.pair_keys(u, v), return_index=True)
-        ends = np.array([u, v])[:, first]
         return Outcomes(
-            probability[first], ends, self._kinds.are_unknown_nodes(*ends), level_error[first]
+            probability, np.array([u, v]), candidates.are_unknown_nodes(u, v), level_error
         )
 
     def _learners(self, u: np.ndarray, v: np.ndarray) -> Iterator[tuple[Calibrated, np.ndarray]]:
         """Yield each learner with its pairs. A kind too rare to have one takes the nearest."""
-        by_kind = self._fitted.by_kind
-        nearest = list(by_kind.values())[-1]
-        for kind, chosen in self._kinds.of(u, v).items():
+        nearest = list(self._by_pairs.values())[-1]
+        for kind, chosen in pairs_by_kind(self._candidates, u, v).items():
             if chosen.any():
-                yield by_kind.get(kind, nearest), chosen
+                yield self._by_pairs.get(kind, nearest), chosen
 
-    def _probabilities(
-        self, u: np.ndarray, v: np.ndarray, calibrated: Calibrated | None = None
-    ) -> np.ndarray:
-        score = partial(self._of_chunk, self._features, calibrated)
+    def _probabilities(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """Score pairs that are given either way round. One that cannot be a link gets 0."""
+        u, v = self._candidates.pairs.oriented(u, v)
+        score = partial(self._of_chunk, self._features)
         if len(u) <= _PAIRS_PER_TASK:
             return score(u, v)
         tasks = [partial(score, *ends) for ends in in_chunks(u, v, _PAIRS_PER_TASK)]
         return np.concatenate(run_here(tasks, "scoring", self._n_jobs, self._progress))
 
-    def _of_chunk(
-        self, features: Features, only: Calibrated | None, u: np.ndarray, v: np.ndarray
-    ) -> np.ndarray:
+    def _of_chunk(self, features: Features, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         columns = features.table(u, v)
         found = np.zeros(len(u))
         for calibrated, chosen in self._learners(u, v):
             own = columns if chosen.all() else columns[:, chosen]
-            found[chosen] = logistic((only or calibrated).log_odds(own))
-        return found * ~self._candidates.are_ruled_out(u, v)
+            found[chosen] = logistic(log_odds_of(calibrated, own))
+        return found * ((u != v) & ~self._candidates.are_ruled_out(u, v))
 
     def _contributions(self, u: np.ndarray, v: np.ndarray) -> tuple[float, dict[str, float]]:
         """Split the score by reason, and stretch the parts as the curve stretches their sum."""
@@ -375,6 +431,6 @@ class LinkModel(ShownAsTable):
         column = self._features.table(u, v)
         parts = calibrated.learner.contributions(column[:, 0])
         (score,) = calibrated.learner.scores(column)
-        total, baseline = calibrated.curve.log_odds(np.array([score, score - parts.sum()]))
+        total, baseline = on_curve(calibrated.curve, np.array([score, score - parts.sum()]))
         stretch = (total - baseline) / parts.sum() if parts.sum() else 1
         return float(baseline), by_reason(self._features.listed, parts * stretch)

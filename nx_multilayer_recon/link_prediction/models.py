@@ -3,18 +3,23 @@
 import heapq
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
+from .._data.conversion import to_tensor
 from .._data.layers import layer_position
+from .._data.two_mode import with_sides
+from .._data.unobserved import Missing
 from .._utils.checks import whole_number
 from .._utils.display import HasTable, Table, counted, percent
 from .._utils.parallel import run_here
-from ..exceptions import InputError, LayerNotFound
+from ..exceptions import LayerNotFound
 from .intervals import interval_of
 from .model import LinkModel
-from .storage import save_fits
+from .screens import by_layer
+from .storage import save_models
 
 TypedLink = tuple[Hashable, Hashable, Hashable, float]
 
@@ -24,26 +29,20 @@ class _NoSuchLayer(LayerNotFound, KeyError):
 
 
 class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
-    """The result of `fit_link_models`: a mapping from each layer's name to its `LinkModel`.
+    """The result of `fit_link_models`: a mapping from each layer's name to its `LinkModel`."""
 
-    Attributes
-    ----------
-    missing_share : float
-        The share of every layer's links that is taken to be missing.
-    table : Table
-        For each layer: its known edges, and the group of features that it leans on most.
-    """
-
-    def __init__(
-        self,
-        models: Mapping[Hashable, LinkModel],
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
+    def __init__(self, models: Mapping[Hashable, LinkModel]) -> None:
         self._models = dict(models)
-        self._n_jobs = n_jobs
-        self._progress = progress
-        self.missing_share = min(model.missing_share for model in self._models.values())
+
+    @property
+    def missing_share(self) -> float:
+        """The share of every layer's links that was missing before any test."""
+        return min(model.missing_share for model in self._models.values())
+
+    @property
+    def n_tested(self) -> int:
+        """The number of pairs whose results the models were given."""
+        return sum(model.n_tested for model in self._models.values())
 
     def __getitem__(self, layer: Hashable) -> LinkModel:
         try:
@@ -68,7 +67,16 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
     ) -> list[TypedLink]:
         """Return the `n` likeliest links of all layers as (u, v, layer, probability), best first.
 
-        The keywords are those of `LinkModel.top`.
+        Parameters
+        ----------
+        n : int
+            How many links to return.
+        nodes : iterable, optional
+            List only links that have an end among these nodes.
+        among : iterable, optional
+            List only links that have both ends among these nodes.
+        new : bool
+            List only pairs that no layer links.
         """
         n = whole_number("n", n, least=0)
         nodes, among = (
@@ -76,39 +84,85 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
         )
 
         def best_of(model: LinkModel) -> list[TypedLink]:
-            links = (model if new else _passing(model)).top(n, nodes=nodes, among=among, new=new)
+            # A copy lets its features go, or hundreds of layers would keep theirs.
+            links = replace(model)._top(n, nodes, among, new)
             return [(u, v, model.layer, probability) for u, v, probability in links]
 
-        first, *others = self._models.values()  # the first computes the features that all share
-        found = [
-            best_of(first),
-            *run_here(
-                [partial(best_of, model) for model in others],
-                "layers",
-                self._n_jobs,
-                self._progress,
-            ),
-        ]
+        first, *others = self._models.values()
+        found = [best_of(first)]  # which computes the features that all share
+        tasks = [partial(best_of, model) for model in others]
+        found += run_here(tasks, "layers", first._n_jobs, first._progress)
         return heapq.nlargest(n, chain.from_iterable(found), key=lambda link: link[3])
 
     def expected_hits(self, links: Iterable[Sequence[Any]]) -> float:
-        """Return how many of these (u, v, layer) should be real, if links are missing at random."""
-        return sum(self[layer].expected_hits(own) for layer, own in _by_layer(links).items())
+        """Return how many of these links should prove real.
+
+        Parameters
+        ----------
+        links : iterable of (u, v, layer) or (u, v, layer, probability)
+            Each counts once, and a known edge counts 1.
+        """
+        pairs = by_layer(links, "links")
+        return sum(self[layer].expected_hits(own) for layer, own in pairs.items())
 
     def hits_interval(self, links: Iterable[Sequence[Any]], level: float = 0.9) -> tuple[int, int]:
-        """Return the least and the most hits to expect of these (u, v, layer), at this `level`."""
-        return interval_of(
-            [self[layer]._outcomes(own) for layer, own in _by_layer(links).items()], level
-        )
+        """Return the least and the most hits to expect of these links.
+
+        Parameters
+        ----------
+        links : iterable of (u, v, layer) or (u, v, layer, probability)
+            Each counts once, and a known edge counts 1.
+        level : float
+            The chance that the interval holds the real number.
+        """
+        pairs = by_layer(links, "links")
+        return interval_of([self[layer]._outcomes(own) for layer, own in pairs.items()], level)
+
+    def links_left(self, level: float = 0.9) -> tuple[float, int, int]:
+        """Return how many links all layers still lack, as (expected, low, high).
+
+        The layers have one missing share, so they err together and their intervals add up.
+
+        Parameters
+        ----------
+        level : float
+            The chance that the interval holds the real number.
+        """
+        expected, low, high = zip(*(each.links_left(level) for each in self.values()), strict=True)
+        return sum(expected), sum(low), sum(high)
+
+    def on(self, other: Any, *, missing: Missing = None, between: Any = None) -> "LinkModels":
+        """Apply what the models have learned to another network with the same layer names.
+
+        Parameters
+        ----------
+        other : multilayer network
+            It needs every layer in which the models' network has edges.
+        missing : Unobserved, optional
+            Pairs of `other` that nobody looked at: see `unobserved`.
+        between : two collections of nodes, optional
+            The sides of its layers, if they are two-mode and do not know them.
+        """
+        first = next(iter(self._models.values()))
+        attributes = list(first._tensor.nodes.attributes) or None
+        tensor = to_tensor(other, first._weight, missing, attributes)
+        for name in self._models.keys() & set(tensor.layers):
+            tensor = with_sides(tensor, name, between)
+        return LinkModels({name: model.on(tensor) for name, model in self._models.items()})
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write all models to one file for `load_link_model`. It holds the network once."""
-        models = list(self._models.values())
-        probes = [_passing(model)._probe() for model in models]
-        save_fits([model._fitted for model in models], probes, path, is_collection=True)
+        """Write all models to one file for `load_link_model`.
+
+        Parameters
+        ----------
+        path : path
+            The file. It holds the network once.
+        """
+        save_models(list(self._models.values()), path, is_collection=True)
 
     @property
     def table(self) -> Table:
+        """For each layer: its known edges, and the group of features that it leans on most."""
         rows = [
             (name, model._candidates.pairs.n_edges, next(iter(model.features), "a fixed rule"))
             for name, model in self._models.items()
@@ -116,23 +170,13 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
         return Table(("layer", "edges", "leans on"), rows, repr(self)[1:-1], index=1)
 
     def __repr__(self) -> str:
+        first = min(self._models.values(), key=lambda model: model.missing_share)
+        share = f"{percent(self.missing_share)} of their links"
+        if self.n_tested:
+            share += f" were missing, by {counted(self.n_tested, 'test')}"
+        else:
+            share += " taken as missing"
         return (
-            f"<LinkModels of {counted(len(self), 'layer')}: {percent(self.missing_share)} of "
-            "their links taken as missing; their probabilities hold if links are missing at "
-            "random>"
+            f"<LinkModels of {counted(len(self), 'layer')}: {share}; their probabilities hold "
+            f"{first.assumption}>"
         )
-
-
-def _passing(model: LinkModel) -> LinkModel:
-    """Return a copy whose features are let go with it, or hundreds of layers would keep theirs."""
-    return LinkModel(model._fitted, model.__dict__.get("_features"), model._n_jobs, model._progress)
-
-
-def _by_layer(links: Iterable[Sequence[Any]]) -> dict[Hashable, list[tuple[Any, ...]]]:
-    found: dict[Hashable, list[tuple[Any, ...]]] = {}
-    for link in links:
-        if isinstance(link, str) or len(link) not in (3, 4):
-            raise InputError(f"links must hold (u, v, layer), but it holds {link!r}")
-        u, v, layer, *probability = link
-        found.setdefault(layer, []).append((u, v, *probability))
-    return found

@@ -127,8 +127,9 @@ def _without_hubs(graph: sparse.csr_array) -> sparse.csr_array:
     budget = max(_PATHS_PER_ENTRY * graph.nnz, _LEAST_PATHS)
     degree = np.diff(graph.indptr).astype(float)
     while degree @ (graph @ degree) > budget:
-        is_kept = sparse.diags_array(1.0 * (degree <= degree.max() / 2))
-        graph = sparse.csr_array(is_kept @ graph @ is_kept)
+        is_kept = degree <= degree.max() / 2
+        graph = graph.copy()
+        graph.data *= np.repeat(is_kept, np.diff(graph.indptr)) & is_kept.take(graph.indices)
         graph.eliminate_zeros()
         degree = np.diff(graph.indptr).astype(float)
     return graph

@@ -56,19 +56,32 @@ def with_layers(
     return replace(lined_up, sides=tensor.sides, members=tensor.members, times=tensor.times)
 
 
-def lined_up(other: Tensor, model: Tensor, layer: Hashable, whose: str) -> Tensor:
-    """Put another network's layers in the model's order, refusing one that has too few of them."""
+def lined_up(
+    other: Tensor, model: Tensor, layer: Hashable, whose: str, *, needs_all: bool = False
+) -> Tensor:
+    """Put another network's layers in the model's order. Only `layer` may always be lacking.
+
+    Unless it `needs_all`, up to half of the others may, if none is there in another spelling.
+    """
     lacking = [name for name in model.layers if name not in other.layers]
     surplus = [name for name in other.layers if name not in model.layers]
+    are_too_few = 2 * len(set(lacking) - {layer}) > model.n_layers - 1
+    sizes = dict(zip(model.layers, model.layer_sizes(), strict=True))
     for name in lacking:
-        hint = suggestion(name, surplus)
-        is_misspelt = hint != "." and str(name).casefold().strip() in {
-            str(x).casefold().strip() for x in surplus
-        }
-        if is_misspelt or (
-            name != layer and 2 * len(set(lacking) - {layer}) > len(model.layers) - 1
-        ):
+        is_misspelt = _letters(name) in map(_letters, surplus)
+        is_needed = name != layer and (are_too_few or (needs_all and sizes[name]))
+        if is_misspelt or is_needed:
             raise LayerNotFound(
-                f"{whose} needs the same layer names, but has no layer {name!r}{hint}"
+                f"{whose} needs the same layer names, but has no layer {name!r}"
+                f"{suggestion(name, surplus)} If that was never observed there, add it as an empty "
+                "layer and name its nodes in unobserved(touching=, layers=)"
             )
     return with_layers(other, model.layers, model.layer_is_directed, whose)
+
+
+def _letters(name: Hashable) -> str:
+    return "".join(filter(str.isalnum, str(name).casefold()))
+
+
+def emptied(tensor: Tensor, layers: Sequence[int]) -> Tensor:
+    return tensor.keep(~np.isin(tensor.layer, layers))

@@ -18,8 +18,8 @@ from .._utils.display import unused_name
 from ..exceptions import InputError
 from ..graph import MultilayerGraph, rereadable, with_graphs_only
 from .features import Recipe
-from .networks import several_networks, with_layers
 from .features.recipes import NEXT_SLICE
+from .networks import several_networks, with_layers
 
 _MOST_OTHER_RELATIONS = 12
 

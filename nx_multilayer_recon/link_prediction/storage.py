@@ -4,13 +4,15 @@ Features are computed again on loading. So the file names them, holds every cons
 depend on, and has the probabilities of some probe pairs by which to check the outcome.
 """
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._data.mask import Mask
 from .._data.pairs import LayerPairs
 from .archive import (
     Archive,
@@ -24,15 +26,18 @@ from .archive import (
     require,
     require_below,
 )
-from .calibration import Curve
+from .calibration import Calibrated, Curve, Share
 from .candidates import Candidates
 from .features import Constants, LayerContext, NetworkView, Recipe
-from .fitted import ASSUMPTIONS, Calibrated, Fitted
 from .gaps import NON_EDGE
+from .gaps.kinds import KINDS, MISSING_LINKS
 from .walks import Pruning
 
+if TYPE_CHECKING:
+    from .model import LinkModel
+
 FORMAT = "nx_multilayer_recon link model"
-VERSION = 2
+VERSION = 3
 
 Probe = tuple[np.ndarray, np.ndarray]  # 2 x n pairs, and their probabilities
 
@@ -52,79 +57,64 @@ _CONSTANTS_1 = Constants(
 )
 
 
-def save_fits(
-    fits: Sequence[Fitted],
-    probes: Sequence[Probe],
-    path: str | os.PathLike[str],
-    is_collection: bool,
+def save_models(
+    models: Sequence["LinkModel"], path: str | os.PathLike[str], is_collection: bool
 ) -> None:
     archive = Archive({"format": FORMAT, "version": VERSION, "is_collection": is_collection})
-    archive.put_entries(fits[0].context.network.weighted)
+    archive.put_entries(models[0]._context.network.weighted)
     archive.header["models"] = []
-    for number, (fitted, (ends, probabilities)) in enumerate(zip(fits, probes, strict=True)):
-        candidates = fitted.candidates
-        own_masks = (
-            candidates.pairs.mask,
-            candidates.unknown,
-            candidates.impossible,
-            candidates.absent,
-        )
+    for number, model in enumerate(models):
+        own = model._candidates
+        masks = own.pairs.mask, own.unknown, own.impossible, own.absent, own.found
+        share = model._share
         archive.header["models"].append(
-            put_context(archive, fitted.context)
+            put_context(archive, model._context)
             | {
-                "masks": list(map(archive.put_mask, own_masks)),
-                "regime": fitted.regime,
-                "weight": encoded(fitted.weight),
-                "missing_share": fitted.missing_share,
-                "missing_share_bound": fitted.missing_share_bound,
-                "importance": fitted.importance,
+                "masks": list(map(archive.put_mask, masks)),
+                "regime": model._kind.name,
+                "weight": encoded(model._weight),
+                "missing_share": share.value,
+                "missing_share_error": share.error if math.isfinite(share.error) else None,
+                "missing_share_bound": share.bound,
+                "importance": model.features,
                 "kinds": {
                     kind: _put_calibrated(archive, f"model {number}/{kind}", each)
-                    for kind, each in fitted.by_kind.items()
+                    for kind, each in model._by_pairs.items()
                 },
             }
         )
-        archive.put(f"model {number}/probe", ends=ends, probabilities=probabilities)
+        ends = own.probe_pairs()
+        scored = replace(model) if is_collection else model  # a copy lets its features go
+        archive.put(f"model {number}/probe", ends=ends, probabilities=scored._probabilities(*ends))
     archive.write(path)
 
 
-def read_fits(archive: Archive) -> list[tuple[Fitted, Probe | None]]:
+def read_models(archive: Archive) -> Iterator[tuple[dict[str, Any], Probe | None]]:
+    """Yield the fields of each `LinkModel`, and the pairs by which to check it."""
     if archive.header["version"] == 1:
-        return [(_read_format_1(archive), None)]
+        yield _read_format_1(archive), None
+        return
     views = read_views(archive)
-    found: list[tuple[Fitted, Probe | None]] = []
     for number, stated in enumerate(archive.header["models"]):
         context = read_context(views, stated)
         tensor = context.network.weighted
-        own_mask, unknown, impossible, absent = map(archive.mask, stated["masks"])
+        own_mask, *others = map(archive.mask, stated["masks"])
         masks = (*tensor.masks[: context.layer], own_mask, *tensor.masks[context.layer + 1 :])
-        candidates = Candidates(
-            LayerPairs(replace(tensor, masks=masks), context.layer), unknown, impossible, absent
-        )
-        by_kind = {
+        pairs = LayerPairs(replace(tensor, masks=masks), context.layer)
+        by_pairs = {
             kind: _read_calibrated(
                 archive, f"model {number}/{kind}", len(context.recipe.names or ()), **numbers
             )
             for kind, numbers in stated["kinds"].items()
         }
-        require(stated["regime"] in ASSUMPTIONS)
-        fitted = replace(
-            _fitted(context, candidates, by_kind, stated),
-            regime=stated["regime"],
-            weight=decoded(stated["weight"]),
-        )
+        fields = _fields(context, pairs, others, by_pairs, stated)
+        fields |= {"_kind": KINDS[stated["regime"]], "_weight": decoded(stated["weight"])}
         ends = archive.numbers(f"model {number}/probe/ends")
         require_below(tensor.n_nodes, ends)
-        found.append(
-            (
-                fitted,
-                (ends, archive.numbers(f"model {number}/probe/probabilities", (ends.shape[1],))),
-            )
-        )
-    return found
+        yield fields, (ends, archive.numbers(f"model {number}/probe/probabilities", ends.shape[1:]))
 
 
-def _read_format_1(archive: Archive) -> Fitted:
+def _read_format_1(archive: Archive) -> dict[str, Any]:
     header = archive.header
     setting = header["setting"]
     layer = setting["layer"]
@@ -140,34 +130,43 @@ def _read_format_1(archive: Archive) -> Fitted:
     )
     require(len(fitted) == (2 if header["importance"] else 0))
     context = LayerContext(NetworkView(tensor, setting["seed"], fitted), layer, recipe)
-    unknown, impossible, absent = map(archive.mask, header["masks"][-3:])
-    candidates = Candidates(LayerPairs(tensor, layer), unknown, impossible, absent)
-    level_error = max(candidates.pairs.n_edges, 1) ** -0.5
-    by_kind = {
+    pairs = LayerPairs(tensor, layer)
+    level_error = max(pairs.n_edges, 1) ** -0.5
+    by_pairs = {
         kind: _read_calibrated(archive, kind, len(header["features"]), 0.0, level_error)
         for kind in header["kinds"]
     }
-    return replace(
-        _fitted(context, candidates, by_kind, header),
-        weight="weight" if recipe.has_weights else None,
-    )
+    masks = list(map(archive.mask, header["masks"][-3:]))
+    fields = _fields(context, pairs, masks, by_pairs, header)
+    return fields | {"_kind": MISSING_LINKS, "_weight": "weight" if recipe.has_weights else None}
 
 
-def _fitted(
+def _fields(
     context: LayerContext,
-    candidates: Candidates,
-    by_kind: dict[str, Calibrated],
+    pairs: LayerPairs,
+    masks: list[Mask],
+    by_pairs: dict[str, Calibrated],
     stated: dict[str, Any],
-) -> Fitted:
-    share = stated["missing_share"]
-    bound = stated["missing_share_bound"]
-    require(NON_EDGE in by_kind and 0 < share <= 1 and 0 <= bound <= 1)
-    return Fitted(context, candidates, by_kind, share, bound, dict(stated["importance"]))
+) -> dict[str, Any]:
+    """Before format 3 nothing was found by tests, and a share was of unknown origin."""
+    unknown, impossible, absent, found = [*masks, Mask.empty(pairs.tensor.n_nodes)][:4]
+    error = stated.get("missing_share_error")
+    share = Share(
+        stated["missing_share"], math.inf if error is None else error, stated["missing_share_bound"]
+    )
+    require(NON_EDGE in by_pairs and 0 < share.value <= 1 and 0 <= share.bound <= 1)
+    return {
+        "_context": context,
+        "_candidates": Candidates(pairs, unknown, impossible, absent, found),
+        "_by_pairs": by_pairs,
+        "_share": share,
+        "_importance": dict(stated["importance"]),
+    }
 
 
 def _put_calibrated(archive: Archive, folder: str, calibrated: Calibrated) -> dict[str, float]:
     put_learner(archive, folder, calibrated.learner)
-    archive.put(f"{folder}/curve", **vars(calibrated.curve))
+    archive.put(f"{folder}/curve", **calibrated.curve._asdict())
     return {"intercept": calibrated.learner.intercept, "level_error": calibrated.level_error}
 
 

@@ -6,13 +6,14 @@ from typing import Any
 from .._data.nodes import Link
 from .._data.query import EdgeBunch
 from .._data.unobserved import Missing
+from .._utils.checks import whole_number
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
 from .adapter import Predictor, TargetLayer, predictor_name, scorer_of, takes
-from .candidates import Candidates
 from .features import NetworkView
 from .fit import fit_link_model, predict_links
+from .screens import screened_candidates
 
 
 def top_links(
@@ -25,6 +26,7 @@ def top_links(
     among: Iterable[Hashable] | None = None,
     new: bool = False,
     missing: Missing = None,
+    found: EdgeBunch = None,
     absent: EdgeBunch = None,
     between: Any = None,
     attributes: Iterable[Hashable] | None = None,
@@ -55,12 +57,13 @@ def top_links(
     among : iterable, optional
         List only links that have both ends among these nodes.
     new : bool
-        List only pairs that no layer links.
+        List only pairs that no layer links. The default predictor is then fitted for those.
     missing : Unobserved, optional
         Pairs that nobody looked at: see `unobserved`. If the layer has any, they are the pairs
         that are listed.
-    absent : iterable of node pairs, optional
-        Pairs that were tested and have no link. They are not listed.
+    found, absent : iterable of node pairs, optional
+        The pairs that your tests found to be links, and to be none. They are not listed, and the
+        default predictor learns from them: see `fit_link_model`.
     between : two collections of nodes, optional
         The sides of a two-mode layer. By default those of the node attribute "bipartite".
     attributes : iterable of names, optional
@@ -92,16 +95,17 @@ def top_links(
     """
     attributes = list(attributes) if isinstance(attributes, Iterator) else attributes
     target = TargetLayer.of(M, layer, weight, missing, between, attributes)
-    candidates = Candidates.of(target.tensor, target.layer, absent)
     options: dict[str, Any] = {
         "attributes": attributes, "missing_share": missing_share, "weight": weight,
         "seed": root_seed(seed), "n_jobs": n_jobs, "progress": progress,
     }  # fmt: skip
     if missing_share is not None and not takes(predictor, "missing_share"):
         raise InputError(f"missing_share= does not apply to {predictor_name(predictor)}")
-    if predictor is predict_links and new:  # it has a learner for such pairs
-        model = fit_link_model(target.tensor, layer, absent=absent, **options)
-        return model.top(n, nodes=nodes, among=among, new=True)
+    if predictor is predict_links:
+        whole_number("n", n, least=0)  # a slip should not wait for the fit
+        model = fit_link_model(target.tensor, layer, found=found, absent=absent, new=new, **options)
+        return model.top(n, nodes=nodes, among=among, new=new)
+    candidates = screened_candidates(target.tensor, {target.layer: (found, absent)})[target.layer]
     among_nodes = None if among is None else target.tensor.nodes.select(among)
     candidates = candidates.limited(among_nodes, NetworkView(target.tensor, 0) if new else None)
     return candidates.best(

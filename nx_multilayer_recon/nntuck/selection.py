@@ -12,9 +12,9 @@ from .._data.conversion import to_tensor
 from .._data.folds import Folds
 from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
+from .._data.two_mode import on_possible_pairs
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, core_size, held_out_likelihood, n_communities_for, solve
-from .._engine.sides import without_impossible
 from .._utils.checks import one_of, one_or_many, whole_number
 from .._utils.display import ShownAsTable, Table
 from .._utils.parallel import Workers
@@ -315,7 +315,7 @@ def _cross_validate(
 def _sample_non_edges(tensor: Tensor, rng: np.random.Generator) -> Tensor:
     """Return non-edges as a tensor, whose counts say how many non-edges each stands for."""
     parts = []
-    possible = without_impossible(tensor)  # any model would rank the pairs within a side last
+    possible = on_possible_pairs(tensor)  # any model would rank the pairs within a side last
     for layer in range(tensor.n_layers):
         most = max(1, _MOST_NON_EDGES // tensor.n_layers)
         source, target, weight = LayerPairs(possible, layer).sample_non_edges(most, rng)

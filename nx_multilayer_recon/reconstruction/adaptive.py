@@ -7,8 +7,8 @@ import numpy as np
 from .._data.mask import Mask, per_layer
 from .._data.pairs import LayerPairs, Pairs
 from .._data.tensor import Tensor
+from .._data.two_mode import on_possible_pairs
 from .._engine import ExposureTerm, FitOptions
-from .._engine.sides import without_impossible
 from .._utils.arrays import divided, shares
 from .._utils.parallel import Workers
 from .._utils.ranking import auc
@@ -65,7 +65,7 @@ def tuned_strength(
     rng = np.random.default_rng(seed)
     pairs = LayerPairs(tensor, layer)
     source, target = pairs.edges
-    possible = LayerPairs(without_impossible(tensor), layer)
+    possible = LayerPairs(on_possible_pairs(tensor), layer)
     non_edges = possible.sample_non_edges(_MOST_NON_EDGES, rng)[:2]
     if len(source) < TUNING.fewest_edges or not len(non_edges[0]):
         return TUNING.untuned

@@ -20,8 +20,9 @@ from ..exceptions import InputError
 from ..graph import Network
 from ..link_prediction.features import Features, LayerContext, NetworkView, Recipe
 from ..link_prediction.features.weights import OTHER_LAYERS, OtherLayers
-from ..link_prediction.training.one_layer import TRAINING, deletion_rounds
-from ..link_prediction.training.rounds import all_tables, folds_of
+from ..link_prediction.gaps import FEWEST_EDGES, n_folds
+from ..link_prediction.gaps.one_layer import deletion_rounds
+from ..link_prediction.gaps.rounds import all_tables, folds_of
 from .conformal import Errors
 from .model import WeightModel, on_log_scale, with_prediction, without_unknown
 from .regressor import fit_regressor
@@ -93,16 +94,16 @@ def fit_weight_model(
     position = tensor.layer_position(layer)
     tensor, log_units = _in_common_units(tensor)
     pairs = LayerPairs(without_unknown(tensor, position), position)
-    if pairs.n_edges < TRAINING.fewest:
+    if pairs.n_edges < FEWEST_EDGES:
         raise InputError(
             f"layer {layer!r} has {pairs.n_edges} edge(s) with a {weight!r}, but a model needs "
-            f"{TRAINING.fewest} to learn from"
+            f"{FEWEST_EDGES} to learn from"
         )
     fold_seed, median_seed, spread_seed = child_seeds(root_seed(seed), 3)
 
     # Out-of-fold features: each edge gets those of the network without its own fold.
     shared = {OTHER_LAYERS: OtherLayers(tensor, position, _RECIPE.constants.effect_ridge)}
-    rounds = deletion_rounds(pairs, _RECIPE, TRAINING.n_folds(pairs), fold_seed)
+    rounds = deletion_rounds(pairs, _RECIPE, n_folds(pairs), fold_seed)
     rounds = [each._replace(shared=shared) for each in rounds]
     edges = np.hstack([fold.edges for fold in folds_of(rounds)])
     features = Features(

@@ -203,6 +203,11 @@ class Arguments:
 
     names = layers
 
+    def rounds(self):
+        model = self._result_of("fit_link_model")
+        links = model.top(6)
+        return [(model, links[:2], links[2:])]
+
     def first(self):
         return self._labelled(LAYERS[:2])
 

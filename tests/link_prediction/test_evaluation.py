@@ -1,3 +1,5 @@
+import pickle
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -104,3 +106,43 @@ def test_calibration_sets_scores_beside_what_came_true(planted):
     assert (flat.expected_hits, flat.hits) == pytest.approx((flat.n / 2, flat.n**2 / n_pairs))
     assert np.isnan(degrees.expected_hits)
     assert not degrees.calibration
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("scheme", ["edge", "pair", "node"])
+def test_the_reciprocal_rank_comes_from_the_one_call_and_survives_pickling(scheme, directed):
+    G = nx.gnm_random_graph(30, 90, seed=0, directed=directed)
+    score, calls = np.random.default_rng(0).integers(6, size=(30, 30)), []
+
+    def predictor(M, ebunch, *, layer):
+        calls.append(ebunch)
+        return [(u, v, score[u, v]) for u, v in ebunch]
+
+    found = nxm.evaluate_link_prediction(
+        [G], predictor, layer=0, scheme=scheme, n_repeats=1, seed=0
+    )
+    mrr = pickle.loads(pickle.dumps(found)).mrr
+    (asked,) = calls
+    ranks = []
+    for edge in (pair for pair in asked if G.has_edge(*pair)):
+        for end in (0, 1):
+            sharing = [p for p in asked if (p[end] == edge[end] if directed else edge[end] in p)]
+            rivals = np.array([score[p] for p in sharing if not G.has_edge(*p)])
+            ranks.append(1 + np.sum(rivals > score[edge]) + np.sum(rivals == score[edge]) / 2)
+    assert mrr == pytest.approx(np.mean(1 / np.array(ranks)))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(("n_later", "error"), [(8, 1e-12), (60, 0.01)])
+def test_sampled_rivals_give_the_full_reciprocal_rank(n_later, error, directed):
+    G = nx.powerlaw_cluster_graph(900, 4, 0.7, seed=0)
+    G = nx.DiGraph(list(G.edges)) if directed else G
+    later = list(G.edges)[::55][:n_later]
+    G.remove_edges_from(later)
+    full, sampled = (
+        nxm.evaluate_link_prediction(
+            [G], nxm.l3_index, layer=0, test=later, n_repeats=1, max_non_edges=most, seed=0
+        )
+        for most in (10**6, 150_000)
+    )
+    assert sampled.mrr == pytest.approx(full.mrr, abs=error)

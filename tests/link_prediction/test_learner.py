@@ -6,12 +6,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from nx_multilayer_recon.link_prediction import regression, trees
-from nx_multilayer_recon.link_prediction.calibration import (
-    Curve,
-    missing_share_bound,
-    on_final_scale,
-)
+from nx_multilayer_recon.link_prediction import calibration, regression, trees
 from nx_multilayer_recon.link_prediction.learner import Examples, train
 
 RNG = np.random.default_rng(0)
@@ -76,12 +71,14 @@ def test_the_curve_and_the_bound_recover_a_known_process():
     is_known = (rng.random(200_000) < p) & (fate > missing)
     is_hidden = is_known & (rng.random(200_000) < hidden)
     shown = is_hidden | ~is_known
-    found = examples(is_hidden[shown])
-    curve = Curve.fit(scores[shown], found, hidden * (1 - missing) / missing)
+    scores, is_hidden, weight = scores[shown], is_hidden[shown], np.ones(shown.sum())
+    outcome = np.where(is_hidden, calibration.KNOWN, calibration.UNTESTED)
+    curve = calibration.fit_curve(calibration.tallied(scores, outcome, weight, hidden), missing)
     at = np.array([0.0, 2, 4, 6])
     expected = expit(at - 3) * missing / (1 - expit(at - 3) * (1 - missing))
-    assert expit(curve.log_odds(at)) == pytest.approx(expected, rel=0.08)
-    assert missing <= missing_share_bound(scores[shown], found, hidden) < missing + 0.05
+    assert expit(calibration.on_curve(curve, at)) == pytest.approx(expected, rel=0.08)
+    bound = calibration.missing_share_bound(scores, is_hidden, weight, hidden)
+    assert missing <= bound < missing + 0.05
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -105,15 +102,6 @@ def test_a_feature_that_hardly_varies_cannot_run_away():
     learner = train(examples(truth, columns), np.ones(2, bool), seed=0)[0]
     usual, absurd = learner.scores(np.array([[1, 1], [1.002, 1e12]], np.float32))
     assert absurd - usual < 1
-
-
-def test_the_folds_scores_move_to_the_final_scale():
-    rng = np.random.default_rng(0)
-    truth = np.arange(20_000) < 1000
-    scores = rng.normal(size=20_000) + truth
-    moved = on_final_scale(scores, examples(truth), 2 * scores[~truth] + 3)
-    is_high = (scores > 0) & (scores < 2.5)
-    assert moved[is_high] == pytest.approx(2 * scores[is_high] + 3, abs=0.05)
 
 
 def test_a_correction_learns_what_its_base_lacks_and_keeps_the_rest():

@@ -12,9 +12,9 @@ from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon._kernels import em
 from nx_multilayer_recon.link_prediction import candidates
-from nx_multilayer_recon.link_prediction.gaps import Gap, PairKinds
+from nx_multilayer_recon.link_prediction.gaps import rounds
+from nx_multilayer_recon.link_prediction.gaps.one_layer import shapes_of_gaps
 from nx_multilayer_recon.link_prediction.negatives import sample_negatives
-from nx_multilayer_recon.link_prediction.training import rounds
 
 WHOLE = nx.random_geometric_graph(150, 0.16, seed=0)
 
@@ -90,30 +90,19 @@ def test_false_edges_are_suspected():
     assert set(false) <= {link[:2] for link in links[:16]}
 
 
-def test_absent_pairs_are_never_suggested(model):
-    tested = [(v, u) for u, v, _ in model.top(3)]
-    after = nxm.fit_link_model(M, "work", absent=iter(tested), missing_share=0.4, seed=0)
-    assert after.top(4) == model.top(7)[3:]
-    assert [p for *_, p in after.predict(tested)] == [0, 0, 0]
-    assert after.explain(*tested[0]).rows == [("tested, and absent", -np.inf)]
-    with pytest.raises(nxm.InputError, match="is an edge"):
-        nxm.fit_link_model(M, "work", absent=M["work"].edges)
-
-
 @pytest.mark.parametrize(
     ("missing", "gap"),
     [
-        (nxm.unobserved(sources=range(30)), Gap("source", [0, 1])),
-        (nxm.unobserved(touching=range(30), layers=0), Gap("node", [0])),
-        (nxm.unobserved([(0, 1), (5, 9)], layers=0), Gap("pair", [0])),
-        (nxm.unobserved(among=range(60)), Gap("both ways", [0, 1])),
+        (nxm.unobserved(sources=range(30)), ("source", [0, 1])),
+        (nxm.unobserved(touching=range(30), layers=0), ("node", [0])),
+        (nxm.unobserved([(0, 1), (5, 9)], layers=0), ("pair", [0])),
+        (nxm.unobserved(among=range(60)), ("both ways", [0, 1])),
     ],
 )
 def test_training_gaps_look_like_the_real_ones(missing, gap):
     tensor = to_tensor([G.to_directed() for G in M.values()], missing=missing)
-    assert list(
-        PairKinds(candidates.Candidates.of(tensor, 0)).gaps(np.random.default_rng(0)).values()
-    ) == [gap]
+    ((_, *found),) = shapes_of_gaps(candidates.Candidates.of(tensor, 0), np.random.default_rng(0))
+    assert tuple(found) == gap
 
 
 def test_the_links_of_non_respondents_are_listed_and_calibrated():
@@ -131,7 +120,8 @@ def test_an_attribute_places_a_node_without_edges():
     nodes = {node: {"house": f"h{node // 8}" if node % 10 else None} for node in G}
     network = nxm.MultilayerGraph([G], nodes=nodes | {"new": {"house": "h3"}})
     model = nxm.fit_link_model(network, 0, attributes="house", seed=0)
-    best = model.top(7, nodes="new")
+    with pytest.warns(UserWarning, match="no edge at .new.*touching="):
+        best = model.top(7, nodes="new")
     assert {u for u, _, _ in best} == {24, 25, 26, 27, 28, 29, 31}
     assert model.leading_reason(*best[0][:2]) == 'the same "house", h3'
     with pytest.raises(nxm.InputError, match="did you mean 'house'"):

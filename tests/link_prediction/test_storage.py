@@ -25,7 +25,7 @@ def small_model():
     ]
     return nxm.fit_link_model(
         {("work", 1): graphs[0], "lunch": graphs[1]}, ("work", 1),
-        missing=nxm.unobserved(sources=["a", 1], layers=("work", 1)), absent=[("a", 2.5)],
+        missing=nxm.unobserved(sources=["a", 1], layers=("work", 1)), found=[], absent=[("a", 2.5)],
         attributes="community", weight="weight", seed=0,
     )  # fmt: skip
 

@@ -202,7 +202,7 @@ def _split_and_scorer(
     offered = experiment.offered | {"seed": predictor_seed}
     if experiment.splitter.scheme == "forecast" and predictor in (predict_links, fit_forecast):
         past = split.seen.select(np.arange(split.seen.n_layers - 1))
-        return split, fit_forecast(past, seed=predictor_seed)._scorer()
+        return split, fit_forecast(past, seed=predictor_seed)._probabilities
     if "missing_share" in inspect.signature(predictor).parameters:
         offered["missing_share"] = split.missing_share
     return split, scorer_of(predictor, experiment.target.seen_as(split.seen), offered)

@@ -10,10 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._utils.arrays import is_among, numbered
+from ..._utils.arrays import numbered
 from .splits import Split
 
-_GROWTH = 1.1  # of the strata, from the likeliest rivals to the least likely
+# How fast the strata grow, from the likeliest rivals to the least likely.
+_NEAR_GROWTH = 1.02
+_FAR_GROWTH = 1.1
+_MOST_STEPPED_FROM = 100  # nodes at each step of the walk that finds the near ones
+_RIVALS_PER_END = 250  # about, with those strata
 
 
 class Questions(NamedTuple):
@@ -44,8 +48,7 @@ def questions_about(split: Split, most_pairs: int, rng: np.random.Generator) -> 
         other = np.tile(np.arange(N), len(given))
         weight = np.ones(len(other))
     else:
-        # There are two lists of strata for each end, and the second is mostly far shorter.
-        n_asked = max(1, round(most_pairs / (1.5 * len(_strata(N)))))
+        n_asked = max(1, most_pairs // _RIVALS_PER_END)
         asked = rng.permutation(len(end))[:n_asked]
         edge, end = edge[asked], end[asked]
         rival_end, other, weight = _sampled_rivals(split, np.unique(end), rng)
@@ -82,7 +85,7 @@ def _sampled_rivals(
     """Draw other nodes for each end, by stratified sampling. Return ends, nodes and weights.
 
     A rank near 1 must be right, and a large one hardly matters. So the likeliest rivals are all
-    taken: the nearest nodes within two steps, and of the others those with most edges.
+    taken: the nearest nodes within three steps, and of the others those with most edges.
     """
     seen = split.seen.unweighted()
     N = seen.n_nodes
@@ -92,31 +95,47 @@ def _sampled_rivals(
     graph = graph + graph.T
     degree = graph.sum(axis=1)
     by_degree = np.argsort(-degree, kind="stable")
-    first_step = graph[ends % N]
-    nearness = sparse.csr_array(first_step + (first_step / np.maximum(degree, 1)) @ graph)
-    nearness.sort_indices()
 
     others = []
     weights = []
-    for start, stop in zip(nearness.indptr, nearness.indptr[1:], strict=False):
-        near = nearness.indices[start:stop]
-        close, close_weight = _one_of_each(near[np.argsort(-nearness.data[start:stop])], rng)
-        far, far_weight = _one_of_each(by_degree, rng)
-        is_far = ~is_among(far, near)
+    for end in ends.tolist():
+        near = _nearest_first(graph, degree, end % N)
+        pairs = np.array([np.full(len(near), end % N), near])
+        near = near[split.truth.is_non_edge(*(pairs if end < N else pairs[::-1]))]
+        close, close_weight = _one_of_each(near, _NEAR_GROWTH, rng)
+        far, far_weight = _one_of_each(by_degree, _FAR_GROWTH, rng)
+        is_far = ~np.isin(far, near)
         others.append(np.append(close, far[is_far]))
         weights.append(np.append(close_weight, far_weight[is_far]))
     return np.repeat(ends, list(map(len, others))), np.concatenate(others), np.concatenate(weights)
 
 
-def _one_of_each(nodes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Draw one node from each stratum of a list. Also return the sizes of the strata."""
-    starts = _strata(len(nodes))
+def _nearest_first(graph: sparse.csr_array, degree: np.ndarray, node: int) -> np.ndarray:
+    """Order nodes by a walk of up to three steps, which goes on only from the likeliest places."""
+    at, chance = np.array([node]), np.ones(1)
+    reached = []
+    chances = []
+    for _ in range(3):
+        onward = np.argsort(-chance, kind="stable")[:_MOST_STEPPED_FROM]
+        rows = graph[at[onward]]
+        share = np.repeat(chance[onward] / np.maximum(degree[at[onward]], 1), np.diff(rows.indptr))
+        at, position = numbered(rows.indices)
+        chance = np.bincount(position, share * rows.data)
+        reached.append(at)
+        chances.append(chance)
+    nodes, position = numbered(np.concatenate(reached))
+    return nodes[np.argsort(-np.bincount(position, np.concatenate(chances)), kind="stable")]
+
+
+def _one_of_each(
+    nodes: np.ndarray, growth: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw one node from each stratum of a list. Also return the sizes of the strata.
+
+    They grow geometrically, so the first are single nodes.
+    """
+    n_steps = np.log(len(nodes) + 1) / np.log(growth)
+    starts = np.unique((growth ** np.arange(n_steps)).astype(int)) - 1
+    starts = starts[starts < len(nodes)]
     sizes = np.diff(starts, append=len(nodes))
     return nodes[starts + rng.integers(sizes)], sizes
-
-
-def _strata(n: int) -> np.ndarray:
-    """Return where the strata of a list start. They grow geometrically, so the first are single."""
-    n_steps = np.log(n + 1) / np.log(_GROWTH)
-    starts = np.unique((_GROWTH ** np.arange(n_steps)).astype(int)) - 1
-    return starts[starts < n]

@@ -34,9 +34,10 @@ class Evaluation(ShownAsTable):
     mrr : float
         The filtered mean reciprocal rank of a hidden edge among the non-edges that share its
         source, and among those that share its target. It is exact if the layer has at most
-        `max_non_edges` non-edges, or very few hidden edges. Otherwise it is estimated from some
-        hundred hidden edges of each repeat, each ranked among a stratified sample that has all its
-        nearest and best linked rivals.
+        `max_non_edges` non-edges, or very few hidden edges. Otherwise it is an estimate. Each
+        repeat then asks for about `max_non_edges` / 1250 random ends of hidden edges, and ranks
+        each among a stratified sample of rivals that has all of the nearest and the best linked.
+        With the defaults, its standard error is at most about 0.015.
     calibration : Table
         For bands of probability: the pairs, their mean score, and the share that were hidden
         edges. It is empty if any score lies outside 0 to 1.

@@ -15,7 +15,7 @@ from ...exceptions import InputError
 from ...graph import MultilayerGraph
 from ...similarity.derived import Derived
 from ..deletion import peripheral_edges, tied_to, without_edges
-from ..gaps import Gap
+from ..gaps.shapes import gap_masks, hiding_in
 from ..negatives import Negatives, sample_negatives
 
 SCHEMES = "edge", "periphery", "pair", "tube", "node", "forecast"
@@ -77,19 +77,19 @@ class Splitter:
         N = self.whole.n_nodes
         tied = sorted(tied_to(self.derived, pairs.layer))
         layers = range(self.whole.n_layers) if self.scheme == "tube" else tied
-        gap = Gap("node" if self.scheme == "node" else "both ways", layers)
+        shape = "node" if self.scheme == "node" else "both ways"
         edges = np.array(pairs.edges)
         sample = sample_negatives(pairs, int(self.max_non_edges / max(self.fraction, 0.2)), rng)
         for _ in range(_MOST_DRAWS):
-            (mask,) = gap.masks(
-                N, [self.fraction], N if N <= _MOST_SINGLE_NODES else _N_GROUPS, rng
+            (mask,) = gap_masks(
+                shape, N, [self.fraction], N if N <= _MOST_SINGLE_NODES else _N_GROUPS, rng
             )
             is_hidden = mask.hides(*edges)
             is_under = mask.hides(sample.source, sample.target)
             if is_hidden.any() and is_under.any():
                 negatives = Negatives(*(values[is_under] for values in sample))
                 return Split(
-                    gap.hiding(self.whole, mask), edges[:, is_hidden], negatives, pairs, mask
+                    hiding_in(self.whole, layers, mask), edges[:, is_hidden], negatives, pairs, mask
                 )
         raise InputError("what is hidden must hold both edges and non-edges; raise fraction")
 
@@ -123,25 +123,11 @@ class Splitter:
 
 
 def _with_edges(pairs: LayerPairs, edges: np.ndarray, is_all_observed: bool) -> LayerPairs:
-    tensor = pairs.tensor
-    if tensor.directed and not pairs.directed:
-        edges = np.hstack([edges, edges[::-1]])
-    layer = np.append(tensor.layer, np.full(edges.shape[1], pairs.layer, np.int32))
-    source = np.append(tensor.source, edges[0].astype(np.int32))
-    target = np.append(tensor.target, edges[1].astype(np.int32))
-    order = np.lexsort((target, source, layer))
+    tensor = pairs.with_edges(*edges)
     masks = list(tensor.masks)
     if is_all_observed:
         masks[pairs.layer] = impossible_pairs(tensor, pairs.layer)
-    extended = replace(
-        tensor,
-        layer=layer[order],
-        source=source[order],
-        target=target[order],
-        counts=np.ones(len(order)),
-        masks=tuple(masks),
-    )
-    return LayerPairs(extended, pairs.layer)
+    return LayerPairs(replace(tensor, masks=tuple(masks)), pairs.layer)
 
 
 def later_edges(test: Any, pairs: LayerPairs, layer: Hashable) -> np.ndarray:

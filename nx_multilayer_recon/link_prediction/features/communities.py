@@ -1,6 +1,7 @@
 """The rates of a quick MAP fit, kept as a product of two N x k arrays."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ COMMUNITIES = "the nodes' communities"
 QUICK_FIT = FitOptions(2, 15, 1e-9, None, False)
 _PRIOR_STRENGTH = 0.1
 _MAP_COMMUNITIES = 16
+_MOST_NODES_FOR_TWO_STARTS = 2500  # on larger networks, a second one ranks no better
 
 
 def rates_of_factors(context: LayerContext, name: str, fit: Callable[[], np.ndarray]) -> Family:
@@ -39,7 +41,10 @@ def map_rates(context: LayerContext) -> Family:
         omega = context.layer_weights[near]
         posterior = adaptive_posterior(context.tensor.select(near), layer, omega, _PRIOR_STRENGTH)
         K = min(_MAP_COMMUNITIES, context.tensor.n_nodes)
-        estimate = posterior.average(K, QUICK_FIT, context.network.seed)
+        options = QUICK_FIT
+        if context.tensor.n_nodes > _MOST_NODES_FOR_TWO_STARTS:
+            options = replace(options, n_init=1)
+        estimate = posterior.average(K, options, context.network.seed)
         return np.array([estimate.left, estimate.right], np.float32).take(estimate.row, 1)
 
     return rates_of_factors(context, "MAP", fit)

@@ -33,13 +33,14 @@ class LayerContext:
     def directed(self) -> bool:
         return self.network.weighted.layer_is_directed[self.layer]
 
-    @property
-    def views(self) -> "LayerContext":
-        return self
-
     def fresh(self) -> "LayerContext":
         """Return a copy that has computed nothing yet, so that what it computes can be let go."""
         return LayerContext(self.network, self.layer, self.recipe)
+
+    def forget_graphs(self) -> None:
+        """Let go of the large graphs, except where a family has kept them for its queries."""
+        for name in ("layers_of_edges", "votes", "others", "even_blend"):
+            vars(self).pop(name, None)
 
     @lazy
     def adjacency(self) -> sparse.csr_array:
@@ -79,11 +80,16 @@ class LayerContext:
     def others(self) -> sparse.csr_array:
         """`votes` without direction, scaled to the total of `own`."""
         others = self._without_direction(self.votes)
-        return others * np.float32(max(self.own.data.sum(), 1) / (others.data.sum() or 1))
+        scale = np.float32(max(self.own.data.sum(), 1) / (others.data.sum() or 1))
+        return sparse.csr_array((others.data * scale, others.indices, others.indptr), others.shape)
 
     @lazy
     def even_blend(self) -> sparse.csr_array:
         return self.own + self.others
 
     def _without_direction(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        return (matrix + matrix.T) * np.float32(0.5) if self.directed else matrix
+        if not self.directed:
+            return matrix
+        both_ways = matrix + matrix.T
+        both_ways.data *= np.float32(0.5)
+        return both_ways

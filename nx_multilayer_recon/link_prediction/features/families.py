@@ -52,8 +52,12 @@ class Features:
 
     def __init__(self, context: LayerContext) -> None:
         self.context = context
+        # The MAP fit needs most memory, so it runs before the others have made their graphs.
+        in_turn = sorted(context.recipe.families, key=lambda name: name != "MAP")
         with single_threaded_blas():
-            self._families = [FAMILIES[name](context) for name in context.recipe.families]
+            prepared = {name: FAMILIES[name](context) for name in in_turn}
+        context.forget_graphs()
+        self._families = [prepared[name] for name in context.recipe.families]
         offered = {
             feature.name: feature
             for family in self._families

@@ -75,7 +75,10 @@ class NetworkView:
         tensor = self.weighted
         totals = np.bincount(tensor.layer, tensor.counts, tensor.n_layers)
         mean = divided(totals, tensor.layer_sizes())
-        return self.by_pair(np.log1p(tensor.counts / mean[tensor.layer]))
+        weights = self.by_pair(np.log1p(tensor.counts / mean[tensor.layer]))
+        weights.indices = self.has_edge.indices  # they are equal, so one copy is enough
+        weights.indptr = self.has_edge.indptr
+        return weights
 
     def by_pair(self, values: np.ndarray) -> sparse.csr_array:
         """Arrange a value for each entry as `has_edge` is."""
@@ -99,21 +102,25 @@ class NetworkView:
         table.ravel()[self.pair_keys] = np.arange(len(self.pair_keys))
         return (table if self.tensor.directed else np.minimum(table, table.T)).ravel()
 
-    @lazy
+    @property
     def pair_ends(self) -> tuple[np.ndarray, np.ndarray]:
-        source, target = np.divmod(self.pair_keys, max(self.tensor.n_nodes, 1))
-        return source.astype(np.int32), target.astype(np.int32)
+        return np.divmod(self.pair_keys, max(self.tensor.n_nodes, 1))
+
+    @lazy
+    def _pairs_by_source(self) -> tuple[np.ndarray, np.ndarray]:
+        """The linked pairs as a sparse matrix lists them: targets, and where each row begins."""
+        N = self.tensor.n_nodes
+        target = self.pair_keys % max(N, 1)
+        first = np.searchsorted(self.pair_keys, N * np.arange(N + 1))
+        return target.astype(np.int32), first.astype(np.int32)
 
     def votes(self, layer_weights: np.ndarray) -> sparse.csr_array:
         """Return the sum of the layers' adjacency matrices, each times its weight."""
+        target, first = self._pairs_by_source
         sums = (self.has_edge @ layer_weights)[:-1]
-        source, target = self.pair_ends
-        is_linked = sums > 0
         N = self.tensor.n_nodes
-        first = np.append(0, np.cumsum(np.bincount(source[is_linked], minlength=N))).astype(
-            np.int32
-        )
-        matrix = sparse.csr_array((sums[is_linked], target[is_linked], first), shape=(N, N))
+        matrix = sparse.csr_array((sums, target.copy(), first.copy()), shape=(N, N))
+        matrix.eliminate_zeros()
         return matrix if self.tensor.directed else matrix + matrix.T
 
     @lazy

@@ -19,7 +19,6 @@ from .family import Family, Feature
 
 PROFILES = "similar nodes have such links"
 
-_N_POWER_STEPS = 4
 _HEAVY_COLUMN = 1 / 40  # of the nodes: from there, BLAS is faster than a sparse product
 
 
@@ -157,11 +156,10 @@ def _approximate_similarity(
         """Randomised subspace iteration (Halko, Martinsson and Tropp, SIAM Rev. 53, 2011)."""
         rng = np.random.default_rng(context.network.seed)
         basis = rng.random((by_node.shape[0], context.constants.profile_rank), np.float32) - 0.5
-        for _ in range(_N_POWER_STEPS):
+        for _ in range(context.constants.profile_power_steps):
             stop_if_cancelled()
             basis = _orthonormal(by_node @ (columns @ basis))
-        projected = columns @ basis
-        return basis @ np.linalg.eigh(projected.T @ projected)[1]
+        return basis
 
     basis = context.network.remembered("profiles", eigenvectors)
     eigenvalues = np.square(columns @ basis).sum(axis=0)
@@ -175,7 +173,7 @@ def _approximate_similarity(
 
 
 def _orthonormal(vectors: np.ndarray) -> np.ndarray:
-    """Whiten the columns by their small Gram matrix, which is much faster than a QR."""
+    """Return the left singular vectors, by the small Gram matrix: an SVD is much slower."""
     values, rotation = np.linalg.eigh((vectors.T @ vectors).astype(float))
     is_kept = values > 1e-6 * values.max(initial=0)
     return vectors @ (rotation[:, is_kept] / np.sqrt(values[is_kept])).astype(np.float32)

@@ -20,10 +20,12 @@ class Constants:
     profile_ridge: float = 25.0  # times the root of a profile's mean length
     largest_dense_profiles: int = 600  # nodes
     profile_rank: int = 160
+    profile_power_steps: int = 4
     profile_margin: float = 3.0  # the least ratio of the ridge to the last eigenvalue that is kept
     profile_pairs_per_entry: float = 60.0  # beyond that, the hubs' columns are left out
     n_rules: int = 64
     paths_per_edge: float = 300.0  # that all rules of a layer may have together
+    judged_share: float = 1.0  # of those paths, on which the candidate rules are judged
     effect_ridge: float = 1.0  # edges of average weight that each node is taken to have besides
     decays: tuple[float, ...] = (0.15, 0.5, 0.8, 1.0)  # what is left of an edge a slice later
 

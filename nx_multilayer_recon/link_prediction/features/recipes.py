@@ -32,6 +32,8 @@ _MOST_STEP_TYPES = 20_000_000  # nodes times layers
 _MOST_ENTRIES_FOR_PATHS = 2_000_000
 _MOST_ENTRIES_FOR_FINE_PROFILES = 250_000
 _COARSEST_PROFILES = 0.25
+_POWER_STEPS_IN_FOLDS = 2
+_JUDGED_IN_FOLDS = 1 / 3
 _SHARED = Constants(
     largest_dense_profiles=2500, merged_walk_work=1e8, pruning=Pruning(exact_work=1e7, work=1e6)
 )
@@ -45,7 +47,7 @@ def one_layer(tensor: Tensor, layer: int) -> Recipe:
         _affordable(families, tensor),
         closest=closest,
         has_weights=tensor.is_weighted,
-        constants=_with_affordable_profiles(Constants(), tensor),
+        constants=_with_affordable_profiles(Constants(judged_share=_JUDGED_IN_FOLDS), tensor),
     )
 
 
@@ -87,11 +89,15 @@ def _affordable(families: tuple[str, ...], tensor: Tensor) -> tuple[str, ...]:
 
 
 def _with_affordable_profiles(constants: Constants, tensor: Tensor) -> Constants:
-    """Approximate the profiles more coarsely where they would take most of a fit's time."""
+    """Each fold finds its own profiles, so they are coarser than those that all layers share.
+
+    They are coarser still where they would take most of a fit's time.
+    """
     share = _MOST_ENTRIES_FOR_FINE_PROFILES / max(len(tensor.counts), 1)
     share = float(np.clip(share, _COARSEST_PROFILES, 1))
     return replace(
         constants,
         profile_rank=round(share * constants.profile_rank),
+        profile_power_steps=_POWER_STEPS_IN_FOLDS,
         profile_pairs_per_entry=share * constants.profile_pairs_per_entry,
     )

@@ -125,7 +125,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
     N = context.tensor.n_nodes
     sources = rng.permutation(np.flatnonzero(np.diff(A.indptr)))
     counts = np.zeros((len(rules), 4), np.int64)
-    most_paths = int(budget / len(rules))
+    most_paths = int(max(constants.judged_share * budget, _LEAST_BUDGET) / len(rules))
     judge_rules(
         steps, rules, 2 * context.layer, sources, most_paths, _scratch(N), np.full(N, -1), counts
     )

@@ -14,6 +14,7 @@ from ..learner import Examples
 from ..negatives import Negatives
 
 _MOST_ENTRIES_SIDE_BY_SIDE = 8_000_000
+NO_EDGES = np.zeros((2, 0), int)
 NO_NEGATIVES = Negatives(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
 
 
@@ -24,20 +25,8 @@ class Fold(NamedTuple):
     recipe: Recipe
     edges: np.ndarray  # 2 x n
     negatives: Negatives
-    group: int = 0
-
-    @property
-    def ends(self) -> np.ndarray:
-        return np.hstack([self.edges, self.negatives[:2]])
-
-    def with_at_most(self, n_edges: int, rng: np.random.Generator) -> "Fold":
-        """Keep a sample of the edges. The non-edges lose weight alike, which keeps the odds."""
-        share = n_edges / max(self.edges.shape[1], 1)
-        if share >= 1:
-            return self
-        kept = np.sort(rng.choice(self.edges.shape[1], n_edges, replace=False))
-        negatives = self.negatives._replace(sample_weight=share * self.negatives.sample_weight)
-        return self._replace(edges=self.edges[:, kept], negatives=negatives)
+    group: int = 0  # the layer, network or time slice that it came from
+    edge_weight: np.ndarray | float = 1.0
 
 
 class Round(NamedTuple):
@@ -50,12 +39,52 @@ class Round(NamedTuple):
     shared: Mapping[Any, Any] | None = None  # parts of features that hiding does not change
 
 
+def ends_of(fold: Fold) -> np.ndarray:
+    """Return a fold's pairs as 2 x n: its edges, and then its negative samples."""
+    return np.hstack([fold.edges, fold.negatives[:2]])
+
+
+def folds_of(rounds: Sequence[Round]) -> list[Fold]:
+    return [fold for each in rounds for fold in each.folds]
+
+
+def thinned(fold: Fold, n_edges: int, rng: np.random.Generator) -> Fold:
+    """Keep a sample of the edges. The non-edges lose weight alike, which keeps the odds."""
+    share = n_edges / max(fold.edges.shape[1], 1)
+    if share >= 1:
+        return fold
+    kept = np.sort(rng.choice(fold.edges.shape[1], n_edges, replace=False))
+    negatives = fold.negatives._replace(sample_weight=share * fold.negatives.sample_weight)
+    return fold._replace(edges=fold.edges[:, kept], negatives=negatives)
+
+
+def some_of(negatives: Negatives, chosen: np.ndarray) -> Negatives:
+    return Negatives(*(values[chosen] for values in negatives))
+
+
+def dealt(
+    negatives: Negatives, n_parts: int, n_each: int, rng: np.random.Generator
+) -> list[Negatives]:
+    """Deal a sample into parts, each of which stands for all. They overlap if it is small."""
+    n = len(negatives.source)
+    if not n:
+        return [negatives] * n_parts
+    n_each = min(n, n_each)
+    order = rng.permutation(n)
+    parts = []
+    for number in range(n_parts):
+        chosen = order.take(np.arange(n_each) + number * n // n_parts, mode="wrap")
+        source, target, weight = some_of(negatives, np.sort(chosen))
+        parts.append(Negatives(source, target, weight * n / max(n_each, 1)))
+    return parts
+
+
 def round_tables(networks: Sequence[Tensor], round: Round) -> list[np.ndarray]:
-    """Return each fold's features x pairs: its edges, and then its negative samples."""
+    """Return each fold's features x pairs, in the order of `ends_of`."""
     view = NetworkView(round.hide(networks[round.network]), round.seed, shared=round.shared)
 
     def table(fold: Fold) -> np.ndarray:
-        return Features(LayerContext(view, fold.layer, fold.recipe)).table(*fold.ends)
+        return Features(LayerContext(view, fold.layer, fold.recipe)).table(*ends_of(fold))
 
     # The first layer computes what all share, and the others can then run side by side.
     first = table(round.folds[0])
@@ -72,47 +101,21 @@ def all_tables(
     return list(chain.from_iterable(by_round))
 
 
-def folds_of(rounds: Sequence[Round]) -> list[Fold]:
-    return [fold for each in rounds for fold in each.folds]
-
-
-def as_examples(folds: Sequence[Fold], tables: Sequence[np.ndarray]) -> Examples:
+def examples_of(
+    networks: Sequence[Tensor], rounds: Sequence[Round], n_jobs: int | None, progress: bool | None
+) -> Examples:
+    folds = folds_of(rounds)
     is_edge = []
     weights = []
     for fold in folds:
         n_edges = fold.edges.shape[1]
         is_edge.append(np.arange(n_edges + len(fold.negatives.source)) < n_edges)
-        weights.append(np.append(np.ones(n_edges), fold.negatives.sample_weight))
-    source, target = np.hstack([fold.ends for fold in folds]).astype(np.int64)
+        weights.append(np.append(np.full(n_edges, fold.edge_weight), fold.negatives.sample_weight))
+    source, target = np.hstack([ends_of(fold) for fold in folds]).astype(np.int64)
     return Examples(
-        columns=np.hstack(tables),
+        columns=np.hstack(all_tables(networks, rounds, n_jobs, progress)),
         is_edge=np.concatenate(is_edge),
         sample_weight=np.concatenate(weights),
         key=source * (target.max(initial=0) + 1) + target,
         group=np.repeat([fold.group for fold in folds], list(map(len, is_edge))),
     )
-
-
-def examples_of(
-    networks: Sequence[Tensor], rounds: Sequence[Round], n_jobs: int | None, progress: bool | None
-) -> Examples:
-    return as_examples(folds_of(rounds), all_tables(networks, rounds, n_jobs, progress))
-
-
-def dealt(
-    negatives: Negatives, n_parts: int, n_each: int, rng: np.random.Generator
-) -> list[Negatives]:
-    """Deal a sample into parts, each of which stands for all. They overlap if it is small."""
-    n = len(negatives.source)
-    n_each = min(n, n_each)
-    order = rng.permutation(n)
-    parts = []
-    for number in range(n_parts):
-        chosen = (
-            np.sort(order.take(np.arange(n_each) + number * n // n_parts, mode="wrap"))
-            if n
-            else order
-        )
-        source, target, weight = (values[chosen] for values in negatives)
-        parts.append(Negatives(source, target, weight * n / max(n_each, 1)))
-    return parts
