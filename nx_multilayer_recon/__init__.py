@@ -36,6 +36,7 @@ from .drawing import (
     draw_model_selection,
     draw_null_distribution,
     draw_roc,
+    draw_screen,
     draw_similarity,
     draw_weights,
 )
@@ -194,6 +195,7 @@ __all__ = [
     "draw_model_selection",
     "draw_null_distribution",
     "draw_roc",
+    "draw_screen",
     "draw_similarity",
     "draw_weights",
     "evaluate_link_prediction",

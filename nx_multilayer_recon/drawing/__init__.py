@@ -6,6 +6,7 @@ from .estimates import draw_forest, draw_weights
 from .heat_maps import draw_comparison, draw_cores, draw_layer_membership, draw_similarity
 from .layers import draw_layers
 from .links import draw_calibration, draw_explanation, draw_roc
+from .screens import draw_screen
 
 __all__ = [
     "draw_calibration",
@@ -20,6 +21,7 @@ __all__ = [
     "draw_model_selection",
     "draw_null_distribution",
     "draw_roc",
+    "draw_screen",
     "draw_similarity",
     "draw_weights",
 ]
