@@ -20,6 +20,7 @@ from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from ..similarity import LayerSimilarity, layer_similarity
 from .links import chosen_layer, missing_links
+from .tested import read_results
 
 _N_PAIRS = 5
 
@@ -43,7 +44,9 @@ class Analysis:
 def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     if not network.number_of_edges():
         raise InputError("the network has no edges")
-    chosen_layer(network, options.layer)  # a wrong name should not wait for the other answers
+    # A wrong name or result should not wait for the other answers.
+    layer = chosen_layer(network, options.layer)
+    results = read_results(options.tested, network, layer) if options.tested else None
     asked = options.only
     if network.number_of_layers() == 1:
         if "links" not in asked:
@@ -61,7 +64,7 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         "pairs": lambda: compare_layers(tensor, **common),
         "groups": lambda: group_layers(tensor, **common),
         "keep": lambda: layers_to_keep(tensor, seed=seed),
-        "links": lambda: missing_links(network, tensor, options),
+        "links": lambda: missing_links(network, tensor, options, results),
     }
     answers = {name: answer() for name, answer in questions.items() if name in asked}
     return Analysis(network, tensor, not options.files, options.weighted, answers)

@@ -25,6 +25,7 @@ from .options import as_options, parse_options
 from .record import as_json
 from .report import as_text
 from .study import analyse_study, study_as_json, study_as_text
+from .tested import holds_results
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -104,7 +105,7 @@ def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
     for position, output in enumerate(outputs):
         if not output.parent.is_dir() or output.is_dir():
             raise InputError(f"{output} is a folder, or there is no folder to write it to")
-        if any(_are_one(output, file) for file in inputs):
+        if any(_are_one(output, Path(file)) for file in [*inputs, *(options.tested or ())]):
             raise InputError(f"{output} is an input, so it cannot be overwritten")
         if _would_be_read(output, options.files):
             raise InputError(
@@ -114,8 +115,20 @@ def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
             raise InputError(f"--links and --figure would both write {output}")
     if options.links:
         require_suffix(options.links, [".csv"])
+        if holds_results(Path(options.links)):
+            raise InputError(
+                f"{options.links} may hold test results, so it cannot be overwritten; give it to "
+                "--tested, and --links another name"
+            )
     if options.figure:
         check_figure_path(Path(options.figure))
+
+
+def _check_tested(options: Namespace) -> None:
+    for path in map(Path, options.tested or ()):
+        is_listed = any(_are_one(path, Path(file)) for file in options.files)
+        if is_listed or _would_be_read(path, options.files):
+            raise InputError(f"{path} would be read as a layer too; keep it apart from the network")
 
 
 def _would_be_read(output: Path, arguments: Sequence[str]) -> bool:
@@ -157,8 +170,12 @@ def _run(arguments: Sequence[str], inputs: Sequence[Path]) -> None:
         if options.figure:
             write_forest(answers, Path(options.figure))
         return
+    _check_tested(options)
     network = load_network(options)
-    if options.new and options.layer is None and not options.forecast:
+    if options.tested and options.layer is None and network.number_of_layers() > 1:
+        # The table of one layer does not name it, and a default could be the wrong one.
+        raise InputError("--tested needs --layer: the layer whose pairs were tested, or all")
+    if options.new and options.layer is None and not options.forecast and network.layers:
         # The largest layer has the most to teach about pairs that no layer links.
         options.layer = str(max(network.layers, key=network.number_of_edges))
     _check_outputs(options, inputs)  # only now are the side files known

@@ -88,6 +88,11 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     add("--new", action="store_true", help="list only pairs that no layer links")
     add(
+        "--tested", nargs="+", action="extend", metavar="FILE",
+        help="tables from --links, with yes or no in their column result: learn from all tests so "
+        "far, list the next pairs, and estimate the links left",
+    )  # fmt: skip
+    add(
         "--forecast",
         action="store_true",
         help="the layers are time slices: list the next one's links",
@@ -103,7 +108,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add(
         "--missing-share", type=_share, metavar="SHARE",
         help="the share of the layer's links that you take to be missing, as 0.3 or 30%% "
-        "(default: 0.2, or less if the likeliest pairs suggest so)",
+        "(default: 0.2, or less if the likeliest pairs suggest so; with --tested it is estimated)",
     )  # fmt: skip
     add("--weighted", action="store_true", help="use the weights, rather than count each edge once")
     add("--seed", type=_at_least(0), default=0, help="default: 0")
@@ -179,7 +184,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
 
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON instead of text")
-    add("--links", metavar="PATH", help="also write the missing links as a CSV table")
+    add("--links", metavar="PATH", help="also write the missing links as a CSV table, for --tested")
     add("--figure", metavar="PATH", help="also write an overview as .png, .pdf or .svg")
     options = parser.parse_intermixed_args(arguments)
     if is_alphabetical(options.files):  # as when the shell has expanded a pattern
@@ -190,9 +195,14 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--network applies only with --study")
     if options.forecast and (options.layer or options.missing_share):
         parser.error("--layer and --missing-share do not apply with --forecast")
-    options.only = options.only or (["links"] if options.forecast else _QUESTIONS)
-    if options.links and "links" not in options.only:
-        parser.error("--links needs the missing links, so add links to --only")
+    if options.tested and options.forecast:
+        parser.error("--tested does not apply with --forecast")
+    if options.tested and not options.files:
+        parser.error("--tested needs the network's files too; name them before it")
+    options.only = options.only or (["links"] if options.forecast or options.tested else _QUESTIONS)
+    for name in ("links", "tested"):
+        if getattr(options, name) and "links" not in options.only:
+            parser.error(f"--{name} needs the missing links, so add links to --only")
     return options
 
 
@@ -203,7 +213,7 @@ def _check_for_study(parser: argparse.ArgumentParser, options: argparse.Namespac
     about_links = options.layer, options.links, options.forecast, options.new, options.missing_share
     if options.order:
         parser.error("--order applies to one network, not with --study")
-    if any(about_links) or {"pairs", "links"} & set(options.only):
+    if any(about_links) or options.tested or {"pairs", "links"} & set(options.only):
         parser.error(
             "--study answers similar, groups, keep and verdict; for links, give one network"
         )

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from ..dependence import DependenceVerdict
-from ..link_prediction.fitted import ASSUMPTIONS, MISSING
 from .analysis import Analysis
 from .links import MissingLinks
 from .reading import n_unobserved
@@ -50,15 +49,26 @@ def _verdict(verdict: DependenceVerdict) -> dict[str, Any]:
 def _links(found: MissingLinks) -> dict[str, Any]:
     model = found.model
     first = found.models[0]
-    return {
+    record: dict[str, Any] = {
         "layer": first.layer if model is first else None,
-        "assumption": first.assumption if model is first else ASSUMPTIONS[MISSING],
+        "assumption": min(found.models, key=lambda each: each.missing_share).assumption,
         "missing_share": model.missing_share,
         "missing_share_bound": min(each.missing_share_bound for each in found.models),
         "expected_hits": model.expected_hits(found.links),
         "hits_interval": model.hits_interval(found.links),
         "missing_links": found.records,
     }
+    if found.results:
+        expected, low, high = model.links_left()
+        record["screen"] = {
+            "files": found.results.files,
+            "tested": len(found.results.found) + len(found.results.absent),
+            "hits": len(found.results.found),
+            "links_left": expected,
+            "links_left_interval": (low, high),
+            "next_tests": found.outlook,
+        }
+    return record
 
 
 _FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {

@@ -11,6 +11,7 @@ from ..link_prediction import LinkModels
 from .analysis import Analysis, Similar
 from .links import MissingLinks
 from .reading import how_it_was_read
+from .tested import Results
 
 _LEVEL = 0.05
 _WHERE_THE_SHARE_IS_FROM = {
@@ -141,24 +142,77 @@ def _links(found: MissingLinks) -> list[str]:
             if is_of_all
             else f"Which links is layer {found.models[0].layer!r} missing?"
         )
+    before = _results(found.results) if found.results else []
     if not rows:
-        return section(question, "None: every such pair of nodes is linked already.")
+        done = "linked or tested" if found.results else "linked"
+        return before + section(question, f"None: every such pair of nodes is {done} already.")
     low, high = model.hits_interval(found.links)
     finding = (
         f"Expect {model.expected_hits(found.links):.1f} of these {len(rows):,} to be real (90% "
         f"interval: {low:,} to {high:,}), "
     )
-    if model.missing_share < 1:
+    if found.results:
+        finding += "if they are tested as the others were."
+    elif model.missing_share < 1:
         finding += (
             f"if links are missing at random and {percent(model.missing_share)} of them are. "
         )
         finding += _WHERE_THE_SHARE_IS_FROM[found.is_share_stated]
     else:
         finding += f"{found.models[0].assumption}."
-    finding += " A check that misses some real links will confirm fewer."
+    if not found.results:
+        finding += " A check that misses some real links will confirm fewer."
     if any(record["is_new"] for record in found.records):
         finding += ' A "new" pair is linked in no layer.'
-    return section(question, finding, Table((*columns, "", "leading reason"), rows))
+    listed = section(question, finding, Table((*columns, "", "leading reason"), rows))
+    after = _links_left(found) if found.results else []
+    return before + listed + after
+
+
+def _results(results: Results) -> list[str]:
+    n_tested = len(results.found) + len(results.absent)
+    columns = "file", "hits", "misses", "blank"
+    return section(
+        "What have the tests found?",
+        f"{counted(len(results.found), 'link')} among {counted(n_tested, 'pair')}. A pair that "
+        "stands in several rows counts once, and a blank row counts as untested.",
+        Table(columns, [[row[name] for name in columns] for row in results.files]),
+    )
+
+
+def _links_left(found: MissingLinks) -> list[str]:
+    model = found.model
+    expected, low, high = model.links_left()
+    answer = (
+        f"About {expected:,.0f} (90% interval: {low:,.0f} to {high:,.0f}) that the same test would "
+        f"confirm, {found.models[0].assumption}."
+    )
+    if found.lists_only_new:
+        answer += " That includes pairs which another layer links, and which --new does not list."
+    if not any(each.features for each in found.models):
+        answer += " There are too few edges to learn from, so these numbers are only a rough guide."
+    elif found.has_unobserved_pairs:
+        answer += " In a layer with unobserved pairs, only the links among those are counted."
+    elif model.missing_share < 1:
+        answer += (
+            f" By the results, about {percent(model.missing_share)} of the links were missing "
+            "before the first test."
+        )
+        if isinstance(model, LinkModels):
+            answer += " All layers are taken to lack the same share."
+        if found.is_share_stated:
+            answer += " The share that you gave was only the first guess."
+    answer += " Stop when the next tests are not worth the hits that they promise."
+    rows = [
+        (
+            f"{row['tests']:,}",
+            f"{row['expected_hits']:,.0f}",
+            "{:,} to {:,}".format(*row["hits_interval"]),
+        )
+        for row in found.outlook
+    ]
+    columns = "next tests", "expected hits", "90% interval"
+    return section("How many links are left?", answer, Table(columns, rows))
 
 
 _SECTIONS: dict[str, Callable[[Any], list[str]]] = {

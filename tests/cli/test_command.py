@@ -23,6 +23,7 @@ FILES = {
     "l2.txt": "1 2\n1 4\n",
     "m1.csv": "0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n",
     "m2.csv": "0,1,0,1\n1,0,0,0\n0,0,0,0\n1,0,0,0\n",
+    "empty.csv": "from,to,type\n",
     "small.csv": "0,1,0\n1,0,1\n0,1,0\n",
     "unclear.csv": TABLE + "b,a,work\n",
 }
@@ -99,7 +100,7 @@ def test_one_layer_gets_only_its_links(capsys):
 
 def test_links_are_written_as_a_table(tmp_path):
     assert main(["t.csv", "--top", "1", "--links", "links.csv"]) == 0
-    assert (tmp_path / "links.csv").read_text().startswith("source,target,score\na,d,0.")
+    assert (tmp_path / "links.csv").read_text().startswith("source,target,score,result\na,d,0.")
 
 
 def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
@@ -132,6 +133,7 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
         ("t.csv --figure nowhere/a.png", "no folder"),
         ("t.csv --links t.csv", "is an input"),
         ("l?.txt --links l1.txt", "is an input"),
+        ("empty.csv --new", "no edges"),
         ("t.csv work", "work: No such file"),
         ("t.csv --weighted", "no edge has the weight"),
     ],
