@@ -25,7 +25,7 @@ NOTEBOOKS = {
     "tutorial": ("at least dependent \\(C=2\\)", 6),
     "which_questions_can_go": ("4 groups.*This kept visit.*which cover 9\\d", 2),
     "how_large_are_the_flows": (r"factor of [23]\.\d; (8[6-9]|9[0-4])% lie within", 1),
-    "which_links_next": (rf"{nxm.__version__}.*expected 9\d to be links, and found (9\d|100)", 2),
+    "which_links_next": (rf"{nxm.__version__}.*[3-6] rounds, 1,\d+ of.*estimate that [45]\d%", 2),
 }
 
 
