@@ -94,6 +94,43 @@ def leak(**options) -> None:
     aucs = [[judged(M, f, [0], 0.2, **options)[0] for M in draws] for f in PREDICTORS.values()]
     row(*(f"{short(np.mean(a))} ± {short(np.std(a, ddof=1) / len(a) ** 0.5)}" for a in aucs))
 
+    edits = {"Exact": (0, 0), "2% removed": (0.02, 0), "2% added": (0, 0.02), "Both": (0.02, 0.02)}
+    header("AUC of `predict_links` on noise, beside a derived layer", "Derived", "Edges", *edits)
+    for kind in ("mirror", "union"):
+        for n_edges in (50, 1000):
+            cells = []
+            for shares in edits.values():
+                draws = [noise_with_derived_layer(kind, n_edges, shares, seed) for seed in range(3)]
+                found = [judged(M, nxm.predict_links, ["a", "made"], 0.2, **options) for M in draws]
+                cells.append(short(np.mean(found, axis=0)[0]))
+            row(kind, str(n_edges), *cells)
+
+
+def noise_with_derived_layer(
+    kind: str, n_edges: int, shares: tuple[float, float], seed: int, directed: bool = True
+) -> dict[str, nx.Graph]:
+    """Return the random layers "a" and "b", and a "copy", "mirror" or "union" that was edited."""
+    a, b = (nx.gnm_random_graph(100, n_edges, 2 * seed + k, directed) for k in range(2))
+    if kind == "union":
+        made = nx.compose(a, b)
+    elif kind == "mirror":
+        made = a.reverse()
+    else:
+        made = a
+    return {"a": a, "b": b, "made": edited(made, *shares, seed)}
+
+
+def edited(G: nx.Graph, removed: float, added: float, seed: int = 0) -> nx.Graph:
+    """Return a copy with these shares of edges removed and added at random, rounded up."""
+    rng = np.random.default_rng(seed)
+    edges = list(G.edges)
+    non_edges = sorted(nx.non_edges(G))
+    n_removed, n_added = np.ceil(len(edges) * np.array([removed, added])).astype(int)
+    H = G.copy()
+    H.remove_edges_from(edges[i] for i in rng.permutation(len(edges))[:n_removed])
+    H.add_edges_from(non_edges[i] for i in rng.permutation(len(non_edges))[:n_added])
+    return H
+
 
 def _map_auc(name: str, layers: Sequence[Hashable], fraction: float, n_jobs: int, **model) -> float:
     predictor = partial(nxm.map_link_prediction, n_jobs=n_jobs, **model)
