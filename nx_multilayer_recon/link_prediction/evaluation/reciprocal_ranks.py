@@ -95,47 +95,51 @@ def _sampled_rivals(
     graph = graph + graph.T
     degree = graph.sum(axis=1)
     by_degree = np.argsort(-degree, kind="stable")
+    nearness = _walk_from(ends % N, graph, degree)
+    own = seen.matrix(split.truth.layer)
+    linked = sparse.vstack([own, own.T], format="csr")[ends]
+    nearness = sparse.csr_array(nearness - nearness * linked)  # its own edges are no rivals
 
+    near_starts = _strata(N, _NEAR_GROWTH)
+    far_starts = _strata(N, _FAR_GROWTH)
+    is_near = np.zeros(N, bool)
     others = []
     weights = []
-    for end in ends.tolist():
-        near = _nearest_first(graph, degree, end % N)
-        pairs = np.array([np.full(len(near), end % N), near])
-        near = near[split.truth.is_non_edge(*(pairs if end < N else pairs[::-1]))]
-        close, close_weight = _one_of_each(near, _NEAR_GROWTH, rng)
-        far, far_weight = _one_of_each(by_degree, _FAR_GROWTH, rng)
-        is_far = ~np.isin(far, near)
-        others.append(np.append(close, far[is_far]))
-        weights.append(np.append(close_weight, far_weight[is_far]))
+    for row in map(slice, nearness.indptr, nearness.indptr[1:]):
+        near = nearness.indices[row][np.argsort(-nearness.data[row])]
+        close, close_weight = _one_of_each(near, near_starts, rng)
+        far, far_weight = _one_of_each(by_degree, far_starts, rng)
+        is_near[near] = True
+        others.append(np.append(close, far[~is_near[far]]))
+        weights.append(np.append(close_weight, far_weight[~is_near[far]]))
+        is_near[near] = False
     return np.repeat(ends, list(map(len, others))), np.concatenate(others), np.concatenate(weights)
 
 
-def _nearest_first(graph: sparse.csr_array, degree: np.ndarray, node: int) -> np.ndarray:
-    """Order nodes by a walk of up to three steps, which goes on only from the likeliest places."""
-    at, chance = np.array([node]), np.ones(1)
-    reached = []
-    chances = []
-    for _ in range(3):
-        onward = np.argsort(-chance, kind="stable")[:_MOST_STEPPED_FROM]
-        rows = graph[at[onward]]
-        share = np.repeat(chance[onward] / np.maximum(degree[at[onward]], 1), np.diff(rows.indptr))
-        at, position = numbered(rows.indices)
-        chance = np.bincount(position, share * rows.data)
-        reached.append(at)
-        chances.append(chance)
-    nodes, position = numbered(np.concatenate(reached))
-    return nodes[np.argsort(-np.bincount(position, np.concatenate(chances)), kind="stable")]
+def _walk_from(nodes: np.ndarray, graph: sparse.csr_array, degree: np.ndarray) -> sparse.csr_array:
+    """Count the expected visits of a walk of three steps, going on from its likeliest places."""
+    steps = sparse.diags_array(1 / np.maximum(degree, 1e-12)) @ graph
+    visits = latest = steps[nodes]
+    for _ in range(2):
+        latest = latest.copy()
+        for row in map(slice, latest.indptr, latest.indptr[1:]):
+            chances = latest.data[row]
+            chances[np.argsort(-chances)[_MOST_STEPPED_FROM:]] = 0
+        latest.eliminate_zeros()
+        latest = latest @ steps
+        visits = visits + latest
+    return visits
+
+
+def _strata(n: int, growth: float) -> np.ndarray:
+    """Return where the strata of a list start. They grow geometrically, so the first are single."""
+    return np.unique((growth ** np.arange(np.log(n + 1) / np.log(growth))).astype(int)) - 1
 
 
 def _one_of_each(
-    nodes: np.ndarray, growth: float, rng: np.random.Generator
+    nodes: np.ndarray, starts: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Draw one node from each stratum of a list. Also return the sizes of the strata.
-
-    They grow geometrically, so the first are single nodes.
-    """
-    n_steps = np.log(len(nodes) + 1) / np.log(growth)
-    starts = np.unique((growth ** np.arange(n_steps)).astype(int)) - 1
-    starts = starts[starts < len(nodes)]
-    sizes = np.diff(starts, append=len(nodes))
-    return nodes[starts + rng.integers(sizes)], sizes
+    """Draw one node from each stratum of a list. Also return the sizes of the strata."""
+    bounds = np.append(starts[starts < len(nodes)], len(nodes))
+    sizes = np.diff(bounds)
+    return nodes[bounds[:-1] + (sizes * rng.random(len(sizes))).astype(int)], sizes
