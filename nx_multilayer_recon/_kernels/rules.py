@@ -12,10 +12,16 @@ from .layout import RuleScratch, TypedSteps
 
 @helper
 def _follow(
-    steps: TypedSteps, rule: np.ndarray, u: int, most_paths: int, scratch: RuleScratch
+    steps: TypedSteps,
+    rule: np.ndarray,
+    u: int,
+    most_paths: int,
+    scratch: RuleScratch,
+    place: np.ndarray | None,
 ) -> tuple[int, int]:
     """List the nodes that a rule reaches from u, with a walk's chance of each, forth and back.
 
+    If `place` is given, only nodes with a place of 0 or more are listed.
     Return the numbers of nodes and of paths. It stops soon after `most_paths`.
     """
     first, neighbour, chance_back, n_types = steps
@@ -41,6 +47,8 @@ def _follow(
                 n_paths += end - start
             for k in range(start, end):
                 v = neighbour[k]
+                if place is not None and place[v] < 0:
+                    continue
                 if v != u and v != a:
                     reached[n_reached] = v
                     n_reached += chances[v, 0] == 0
@@ -73,7 +81,7 @@ def judge_rules(
         for r in range(len(rules)):
             if counts[r, 1] > most_paths:
                 continue
-            n_reached, n_paths = _follow(steps, rules[r], u, most_paths, scratch)
+            n_reached, n_paths = _follow(steps, rules[r], u, most_paths, scratch, None)
             counts[r, 0] += 1
             counts[r, 1] += n_paths
             counts[r, 2] += n_reached
@@ -108,16 +116,15 @@ def apply_rules(
             place[target[end]] = end
             end += 1
         for r in range(len(rules)):
-            n_reached, _ = _follow(steps, rules[r], u, most_paths, scratch)
+            n_reached, _ = _follow(steps, rules[r], u, most_paths, scratch, place)
             for v in scratch.reached[:n_reached]:
                 pair = place[v]
-                if pair >= 0:
-                    if out[pair, 4] == 0:
-                        out[pair, 0] = confidence[r]
-                        out[pair, 4] = r + 1
-                    out[pair, 1] += confidence[r]
-                    out[pair, 2] += confidence[r] * scratch.chances[v, 0]
-                    out[pair, 3] += confidence[r] * scratch.chances[v, 1]
+                if out[pair, 4] == 0:
+                    out[pair, 0] = confidence[r]
+                    out[pair, 4] = r + 1
+                out[pair, 1] += confidence[r]
+                out[pair, 2] += confidence[r] * scratch.chances[v, 0]
+                out[pair, 3] += confidence[r] * scratch.chances[v, 1]
                 scratch.chances[v, 0] = 0.0
                 scratch.chances[v, 1] = 0.0
         for pair in range(begin, end):  # a pair that is asked for twice got only one answer

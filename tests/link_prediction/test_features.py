@@ -1,5 +1,8 @@
 """Features against dense formulas. A feature without one, or a formula without one, fails."""
 
+import pickle
+import weakref
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -13,6 +16,7 @@ from nx_multilayer_recon.link_prediction.features import (
     LayerContext,
     NetworkView,
     Recipe,
+    communities,
 )
 from nx_multilayer_recon.link_prediction.features.recipes import closest_layers, one_layer
 
@@ -244,3 +248,27 @@ def test_profiles_are_coarser_in_a_large_network(n_nodes, rank, pairs):
     constants = one_layer(to_tensor([ring, ring]), 0).constants
     assert constants.profile_rank == rank
     assert constants.profile_pairs_per_entry == pytest.approx(pairs, rel=1e-3)
+
+
+def test_features_survive_pickling_and_keep_the_order_of_the_recipe():
+    A = dense.random_counts(L, N, True, seed=0)
+    features = Features(context_of(A, ("common neighbours", "MAP", "votes")))
+    assert features.names[:3] == ("common neighbours", "MAP", "equal vote")
+    pairs = np.indices((N, N)).reshape(2, -1)
+    copy = pickle.loads(pickle.dumps(features))
+    np.testing.assert_array_equal(copy.table(*pairs), features.table(*pairs))
+
+
+def test_the_graphs_that_no_query_needs_are_let_go():
+    context = context_of(dense.random_counts(L, N, True, seed=0), ("degrees",))
+    others = weakref.ref(context.others)
+    Features(context)
+    assert others() is None
+
+
+@pytest.mark.parametrize(("most_nodes", "n_starts"), [(N, 2), (N - 1, 1)])
+def test_a_large_network_has_one_start_of_the_map_fit(most_nodes, n_starts, monkeypatch):
+    monkeypatch.setattr(communities, "_MOST_NODES_FOR_TWO_STARTS", most_nodes)
+    context = context_of(dense.random_counts(L, N, True, seed=0), ("MAP",))
+    Features(context)
+    assert context.network.fitted["0/MAP"].shape == (2, N, 16 * n_starts)
