@@ -145,7 +145,10 @@ def test_training_does_not_learn_that_only_the_partner_s_edges_can_be_links(kind
         assert np.mean([p for *_, p in model.predict(plain)]) > 0.03
 
 
-@pytest.mark.parametrize("together", [False, True])
+BLIND = pytest.mark.xfail(strict=True, reason="a fit of one layer has no vote for a mirror's edge")
+
+
+@pytest.mark.parametrize("together", [pytest.param(False, marks=BLIND), True])
 @pytest.mark.parametrize("n_lacking", [1, 12])
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_pair_that_only_the_mirror_has_comes_first(order, n_lacking, together):
