@@ -19,6 +19,7 @@ from .family import Family, Feature
 
 PROFILES = "similar nodes have such links"
 
+_N_POWER_STEPS = 4  # with two, a later protein screen confirmed 4% fewer of the top links
 _HEAVY_COLUMN = 1 / 40  # of the nodes: from there, BLAS is faster than a sparse product
 
 
@@ -156,7 +157,7 @@ def _approximate_similarity(
         """Randomised subspace iteration (Halko, Martinsson and Tropp, SIAM Rev. 53, 2011)."""
         rng = np.random.default_rng(context.network.seed)
         basis = rng.random((by_node.shape[0], context.constants.profile_rank), np.float32) - 0.5
-        for _ in range(context.constants.profile_power_steps):
+        for _ in range(_N_POWER_STEPS):
             stop_if_cancelled()
             basis = _orthonormal(by_node @ (columns @ basis))
         return basis

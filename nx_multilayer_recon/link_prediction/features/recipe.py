@@ -20,7 +20,6 @@ class Constants:
     profile_ridge: float = 25.0  # times the root of a profile's mean length
     largest_dense_profiles: int = 600  # nodes
     profile_rank: int = 160
-    profile_power_steps: int = 4
     profile_margin: float = 3.0  # the least ratio of the ridge to the last eigenvalue that is kept
     profile_pairs_per_entry: float = 60.0  # beyond that, the hubs' columns are left out
     n_rules: int = 64

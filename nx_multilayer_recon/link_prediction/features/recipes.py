@@ -32,7 +32,6 @@ _MOST_STEP_TYPES = 20_000_000  # nodes times layers
 _MOST_ENTRIES_FOR_PATHS = 2_000_000
 _MOST_ENTRIES_FOR_FINE_PROFILES = 250_000
 _COARSEST_PROFILES = 0.25
-_POWER_STEPS_IN_FOLDS = 2
 _JUDGED_IN_FOLDS = 1 / 3
 _SHARED = Constants(
     largest_dense_profiles=2500, merged_walk_work=1e8, pruning=Pruning(exact_work=1e7, work=1e6)
@@ -43,6 +42,8 @@ def one_layer(tensor: Tensor, layer: int) -> Recipe:
     closest = closest_layers(tensor, layer, _N_CLOSEST)
     # Without direction, the walks across layers say all that typed paths would.
     families = tuple(name for name in ONE_LAYER if tensor.directed or name != "typed paths")
+    if tensor.layer_is_directed[layer]:  # which tell a layer that mirrors this one from the rest
+        families += ("confident votes",)
     return Recipe(
         _affordable(families, tensor),
         closest=closest,
@@ -89,15 +90,11 @@ def _affordable(families: tuple[str, ...], tensor: Tensor) -> tuple[str, ...]:
 
 
 def _with_affordable_profiles(constants: Constants, tensor: Tensor) -> Constants:
-    """Each fold finds its own profiles, so they are coarser than those that all layers share.
-
-    They are coarser still where they would take most of a fit's time.
-    """
+    """Approximate the profiles more coarsely where they would take most of a fit's time."""
     share = _MOST_ENTRIES_FOR_FINE_PROFILES / max(len(tensor.counts), 1)
     share = float(np.clip(share, _COARSEST_PROFILES, 1))
     return replace(
         constants,
         profile_rank=round(share * constants.profile_rank),
-        profile_power_steps=_POWER_STEPS_IN_FOLDS,
         profile_pairs_per_entry=share * constants.profile_pairs_per_entry,
     )
