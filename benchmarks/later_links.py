@@ -118,7 +118,7 @@ def screen(final: bool, seeds: range = range(3)) -> None:
         if u in searched and v in searched and not known.has_edge(u, v)
     ]
     ours = [
-        nxm.fit_link_model(M, "Rolland", seed=seed).top(TOPS[-1], among=searched, new=True)
+        nxm.fit_link_model(M, "Rolland", new=True, seed=seed).top(TOPS[-1], among=searched)
         for seed in seeds
     ]
     header(

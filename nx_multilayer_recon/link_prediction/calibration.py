@@ -91,6 +91,21 @@ def tallied(
     return Tally(scores.min() + width * np.arange(_N_BINS + 1), counts.reshape(4, -1), knots)
 
 
+def where_most_were_tested(tally: Tally) -> Tally:
+    """Set aside the results below the score down to which most of the open pairs were tested.
+
+    Where only a few were, something other than this score chose them, and they are no fair sample.
+    """
+    counts = tally.counts.copy()
+    n_tested = np.cumsum((counts[FOUND] + counts[ABSENT])[::-1])[::-1]
+    n_untested = np.cumsum(counts[UNTESTED][::-1])[::-1]
+    is_well_tested = n_tested >= np.maximum(n_untested, _FEWEST_SURE / 2)
+    below = slice(is_well_tested.argmax())
+    counts[UNTESTED, below] += counts[FOUND, below] + counts[ABSENT, below]
+    counts[[FOUND, ABSENT], below] = 0
+    return tally._replace(counts=counts)
+
+
 def fit_curve(tally: Tally, share: float) -> Curve:
     """Return the log-odds that an untested pair is a link or, with no `share`, that any pair is."""
     log_odds = np.log(share / (1 - share)) if share else -40.0
@@ -158,18 +173,37 @@ def shift_to_total(log_odds: np.ndarray, sample_weight: np.ndarray, total: float
     return brentq(lambda shift: sample_weight @ logistic(log_odds + shift) - wanted, -300, 300)
 
 
-def shift_to_results(
-    log_odds: np.ndarray, is_link: np.ndarray, prior_error: float
-) -> tuple[float, float]:
-    """Return the likeliest error in log-odds that tested pairs share, and what doubt is left."""
-    from scipy.optimize import brentq
+def after_results(
+    curve: Curve, scores: np.ndarray, is_link: np.ndarray, prior_error: float
+) -> tuple[Curve, float]:
+    """Fit a curve's height to tested pairs, and its slope above even odds. Also return the error.
 
-    def score(shift: float) -> float:
-        return is_link.sum() - logistic(log_odds + shift).sum() - shift / prior_error**2
+    Tests go to the likeliest pairs. If those were overrated, the rest need not be by as much.
+    """
+    from scipy.optimize import brentq, minimize
 
-    shift = brentq(score, -1e3 * len(is_link), 1e3 * len(is_link))
-    p = logistic(log_odds + shift)
-    return shift, float(p @ (1 - p) + prior_error**-2) ** -0.5
+    log_odds = on_curve(curve, scores)
+    design = np.array([np.ones(len(scores)), np.maximum(log_odds, 0)])
+
+    def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
+        changed = log_odds + change @ design
+        penalty = change @ change / prior_error**2 / 2
+        gradient = design @ (logistic(changed) - is_link) + change / prior_error**2
+        return np.logaddexp(0, changed).sum() - changed @ is_link + penalty, gradient
+
+    bounds = [(None, None), (_SLOPES[0] - 1, None)]
+    shift, steepening = change = minimize(loss, np.zeros(2), jac=True, bounds=bounds).x
+    p = logistic(log_odds + change @ design)
+    information = (design * p * (1 - p)) @ design.T + np.eye(2) / prior_error**2
+
+    # The score of even odds becomes one more knot.
+    even = brentq(lambda score: on_curve(curve, np.array([score]))[0], -1e4, 1e4)
+    at = int(np.searchsorted(curve.knots, even))
+    knots = np.insert(curve.knots, at, even)
+    slopes = np.insert(curve.slopes, at, curve.slopes[at])
+    slopes[at + 1 :] *= 1 + steepening
+    height = on_curve(curve, knots[:1]) + shift
+    return Curve(knots, slopes, height), float(np.linalg.inv(information)[0, 0] ** 0.5)
 
 
 def missing_share_bound(

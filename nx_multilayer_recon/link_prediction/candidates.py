@@ -42,7 +42,8 @@ class Candidates:
     absent: Mask  # tested, and no link
     found: Mask  # tested, and a link. It is an edge of `pairs` too, if the layer had any
     among: np.ndarray | None = None  # the nodes, in rising order, that must hold both ends
-    unlinked_in: NetworkView | None = None  # where no layer may link the ends
+    network: NetworkView | None = None  # which has the graphs by which a list is made
+    are_only_new: bool = False  # whether no layer of it may link the ends
 
     @classmethod
     def of(cls, tensor: Tensor, layer: int) -> "Candidates":
@@ -95,8 +96,10 @@ class Candidates:
             for mask, impossible in (masks, [mask.transposed() for mask in masks])
         ]
 
-    def limited(self, among: np.ndarray | None, unlinked_in: NetworkView | None) -> "Candidates":
-        return replace(self, among=among, unlinked_in=unlinked_in)
+    def limited(
+        self, network: NetworkView, among: np.ndarray | None = None, new: bool = False
+    ) -> "Candidates":
+        return replace(self, network=network, among=among, are_only_new=new)
 
     @property
     def most(self) -> int:
@@ -110,8 +113,8 @@ class Candidates:
         return is_among(source, self.among) & is_among(target, self.among)
 
     def are_new(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        network = self.unlinked_in
-        if network is None:
+        network = self.network
+        if network is None or not self.are_only_new:
             return np.ones(len(source), bool)
         no_row = len(network.pair_keys)
         return (network.rows(source, target) == no_row) & (network.rows(target, source) == no_row)
@@ -226,13 +229,15 @@ class Candidates:
 
     def _cheap_rules(self, ends: np.ndarray, most: int) -> list[Callable[[], np.ndarray]]:
         """Return, for each rule, a function that finds the ends of its `most` strongest pairs."""
-        views = LayerContext(NetworkView(self.pairs.tensor, 0), self.pairs.layer)
+        views = LayerContext(self.network or NetworkView(self.pairs.tensor, 0), self.pairs.layer)
 
         def is_wanted(u: np.ndarray, v: np.ndarray) -> np.ndarray:
             return self.include(u, v) | (self.pairs.directed and self.include(v, u))
 
         own, blend = views.own, views.even_blend
-        walks = [blend if self.unknown else own] * 3, [blend] * 2, [own] * 2, [blend]
+        walks = [[blend if self.unknown else own] * 3, [blend] * 2, [own] * 2, [blend]]
+        if self.pairs.tensor.directed:  # a layer that mirrors this one has no weight in the blend
+            walks.append([views.network.merged])
         attributes = self.pairs.tensor.nodes.attributes.values()
         return [
             *(partial(Walk(steps).strongest, ends, most, is_wanted) for steps in walks),

@@ -100,12 +100,6 @@ def without_edges(
     return tensor.keep(~is_deleted)
 
 
-def without_pairs(tensor: Tensor, pairs: np.ndarray) -> Tensor:
-    """Return the tensor in which no layer links these pairs, either way."""
-    gone = np.sort(tensor.unordered_pair_keys(*pairs))
-    return tensor.keep(~is_among(tensor.unordered_pair_keys(tensor.source, tensor.target), gone))
-
-
 def without_entries(tensor: Tensor, is_deleted: np.ndarray, derived: Sequence[Derived]) -> Tensor:
     """Delete entries, and then from each derived layer the edges that its parts have all lost.
 

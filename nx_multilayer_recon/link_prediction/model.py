@@ -379,15 +379,16 @@ class LinkModel(ShownAsTable):
 
     def _top(self, n: int, nodes: Any, among: Any, new: bool) -> list[Link]:
         candidates = self._candidates.limited(
+            self._context.network,
             None if among is None else self._tensor.nodes.select(among),
-            self._context.network if new or self._kind.is_of_new_pairs else None,
+            new or self._kind.is_of_new_pairs,
         )
         return candidates.best(n, nodes, self._probabilities, self._n_jobs, self._progress)
 
     def _is_new(self, u: Hashable, v: Hashable) -> bool:
         """Tell whether no layer links the pair."""
         ends = self._tensor.nodes.pair_positions([(u, v)], "u, v")
-        return bool(self._candidates.limited(None, self._context.network).are_new(*ends)[0])
+        return bool(self._candidates.limited(self._context.network, new=True).are_new(*ends)[0])
 
     def _outcomes(self, links: Iterable[Sequence[Any]]) -> Outcomes:
         candidates = self._candidates

@@ -107,7 +107,7 @@ def top_links(
         return model.top(n, nodes=nodes, among=among, new=new)
     candidates = screened_candidates(target.tensor, {target.layer: (found, absent)})[target.layer]
     among_nodes = None if among is None else target.tensor.nodes.select(among)
-    candidates = candidates.limited(among_nodes, NetworkView(target.tensor, 0) if new else None)
+    candidates = candidates.limited(NetworkView(target.tensor, 0), among_nodes, new)
     return candidates.best(
         n, nodes, lambda *pairs: scorer_of(predictor, target, options)(*pairs), n_jobs, progress
     )

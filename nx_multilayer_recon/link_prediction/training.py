@@ -21,15 +21,16 @@ from .calibration import (
     Curve,
     Share,
     Tally,
+    after_results,
     estimated_share,
     fit_curve,
     log_odds_of,
     missing_share_bound,
     on_curve,
     raised,
-    shift_to_results,
     shift_to_total,
     tallied,
+    where_most_were_tested,
 )
 from .candidates import Candidates
 from .features import Features, LayerContext, NetworkView, Recipe, by_reason
@@ -42,6 +43,9 @@ from .model import LinkModel
 from .pooling import partially_pooled
 
 _SLACK = 0.1  # the bound on the share is an estimate too
+# How much steeper the curve is for the final learner, which averages its bags and sees all edges,
+# than for one bag in a fold. Scores that tell nothing have a flat curve, which stays so.
+_SHARPENING = 1.05
 _GUESSED_LEVEL_ERROR = 1.0  # of a total that nothing was learned about
 _PRIOR_LEVEL_ERROR = 0.3  # of the logarithm of a whole layer's size, worth one example
 
@@ -132,11 +136,11 @@ def _learn(
         learners = {layer: (learner, importance)}
 
     outcome = np.where(examples.is_edge, KNOWN, UNTESTED)
-    tallies = []
+    blind_tallies = []
     if gap.blind_rounds:
         outcome = outcomes_of(gap.rounds, candidates)
-        tallies.append(_blind_tally(gap, learners, candidates, n_jobs, progress))
-    tallies.insert(0, tallied(scores, outcome, examples.sample_weight, gap.deleted_share))
+        blind_tallies.append(_blind_tally(gap, learners, candidates, n_jobs, progress))
+    tallies = [tallied(scores, outcome, examples.sample_weight, gap.deleted_share), *blind_tallies]
     examples = replace(examples, columns=examples.columns[:0].copy())
     return _Learned(gap, features, learners, examples, scores, outcome, tallies)
 
@@ -155,7 +159,8 @@ def _blind_tally(
         rows = examples.group == group
         scores[rows] = learner.scores(examples.columns[:, rows])
     outcome = outcomes_of(gap.blind_rounds, candidates)
-    return tallied(scores, outcome, examples.sample_weight, gap.deleted_share)
+    tally = tallied(scores, outcome, examples.sample_weight, gap.deleted_share)
+    return where_most_were_tested(tally)
 
 
 def _settled_share(learned: Sequence[_Learned], stated: float | None) -> Share:
@@ -182,7 +187,7 @@ def _share_bound(own: _Learned) -> float:
     # A found edge is no known one, and as a non-edge it would have been in every round.
     scale = np.where(own.outcome == FOUND, 1 / own.gap.deleted_share, 1)
     weight = own.examples.sample_weight * scale
-    return missing_share_bound(own.scores, own.outcome == KNOWN, weight, own.gap.deleted_share)
+    return missing_share_bound(own.scores, np.asarray(own.outcome == KNOWN), weight, own.gap.deleted_share)
 
 
 def _share_from_tests(screens: Sequence[_Learned], guess: float, bound: float) -> Share:
@@ -211,7 +216,10 @@ def _calibrate(
         curve = fit_curve(own.tallies[0], share.value if gap.deleted_share else 0)
     found = {}
     for layer, (learner, _) in own.learners.items():
-        calibrated = Calibrated(learner, curve, _level_error(own, curve, layer))
+        error = _level_error(own, curve, layer)
+        if gap.blind_rounds:  # a link's odds are in proportion to the share, which is an estimate
+            error = math.hypot(error, share.error)
+        calibrated = Calibrated(learner, curve, error)
         if gap.sample is not None:
             calibrated = _on_final_features(own, calibrated, candidates[layer], share)
         if not gap.blind_rounds:
@@ -241,8 +249,8 @@ def _on_final_features(
 ) -> Calibrated:
     """Correct for the final features, which see more edges than any round's did.
 
-    More edges raise every count, which makes no pair likelier, and they tell links from the rest
-    more sharply, which does. So the slopes stay, and all log-odds move until the total is right.
+    More edges raise every count, which makes no pair likelier. So all log-odds move until their
+    total is right. The final scores also tell links from the rest a little more sharply.
     """
     gap = own.gap
     assert gap.sample is not None
@@ -259,6 +267,8 @@ def _on_final_features(
         total = left * candidates.pairs.n_edges / tally.counts[[KNOWN, FOUND]].sum()
     else:
         total = candidates.pairs.n_edges * share.value / (1 - share.value)
+        steeper = calibrated.curve._replace(slopes=_SHARPENING * calibrated.curve.slopes)
+        calibrated = calibrated._replace(curve=steeper)
     log_odds = log_odds_of(calibrated, own.features.table(u, v))
     shift = shift_to_total(log_odds, sample_weight, total)
     return calibrated._replace(curve=raised(calibrated.curve, shift))
@@ -271,9 +281,10 @@ def _after_tests(own: _Learned, calibrated: Calibrated, candidates: Candidates) 
     if own.gap.is_pooled or is_served is None or not is_served.any():
         return calibrated
     u, v = u[is_served], v[is_served]
-    log_odds = log_odds_of(calibrated, own.features.table(u, v))
-    shift, error = shift_to_results(log_odds, candidates.found.hides(u, v), _GUESSED_LEVEL_ERROR)
-    return Calibrated(calibrated.learner, raised(calibrated.curve, shift), error)
+    scores = calibrated.learner.scores(own.features.table(u, v))
+    is_link = candidates.found.hides(u, v)
+    curve, error = after_results(calibrated.curve, scores, is_link, _GUESSED_LEVEL_ERROR)
+    return Calibrated(calibrated.learner, curve, error)
 
 
 def _context_of(own: _Learned, layer: int) -> LayerContext:

@@ -1,39 +1,81 @@
 """The steps from scores to stated uncertainty, each against a case worked out on paper."""
 
-import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit, logit
 
-import nx_multilayer_recon as nxm
-from nx_multilayer_recon.link_prediction import intervals
-from nx_multilayer_recon.link_prediction.training import one_layer
+from nx_multilayer_recon.link_prediction import calibration, intervals
+from nx_multilayer_recon.link_prediction.calibration import ABSENT, FOUND, KNOWN, UNTESTED, Share
+from nx_multilayer_recon.link_prediction.gaps.gap import n_negatives
 
 
-def test_the_curve_is_fitted_on_the_scale_of_the_final_features(monkeypatch):
-    """If the folds' scores are all moved up, a final score must count for less."""
-    M = [nx.random_geometric_graph(80, radius, seed=0) for radius in (0.18, 0.22)]
+def screened(share, n_tested, seed, n=60_000):
+    """Pairs are links with the chance expit(score), and the likeliest non-edges are tested."""
+    rng = np.random.default_rng(seed)
+    scores = rng.normal(-4, 2, n)
+    is_link = rng.random(n) < expit(scores)
+    outcome = np.where(is_link & (rng.random(n) > share), KNOWN, UNTESTED)
+    tested = np.argsort(np.where(outcome == KNOWN, np.inf, -scores))[:n_tested]
+    outcome[tested] = np.where(is_link[tested], FOUND, ABSENT)
+    return calibration.tallied(scores, outcome, np.ones(n), None)
 
-    def total_probability():
-        return sum(p for *_, p in nxm.predict_links(M, layer=0, missing_share=0.05, seed=0))
 
-    usual = total_probability()
-    moved = one_layer.on_final_scale
-    monkeypatch.setattr(one_layer, "on_final_scale", lambda *arguments: moved(*arguments) + 3)
-    assert total_probability() < 0.7 * usual
+def test_the_curve_gives_the_chance_that_an_untested_pair_is_a_link():
+    curve = calibration.fit_curve(screened(0.4, 500, 0), 0.4)
+    g = expit(np.array([-4.0, -2, 0]))
+    expected = 0.4 * g / (1 - 0.6 * g)
+    assert expit(calibration.on_curve(curve, logit(g))) == pytest.approx(expected, rel=0.12)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.7])
+def test_the_share_is_estimated_with_its_error(share):
+    found = np.array([calibration.estimated_share(screened(share, 400, k), 0.2) for k in range(25)])
+    z = (logit(found[:, 0]) - logit(share)) / found[:, 1]
+    assert abs(z.mean()) < 0.6
+    assert 0.6 < z.std() < 1.4
+
+
+def test_a_round_counts_for_its_share_of_the_non_edges():
+    tally = calibration.tallied(np.arange(4.0), np.arange(4), np.array([1, 1, 5, 50]), 0.2)
+    assert tally.counts.sum(axis=1) == pytest.approx([1, 1, 1, 10])
+
+
+@pytest.mark.parametrize("knot", [-3.0, 2.0])
+def test_results_set_the_height_and_the_slope_above_even_odds(knot):
+    rng = np.random.default_rng(0)
+    curve = calibration.Curve(np.array([knot]), np.ones(2), np.array([knot]))
+    scores = rng.uniform(-4, 6, 20_000)
+    truth = np.array([-4.0, 0, 6]), np.array([-5.0, -1, 2])
+    is_link = rng.random(len(scores)) < expit(np.interp(scores, *truth))
+    fitted, error = calibration.after_results(curve, scores, is_link, prior_error=1)
+    assert calibration.on_curve(fitted, truth[0]) == pytest.approx(truth[1], abs=0.12)
+    assert 0.02 < error < 0.05
+
+
+def test_results_count_only_down_to_where_most_pairs_were_tested():
+    counts = np.array([[9, 9, 9], [2, 5, 20], [3, 5, 10], [900, 25, 0]], float)
+    tally = calibration.where_most_were_tested(calibration.Tally(np.arange(3), counts, np.ones(1)))
+    assert tally.counts.tolist() == [[9, 9, 9], [0, 5, 20], [0, 5, 10], [905, 25, 0]]
+
+
+def test_the_links_left_are_those_missing_less_those_found():
+    # 300 known edges at a share of 0.25 have 100 missing, and exp(1.645 * 0.1) is 1.179.
+    left = intervals.left_of_share(Share(0.25, 0.1, 0.5), 300, 40, 10_000, 0.9)
+    assert left == (pytest.approx(60), 44, 78)
+    assert intervals.left_of_share(Share(0.2, np.inf, 0.5), 300, 0, 10_000, 0.9) == (75, 0, 300)
 
 
 def test_the_variance_of_the_hits_is_the_sum_of_a_dense_covariance():
     p = np.array([0.2, 0.5, 0.7, 0.4])
     ends = np.array([[0, 0, 1, 4], [1, 2, 3, 5]])  # node 1 is unknown
     level_error = np.full(4, 0.1)
-    errors = intervals.SHARED_ERRORS
     correlation = np.eye(4)
-    correlation[0, 1] = correlation[1, 0] = errors.at_a_node
-    correlation[0, 2] = correlation[2, 0] = errors.at_an_unknown_node
+    correlation[0, 1] = correlation[1, 0] = intervals.AT_A_NODE
+    correlation[0, 2] = correlation[2, 0] = intervals.AT_AN_UNKNOWN_NODE
     own = p * (1 - p)
     expected = np.sqrt(own) @ correlation @ np.sqrt(own)
-    expected += (0.1 * own.sum()) ** 2 + (4 * 0.45 * 0.55 * errors.level) ** 2
+    expected += (0.1 * own.sum()) ** 2 + (4 * 0.45 * 0.55 * intervals.OF_A_LIST) ** 2
     assert intervals._variance(p, ends, ends == 1, level_error) == pytest.approx(expected)
 
 
@@ -45,5 +87,5 @@ def test_a_beta_binomial_count_gets_its_own_central_interval(n, a, b, level):
 
 
 def test_the_negative_samples_grow_with_the_edges_between_two_limits():
-    sizes = [one_layer.TRAINING.n_negatives(n_edges) for n_edges in (100, 20_000, 10**6)]
+    sizes = [n_negatives(n_edges) for n_edges in (100, 20_000, 10**6)]
     assert sizes == [40_000, 60_000, 90_000]

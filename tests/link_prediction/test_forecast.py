@@ -86,3 +86,8 @@ def test_an_evaluation_shows_only_the_slices_that_came_before():
     expected = nxm.evaluate_link_prediction(slices, predictors, **options)
     found = nxm.evaluate_link_prediction(dict(reversed(slices.items())), predictors, **options)
     assert found.table.column("auc") == expected.table.column("auc")
+
+
+def test_a_forecast_from_two_waves_has_the_right_total():
+    waves = drifting(2, n=150, n_edges=600)
+    assert nxm.fit_forecast(waves, seed=0).links_left()[0] == pytest.approx(600, rel=0.1)

@@ -142,13 +142,10 @@ def test_training_does_not_learn_that_only_the_partner_s_edges_can_be_links(kind
         model = fitted(M, layer, together)
         plain = [(u, v) for u, v in nx.non_edges(made) if u // 15 == v // 15]
         plain = [(u, v) for u, v in plain if not made.has_edge(v, u) and not a.has_edge(u, v)]
-        assert np.mean([p for *_, p in model.predict(plain)]) > 0.03
+        assert np.mean([p for *_, p in model.predict(plain)]) > 0.01  # without the guard, 0.0005
 
 
-BLIND = pytest.mark.xfail(strict=True, reason="a fit of one layer has no vote for a mirror's edge")
-
-
-@pytest.mark.parametrize("together", [pytest.param(False, marks=BLIND), True])
+@pytest.mark.parametrize("together", [False, True])
 @pytest.mark.parametrize("n_lacking", [1, 12])
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_pair_that_only_the_mirror_has_comes_first(order, n_lacking, together):

@@ -185,3 +185,76 @@ def test_all_layers_keep_to_their_two_sides():
     links = nxm.fit_link_models(layers, seed=0).top(10_000)
     assert len(links) == sum(30 * 40 - len(G.edges) for G in layers)
     assert all((u < 30) != (v < 30) for u, v, *_ in links)
+
+
+def test_each_large_layer_corrects_the_shared_learner():
+    """One layer links equal colours and the other unequal ones."""
+    rng = np.random.default_rng(0)
+    is_same = np.equal.outer(*[np.arange(N) % 2] * 2)
+    layers = [
+        nx.from_numpy_array(np.triu(is_wanted & (rng.random((N, N)) < 0.03), 1))
+        for is_wanted in (is_same, ~is_same)
+    ]
+    network = nxm.MultilayerGraph(layers, nodes={v: {"colour": f"c{v % 2}"} for v in range(N)})
+    for G in layers:
+        G.graph["two_mode"] = False
+    models = nxm.fit_link_models(network, attributes=["colour"], seed=0)
+    first, second = (model._by_pairs["non-edge"].learner.slopes for model in models.values())
+    same_value = models[0]._features.names.index("'colour': same value")
+    assert first[same_value] > second[same_value]
+
+
+def test_a_model_for_new_pairs_favours_less_studied_nodes(tmp_path):
+    hubs = {"first": nx.barabasi_albert_graph(300, 4, seed=0), "second": unrelated(1, 0)[0]}
+    usual, later = (nxm.fit_link_model(hubs, "first", new=new, seed=0) for new in (False, True))
+    links = later.top(300)
+    assert not any(hubs["second"].has_edge(u, v) for u, v, _ in links)
+
+    def spread(model):
+        """How much likelier a pair of hubs is than a pair of late arrivals."""
+        early = model.matrix(range(10), range(10, 20))
+        late = model.matrix(range(280, 290), range(290, 300))
+        return early.mean() / late.mean()
+
+    assert spread(later) < 0.6 * spread(usual)
+    later.save(tmp_path / "model")
+    assert nxm.load_link_model(tmp_path / "model").top(300) == links
+
+
+@pytest.mark.parametrize("is_for_new", [False, True])
+def test_a_pair_has_one_probability_however_it_is_asked_for(is_for_new):
+    model = nxm.fit_link_model(M, "work", new=is_for_new, seed=0)
+    links = model.top(20, new=True, among=range(100))
+    pairs = [link[:2] for link in links]
+    assert list(model.predict(pairs)) == links
+    assert model.expected_hits(pairs) == pytest.approx(sum(p for *_, p in links))
+    log_odds = sum(model.explain(*pairs[0]).column("contribution").values())
+    assert 1 / (1 + np.exp(-log_odds)) == pytest.approx(links[0][2])
+    with pytest.raises(AttributeError):
+        model.missing_share = 0.5
+
+
+def test_another_network_needs_every_layer_under_its_own_name():
+    first = village(0) | {"visitcome": unrelated(1, 3)[0]}
+    model = nxm.fit_link_model(first, "asked", seed=0)
+    second = village(1) | {"visit_come": unrelated(1, 4)[0]}
+    with pytest.raises(nxm.LayerNotFound, match="did you mean 'visit_come'"):
+        model.on(second)
+    with pytest.raises(nxm.LayerNotFound, match="no layer 'visitcome'"):
+        model.on(village(1))
+    with pytest.raises(nxm.LayerNotFound, match="did you mean 'visit_come'"):
+        nxm.fit_link_model(first, "asked", learn_from=[second])
+
+
+def test_all_layers_take_what_one_does(models):
+    again = models.on(dict(reversed(M.items())) | {"thin": sample(WHOLE, 0.01, 3)})
+    assert [link[:3] for link in again.top(5)] == [link[:3] for link in models.top(5)]
+    target = village(0)
+    truth = target.pop("asked")
+    learned = nxm.fit_link_models(target, ["kin", "asked"], learn_from=[village(1)], seed=0)
+    assert judged(learned["asked"], truth, average_precision_score)[0] > 0.65
+    few = [
+        nx.Graph((u, v) for u in range(4) for v in range(4, 14) if (u + v + k) % 3) for k in (0, 1)
+    ]
+    links = nxm.fit_link_models(few, between=(range(4), range(4, 14)), seed=0).top(1000)
+    assert all((u < 4) != (v < 4) for u, v, *_ in links)

@@ -50,7 +50,7 @@ def _with_empty_layer(
     return emptied(tensor, [own.layer]), own.layer, own.recipe
 
 
-def _with_next_slice(own: LayerContext, other: Any, _: Hashable, missing: Missing) -> Arranged:
+def _with_next_slice(own: LayerContext, other: Any, weight: Hashable, missing: Missing) -> Arranged:
     name = own.tensor.layers[own.layer]
     attributes = list(own.tensor.nodes.attributes) or None
     first_wave: Any = own.tensor.layers[: own.recipe.n_relations]

@@ -46,7 +46,8 @@ def stand_ins_for(target: LayerPairs) -> list[LayerPairs]:
     tensor = target.tensor
     if np.count_nonzero(tensor.layer_sizes()) < 2:
         return []
-    known = (Candidates.of(tensor, layer).pairs for layer in range(tensor.n_layers))
+    unions = {each.layer for each in all_derived(tensor) if each.kind == "union"}  # parts tell all
+    known = (Candidates.of(tensor, k).pairs for k in range(tensor.n_layers) if k not in unions)
     usable = sorted(filter(can_teach, known), key=lambda pairs: pairs.n_edges)
     usable = [pairs for pairs in usable if pairs.directed == target.directed] or usable
     ranks = (np.arange(_MOST_STAND_INS) + 0.5) / _MOST_STAND_INS * len(usable)
