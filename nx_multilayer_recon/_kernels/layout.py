@@ -226,3 +226,25 @@ class TypedSteps(NamedTuple):
 class RuleScratch(NamedTuple):
     reached: np.ndarray  # N + 1 nodes
     chances: np.ndarray  # (N, 2), all 0 between calls
+
+
+class Totals(NamedTuple):
+    """Each community's degrees in each layer: a dense table, or a hash table if it has `keys`."""
+
+    sums: np.ndarray
+    keys: np.ndarray  # 1 + community * n_layers + layer, and 0 in a free slot
+    n_layers: int
+
+
+class Moving(NamedTuple):
+    """The state of the Louvain method while it moves nodes."""
+
+    community: np.ndarray
+    size: np.ndarray  # of each community
+    within: np.ndarray  # each node's part, if only that may be refined
+    queue: np.ndarray  # a ring of the nodes to visit
+    is_queued: np.ndarray
+    unused: np.ndarray  # a stack of the empty communities
+    counters: np.ndarray  # the queue's head, its length, and the height of the stack
+    weight_to: np.ndarray  # scratch, by community
+    met: np.ndarray  # scratch

@@ -62,6 +62,18 @@ EXEMPTIONS = [
         "Plain matrices hold nothing but edges.",
     ),
     Exemption(
+        ["to_pandas_edgelist", "from_pandas_edgelist"],
+        ["design"],
+        "The frame of a network without times, sides or holes has only its edges.",
+        kinds=("attributes",),
+    ),
+    Exemption(
+        ["to_pandas_edgelist", "from_pandas_edgelist"],
+        ["undeclared sides"],
+        "Without declared sides the frame has only the edges, and so no isolated node.",
+        fields=("nodes",),
+    ),
+    Exemption(
         ["simhash", "simhash_similarity"],
         ["inside holes", "several at once"],
         "They take single graphs, which have no holes.",
