@@ -74,6 +74,11 @@ class Candidates:
         return ends[:, ~self.pairs.mask.hides(*ends)]
 
     @property
+    def n_known(self) -> int:
+        """The number of edges that were known before any test."""
+        return self.pairs.n_edges - int(self.found.hides(*self.pairs.edges).sum())
+
+    @property
     def is_screened(self) -> bool:
         """Whether tests can tell the missing share, for which some edges must have been known."""
         n_found, n_absent = (

@@ -17,6 +17,7 @@ from .._utils.parallel import check_n_jobs
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
+from .calibration import Share
 from .candidates import Candidates
 from .features import NetworkView
 from .gaps import FEWEST_EDGES, Gap, can_teach, whole_layers
@@ -125,7 +126,7 @@ def fit_link_model(
     """
     check_n_jobs(n_jobs)
     require_both(found, absent)
-    share = None if missing_share is None else proportion("missing_share", missing_share)
+    share = _stated(missing_share)
     tensor = to_tensor(M, weight, missing, attributes, layer=layer)
     others: list[LayerPairs] = []
     if learn_from is not None:
@@ -142,8 +143,14 @@ def fit_link_model(
     return train_models(gaps, network, candidates, share, weight, n_jobs, progress)[position]
 
 
+def _stated(missing_share: float | None) -> Share | None:
+    if missing_share is None:
+        return None
+    return Share(proportion("missing_share", missing_share), error=0.0, bound=1.0)
+
+
 def _gaps_of(
-    candidates: Candidates, others: list[LayerPairs], kind: Kind, share: float | None, seed: int
+    candidates: Candidates, others: list[LayerPairs], kind: Kind, share: Share | None, seed: int
 ) -> list[Gap]:
     """Choose what to learn from: the layer's own edges, other networks or layers, or nothing."""
     pairs = candidates.pairs
@@ -153,7 +160,7 @@ def _gaps_of(
         return [whole_layers.gap_in_other_networks(pairs, others, seed)]
     if not pairs.n_edges and (stand_ins := whole_layers.stand_ins_for(pairs)):
         return [whole_layers.gap_in_stand_ins(pairs, stand_ins, seed)]
-    return gaps_without_examples(candidates, kind, share, seed)
+    return gaps_without_examples(candidates, kind, share.value if share else None, seed)
 
 
 def fit_link_models(
@@ -193,7 +200,9 @@ def fit_link_models(
     found, absent : iterable of (u, v, layer), optional
         The results of all your tests so far: the pairs that proved to be links, which may or may
         not be in `M`, and those that did not. The model learns from them, estimates the missing
-        share, and lists them no more. Pass ``found=[]`` if no test has succeeded yet.
+        share, and lists them no more. Pass ``found=[]`` if no test has succeeded yet. A layer with
+        ten results or more gets a share of its own, unless it has very few edges. Results in a
+        layer that is not among `layers` only add their links to the network.
     new : bool
         Plan a later screen: list only pairs that no layer links, and take the missing links to lie
         between less studied nodes than the known ones, as later findings tend to.
@@ -231,7 +240,7 @@ def fit_link_models(
     """
     check_n_jobs(n_jobs)
     require_both(found, absent)
-    share = None if missing_share is None else proportion("missing_share", missing_share)
+    share = _stated(missing_share)
     tensor = to_tensor(M, weight, missing, attributes)
     names = tensor.layers if layers is None else one_or_many(layers, tensor.layers)
     if not names:
@@ -253,7 +262,7 @@ def fit_link_models(
     results = {k: (hits.get(name), misses.get(name)) for k, name in enumerate(tensor.layers)}
     candidates = screened_candidates(tensor, results)
 
-    # The layers that can share their examples come first, and set the missing share for all.
+    # The layers that can share their examples come first, and lend their missing share.
     kind = NEW_PAIRS if new else MISSING_LINKS
     gap_seed, final_seed, *own_seeds = child_seeds(root_seed(seed), 2 + tensor.n_layers)
     together = [layer for layer in wanted if not (others or candidates[layer].unknown)]
@@ -264,7 +273,7 @@ def fit_link_models(
         if gaps := gaps_of_layers(network, candidates, together, kind, gap_seed):
             models = train_models(gaps, network, candidates, share, weight, n_jobs, progress)
     for layer in sorted(set(wanted) - models.keys()):
-        shares = (model.missing_share for model in models.values() if model._kind.has_share)
+        shares = (model._share for model in models.values() if model._kind.has_share)
         share = next(shares, share)
         own = candidates[layer]
         gaps = _gaps_of(own, others.get(tensor.layers[layer], []), kind, share, own_seeds[layer])

@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from .._data.conversion import to_tensor
 from .._data.layers import layer_position
 from .._data.two_mode import with_sides
@@ -36,8 +38,16 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
 
     @property
     def missing_share(self) -> float:
-        """The share of every layer's links that was missing before any test."""
-        return min(model.missing_share for model in self._models.values())
+        """The share of all layers' links that was missing before any test. Empty ones aside.
+
+        A layer with results enough has a share of its own: see its `LinkModel.missing_share`.
+        """
+        models = [model for model in self._models.values() if model.missing_share < 1]
+        shares = np.array([model.missing_share for model in models])
+        n_known = np.array([model._candidates.n_known for model in models])
+        if not n_known.any() or not np.ptp(shares):
+            return float(shares.min(initial=1))
+        return float(np.average(shares, weights=n_known / (1 - shares)))
 
     @property
     def n_tested(self) -> int:
@@ -121,7 +131,7 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
     def links_left(self, level: float = 0.9) -> tuple[float, int, int]:
         """Return how many links all layers still lack, as (expected, low, high).
 
-        The layers have one missing share, so they err together and their intervals add up.
+        The layers are fitted together, so they err together and their intervals add up.
 
         Parameters
         ----------
@@ -172,7 +182,7 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
     def __repr__(self) -> str:
         first = min(self._models.values(), key=lambda model: model.missing_share)
         share = f"{percent(self.missing_share)} of their links"
-        if self.n_tested:
+        if any(model._candidates.is_screened for model in self._models.values()):
             share += f" were missing, by {counted(self.n_tested, 'test')}"
         else:
             share += " taken as missing"

@@ -1,7 +1,6 @@
 """The one way from gaps to link models: learn a score, settle the missing share, and calibrate."""
 
 import math
-import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -22,7 +21,6 @@ from .calibration import (
     Share,
     Tally,
     after_results,
-    estimated_share,
     fit_curve,
     log_odds_of,
     missing_share_bound,
@@ -34,20 +32,27 @@ from .calibration import (
 )
 from .candidates import Candidates
 from .features import Features, LayerContext, NetworkView, Recipe, by_reason
-from .gaps.gap import USUAL_MISSING_SHARE, Gap
+from .gaps.gap import FEWEST_EDGES, USUAL_MISSING_SHARE, Gap
 from .gaps.one_layer import pairs_by_kind
 from .gaps.rounds import examples_of, round_tables
 from .gaps.tested import outcomes_of
 from .learner import Examples, Learner
+from .missing_share import lent, share_from_tests, share_without_tests, with_room_for_found
 from .model import LinkModel
 from .pooling import partially_pooled
 
-_SLACK = 0.1  # the bound on the share is an estimate too
+_FEWEST_TESTS = 10  # from which a layer gets a missing share of its own
 # How much steeper the curve is for the final learner, which averages its bags and sees all edges,
 # than for one bag in a fold. Scores that tell nothing have a flat curve, which stays so.
 _SHARPENING = 1.05
 _GUESSED_LEVEL_ERROR = 1.0  # of a total that nothing was learned about
 _PRIOR_LEVEL_ERROR = 0.3  # of the logarithm of a whole layer's size, worth one example
+
+
+class _Scored(NamedTuple):
+    examples: Examples
+    scores: np.ndarray
+    outcome: np.ndarray
 
 
 class _Learned(NamedTuple):
@@ -58,13 +63,14 @@ class _Learned(NamedTuple):
     scores: np.ndarray | None = None  # out of fold
     outcome: np.ndarray | None = None
     tallies: Sequence[Tally] = ()  # of the rounds, and then of any blind ones
+    own_tallies: Mapping[int, Sequence[Tally]] = {}  # by layer, if it has results enough
 
 
 def train_models(
     gaps: Sequence[Gap],
     network: NetworkView,
     candidates: Mapping[int, Candidates],
-    stated_share: float | None,
+    given_share: Share | None,
     weight: Hashable,
     n_jobs: int | None,
     progress: bool | None,
@@ -81,20 +87,21 @@ def train_models(
             if own := _learn(gap, features_of, candidates, seed, n_jobs, progress):
                 learned.append(own)
 
-        # 2. All layers have one missing share: stated, assumed, or estimated from tests.
-        share = _settled_share(learned, stated_share)
+        # 2. Settle the missing share: one for all layers, but for those whose tests tell their own.
+        common, own_shares = _settled_shares(learned, given_share)
 
         # 3. Turn the scores into probabilities.
         models: dict[int, LinkModel] = {}
         for own in learned:
-            for layer, calibrated in _calibrate(own, candidates, share).items():
+            for layer, calibrated in _calibrate(own, candidates, common, own_shares).items():
                 if layer not in models:
+                    share = own_shares.get(layer, common)
                     models[layer] = LinkModel(
                         _context=_context_of(own, layer),
                         _candidates=candidates[layer],
                         _kind=own.gap.kind,
                         _by_pairs={},
-                        _share=share,
+                        _share=with_room_for_found(share, candidates[layer]),
                         _importance=_by_reason(own, layer),
                         _weight=weight,
                         _n_jobs=n_jobs,
@@ -136,50 +143,76 @@ def _learn(
         learners = {layer: (learner, importance)}
 
     outcome = np.where(examples.is_edge, KNOWN, UNTESTED)
-    blind_tallies = []
-    if gap.blind_rounds:
-        outcome = outcomes_of(gap.rounds, candidates)
-        blind_tallies.append(_blind_tally(gap, learners, candidates, n_jobs, progress))
-    tallies = [tallied(scores, outcome, examples.sample_weight, gap.deleted_share), *blind_tallies]
     examples = replace(examples, columns=examples.columns[:0].copy())
-    return _Learned(gap, features, learners, examples, scores, outcome, tallies)
+    if not gap.blind_rounds:
+        tally = tallied(scores, outcome, examples.sample_weight, gap.deleted_share)
+        return _Learned(gap, features, learners, examples, scores, outcome, [tally])
+    seen = _Scored(examples, scores, outcomes_of(gap.rounds, candidates))
+    blind = _blind_examples(gap, learners, candidates, n_jobs, progress)
+    tallies = _tallies(gap, seen, blind)
+    return _Learned(
+        gap, features, learners, *seen, tallies, _own_tallies(gap, seen, blind, candidates)
+    )
 
 
-def _blind_tally(
+def _blind_examples(
     gap: Gap,
     learners: Mapping[int, tuple[Learner, np.ndarray]],
     candidates: Mapping[int, Candidates],
     n_jobs: int | None,
     progress: bool | None,
-) -> Tally:
+) -> _Scored:
     examples = examples_of(gap.networks, gap.blind_rounds, n_jobs, progress)
     scores = np.zeros(len(examples.key))
     for group in np.unique(examples.group).tolist():
         learner, _ = learners.get(group, learners[gap.layers[0]])
         rows = examples.group == group
         scores[rows] = learner.scores(examples.columns[:, rows])
-    outcome = outcomes_of(gap.blind_rounds, candidates)
-    tally = tallied(scores, outcome, examples.sample_weight, gap.deleted_share)
-    return where_most_were_tested(tally)
+    return _Scored(examples, scores, outcomes_of(gap.blind_rounds, candidates))
 
 
-def _settled_share(learned: Sequence[_Learned], stated: float | None) -> Share:
+def _tallies(gap: Gap, seen: _Scored, blind: _Scored, group: int | None = None) -> list[Tally]:
+    """Tally the examples of both kinds of round: all, or those of one group."""
+    tallies = []
+    for examples, scores, outcome in (seen, blind):
+        rows = slice(None) if group is None else examples.group == group
+        weight = examples.sample_weight[rows]
+        tallies.append(tallied(scores[rows], outcome[rows], weight, gap.deleted_share))
+    return [tallies[0], where_most_were_tested(tallies[1])]
+
+
+def _own_tallies(
+    gap: Gap, seen: _Scored, blind: _Scored, candidates: Mapping[int, Candidates]
+) -> dict[int, list[Tally]]:
+    """Tally each layer that has results enough without the other layers or networks that taught."""
+    found = {}
+    for layer in gap.layers:
+        group = layer if gap.is_pooled else 0
+        n_tests = sum(candidates[layer].observed_results(each).shape[1] for each in (True, False))
+        is_edge = (each.examples.is_edge[each.examples.group == group] for each in (seen, blind))
+        if n_tests >= _FEWEST_TESTS and min(map(np.count_nonzero, is_edge)) >= FEWEST_EDGES:
+            found[layer] = _tallies(gap, seen, blind, group)
+    return found
+
+
+def _settled_shares(
+    learned: Sequence[_Learned], given: Share | None
+) -> tuple[Share, dict[int, Share]]:
+    """Return the share that the layers have in common, and by layer those that are their own."""
     if not learned[0].gap.kind.has_share:
-        return Share(1.0, 0.0, 1.0)
+        return Share(1.0, 0.0, 1.0), {}
     bound = min((_share_bound(own) for own in learned if own.gap.deleted_share), default=1.0)
     screens = [own for own in learned if own.gap.blind_rounds]
-    if screens:
-        return _share_from_tests(screens, stated or USUAL_MISSING_SHARE, bound)
-    if stated is None:
-        return Share(min(USUAL_MISSING_SHARE, bound), math.inf, bound)
-    if stated > bound + _SLACK:
-        warnings.warn(
-            f"with missing_share={stated:g}, the probabilities may be too high: if links are "
-            f"missing at random, the likeliest pairs suggest a share of about {bound:.2f} or "
-            "less. More can be missing if they differ from the known ones",
-            stacklevel=5,
-        )
-    return Share(stated, 0.0, bound)
+    if not screens:
+        return share_without_tests(given, bound), {}
+    guess = given.value if given else USUAL_MISSING_SHARE
+    own_shares = {
+        layer: share_from_tests([tallies], guess, bound)
+        for own in screens
+        for layer, tallies in own.own_tallies.items()
+    }
+    common = share_from_tests([own.tallies for own in screens], guess, bound)
+    return lent(common, own_shares), own_shares
 
 
 def _share_bound(own: _Learned) -> float:
@@ -187,35 +220,27 @@ def _share_bound(own: _Learned) -> float:
     # A found edge is no known one, and as a non-edge it would have been in every round.
     scale = np.where(own.outcome == FOUND, 1 / own.gap.deleted_share, 1)
     weight = own.examples.sample_weight * scale
-    return missing_share_bound(own.scores, np.asarray(own.outcome == KNOWN), weight, own.gap.deleted_share)
-
-
-def _share_from_tests(screens: Sequence[_Learned], guess: float, bound: float) -> Share:
-    """Take the middle of two estimates that err in opposite ways.
-
-    Pairs were tested because of the known edges near them. So with the found edges in the features,
-    known edges look likelier than missing links do, and the share comes out too low. Without them,
-    the tested pairs were chosen by more than their score shows, and it comes out too high.
-    """
-    found = np.array([[estimated_share(tally, guess) for tally in own.tallies] for own in screens])
-    precision = found[:, :, 1] ** -2
-    low, high = np.average(found[:, :, 0], axis=0, weights=precision)
-    share = float(low + high) / 2
-    sampling_variance = np.mean(1 / precision.sum(axis=0))
-    half_gap = (high - low) / 2 / (share * (1 - share))  # in log-odds
-    # The truth is taken to lie anywhere between the two, and a uniform error has this variance.
-    return Share(share, math.sqrt(sampling_variance + half_gap**2 / 3), max(bound, share))
+    return missing_share_bound(
+        own.scores, np.asarray(own.outcome == KNOWN), weight, own.gap.deleted_share
+    )
 
 
 def _calibrate(
-    own: _Learned, candidates: Mapping[int, Candidates], share: Share
+    own: _Learned,
+    candidates: Mapping[int, Candidates],
+    common: Share,
+    own_shares: Mapping[int, Share],
 ) -> dict[int, Calibrated]:
     gap = own.gap
-    curve = STRAIGHT
+    common_curve = STRAIGHT
     if gap.rounds:
-        curve = fit_curve(own.tallies[0], share.value if gap.deleted_share else 0)
+        common_curve = fit_curve(own.tallies[0], common.value if gap.deleted_share else 0)
     found = {}
     for layer, (learner, _) in own.learners.items():
+        share = own_shares.get(layer, common)
+        curve = common_curve
+        if layer in own.own_tallies:
+            curve = fit_curve(own.own_tallies[layer][0], share.value)
         error = _level_error(own, curve, layer)
         if gap.blind_rounds:  # a link's odds are in proportion to the share, which is an estimate
             error = math.hypot(error, share.error)

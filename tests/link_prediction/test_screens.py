@@ -148,3 +148,42 @@ def test_a_node_without_edges_gets_a_word_on_what_was_assumed():
         with pytest.warns(UserWarning, match=r"no edge at 'new drug'.*unobserved\(touching="):
             ask()
     assert "touching=" in model.explain("new drug", 0).caption
+
+
+def test_a_layer_with_results_enough_gets_a_share_of_its_own():
+    complete = nx.random_geometric_graph(200, 0.14, seed=1)
+    network = {"work": M["work"], "complete": complete, "untested": M["lunch"]}
+    first = nxm.fit_link_models(network, seed=0)
+    work = results_of([(u, v, "work") for u, v, _ in first["work"].top(150)])
+    misses = [(u, v, "complete") for u, v, _ in first["complete"].top(150)]
+    models = nxm.fit_link_models(
+        network, found=work["found"], absent=work["absent"] + misses, seed=0
+    )
+    assert models["work"].missing_share == pytest.approx(0.6, abs=0.1)
+    assert models["complete"].missing_share < 0.03
+    assert 0.1 < models.missing_share < 0.5
+    links = models["work"].top(100)
+    real = len(results_of(links)["found"])
+    assert models["work"].expected_hits(links) == pytest.approx(real, rel=0.2)
+    # The third layer may be like either of the two.
+    _, _, most = models["untested"].links_left()
+    assert most > len(WHOLE.edges) - len(M["lunch"].edges)
+
+
+def test_other_networks_do_not_water_down_the_results():
+    thin = M | {"work": nx.Graph(list(WHOLE.edges)[::100])}
+    options = {"learn_from": [M], "seed": 0}
+    tested = results_of(nxm.fit_link_model(thin, "work", **options).top(80))
+    model = nxm.fit_link_model(thin, "work", **tested, **options)
+    assert model.missing_share == pytest.approx(0.99, abs=0.04)
+
+
+def test_a_default_share_stays_a_default_in_a_layer_that_borrows_it():
+    models = nxm.fit_link_models(M, learn_from=[dict(M)], seed=0)
+    assert [model.links_left()[1] for model in models.values()] == [0, 0]
+
+
+def test_the_share_is_no_less_than_that_of_the_found_links():
+    edges = list(nx.complete_graph(9).edges)
+    model = nxm.fit_link_model({"work": nx.Graph(edges[:18])}, "work", found=edges[18:], seed=0)
+    assert model.missing_share == 0.5

@@ -75,7 +75,7 @@ def test_other_files_get_a_clear_error(saved, tmp_path):
         for end in ("trees/feature", "slopes")
     )
     for content, cause in [
-        (rewritten(saved[1], header={"version": 3}), "format 3.*upgrade"),
+        (rewritten(saved[1], header={"version": 99}), "format 99.*upgrade"),
         (rewritten(saved[1], **{"entries/target": lambda x: x + 99}), "damaged"),
         (rewritten(saved[1], **{trees: lambda x: x + 999}), "damaged"),
         (rewritten(saved[1], **{slopes: lambda x: x * np.nan}), "damaged"),
