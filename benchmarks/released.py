@@ -1,4 +1,4 @@
-"""Runs a benchmark under the released version 0.2.0, in a virtual environment of its own."""
+"""Runs a benchmark under a released version, in a virtual environment of its own."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-ROOT, RELEASE = Path(__file__).parents[1], "5a6e9b6"
+ROOT = Path(__file__).parents[1]
 _SAME_IN_BOTH = "networkx", "numba", "numpy", "scikit-learn", "scipy"
 _CALL = """
 import pickle, sys
@@ -24,13 +24,13 @@ pickle.dump(function(*arguments), sys.stdout.buffer)
 
 
 @cache
-def released_python() -> str:
-    """Install 0.2.0 from git's history, beside the versions of the libraries that run here."""
-    home = Path(os.environ.get("NXM_RELEASED", ROOT / ".venv-released"))
+def released_python(commit: str = "5a6e9b6") -> str:
+    """Install a commit, by default 0.2.0, beside the versions of the libraries that run here."""
+    home = Path(os.environ.get("NXM_RELEASED", ROOT / ".venv-released")) / commit
     python = home / "bin" / "python"
     if not (home / "bin" / "nx-multilayer").exists():
         venv.create(home, with_pip=True)
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
         with (
             tempfile.TemporaryDirectory() as folder,
             tarfile.open(None, "r", io.BytesIO(archive)) as files,
