@@ -7,6 +7,7 @@ NetworkX graphs, igraph graphs or SciPy sparse arrays; or an (L, N, N) NumPy arr
 from . import datasets
 from ._data.unobserved import Unobserved, unobserved
 from ._utils.display import Table
+from .communities import multilayer_modularity
 from .dependence import (
     DependenceTest,
     DependenceVerdict,
@@ -220,6 +221,7 @@ __all__ = [
     "load_link_model",
     "load_weight_model",
     "map_link_prediction",
+    "multilayer_modularity",
     "multiplex_adamic_adar_index",
     "multiplex_pagerank",
     "nntuck_link_prediction",
