@@ -13,7 +13,7 @@ from .calibration import Share
 # ``python -m benchmarks.links intervals`` checks the coverage that these give.
 AT_A_NODE = 0.02  # the correlation of two pairs' outcomes, if they meet at a node
 AT_AN_UNKNOWN_NODE = 0.3  # and if nothing of that node was observed in the layer
-OF_A_LIST = 0.27  # the standard deviation, about a mean of 0, of the log-odds of a list's hit rate
+OF_A_LIST = 0.27  # the standard deviation, beyond chance, of the log-odds of a list's hit rate
 
 
 class Outcomes(NamedTuple):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from .._data.conversion import attribute_columns, to_tensor
+from .._data.attributes import attribute_columns
+from .._data.conversion import to_tensor
 from .._data.layers import empty_graph, layer_position
 from .._data.mask import Mask
 from .._data.nodes import NodeTable

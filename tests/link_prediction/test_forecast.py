@@ -4,6 +4,8 @@ import pytest
 
 import nx_multilayer_recon as nxm
 
+from .test_model import sample
+
 
 def drifting(n_slices, seed=0, n=60, n_edges=150, kept=0.7):
     """Each slice keeps most edges of the last one, and draws the rest anew."""
@@ -91,3 +93,11 @@ def test_an_evaluation_shows_only_the_slices_that_came_before():
 def test_a_forecast_from_two_waves_has_the_right_total():
     waves = drifting(2, n=150, n_edges=600)
     assert nxm.fit_forecast(waves, seed=0).links_left()[0] == pytest.approx(600, rel=0.1)
+
+
+def test_a_longer_history_than_was_learned_from_does_not_raise_the_total():
+    """Two waves show more of the lasting ties than the one wave that the model learned from."""
+    lasting = nx.random_geometric_graph(200, 0.14, seed=0)
+    waves = [sample(lasting, 0.3, seed) for seed in range(2)]
+    total = nxm.fit_forecast(waves, seed=0).links_left()[0]
+    assert total == pytest.approx(0.3 * len(lasting.edges), rel=0.1)

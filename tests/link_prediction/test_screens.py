@@ -42,6 +42,14 @@ def test_results_tell_the_share_and_the_links_left(model, results):
     assert "by 300 tests" in repr(model)
 
 
+def test_found_edges_in_the_features_do_not_pull_the_share_down():
+    """With as many found edges as known ones, the rounds that see them say about 0.7."""
+    thin = {"work": sample(WHOLE, 0.2, 1), "noise": nx.gnm_random_graph(200, 300, 1)}
+    tested = results_of(nxm.fit_link_model(thin, "work", seed=0).top(400))
+    share = nxm.fit_link_model(thin, "work", **tested, seed=0).missing_share
+    assert share == pytest.approx(1 - len(thin["work"].edges) / len(WHOLE.edges), abs=0.06)
+
+
 def test_the_next_list_keeps_its_promise(model):
     links = model.top(200)
     assert model.expected_hits(links) == pytest.approx(len(results_of(links)["found"]), rel=0.15)

@@ -217,6 +217,8 @@ def test_a_model_for_new_pairs_favours_less_studied_nodes(tmp_path):
         return early.mean() / late.mean()
 
     assert spread(later) < 0.6 * spread(usual)
+    together = [nxm.fit_link_models(hubs, new=new, seed=0)["first"] for new in (False, True)]
+    assert spread(together[1]) < 0.6 * spread(together[0])
     later.save(tmp_path / "model")
     assert nxm.load_link_model(tmp_path / "model").top(300) == links
 
