@@ -7,7 +7,7 @@ NetworkX graphs, igraph graphs or SciPy sparse arrays; or an (L, N, N) NumPy arr
 from . import datasets
 from ._data.unobserved import Unobserved, unobserved
 from ._utils.display import Table
-from .communities import multilayer_modularity
+from .communities import Communities, find_communities, multilayer_modularity
 from .dependence import (
     DependenceTest,
     DependenceVerdict,
@@ -137,6 +137,7 @@ from .weights import (
 __version__ = "0.3.0"
 
 __all__ = [
+    "Communities",
     "Comparison",
     "Consensus",
     "ConvergenceWarning",
@@ -200,6 +201,7 @@ __all__ = [
     "draw_similarity",
     "draw_weights",
     "evaluate_link_prediction",
+    "find_communities",
     "fit_forecast",
     "fit_link_model",
     "fit_link_models",

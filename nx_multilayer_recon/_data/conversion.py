@@ -1,6 +1,6 @@
 """The one conversion: any form of a network to a validated tensor."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -9,13 +9,13 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from .._utils.checks import listing, one_or_many, suggestion
 from ..exceptions import InputError
-from ..graph import MultilayerGraph, Network, layers_of, with_graphs_only
+from ..graph import MultilayerGraph, Network, layers_of
+from .attributes import attribute_columns
 from .direction import DirectedLayers, layer_directions
 from .layers import array_to_networkx, as_sparse, named_layers, symmetric_part
 from .mask import Mask, per_layer
-from .nodes import NodeTable, is_blank
+from .nodes import NodeTable
 from .tensor import Tensor, as_seen_by, from_matrices
 from .two_mode import sides_of
 from .unobserved import Missing, masks_of, warn_of_hidden_ties
@@ -108,59 +108,6 @@ def adjacency_matrices(
     own_nodes = {name: _nodes_of(layer) for name, layer in layers.items()}
     members = {name: at(own) for name, own in own_nodes.items() if at and len(own) < len(nodes)}
     return Adjacency(matrices, nodes, tuple(layers), is_directed, seen_by, members)
-
-
-def attribute_columns(
-    M: Network, labels: Sequence[Hashable], names: Any, layer: Hashable = None
-) -> dict[Hashable, list[Any]]:
-    """Return the named attributes of these nodes as they hold in a layer, with None for a blank."""
-    if names is None:
-        return {}
-    network = with_graphs_only(M)
-    graphs = network.layers
-    known = network.node_attributes(layer if layer in graphs else None)
-    holders = chain(network._declared.values(), *(G.nodes.values() for G in graphs.values()))
-    present = dict.fromkeys(chain.from_iterable(holders))
-    columns = {}
-    for name in one_or_many(names, present):
-        if not isinstance(name, Hashable) or name not in present:
-            raise InputError(f"no node has the attribute {name!r:.80}{suggestion(name, present)}")
-        _require_one_value(graphs, known, name, layer)
-        columns[name] = [_plain(known.get(node, {}).get(name), name) for node in labels]
-    return columns
-
-
-def _require_one_value(
-    graphs: Mapping[Hashable, nx.Graph],
-    known: Mapping[Hashable, Mapping[Any, Any]],
-    name: Hashable,
-    layer: Hashable,
-) -> None:
-    """Refuse an attribute that changes between layers, unless `layer` has values of its own."""
-    if layer in graphs and any(name in own for own in graphs[layer].nodes.values()):
-        return
-    for node in (node for node, attributes in known.items() if name not in attributes):
-        values = {
-            other: G.nodes[node][name]
-            for other, G in graphs.items()
-            if node in G and not is_blank(G.nodes[node].get(name))
-        }
-        if values:
-            raise InputError(
-                f"the attribute {name!r} of node {node!r} differs between the layers "
-                f"{listing(values)}, so it is unclear which value holds here. Set the values that "
-                "you mean with nxm.MultilayerGraph(M, nodes=M.node_attributes(layer))"
-            )
-
-
-def _plain(value: Any, name: Hashable) -> Any:
-    """Return an attribute's value, or None for any kind of blank."""
-    if not isinstance(value, Hashable):
-        raise InputError(
-            f"the attribute {name!r} must hold numbers or categories, not {value!r:.60}"
-        )
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if is_blank(value) else value
 
 
 def _nodes_of(layer: Any) -> Collection[Hashable]:

@@ -69,13 +69,17 @@ def moved(
     rng: np.random.Generator,
     community: np.ndarray,
     within: np.ndarray = _NO_PARTS,
+    may_found: bool = True,
 ) -> np.ndarray:
-    """Return the communities after moving nodes in a random order, until none gains."""
+    """Return the communities after moving nodes in a random order, until none gains.
+
+    If a node `may_found` a community, it leaves for a new one where it would lose by any other.
+    """
     from .._kernels.louvain import move_nodes
 
     n = len(community)
     size = np.bincount(community, minlength=n).astype(np.uint32)
-    empty = np.flatnonzero(size == 0)
+    empty = np.flatnonzero((size == 0) & may_found)
     unused = np.zeros(n + 1, np.uint32)
     unused[: len(empty)] = empty
     state = Moving(

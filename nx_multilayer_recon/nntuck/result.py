@@ -1,7 +1,6 @@
 """A fitted NNTuck model, and the ways to read it."""
 
 import math
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,16 +8,16 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from .._data.conversion import attribute_columns
+from .._data.attributes import table_by_attribute
 from .._data.layers import array_to_networkx
-from .._data.nodes import MISSING_MARKS, Link
+from .._data.nodes import Link
 from .._data.query import EdgeBunch, Links, Query
 from .._data.tensor import Tensor
 from .._data.two_mode import impossible_pairs
 from .._engine import Factors, Model, Solution, best_of, imputed, sample_layers
 from .._utils.arrays import shares
 from .._utils.checks import one_of, one_or_many, whole_number
-from .._utils.display import ShownAsTable, Table, printable, unused_name
+from .._utils.display import ShownAsTable, Table, unused_name
 from .._utils.ranking import adjusted_rand_index
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
@@ -152,22 +151,8 @@ class NNTuckFit(ShownAsTable):
         >>> nxm.fit_nntuck(M, 2, seed=0).community_table(M, "club").columns
         ('community', 'Mr. Hi', 'Officer')
         """
-        (values,) = attribute_columns(M, self.nodes, [attribute]).values()
         best = self._community_numbers(direction)
-        K = self.n_communities
-        names = [value for value, _ in Counter(values).most_common() if value is not None]
-        position = {name: number for number, name in enumerate(names)}
-        column = np.array([position.get(value, len(names)) for value in values])
-        counts = np.zeros((K + 1, column.max() + 1), int)
-        np.add.at(counts, (best, column), 1)
-        is_judged = (best < K) & np.array([value not in (None, *MISSING_MARKS) for value in values])
-        agreement = adjusted_rand_index(best[is_judged], column[is_judged])
-        header = unused_name("community", position), *names, unused_name("no value", position)
-        rows = [
-            (k if k < K else "no edges", *row) for k, row in enumerate(counts.tolist()) if any(row)
-        ]
-        caption = printable(f"Communities by {attribute!r}: adjusted Rand index {agreement:.2f}")
-        return Table(header[: 1 + counts.shape[1]], rows, caption, index=1)
+        return table_by_attribute(M, self.nodes, attribute, best, self.n_communities)
 
     def layer_shares(self) -> Table:
         """Return Y with rows that sum to 1: the share of each layer that follows each pattern."""

@@ -222,6 +222,8 @@ def to_scipy_sparse_arrays(
     """
     require_no_holes(M, "sparse arrays", "to_numpy_array")
     adjacency = adjacency_matrices(M, weight)
+    if any(adjacency.masks):  # those of a masked array
+        require_no_holes(MultilayerGraph(M), "sparse arrays", "to_numpy_array")
     return dict(zip(adjacency.layers, adjacency.matrices, strict=True))
 
 

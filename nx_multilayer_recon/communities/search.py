@@ -1,0 +1,216 @@
+"""Choosing the layers' weights, the resolution and the partition from the data."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._engine.louvain import Modular, leiden, merged, moved
+from .._utils.arrays import numbered
+from .._utils.parallel import run_here
+from .._utils.ranking import adjusted_rand_index
+from .ties import Ties
+
+_LEAST_WEIGHT = 0.01  # so that a node with edges only in a layer of noise still has a place
+_MOST_REWEIGHTINGS = 5
+_SETTLED = 0.15  # the change of any layer's weight at which the alternation ends
+_LOWEST, _HIGHEST = -5 / 3, 2  # powers of 2: the resolutions that are always tried
+_MOST_DOUBLINGS = 12  # beyond those, while the highest is the best
+
+
+class Effort(NamedTuple):
+    """A small network varies more between samples than a large one, and can afford more of them."""
+
+    n_samples: int
+    n_passes: int  # of Leiden's method on each
+    step: float  # between resolutions, in powers of 2
+    n_starts: int  # for the partition itself
+
+
+class Tried(NamedTuple):
+    resolution: float
+    samples: list[np.ndarray]  # a partition of each bootstrap sample
+    stability: float  # their mean adjusted Rand index
+    cohesion: float  # their mean modularity on the whole network, at a resolution of 1
+
+
+def effort_for(ties: Ties) -> Effort:
+    n_edges = len(ties.layer)
+    if n_edges < 5000:
+        return Effort(12, 2, 1 / 3, 8)
+    if n_edges < 150_000:
+        return Effort(6, 2, 1 / 3, 3)
+    return Effort(2, 1, 2 / 3 if n_edges < 2_000_000 else 4 / 3, 1)
+
+
+def learned_weights(
+    ties: Ties, resolution: float, rng: np.random.Generator, weight: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Alternate between a partition and the layers' weights. Return the last of both.
+
+    Modularity is the likelihood of a planted partition if a layer counts by the logarithm of its
+    rate inside communities over that outside (Pamfil et al., SIAM J. Math. Data Sci. 1, 2019).
+    """
+    layer_weights = np.ones(ties.n_layers)
+    for _ in range(_MOST_REWEIGHTINGS):
+        community = leiden(ties.modular(layer_weights, weight), resolution, rng)
+        inside, expected, total = ties.within(community, weight)
+        # One more edge inside and one outside, where degrees would put them, steady a thin layer.
+        log_ratio = np.log((inside + 1) / (expected + 1))
+        log_ratio -= np.log((total - inside + 1) / (total - expected + 1))
+        if log_ratio.max() <= 0:
+            break
+        earlier = layer_weights
+        layer_weights = np.maximum(log_ratio / log_ratio.max(), _LEAST_WEIGHT)
+        if np.abs(layer_weights - earlier)[total > 0].max() < _SETTLED:
+            break
+    return layer_weights, community
+
+
+def bootstrap_samples(
+    ties: Ties, layer_weights: np.ndarray, n: int, rng: np.random.Generator
+) -> list[Modular]:
+    """Reweigh whole pairs, since layers may repeat each other (Rubin's Bayesian bootstrap)."""
+    factors = (rng.standard_exponential(ties.n_pairs) for _ in range(n))
+    return [ties.modular(layer_weights, ties.weight * own.take(ties.pair)) for own in factors]
+
+
+def resolutions_tried(
+    ties: Ties,
+    layer_weights: np.ndarray,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> list[Tried]:
+    """Partition the same bootstrap samples at rising resolutions."""
+    effort = effort_for(ties)
+    networks = bootstrap_samples(ties, layer_weights, effort.n_samples, rng)
+
+    def at(power: float, rng: np.random.Generator) -> Tried:
+        samples = [leiden(each, 2**power, rng, n_passes=effort.n_passes) for each in networks]
+        stability = np.mean([adjusted_rand_index(*two) for two in combinations(samples, 2)])
+        cohesion = np.mean([modularity(ties, layer_weights, own, 1) for own in samples[:3]])
+        return Tried(2**power, samples, float(stability), float(cohesion))
+
+    powers = effort.step * np.arange(
+        np.ceil(_LOWEST / effort.step - 1e-9), _HIGHEST / effort.step + 1e-9
+    )
+    tasks = [partial(at, *each) for each in zip(powers, rng.spawn(len(powers)), strict=True)]
+    tried = run_here(tasks, "resolutions", n_jobs, progress)
+
+    # Many small communities lie beyond the resolution limit of all those.
+    for power in powers[-1] + np.arange(1, _MOST_DOUBLINGS + 1):
+        if merits(tried).argmax() < len(tried) - 2:
+            break
+        tried.append(at(power, rng))
+    return tried
+
+
+def merits(tried: Sequence[Tried]) -> np.ndarray:
+    """Favour a partition that is stable and says much, among neighbours that are too.
+
+    Stability alone would favour one large community, and modularity alone its own resolution.
+    """
+    merit = np.array([each.stability * max(each.cohesion, 0) for each in tried])
+    smoothed = np.convolve(np.pad(merit, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")
+    return np.sqrt(merit * smoothed)
+
+
+def modularity(
+    ties: Ties, layer_weights: np.ndarray, community: np.ndarray, resolution: float
+) -> float:
+    inside, expected, total = ties.within(community) @ layer_weights
+    return float((inside - resolution * expected) / total)
+
+
+def best_partition(
+    ties: Ties,
+    layer_weights: np.ndarray,
+    resolution: float,
+    starts: Sequence[np.ndarray],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Improve each start on the whole network, and return the one of the highest modularity."""
+    network = ties.modular(layer_weights)
+    found = [leiden(network, resolution, rng, start, n_passes=2) for start in starts]
+    if len(found) > 1:
+        found.sort(key=lambda own: -modularity(ties, layer_weights, own, resolution))
+    return ties.connected(found[0])
+
+
+def with_so_many(
+    ties: Ties, layer_weights: np.ndarray, K: int, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """Return the likeliest partition into K, among those from several resolutions, and that one."""
+    network = ties.modular(layer_weights)
+    effort = effort_for(ties)
+    found = []
+    n_beyond = 0
+    for power in np.arange(_LOWEST, 60, effort.step):
+        resolution = float(2**power)
+        for _ in range(effort.n_starts):
+            community = ties.connected(leiden(network, resolution, rng, n_passes=effort.n_passes))
+            if community.max() + 1 >= K:
+                found.append((reduced_to(K, network, resolution, community, rng), resolution))
+        # Go on until even the larger communities are too many.
+        sizes = np.bincount(community)
+        n_beyond += np.count_nonzero(sizes * 4 * K >= len(community)) > K or len(sizes) > 8 * K
+        if found and (n_beyond * effort.step >= 1 or len(sizes) == len(community)):
+            break
+    return max(found, key=lambda each: _log_likelihood(ties, each[0]))
+
+
+def reduced_to(
+    K: int, network: Modular, resolution: float, community: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Keep the K largest communities, and let each other one join where it loses least."""
+    n = community.max() + 1
+    if n <= K:
+        return community
+    graph, null, n_layers = merged(network, community, n)
+    between = sparse.csr_array((graph.value, graph.column, graph.first.astype(int)), (n, n))
+    degrees = sparse.csr_array((null.value, null.column, null.first.astype(int)), (n, n_layers))
+    kept = np.argsort(-np.bincount(community), kind="stable")[:K]
+    linked = between[:, kept].tocoo()
+
+    # Only a community that has an edge to none of those may join one that it has no edge to.
+    joined = np.full(n, K - 1)
+    expected = degrees[linked.row].multiply(degrees[kept[linked.col]]).sum(axis=1).imag
+    order = np.argsort(linked.data - resolution * expected)
+    joined[linked.row[order]] = linked.col[order]  # the best comes last, and stays
+    joined[kept] = np.arange(K)
+    fewer = joined[community]
+
+    # Single nodes may then do better elsewhere, as long as the number holds.
+    present, improved = numbered(moved(network, resolution, rng, fewer, may_found=False))
+    return improved if len(present) == K else fewer
+
+
+def _log_likelihood(ties: Ties, community: np.ndarray) -> float:
+    """That of a degree-corrected planted partition, less a constant (Newman, PRE 94, 2016)."""
+    from scipy.special import rel_entr
+
+    inside, expected, total = ties.within(community)
+    outside = np.maximum(total - inside, 0)
+    return float(
+        np.sum(rel_entr(inside, expected) + rel_entr(outside, np.maximum(total - expected, 1e-9)))
+    )
+
+
+def confidence_in(community: np.ndarray, samples: Sequence[np.ndarray]) -> np.ndarray:
+    """Return the share of the samples in which each node stays with its community.
+
+    A sample's community stands for the one from which it has the most members.
+    """
+    n_stays = np.zeros(len(community))
+    K = community.max(initial=0) + 1
+    for sample in samples:
+        keys, cell = numbered(sample * K + community)
+        order = np.argsort(np.bincount(cell), kind="stable")
+        meant = np.zeros(sample.max(initial=0) + 1, int)
+        meant[keys[order] // K] = keys[order] % K  # the largest comes last, and stays
+        n_stays += meant[sample] == community
+    return n_stays / len(samples)
