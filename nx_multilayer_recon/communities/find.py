@@ -59,7 +59,7 @@ def find_communities(
     resolution : float, optional
         Above 1 it gives more and smaller communities. By default the data choose it.
     layer_weights : dict of layer to number, optional
-        How much each layer counts, with 1 for those that it leaves out. By default they are learned.
+        How much each layer counts, with 1 for any that it leaves out. By default they are learned.
     alpha : float
         The level of the test. If it finds no communities, all nodes are left in one set, unless
         you have asked for a number or a resolution.

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -84,7 +85,7 @@ class Communities(HasTable):
         nodes, community = self._partition(layer)
         order, first = grouped(community)
         labels = [self._tensor.nodes.labels[node] for node in nodes[order].tolist()]
-        return [set(labels[a:b]) for a, b in zip(first[:-1], first[1:], strict=True)]
+        return [set(labels[a:b]) for a, b in pairwise(first)]
 
     @property
     def table(self) -> Table:
@@ -149,7 +150,7 @@ class Communities(HasTable):
         -------
         Table
             A row for each community, and a column for each value, the most frequent first. Its
-            caption gives their adjusted Rand index, without the nodes that have no edge or no value.
+            caption gives their adjusted Rand index, without nodes that have no edge or no value.
         """
         nodes, community = self._partition(layer)
         K = int(self._community.max()) + 1

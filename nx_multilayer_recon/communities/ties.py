@@ -108,7 +108,7 @@ class Ties:
         """Split each community into its connected parts, which never lowers modularity."""
         from scipy.sparse.csgraph import connected_components
 
-        u, v = self.pair_ends[:, self.are_inside(community)]
+        u, v = self.pair_ends.compress(self.are_inside(community), axis=1)
         first = _starts(u, self.n_nodes).astype(np.int32)
         graph = sparse.csr_array((np.ones(len(u)), v, first), shape=(self.n_nodes,) * 2)
         return connected_components(graph, directed=False)[1].astype(int)
