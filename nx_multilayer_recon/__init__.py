@@ -26,6 +26,7 @@ from .dependence import (
 )
 from .drawing import (
     draw_calibration,
+    draw_communities,
     draw_comparison,
     draw_cores,
     draw_coverage,
@@ -186,6 +187,7 @@ __all__ = [
     "datasets",
     "describe_layers",
     "draw_calibration",
+    "draw_communities",
     "draw_comparison",
     "draw_cores",
     "draw_coverage",

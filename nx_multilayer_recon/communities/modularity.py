@@ -1,7 +1,7 @@
 """The modularity of any partition of a multilayer network."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +12,15 @@ from .._utils.arrays import numbered, positions_among, stable_order
 from .._utils.checks import non_negative, one_of
 from ..exceptions import InputError
 from ..graph import Network
+from .result import Communities
 from .ties import Ties, edges_of
-
-if TYPE_CHECKING:
-    from .result import Communities
 
 Partition = Iterable[Collection[Hashable]]
 
 
 def multilayer_modularity(
     M: Network,
-    communities: "Partition | Mapping[Hashable, Partition] | Communities",
+    communities: Partition | Mapping[Hashable, Partition] | Communities,
     *,
     resolution: float = 1,
     coupling: float = 1,
@@ -89,25 +87,33 @@ def multilayer_modularity(
     if not len(tensor.counts):
         raise InputError("the network has no edges, so it has no modularity")
 
-    given: Any = communities
-    if hasattr(given, "layer_weights"):
-        by = by or given.by
-        if given.by:
-            given = {layer: given.communities(layer) for layer in given.layers}
-        else:
-            given = given.communities()
-    if not isinstance(given, Mapping):
-        node, community = _members(tensor, given)
+    if isinstance(communities, Communities):
+        by = by or communities.by
+        communities = _numbered_sets(communities)
+    if not isinstance(communities, Mapping):
+        node, community = _members(tensor, communities)
         return modularity_of(tensor, node, None, community, resolution, 0, None)
 
     placed = [np.zeros((3, 0), int)]
-    for name, partition in given.items():
+    for name, partition in communities.items():
         node, community = _members(tensor, partition)
         layer = np.full(len(node), tensor.layer_position(name))
         placed.append(np.array([node, layer, community]))
     node, layer, community = np.hstack(placed)
     by = by or ("time" if tensor.times else "layer")
     return modularity_of(tensor, node, layer, community, resolution, coupling, by)
+
+
+def _numbered_sets(found: Communities) -> Partition | Mapping[Hashable, Partition]:
+    """Return a result's partitions, with an empty set where a layer lacks a community."""
+    if found.by is None:
+        return found.communities()
+    sets: dict[Hashable, list[set[Hashable]]] = {layer: [] for layer in found.layers}
+    for node, layer, community, _ in found.table.rows:
+        own = sets[layer]
+        own.extend(set() for _ in range(len(own), community + 1))
+        own[community].add(node)
+    return sets
 
 
 def _members(tensor: Tensor, partition: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Plots. Each draws on `ax` or on a new figure, returns the figure, and never shows it."""
 
 from .choices import draw_coverage, draw_groups
+from .communities import draw_communities
 from .curves import draw_model_selection, draw_null_distribution
 from .estimates import draw_forest, draw_weights
 from .heat_maps import draw_comparison, draw_cores, draw_layer_membership, draw_similarity
@@ -10,6 +11,7 @@ from .screens import draw_screen
 
 __all__ = [
     "draw_calibration",
+    "draw_communities",
     "draw_comparison",
     "draw_cores",
     "draw_coverage",

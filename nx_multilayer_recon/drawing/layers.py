@@ -14,10 +14,11 @@ from .._data.pairs import LayerPairs
 from .._data.tensor import Tensor
 from .._utils.checks import one_of
 from .._utils.seeds import Seed, steady_seed
+from ..communities import Communities
 from ..exceptions import InputError
 from ..graph import Network
 from . import style
-from .layout import community_numbers, named_groups, node_positions
+from .layout import community_numbers, found_numbers, named_groups, node_positions
 from .planes import Plane, add_names, draw_frame, panel_planes, stack_planes
 
 if TYPE_CHECKING:
@@ -58,9 +59,10 @@ def draw_layers(
     pos : dict of node to (x, y), function or str, optional
         Positions, a layout such as ``nx.spring_layout``, or its name, such as "spring". A layout
         gets the merged layers. By default a force-directed one of our own.
-    communities : NNTuckFit, iterable of sets, dict of node to group, or str, optional
+    communities : Communities, NNTuckFit, iterable of sets, dict of node to group, or str, optional
         What colours the nodes. A str names a node attribute. By default the Louvain communities
-        of the merged layers. A node without a value is grey.
+        of the merged layers. A node without a value is grey. Communities that were found with
+        ``by=`` colour each layer with its own.
     links : dict of layer name to links, optional
         Pairs to draw dashed, such as the result of `top_links`.
     with_labels : bool
@@ -85,7 +87,7 @@ def draw_layers(
     tensor = to_tensor(M, attributes=attribute).unweighted()
     root = steady_seed(seed)
     dashed = _dashed_links(tensor, links)
-    shown = _shown_layers(tensor, layers, list(dashed), _MOST_LAYERS[kind])
+    shown = shown_layers(tensor, layers, list(dashed), _MOST_LAYERS[kind])
     if not tensor.n_nodes or not shown:
         raise InputError("there is nothing to draw: it takes a node and a layer")
     merged = tensor.weighted_sum(np.ones(tensor.n_layers))
@@ -114,6 +116,8 @@ def draw_layers(
     is_crowded = False
     for layer, plane, ends in zip(shown, planes, edges, strict=True):
         at = plane.place(xy)
+        if isinstance(communities, Communities) and communities.by:
+            community = found_numbers(communities, tensor.nodes, tensor.layers[layer])
         draw_frame(ax, plane, tensor.layers[layer])
         _draw_edges(ax, plane, at[ends], tensor.layer_is_directed[layer], sizes)
         _draw_nodes(ax, plane, at[nodes], community[nodes], np.isin(nodes, ends))
@@ -127,10 +131,11 @@ def draw_layers(
             order = nodes[np.argsort(-rank[nodes], kind="stable")]
             order = order[rank[order] > 0] if len(nodes) > _MOST_ALL_NAMED else order
             is_crowded |= add_names(ax, plane, at[order], [labels[i] for i in order])
+    is_unfounded = isinstance(communities, Communities) and not communities.n_communities
     notes = [
         f"{n} of {tensor.n_layers:,} layers" * (n < tensor.n_layers),
         f"the {len(nodes):,} best linked of {tensor.n_nodes:,} nodes" * (len(nodes) < len(xy)),
-        "colours are communities" * (groups is None),
+        "colours are communities" * (groups is None and not is_unfounded),
         "names that would overlap are left out" * is_crowded,
         "predicted links are dashed" * bool(dashed),
     ]
@@ -154,7 +159,7 @@ def _dashed_links(tensor: Tensor, links: Any) -> dict[int, np.ndarray]:
     }
 
 
-def _shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> list[int]:
+def shown_layers(tensor: Tensor, names: Any, needed: list[int], most: int) -> list[int]:
     if names is not None:
         return layer_positions(names, tensor.layers)
     by_size = np.argsort(-tensor.layer_sizes(), kind="stable")

@@ -13,6 +13,7 @@ from .._data.nodes import NodeTable, is_blank
 from .._data.tensor import Tensor
 from .._engine import louvain_membership
 from .._utils.checks import one_of
+from ..communities import Communities
 from ..exceptions import InputError
 from ..nntuck import NNTuckFit
 
@@ -101,6 +102,8 @@ def community_numbers(communities: Any, tensor: Tensor, merged: Any, seed: int) 
         sizes = np.bincount(found)
         rank = np.argsort(np.argsort(-sizes, kind="stable"))
         return np.where(sizes[found] > 1, rank[found], -1)
+    if isinstance(communities, Communities):
+        return found_numbers(communities, tensor.nodes, None)
     sets = communities
     if isinstance(communities, NNTuckFit):  # its last set may be no community, but the isolated
         sets = communities.communities()
@@ -111,6 +114,18 @@ def community_numbers(communities: Any, tensor: Tensor, merged: Any, seed: int) 
     numbers = np.full(tensor.n_nodes, -1)
     for number, members in enumerate(sets):
         numbers[tensor.nodes.positions(members)] = number
+    return numbers
+
+
+def found_numbers(found: Communities, nodes: NodeTable, layer: Hashable) -> np.ndarray:
+    """Give each node the number that its community has in a layer, or -1 if it has none."""
+    numbers = np.full(len(nodes), -1)
+    if found.n_communities:
+        members, community = found._partition(layer if found.by and layer in found.layers else None)
+        if nodes is not found._tensor.nodes:
+            labels = found._tensor.nodes.labels
+            members = nodes.positions(labels[member] for member in members.tolist())
+        numbers[members] = community
     return numbers
 
 

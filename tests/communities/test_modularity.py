@@ -108,3 +108,13 @@ def test_edges_in_holes_do_not_count():
 def test_what_is_no_partition_is_refused(parts, message):
     with pytest.raises(nx.NetworkXException, match=message):
         nxm.multilayer_modularity({"x": nx.path_graph("abc")}, parts)
+
+
+def test_a_result_keeps_its_numbers_where_a_slice_lacks_a_community():
+    G = nx.ring_of_cliques(3, 8)
+    M = {1: G, 2: G.subgraph(range(8, 24)), 3: G.subgraph(range(16)), 4: G}
+    found = nxm.find_communities(M, 3, by="time")
+    cliques = [set(range(first, first + 8)) for first in (0, 8, 16)]
+    own = {layer: [clique & set(H) for clique in cliques] for layer, H in M.items()}
+    expected = nxm.multilayer_modularity(M, own, by="time")
+    assert nxm.multilayer_modularity(M, found) == pytest.approx(expected)

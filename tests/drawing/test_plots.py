@@ -32,6 +32,7 @@ LABELLED = {
     "calibration": lambda M, **ax: nxm.draw_calibration(roc(M), **ax),
     "pairs": lambda M, **ax: nxm.draw_comparison(nxm.compare_layers(M, seed=0), **ax),
     "groups": lambda M, **ax: nxm.draw_groups(nxm.group_layers(M, method="jaccard"), **ax),
+    "matrices": lambda M, **ax: nxm.draw_communities(nxm.find_communities(M, 2), **ax),
     "coverage": lambda M, **ax: nxm.draw_coverage(nxm.layers_to_keep(M), **ax),
 }
 
