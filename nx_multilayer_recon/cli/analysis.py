@@ -8,6 +8,7 @@ from typing import Any
 
 from .._data.conversion import to_tensor
 from .._data.tensor import Tensor
+from ..communities import find_communities
 from ..dependence import (
     SharedTies,
     compare_layers,
@@ -49,14 +50,18 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     results = read_results(options.tested, network, layer) if options.tested else None
     asked = options.only
     if network.number_of_layers() == 1:
-        if "links" not in asked:
-            raise InputError("the network has one layer, so only its links can be asked for")
-        asked = ["links"]
+        asked = [question for question in asked if question in ("communities", "links")]
+        if not asked:
+            raise InputError(
+                "the network has one layer, so only its communities and links can be asked for"
+            )
     seed = options.seed
     tensor = to_tensor(network, "weight" if options.weighted else None)
     if network._counted and not options.weighted:  # an array's entries are weights here too
         tensor = tensor.unweighted()
     common: dict[str, Any] = {"seed": seed, "n_jobs": options.jobs}
+    are_slices = tensor.n_layers > 1 and all(name in (tensor.times or ()) for name in tensor.layers)
+    by = "time" if are_slices else None
 
     questions = {
         "similar": lambda: _similar(tensor, seed, options.jobs),
@@ -64,6 +69,7 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         "pairs": lambda: compare_layers(tensor, **common),
         "groups": lambda: group_layers(tensor, **common),
         "keep": lambda: layers_to_keep(tensor, seed=seed),
+        "communities": lambda: find_communities(tensor, by=by, seed=seed),
         "links": lambda: missing_links(network, tensor, options, results),
     }
     answers = {name: answer() for name, answer in questions.items() if name in asked}

@@ -5,6 +5,7 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from ..readwrite.writing import require_suffix
 from ..study import Study
 from .analysis import analyse
 from .figure import check_figure_path, write_figure, write_forest
+from .members import write_members
 from .options import as_options, parse_options
 from .record import as_json
 from .report import as_text
@@ -30,6 +32,7 @@ from .tested import holds_results
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_OUTPUTS = "links", "members", "figure"
 _READER_OPTIONS = (
     "format",
     "directed",
@@ -101,8 +104,8 @@ def _reader_options(options: Namespace) -> dict[str, Any]:
 
 def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
     """Fail before the analysis rather than after it."""
-    outputs = [Path(name) for name in (options.links, options.figure) if name]
-    for position, output in enumerate(outputs):
+    outputs = {name: Path(path) for name in _OUTPUTS if (path := getattr(options, name))}
+    for output in outputs.values():
         if not output.parent.is_dir() or output.is_dir():
             raise InputError(f"{output} is a folder, or there is no folder to write it to")
         if any(_are_one(output, Path(file)) for file in [*inputs, *(options.tested or ())]):
@@ -111,15 +114,17 @@ def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
             raise InputError(
                 f"{output} would be read as a layer in the next run; write it elsewhere"
             )
-        if position and _are_one(output, outputs[0]):
-            raise InputError(f"--links and --figure would both write {output}")
-    if options.links:
-        require_suffix(options.links, [".csv"])
-        if holds_results(Path(options.links)):
-            raise InputError(
-                f"{options.links} may hold test results, so it cannot be overwritten; give it to "
-                "--tested, and --links another name"
-            )
+    for first, second in combinations(outputs, 2):
+        if _are_one(outputs[first], outputs[second]):
+            raise InputError(f"--{first} and --{second} would both write {outputs[second]}")
+    for name in ("links", "members"):
+        if name in outputs:
+            require_suffix(outputs[name], [".csv"])
+            if holds_results(outputs[name]):
+                raise InputError(
+                    f"{outputs[name]} may hold test results, so it cannot be overwritten; give it "
+                    f"to --tested, and --{name} another name"
+                )
     if options.figure:
         check_figure_path(Path(options.figure))
 
@@ -183,6 +188,8 @@ def _run(arguments: Sequence[str], inputs: Sequence[Path]) -> None:
     _print(as_json(analysis) if options.json else as_text(analysis))
     if options.links:
         write_link_table(analysis.answers["links"].as_table(), options.links)
+    if options.members:
+        write_members(analysis.answers["communities"], options.members)
     if options.figure:
         write_figure(analysis, Path(options.figure), options.seed)
 

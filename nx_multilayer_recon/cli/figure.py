@@ -46,7 +46,11 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
                 (record["source"], record["target"], record["score"])
             )
     drawing.draw_layers(
-        analysis.tensor, links=links, seed=seed, ax=axes(grid[:, 0] if panels else grid[:, :])
+        analysis.tensor,
+        communities=answers.get("communities"),
+        links=links,
+        seed=seed,
+        ax=axes(grid[:, 0] if panels else grid[:, :]),
     )
     for row, (draw, answer) in enumerate(panels):
         draw(answer, ax=axes(grid[row, 1]))

@@ -14,7 +14,7 @@ from ..readwrite.loading import FORMATS
 from ..readwrite.order import Listing, is_alphabetical
 from ..readwrite.values import is_number, number
 
-_QUESTIONS = "similar", "verdict", "pairs", "groups", "keep", "links"
+_QUESTIONS = "similar", "verdict", "pairs", "groups", "keep", "communities", "links"
 _ROLES = "source", "target", "layer", "weight"
 _NO_COLUMN = "none"
 _SPELT_OUT = {"\t": "tab", " ": "space"}
@@ -68,7 +68,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(
         prog="nx-multilayer",
         description="Tell which layers of a network are alike, whether they are redundant, "
-        "which to keep, and which links a layer is missing.",
+        "which to keep, which nodes belong together, and which links a layer is missing.",
     )
     parser.add_argument(
         "files", nargs="*", metavar="FILE",
@@ -103,7 +103,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--communities",
         type=_at_least(1),
         metavar="K",
-        help="the largest K that the tests try (default: 8)",
+        help="the largest K that the verdict's tests try (default: 8)",
     )
     add(
         "--missing-share", type=_share, metavar="SHARE",
@@ -185,6 +185,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON instead of text")
     add("--links", metavar="PATH", help="also write the missing links as a CSV table, for --tested")
+    add("--members", metavar="PATH", help="also write each node's community as a CSV table")
     add("--figure", metavar="PATH", help="also write an overview as .png, .pdf or .svg")
     options = parser.parse_intermixed_args(arguments)
     if is_alphabetical(options.files):  # as when the shell has expanded a pattern
@@ -203,6 +204,8 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     for name in ("links", "tested"):
         if getattr(options, name) and "links" not in options.only:
             parser.error(f"--{name} needs the missing links, so add links to --only")
+    if options.members and "communities" not in options.only:
+        parser.error("--members needs the communities, so add communities to --only")
     return options
 
 
@@ -213,6 +216,8 @@ def _check_for_study(parser: argparse.ArgumentParser, options: argparse.Namespac
     about_links = options.layer, options.links, options.forecast, options.new, options.missing_share
     if options.order:
         parser.error("--order applies to one network, not with --study")
+    if options.members or "communities" in options.only:
+        parser.error("communities are found in one network, not with --study")
     if any(about_links) or options.tested or {"pairs", "links"} & set(options.only):
         parser.error(
             "--study answers similar, groups, keep and verdict; for links, give one network"

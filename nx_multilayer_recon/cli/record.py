@@ -5,9 +5,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from ..communities import Communities
 from ..dependence import DependenceVerdict
 from .analysis import Analysis
 from .links import MissingLinks
+from .members import community_records
 from .reading import n_unobserved
 from .report import differing_pairs
 
@@ -44,6 +46,21 @@ def _verdict(verdict: DependenceVerdict) -> dict[str, Any]:
         "patterns": list(verdict.patterns),
         "tests": [{key: getattr(test, key) for key in keys} for test in verdict.tests],
     }
+
+
+def _communities(found: Communities) -> dict[str, Any]:
+    record = {
+        "summary": found.summary,
+        "n_communities": found.n_communities,
+        "pvalue": found.pvalue,
+        "modularity": found.modularity,
+        "resolution": found.resolution,
+        "layers": list(found.layer_table),
+        "members": community_records(found),
+    }
+    if found.by:
+        record |= {"coupling": found.coupling, "moves": list(found.moves)}
+    return record
 
 
 def _links(found: MissingLinks) -> dict[str, Any]:
@@ -84,5 +101,6 @@ _FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {
         "group_stability": found.stability,
     },
     "keep": lambda kept: {"layers_to_keep": list(kept.table)},
+    "communities": lambda found: {"communities": _communities(found)},
     "links": _links,
 }

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from .._utils.display import Table, counted, in_words, p_value, percent, printable
+from ..communities import Communities
 from ..dependence import DependenceVerdict, LayerComparison, LayerGroups, LayersToKeep
 from ..graph import MultilayerGraph
 from ..link_prediction import LinkModels
 from .analysis import Analysis, Similar
 from .links import MissingLinks
+from .members import community_records
 from .reading import how_it_was_read
 from .tested import Results
 
@@ -20,6 +22,7 @@ _WHERE_THE_SHARE_IS_FROM = {
     "yours with --missing-share, which changes the probabilities but not their order.",
 }
 _MOST_LAYERS_LISTED = 15
+_MOST_COMMUNITIES_LISTED = 10
 
 
 def as_text(analysis: Analysis) -> str:
@@ -107,6 +110,42 @@ def _keep(kept: LayersToKeep) -> list[str]:
         * (n_layers > len(rows)),
         Table(("layer", "", "ties so far", "lost", "AUC"), rows, kept.table.caption),
     )
+
+
+def _communities(found: Communities) -> list[str]:
+    question = "Which nodes belong together?"
+    if not found.n_communities:
+        return section(question, found.summary)
+    records = sorted(community_records(found), key=lambda record: -len(record["nodes"]))
+    rows = [
+        (each["community"], len(each["nodes"]), f"{each['confidence']:.2f}", _names(each["nodes"]))
+        for each in records[:_MOST_COMMUNITIES_LISTED]
+    ]
+    answer = found.summary
+    if found.by:
+        answer += " Below, each node counts where it was last seen."
+    if len(records) > len(rows):
+        answer += f" These are the {len(rows)} largest."
+    answer += " --members writes each node's community."
+    table = Table(("community", "nodes", "confidence", "surest members"), rows)
+    return section(question, answer, table) + (_moves(found) if found.by else [])
+
+
+def _moves(found: Communities) -> list[str]:
+    question = "Who changed community?"
+    movers: dict[Any, list[Any]] = {layer: [] for layer in found.layers}
+    for move in found.moves:
+        movers[move["layer"]].append(f"{move['node']} ({move['from']} to {move['to']})")
+    busiest = sorted(filter(movers.get, movers), key=lambda layer: -len(movers[layer]))
+    if not busiest:
+        return section(question, "No node is seen to move.")
+    n_nodes = len({move["node"] for move in found.moves})
+    answer = f"{counted(n_nodes, 'node')} made {counted(len(found.moves), 'move')}."
+    listed = busiest[:_MOST_LAYERS_LISTED]
+    if len(listed) < len(busiest):
+        answer += " These slices have the most, and --json lists all."
+    rows = [(at, len(own), in_words(own, most=3)) for at, own in movers.items() if at in listed]
+    return section(question, answer, Table(("slice", "moves", "nodes"), rows))
 
 
 def _links(found: MissingLinks) -> list[str]:
@@ -217,7 +256,7 @@ def _links_left(found: MissingLinks) -> list[str]:
 
 _SECTIONS: dict[str, Callable[[Any], list[str]]] = {
     "similar": _similar, "verdict": _verdict, "pairs": _pairs,
-    "groups": _groups, "keep": _keep, "links": _links,
+    "groups": _groups, "keep": _keep, "communities": _communities, "links": _links,
 }  # fmt: skip
 
 

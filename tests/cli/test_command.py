@@ -91,10 +91,11 @@ def test_without_a_file_it_analyses_a_generated_network_and_draws_it(tmp_path):
     assert (tmp_path / "overview.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_one_layer_gets_only_its_links(capsys):
+def test_one_layer_gets_only_its_communities_and_links(capsys):
     assert main(["l1.txt", "--format", "layers", "--figure", "one.svg"]) == 0
     assert [line for line in capsys.readouterr().out.splitlines() if "?" in line] == [
-        "Which links is layer 'l1' missing?"
+        "Which nodes belong together?",
+        "Which links is layer 'l1' missing?",
     ]
 
 
@@ -117,6 +118,11 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
         ("t.csv --missing-share 30", "no share above 0"),
         ("t.csv --only lnks", "is none of similar"),
         ("t.csv --only keep --links l.csv", "add links to --only"),
+        ("t.csv --only keep --members m.csv", "add communities to --only"),
+        ("t.csv --members t.csv", "is an input"),
+        ("t.csv --members m.xlsx", "suffix .csv"),
+        ("t.csv --members m.csv --links m.csv", "--links and --members would both write"),
+        ("t.csv --study --members m.csv", "not with --study"),
         ("l1.txt --format layers --only keep", "one layer"),
         ("t.csv --jobs 0", "at least 1"),
         ("t.csv --top 0", "at least 1"),
@@ -153,7 +159,7 @@ def test_malaria_runs_through(data, capsys):
 
 
 @pytest.mark.parametrize(
-    "only", ["similar", "verdict", "pairs", "groups", "keep", "links", "KEEP,links"]
+    "only", ["similar", "verdict", "pairs", "groups", "keep", "communities", "links", "KEEP,links"]
 )
 def test_one_question_gets_the_answer_that_it_gets_among_all(capsys, only):
     def printed(*arguments):
