@@ -20,6 +20,7 @@ LESSONS = {
     "3_rebuild_a_layer.py": r"experiments, \d\d would succeed",
     "4_layer_dependence.py": r'(?s)No evidence that.*at least 2.*"independent".*at least 3',
     "5_why_not_chi_square.py": r"chi2: \d\d\s+permutation: [0-4]\n",
+    "6_communities.py": r"(?s)^4 communities.*lottery.*False.*No communities.*60 +4 +\d +\d",
 }
 NOTEBOOKS = {
     "tutorial": ("at least dependent \\(C=2\\)", 6),
