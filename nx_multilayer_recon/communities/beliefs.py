@@ -16,8 +16,8 @@ from .copies import Copies
 
 _LEAST_SHARE = 1 / 20  # of a slot's links that a community must have to be a candidate
 _WEAKEST, _STRONGEST = 0.05, 12.0  # log odds from a link; single precision can divide out no more
-_BORROWED_EDGES = 10  # from the average layer, so that a thin one is not judged alone
-_MOST_ROUNDS, _SWEEPS_PER_ROUND = 10, 3
+_BORROWED = 10  # links of the average layer, so that a thin one is not judged alone
+_MOST_ROUNDS, _SWEEPS_PER_ROUND, _EM_STEPS = 10, 3, 8
 _SETTLED = 2e-3  # the mean change of a slot's chances in a sweep
 
 
@@ -25,7 +25,7 @@ class Beliefs(NamedTuple):
     chances: sparse.csr_array  # slots x communities
     layer_weights: np.ndarray  # the log odds from an edge of mean weight
     coupling: float  # the log odds from a coupling over a usual step
-    score: float  # the log likelihood of the edges, each left out in turn, above degrees alone
+    evidence: float  # the log likelihood of the edges, above that of degrees alone
 
 
 def beliefs_from(
@@ -46,27 +46,31 @@ def beliefs_from(
             layer_weights = fixed_weights * scale / (fixed_weights**2 @ copies.sizes)
         state.weigh_edges(layer_weights)
 
-        # 2. A coupling counts by how often the copies agree, when each has only its own layer.
+        # 2. A coupling counts by how often copies in its two layers agree.
         n_groups = max(copies.sizes.sum() / expected.sum(), 1)
-        staying = _likeliest_staying(state.agreement(), copies.gap, n_groups)
-        state.weigh_couplings(_coupling(staying**copies.gap, n_groups))
+        odds = n_groups * state.agreement()
+        staying = _likeliest_staying(odds, copies.gap)
+        kept = _kept_between_layers(odds, staying**copies.gap, copies.layer_pair)
+        share = copies.shares_given(kept)
+        state.weigh_couplings(share * _coupling(kept, n_groups))
 
         # 3. Pass messages, and count the weight that then lies inside communities.
         for _ in range(_SWEEPS_PER_ROUND):
             stop_if_cancelled()
             change = state.sweep()
-        same, gain = state.same_without_edge(), state.gain[: len(ties.layer)]
-        same_with_edge = (1 + gain) * same / (1 + gain * same)
-        inside = np.bincount(ties.layer, ties.weight * same_with_edge, ties.n_layers)
+        same = np.bincount(state.link, state.joint_chances(), state.n_links)[: state.n_edges]
+        inside = np.bincount(ties.layer, ties.weight * same, ties.n_layers)
         if n_rounds and change < _SETTLED:
             break
 
-    # The messages leave each edge out, so they cross-validate (Kawamoto and Kabashima, 2017).
+    # Bethe's approximation of the evidence: the fit, less the cost of describing the partition.
     rate_in, rate_out = _rates(inside, state.expected(), copies.sizes)
-    rate = same * rate_in.take(ties.layer) + (1 - same) * rate_out.take(ties.layer)
-    counted = ties.weight if fixed_weights is None else ties.weight * fixed_weights[ties.layer]
-    coupling = float(_coupling(np.array(staying), n_groups))
-    return Beliefs(state.chances, layer_weights, coupling, float(counted @ np.log(rate)))
+    fit = inside * np.log(rate_in) + (copies.sizes - inside) * np.log(rate_out)
+    if fixed_weights is not None:
+        fit *= fixed_weights
+    evidence = fit.sum() + state.log_prior(kept, share) + state.entropy()
+    coupling = _coupling(np.array(staying), n_groups)
+    return Beliefs(state.chances, layer_weights, float(coupling), float(evidence))
 
 
 def _rates(
@@ -77,31 +81,39 @@ def _rates(
     def share(part: np.ndarray) -> np.ndarray:
         part = np.minimum(part, total)
         average = (part.sum() + 0.5) / (total.sum() + 1)
-        return (part + _BORROWED_EDGES * average) / (total + _BORROWED_EDGES)
+        return (part + _BORROWED * average) / (total + _BORROWED)
 
     found, by_chance = share(inside), share(expected)
     return found / by_chance, (1 - found) / (1 - by_chance)
 
 
-def _coupling(kept: np.ndarray, n_groups: float) -> np.ndarray:
+def _coupling(kept: np.ndarray, n_groups: float | np.ndarray) -> np.ndarray:
     """Return the log odds for one community, if a share is kept and the rest draw theirs anew."""
     return np.log1p(n_groups * kept / (1 - kept))
 
 
-def _likeliest_staying(agreement: np.ndarray, gap: np.ndarray, n_groups: float) -> float:
-    """Fit the share that is kept in a step, to the chances that two coupled copies agree."""
+def _likeliest_staying(odds: np.ndarray, gap: np.ndarray) -> float:
+    """Fit the share that is kept in a step, to how much likelier than chance copies agree."""
     from scipy.optimize import minimize_scalar
-
-    surplus = n_groups * agreement - 1
 
     def loss(log_rate: float) -> float:
         rate = np.exp(log_rate)
         # One change and one stay are added, so that few couplings give no certainty.
         prior = np.log(-np.expm1(-rate)) - rate
-        return -np.log1p(np.exp(-rate * gap) * surplus).sum() - prior
+        return -np.log1p(np.exp(-rate * gap) * (odds - 1)).sum() - prior
 
     best = minimize_scalar(loss, bounds=(-10, 2), method="bounded", options={"xatol": 0.05})
     return float(np.exp(-np.exp(best.x)))
+
+
+def _kept_between_layers(odds: np.ndarray, usual: np.ndarray, layer_pair: np.ndarray) -> np.ndarray:
+    """Let each pair of layers depart from the usual share that is kept, by a few steps of EM."""
+    n_couplings = np.bincount(layer_pair).take(layer_pair)
+    kept = usual
+    for _ in range(_EM_STEPS):
+        n_kept = np.bincount(layer_pair, kept * odds / (1 - kept + kept * odds)).take(layer_pair)
+        kept = (n_kept + _BORROWED * usual) / (n_couplings + _BORROWED)
+    return kept
 
 
 def _candidates(copies: Copies, community: np.ndarray) -> sparse.csr_array:
@@ -158,7 +170,7 @@ class _Propagation:
         self.price = self.resolution * divided(layer_weights, self.copies.sizes)[self.cell_layer]
 
     def weigh_couplings(self, log_odds: np.ndarray) -> None:
-        self.gain[self.n_edges :] = np.expm1(np.minimum(log_odds * self.copies.share, _STRONGEST))
+        self.gain[self.n_edges :] = np.expm1(np.minimum(log_odds, _STRONGEST))
 
     def expected(self) -> np.ndarray:
         """Return each layer's weight inside communities that degrees predict."""
@@ -167,15 +179,43 @@ class _Propagation:
         return divided(products, self.copies.sizes)
 
     def agreement(self) -> np.ndarray:
-        """Return for each coupling the chance that its copies agree, going by their edges alone."""
-        part = self.of_couplings
-        alone = self._chances_given(self._factors(self.of_edges)).take(self.entries[:, part])
-        return np.bincount(self.link[part], alone[0] * alone[1], self.n_links)[self.n_edges :]
+        """Return for each coupling the chance that its copies agree, were it not for itself.
 
-    def same_without_edge(self) -> np.ndarray:
-        """Return for each edge the chance that its ends agree, going by all other links."""
-        same = np.bincount(self.link, self.messages[0] * self.messages[1], self.n_links)
-        return np.minimum(same[: self.n_edges], 1)
+        Where couplings form loops, the others would vouch for it, so only the edges are asked.
+        """
+        part = self.of_couplings
+        if self.copies.is_chain and self.gain[self.n_edges :].any():
+            first, second = self.messages[:, part]
+        else:
+            alone = self._chances_given(self._factors(self.of_edges))
+            first, second = alone.take(self.entries[:, part])
+        return np.bincount(self.link[part], first * second, self.n_links)[self.n_edges :]
+
+    def joint_chances(self) -> np.ndarray:
+        """Return for each common candidate the chance that both ends of its link are in it."""
+        scale = (1 + self.gain) / self._link_totals()
+        return self.messages[0] * self.messages[1] * scale.take(self.link)
+
+    def log_prior(self, kept: np.ndarray, counted: np.ndarray) -> float:
+        """Return the mean log chance of a partition, if a copy is kept or drawn by size."""
+        sizes = np.bincount(self.chances.indices, self.chances.data) + 1e-9
+        share = sizes / sizes.sum()
+        coupling = self.link[self.of_couplings] - self.n_edges
+        own_share = share[self.chances.indices[self.entries[0, self.of_couplings]]]
+        reward = self.joint_chances()[self.of_couplings] * _coupling(kept[coupling], 1 / own_share)
+        of_couplings = np.log1p(-kept) + np.bincount(coupling, reward, len(kept))
+        return float(sizes @ np.log(share) + of_couplings @ counted)
+
+    def entropy(self) -> float:
+        """Return the slots' entropies less what the ends of each link have in common."""
+        from scipy.special import entr
+
+        factors = self._factors(slice(None))
+        chance = self._chances_given(factors).astype(float)
+        common = self.joint_chances() @ np.log1p(self.gain).take(self.link)
+        common += np.log(self._link_totals()).sum()
+        common -= np.sum(chance.take(self.entries) * np.log(factors))
+        return float(entr(chance).sum() - common)
 
     def sweep(self) -> float:
         """Update all messages at once, damped lest they swing. Return the mean change."""
@@ -190,6 +230,10 @@ class _Propagation:
         change = new - self.chances.data
         self.chances.data += change / 2
         return float(np.abs(change).sum() / self.copies.n_slots)
+
+    def _link_totals(self) -> np.ndarray:
+        same = np.bincount(self.link, self.messages[0] * self.messages[1], self.n_links)
+        return 1 + self.gain * np.minimum(same, 1)
 
     def _totals(self) -> tuple[np.ndarray, np.ndarray]:
         degrees = self.degrees * self.chances.data

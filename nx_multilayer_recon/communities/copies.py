@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._engine.louvain import Modular
 from .._kernels.layout import Rows, unsigned
-from .._utils.arrays import divided
+from .._utils.arrays import divided, numbered
 from .ties import Ties
 
 _REACH = 3  # a copy is coupled to at most twice as many others, which stand for all
@@ -24,6 +24,8 @@ class Copies:
     ends: np.ndarray  # 2 x links
     gap: np.ndarray  # of each coupling, in usual steps
     share: np.ndarray  # of a whole coupling that each one carries
+    layer_pair: np.ndarray  # a number for the two layers that it joins
+    is_chain: bool
 
     @classmethod
     def of(cls, ties: Ties, steps: np.ndarray | None, rng: np.random.Generator) -> "Copies":
@@ -39,11 +41,24 @@ class Copies:
             share = np.ones(len(gap))
         ends = np.hstack([ties.slots, coupled]).astype(np.int32)
         sizes = np.bincount(ties.layer, ties.weight, ties.n_layers)
-        return cls(ties, ties.degrees(ties.weight), sizes, ends, gap, share)
+        first, second = np.sort(ties.slot_layer[coupled], axis=0)
+        _, layer_pair = numbered(first * ties.n_layers + second)
+        degrees = ties.degrees(ties.weight)
+        return cls(ties, degrees, sizes, ends, gap, share, layer_pair, steps is not None)
 
     @property
     def n_slots(self) -> int:
         return len(self.degrees)
+
+    def shares_given(self, kept: np.ndarray) -> np.ndarray:
+        """Spread a copy's couplings over the layers that are like its own, rather than over all."""
+        if self.is_chain or not len(kept):
+            return self.share
+        ends = self.ends[:, len(self.ties.layer) :]
+        n_copies = np.bincount(self.ties.slot_node)[self.ties.slot_node[ends[0]]]
+        alike = self.share * n_copies / 2 * kept / kept.max()  # the pairs that each stands for
+        n_alike = 1 + np.bincount(ends.ravel(), np.tile(alike, 2))
+        return 2 * alike / n_alike.take(ends).mean(axis=0)
 
     def matrix(self, weight: np.ndarray) -> sparse.csr_array:
         one_way = sparse.csr_array((weight, tuple(self.ends)), shape=(self.n_slots,) * 2)

@@ -50,23 +50,27 @@ def coupled_partitions(
     fixed_weights = layer_weights if are_weights_fixed else None
     first_weights = layer_weights if are_weights_fixed else np.ones(ties.n_layers)
 
-    # 1. Thin layers show their communities only together, and changing ones only apart.
-    still = numbered(shared[ties.slot_node])[1]
-    starts = [(still, resolution)]
-    # A resolution that suits the merged layers need not suit each, if they differ.
-    for tried in [resolution] if is_resolution_fixed else sorted({resolution, 1.0}):
-        changing = _of_high_modularity(copies, still, first_weights, tried, rng)
-        if n_communities is None:
-            starts.append((changing, tried))
-        elif changing.max() + 1 >= n_communities:
-            starts.append((_largest_grown(copies, changing, n_communities), tried))
+    # 1. If the layers differ, what suits their sum need not suit each: also try plain modularity.
+    bases = [(shared, resolution)]
+    if not is_resolution_fixed:
+        bases.append((leiden(ties.modular(first_weights), 1.0, rng, n_passes=2), 1.0))
 
-    # 2. Let single copies move, and keep the fit that predicts the edges best.
-    fits = [(beliefs_from(copies, *start, fixed_weights), *start) for start in starts]
-    beliefs, start, resolution = max(fits, key=lambda fit: fit[0].score)
+    # 2. Thin layers show their communities only together, and changing ones only apart.
+    starts = []
+    for base, tried in bases:
+        still = numbered(base[ties.slot_node])[1]
+        for start in (still, _of_high_modularity(copies, still, first_weights, tried, rng)):
+            if n_communities is None:
+                starts.append((start, tried))
+            elif start.max() + 1 >= n_communities:
+                starts.append((_largest_grown(copies, start, n_communities), tried))
+
+    # 3. Let single copies move, and keep the fit with the most evidence.
+    fits = ((beliefs_from(copies, *start, fixed_weights), *start) for start in starts)
+    beliefs, start, resolution = max(fits, key=lambda fit: fit[0].evidence)
     community = _most_probable(beliefs.chances)
 
-    # 3. Make each community connected.
+    # 4. Make each community connected.
     if n_communities is None:
         membership = copies.connected(community)
     else:
