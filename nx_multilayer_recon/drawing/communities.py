@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -196,8 +196,8 @@ def _draw_alluvial(result: Communities, shown: list[int], ax: "Axes | None") -> 
     # Each community keeps a lane as wide as it ever gets, so only those who move cross over.
     lanes = sizes.max(axis=0) + 0.02 * sizes.sum(axis=1).max() * sizes.any(axis=0)
     tops = np.cumsum(lanes) - (lanes + sizes) / 2
-    step, bar = np.nonzero(sizes)
-    ax.bar(step, sizes[step, bar], 2 * _HALF_BAR, tops[step, bar], color=colours[bar], zorder=2)
+    x, bar = np.nonzero(sizes)
+    ax.bar(x, sizes[x, bar], 2 * _HALF_BAR, tops[x, bar], color=colours[bar], zorder=2)
 
     bands = []
     shades = []
@@ -220,7 +220,7 @@ def _draw_alluvial(result: Communities, shown: list[int], ax: "Axes | None") -> 
     return ax
 
 
-def _band(step: int, start: float, end: float, width: int) -> Any:
+def _band(step: int, start: float, end: float, width: int) -> np.ndarray:
     """Return the outline of an S-shaped band from one slice's bar to the next one's."""
     along = np.linspace(0, 1, 20)
     x = step + _HALF_BAR + along * (1 - 2 * _HALF_BAR)
