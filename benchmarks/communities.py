@@ -9,6 +9,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
 import nx_multilayer_recon as nxm
@@ -165,7 +166,7 @@ def noise(peers: bool, n_runs: int = 100) -> None:
 def confidence(peers: bool) -> None:
     header("Planted groups", "Groups", "Mixing", "Placed rightly", "Mean confidence")
     for K in (3, 10):
-        for mixing in (0.4, 0.55, 0.62, 0.68):
+        for mixing in (0.2, 0.4, 0.48, 0.55):
             found = []
             for seed in range(4):
                 layers = [planted(1000, K, 5, mixing + K / 200, [seed, k]) for k in range(2)]
@@ -175,9 +176,10 @@ def confidence(peers: bool) -> None:
                 if rows:
                     node, community, sure = np.array([list(x.values()) for x in rows]).T
                     counts = np.histogram2d(community, node % K, (len(set(community)), K))[0]
-                    found.append((counts.max(axis=1).sum() / len(rows), sure.mean()))
+                    matched = linear_sum_assignment(counts, maximize=True)
+                    found.append((counts[matched].sum() / len(rows), sure.mean()))
             if found:
-                row(K, mixing + K / 200, *(f"{x:.2f}" for x in np.mean(found, axis=0)))
+                row(K, round(mixing + K / 200, 3), *(f"{x:.2f}" for x in np.mean(found, axis=0)))
 
 
 def timed(work):

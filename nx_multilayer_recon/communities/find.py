@@ -45,7 +45,7 @@ def find_communities(
 
     It maximises the layers' modularities by the Leiden method, each against its own degrees. A
     layer counts by how clearly it follows the communities, so one of noise counts next to nothing.
-    The resolution is the one whose communities are most stable between bootstrap samples.
+    The resolution is the one whose communities are most stable between samples of the edges.
 
     Parameters
     ----------
@@ -161,7 +161,7 @@ def find_communities(
             )  # fmt: skip
             community, confidence, coupling, used = coupled
 
-    community = _by_size(community)
+    community = _by_size(community, ties, node)
     return Communities(
         by=by,
         resolution=used,
@@ -214,9 +214,11 @@ def _partition(
         starts = best.samples[: effort.n_starts]
         community = search.best_partition(ties, weights, resolution, starts, rng)
 
-    # A node's confidence is how often it stays when the edges are weighed anew.
+    # A node's confidence is how often it stays when the pairs get random weights (Rubin's
+    # Bayesian bootstrap).
     n_samples = max(effort.n_samples, _FEWEST_FOR_CONFIDENCE)
-    networks = (search.bootstrap_samples(ties, weights, 1, rng)[0] for _ in range(n_samples))
+    factors = (rng.standard_exponential(ties.n_pairs).take(ties.pair) for _ in range(n_samples))
+    networks = (ties.modular(weights, ties.weight * own) for own in factors)
     samples = [moved(network, resolution, rng, community) for network in networks]
     return community, resolution, samples, tried
 
@@ -247,7 +249,9 @@ def _with_only(tensor: Tensor, layers: list[int]) -> Tensor:
     return replace(chosen, sides=tensor.sides, members=tensor.members, times=tensor.times)
 
 
-def _by_size(community: np.ndarray) -> np.ndarray:
-    """Number the communities from 0, the largest first."""
+def _by_size(community: np.ndarray, ties: Ties, node: np.ndarray) -> np.ndarray:
+    """Number the communities from 0: the largest first, and of equals the one with more edges."""
     _, community = numbered(community)
-    return np.argsort(np.argsort(-np.bincount(community), kind="stable"))[community]
+    degree = np.bincount(ties.slot_node[ties.slots].ravel())
+    order = np.lexsort((-np.bincount(community, degree[node]), -np.bincount(community)))
+    return np.argsort(order)[community]

@@ -12,9 +12,8 @@ from .._utils.arrays import grouped
 from .._utils.display import HasTable, Table, counted, in_words, p_text, percent, printable
 from .._utils.ranking import adjusted_rand_index
 from ..graph import Network
-from .search import Tried, merits
+from .search import ABOUT_AS_GOOD, Tried, merits
 
-_ABOUT_AS_GOOD = 0.9  # of the best resolution's merit
 _SAME = 0.9  # the adjusted Rand index from which two partitions are no alternatives
 
 
@@ -92,11 +91,12 @@ class Communities(HasTable):
         """Each node's community and confidence: the share of bootstrap samples in which it stays.
 
         With `by` there is a row for each layer in which the node has an edge. Without, a node that
-        has none has the community None.
+        has none has the community None, as all have if the test found no communities.
         """
         labels = self._tensor.nodes.labels
         confidence = [None if value != value else value for value in self._confidence.tolist()]
-        found = zip(self._community.tolist(), confidence, strict=True)
+        numbers = [None] * len(confidence) if self._is_withheld else self._community.tolist()
+        found = zip(numbers, confidence, strict=True)
         if self._layer is None:
             by_node = dict(zip(self._node.tolist(), found, strict=True))
             rows = [(label, *by_node.get(node, (None, None))) for node, label in enumerate(labels)]
@@ -180,13 +180,15 @@ class Communities(HasTable):
         carries = self.layer_table.column("carries").values()
         idle = [x for x, ok, n in zip(self.layers, carries, sizes, strict=True) if n and not ok]
         if 0 < len(idle) < len(self.layers):
-            sentences.append(f"That is not evident in {in_words(idle, most=5)}.")
+            sentences.append(f"That is not evident in {in_words(idle, most=5)} alone.")
         if self.by is not None:
             n_moving = len({row[0] for row in self.moves.rows})
-            sentences.append(f"Between layers, {counted(n_moving, 'node')} changed community.")
+            sentences.append(f"{counted(n_moving, 'node')} changed community.")
         elif len(self.other_resolutions):
             numbers = sorted(set(self.other_resolutions.column("communities").values()))
-            sentences.append(f"Partitions into {in_words(numbers)} are about as stable.")
+            sentences.append(
+                f"Partitions into {in_words(numbers)} communities are about as stable."
+            )
         return printable(" ".join(sentences))
 
     def __str__(self) -> str:
@@ -222,7 +224,7 @@ def other_resolutions(tried: Sequence[Tried]) -> Table:
         merit = merits(tried)
         best, *others = np.argsort(-merit, kind="stable")
         listed = [tried[best]]
-        for each in (tried[k] for k in others if merit[k] >= _ABOUT_AS_GOOD * merit[best]):
+        for each in (tried[k] for k in others if merit[k] >= ABOUT_AS_GOOD * merit[best]):
             if all(_differ(each, earlier) for earlier in listed):
                 listed.append(each)
                 rows.append((each.resolution, _usual_number(each), each.stability))

@@ -1,6 +1,6 @@
 """Choosing the layers' weights, the resolution and the partition from the data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -9,16 +9,19 @@ import numpy as np
 from scipy import sparse
 
 from .._engine.louvain import Modular, leiden, merged, moved
-from .._utils.arrays import numbered
+from .._utils.arrays import numbered, shares
 from .._utils.parallel import run_here
 from .._utils.ranking import adjusted_rand_index
 from .ties import Ties
 
+_N_FOLDS = 6  # a sample leaves out one. A bootstrap would leave too little of a sparse network
 _LEAST_WEIGHT = 0.01  # so that a node with edges only in a layer of noise still has a place
 _MOST_REWEIGHTINGS = 5
 _SETTLED = 0.15  # the change of any layer's weight at which the alternation ends
 _LOWEST, _HIGHEST = -5 / 3, 2  # powers of 2: the resolutions that are always tried
-_MOST_DOUBLINGS = 12  # beyond those, while the highest is the best
+_MOST_DOUBLINGS = 12  # beyond those, while the highest is about the best
+ABOUT_AS_GOOD = 0.9  # of the best merit
+_SMOOTHING = 1 / 3  # in those powers: the width over which resolutions share their merit
 
 
 class Effort(NamedTuple):
@@ -32,9 +35,9 @@ class Effort(NamedTuple):
 
 class Tried(NamedTuple):
     resolution: float
-    samples: list[np.ndarray]  # a partition of each bootstrap sample
+    samples: list[np.ndarray]  # a partition of each sample of the edges
     stability: float  # their mean adjusted Rand index
-    cohesion: float  # their mean modularity on the whole network, at a resolution of 1
+    cohesion: float  # their mean modularity on the edges that each left out, at a resolution of 1
 
 
 def effort_for(ties: Ties) -> Effort:
@@ -70,12 +73,12 @@ def learned_weights(
     return layer_weights, community
 
 
-def bootstrap_samples(
-    ties: Ties, layer_weights: np.ndarray, n: int, rng: np.random.Generator
-) -> list[Modular]:
-    """Reweigh whole pairs, since layers may repeat each other (Rubin's Bayesian bootstrap)."""
-    factors = (rng.standard_exponential(ties.n_pairs) for _ in range(n))
-    return [ties.modular(layer_weights, ties.weight * own.take(ties.pair)) for own in factors]
+def subsamples(ties: Ties, n: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield which edges each sample keeps. Whole pairs go, since layers may repeat each other."""
+    for number in range(n):
+        if not number % _N_FOLDS:
+            fold = rng.integers(_N_FOLDS, size=ties.n_pairs, dtype=np.int8).take(ties.pair)
+        yield fold != number % _N_FOLDS
 
 
 def resolutions_tried(
@@ -85,14 +88,21 @@ def resolutions_tried(
     n_jobs: int | None,
     progress: bool | None,
 ) -> list[Tried]:
-    """Partition the same bootstrap samples at rising resolutions."""
+    """Partition the same samples of the edges at rising resolutions."""
     effort = effort_for(ties)
-    networks = bootstrap_samples(ties, layer_weights, effort.n_samples, rng)
+    are_kept = list(subsamples(ties, effort.n_samples, rng))
+    networks = [ties.modular(layer_weights, ties.weight * is_kept) for is_kept in are_kept]
+    left_out = [ties.of_edges(~is_kept) for is_kept in are_kept]
 
     def at(power: float, rng: np.random.Generator) -> Tried:
         samples = [leiden(each, 2**power, rng, n_passes=effort.n_passes) for each in networks]
         stability = np.mean([adjusted_rand_index(*two) for two in combinations(samples, 2)])
-        cohesion = np.mean([modularity(ties, layer_weights, own, 1) for own in samples[:3]])
+        cohesion = np.mean(
+            [
+                modularity(edges, layer_weights, own, 1)
+                for edges, own in zip(left_out, samples, strict=True)
+            ]
+        )
         return Tried(2**power, samples, float(stability), float(cohesion))
 
     powers = effort.step * np.arange(
@@ -103,7 +113,8 @@ def resolutions_tried(
 
     # Many small communities lie beyond the resolution limit of all those.
     for power in powers[-1] + np.arange(1, _MOST_DOUBLINGS + 1):
-        if merits(tried).argmax() < len(tried) - 2:
+        merit = merits(tried)
+        if not merit[-1] or merit[-1] < ABOUT_AS_GOOD * merit.max():
             break
         tried.append(at(power, rng))
     return tried
@@ -114,16 +125,17 @@ def merits(tried: Sequence[Tried]) -> np.ndarray:
 
     Stability alone would favour one large community, and modularity alone its own resolution.
     """
-    merit = np.array([each.stability * max(each.cohesion, 0) for each in tried])
-    smoothed = np.convolve(np.pad(merit, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")
-    return np.sqrt(merit * smoothed)
+    merit = np.array([max(each.stability, 0) * max(each.cohesion, 0) for each in tried])
+    powers = np.log2([each.resolution for each in tried])
+    closeness = np.exp(-0.5 * ((powers[:, None] - powers) / _SMOOTHING) ** 2)
+    return np.where(merit > 0, shares(closeness) @ merit, 0)
 
 
 def modularity(
     ties: Ties, layer_weights: np.ndarray, community: np.ndarray, resolution: float
 ) -> float:
     inside, expected, total = ties.within(community) @ layer_weights
-    return float((inside - resolution * expected) / total)
+    return float((inside - resolution * expected) / (total or 1))
 
 
 def best_partition(

@@ -1,9 +1,9 @@
 """Whether there are communities at all, beyond what the nodes' degrees explain.
 
-Modularity finds communities in any noise. So they are found on half of the pairs, and judged on the
-others by switches: if only degrees matter, the edges a-b and c-d are just as likely as a-d and c-b
-would be in their place. That holds with hubs, and a switch into a hole or across the sides is
-simply not tried.
+Modularity finds communities in any noise. So they are found without a quarter of the pairs, and
+judged on those by switches. If only degrees matter, the edges a-b and c-d are just as likely as a-d
+and c-b would be in their place. That holds with hubs, and a switch into a hole or across the sides
+is simply not tried.
 """
 
 from functools import partial
@@ -13,15 +13,16 @@ import numpy as np
 
 from .._data.tensor import Tensor
 from .._engine.louvain import leiden
-from .._utils.arrays import divided, positions_among, stable_order
+from .._utils.arrays import divided, is_among, numbered, positions_among, stable_order
 from .._utils.parallel import run_here
 from .search import learned_weights
 from .ties import Ties
 
-_MOST_SPLITS = 8
-_EDGES_FOR_ONE_SPLIT = 20_000
-_LEAST_SWITCHES, _MOST_SWITCHES = 4_000, 150_000  # that are tried in a split
-_SWITCHES_PER_EDGE = 8
+_N_FOLDS = 4
+_EDGES_FOR_ONE_FOLD = 20_000  # from here on, one fold has enough to judge by
+_EDGES_FOR_ONE_SPLIT = 2_000  # below it, the pairs are dealt into folds twice
+_LEAST_SWITCHES, _MOST_SWITCHES = 1500, 50_000  # that are drawn in a fold
+_SWITCHES_PER_EDGE = 4
 
 
 class _Lookup(NamedTuple):
@@ -31,6 +32,7 @@ class _Lookup(NamedTuple):
     is_ordered: np.ndarray  # by layer: whether a-b differs from b-a
     keys: np.ndarray  # in rising order
     weights: np.ndarray  # in that order, and then 0 for any other pair
+    pair_keys: np.ndarray  # of the pairs that any layer links, in rising order
 
 
 def z_scores(
@@ -43,18 +45,31 @@ def z_scores(
 ) -> tuple[float, np.ndarray]:
     """Return the evidence of all layers together and of each, in standard deviations.
 
-    It is a mean over several splits, whose variance is at most that of one.
+    Two folds are judged partly on each other, which at most doubles the variance of their sum.
     """
     ends = ties.slot_node[ties.slots]
     is_ordered = np.array(tensor.layer_is_directed) & [x not in tensor.sides for x in tensor.layers]
     keys = _keys(ties, is_ordered, ties.layer, *ends)
     order = stable_order(keys)
-    lookup = _Lookup(ends, is_ordered, keys[order], np.append(ties.weight[order], 0))
-    n_splits = int(np.clip(_EDGES_FOR_ONE_SPLIT // len(keys), 1, _MOST_SPLITS))
-    split = partial(_one_split, ties, tensor, nodes, lookup, layer_weights)
-    found = run_here([partial(split, own) for own in rng.spawn(n_splits)], "test", n_jobs, False)
-    z = np.mean(found, axis=0)
+    lookup = _Lookup(
+        ends,
+        is_ordered,
+        keys[order],
+        np.append(ties.weight[order], 0),
+        _pair_keys(ties, *ties.pair_ends),
+    )
+    n_folds = _N_FOLDS if len(keys) < _EDGES_FOR_ONE_FOLD else 1
+    tasks = []
+    for _ in range(2 if len(keys) < _EDGES_FOR_ONE_SPLIT else 1):
+        salt = rng.integers(2**64, size=ties.n_nodes, dtype=np.uint64) | np.uint64(1)
+        judge = partial(_one_fold, ties, tensor, nodes, lookup, layer_weights, salt)
+        tasks += [partial(judge, *each) for each in enumerate(rng.spawn(n_folds))]
+    z = np.mean(run_here(tasks, "test", n_jobs, False), axis=0) * max(n_folds / 2, 1) ** 0.5
     return float(z[0]), z[1:]
+
+
+def _pair_keys(ties: Ties, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    return np.minimum(u, v).astype(np.int64) * ties.n_nodes + np.maximum(u, v)
 
 
 def _keys(
@@ -65,21 +80,21 @@ def _keys(
     return (layer.astype(np.int64) * ties.n_nodes + u) * ties.n_nodes + v
 
 
-def _one_split(
+def _one_fold(
     ties: Ties,
     tensor: Tensor,
     nodes: np.ndarray,
     lookup: _Lookup,
     layer_weights: np.ndarray | None,
+    salt: np.ndarray,
+    fold: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    salt = rng.integers(2**63, size=ties.n_nodes, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
-
     def is_held_out(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """A pair's half is the top bit of a product of random odd numbers, so none is stored."""
-        return (salt.take(u) * salt.take(v)) >> np.uint64(63) == 1
+        """A pair's fold is the top two bits of a product of random odd numbers, so none is stored."""
+        return (salt.take(u) * salt.take(v)) >> np.uint64(62) == fold
 
-    # Find communities on one half. Weights that were learned on both would give the other away.
+    # Find communities on the rest. Weights that were learned on all would give the fold away.
     is_held = is_held_out(*lookup.ends)
     seen = ties.weight * ~is_held
     if layer_weights is None:
@@ -101,11 +116,16 @@ def _one_split(
     is_turned = ~ties.is_one_way[second] & (rng.random(n) < 0.5)
     c, d = np.where(is_turned, d, c), np.where(is_turned, c, d)
 
-    # The pairs a-d and c-b must be held out too, and observed.
-    is_open = is_held_out(a, d) & is_held_out(c, b) & (a != d) & (c != b) & (a != c) & (b != d)
+    # The pairs a-d and c-b must have been observed.
+    is_open = (a != d) & (c != b) & (a != c) & (b != d)
     first, second, layer, a, b, c, d = (x[is_open] for x in (first, second, layer, a, b, c, d))
     is_hidden = _are_hidden(tensor, lookup, layer, nodes[a], nodes[d])
     is_hidden |= _are_hidden(tensor, lookup, layer, nodes[c], nodes[b])
+
+    # Nor may any layer have shown them to the search, as none has shown a-b or c-d.
+    for u, v in (a, d), (c, b):
+        is_linked = is_among(_pair_keys(ties, u, v), lookup.pair_keys)
+        is_hidden |= is_linked & ~is_held_out(u, v)
 
     # The edges win if the other two pairs have none. If both have one, the weights decide.
     ad, cb = (
@@ -115,14 +135,13 @@ def _one_split(
     by_weight = np.sign(
         np.round(divided(ties.weight[first] * ties.weight[second], ad * cb, 1.0), 9) - 1
     )
-    sign = np.where((ad == 0) & (cb == 0), 1, by_weight) * ~is_hidden
+    sign = np.where((ad == 0) & (cb == 0), 1, by_weight)
+    sign *= ~is_hidden
 
-    def inside(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        return 1.0 * (community.take(u) == community.take(v))
-
-    own = inside(a, b) + inside(c, d)
-    switched = inside(a, d) + inside(c, b)
-    return _standardised(ties, layer_weights, (first, second), sign, own, switched)
+    counts = sign != 0
+    u, v = np.array([[a, c, a, c], [b, d, d, b]])[:, :, counts]
+    signs = np.outer([1, 1, -1, -1], sign[counts])
+    return _standardised(ties, layer_weights, community, layer[counts], u, v, signs)
 
 
 def _are_hidden(
@@ -141,30 +160,28 @@ def _are_hidden(
 def _standardised(
     ties: Ties,
     layer_weights: np.ndarray,
-    edges: tuple[np.ndarray, np.ndarray],
-    sign: np.ndarray,
-    own: np.ndarray,
-    switched: np.ndarray,
+    community: np.ndarray,
+    layer: np.ndarray,
+    u: np.ndarray,
+    v: np.ndarray,
+    signs: np.ndarray,
 ) -> np.ndarray:
-    """Divide the surplus of edges inside communities by its standard deviation under the null.
+    """Divide the winning pairs' surplus inside communities by its standard deviation under the null.
 
-    An edge is inside by chance about as often as a switched pair is. It counts once for each switch
-    that it is in, and the edges of one pair in several layers go together.
+    The arrays have four pairs for each switch. A pair that is in many switches, or in several
+    layers, is still inside or not just once, so its terms go together.
     """
-    layer = ties.layer[edges[0]]
     L = ties.n_layers
-    n_switches = np.bincount(layer, np.abs(sign), L)
-    surplus = np.bincount(layer, sign * (own - switched), L)
-    chance = (np.bincount(layer, np.abs(sign) * switched, L) + 1) / (2 * n_switches + 2)
-    deviation = np.sqrt(chance * (1 - chance))
+    layer = np.tile(layer, 4)
+    u, v, signs = u.ravel(), v.ravel(), signs.ravel()
+    is_inside = community.take(u) == community.take(v)
+    surplus = np.bincount(layer, signs * is_inside, L)
+    chance = divided(np.bincount(layer, is_inside, L), np.bincount(layer, minlength=L))
+    terms = signs * np.sqrt(chance * (1 - chance))[layer]
 
-    used, edge = np.unique(np.concatenate(edges), return_inverse=True)
-    by_edge = np.bincount(edge, np.tile(np.abs(sign), 2)) * deviation[ties.layer[used]]
-    of_switched = 2 * n_switches * deviation**2
-    variances = np.bincount(ties.layer[used], by_edge**2, L) + of_switched
-    _, pair = np.unique(ties.pair[used], return_inverse=True)
-    by_pair = np.bincount(pair, by_edge * layer_weights[ties.layer[used]])
-    variance = by_pair @ by_pair + of_switched @ layer_weights**2
-    return divided(
-        np.append(surplus @ layer_weights, surplus), np.sqrt(np.append(variance, variances))
-    )
+    _, pair = numbered(_pair_keys(ties, u, v))
+    by_pair = np.bincount(pair, terms * layer_weights[layer])
+    keys, cell = numbered(pair * L + layer)
+    variances = np.bincount(keys % L, np.bincount(cell, terms) ** 2, L)
+    deviations = np.sqrt(np.append(by_pair @ by_pair, variances))
+    return divided(np.append(surplus @ layer_weights, surplus), deviations)

@@ -66,6 +66,12 @@ class Ties:
     def n_pairs(self) -> int:
         return self.pair_ends.shape[1]
 
+    def of_edges(self, chosen: np.ndarray) -> "Ties":
+        """Return the ties of some edges, on the same nodes."""
+        ends = self.slot_node[self.slots[:, chosen]]
+        own = self.weight[chosen], self.is_one_way[chosen]
+        return Ties.of(self.n_nodes, self.n_layers, self.layer[chosen], ends, *own)
+
     def degrees(self, weight: np.ndarray) -> np.ndarray:
         """Return each slot's out-degree plus i times its in-degree, if edges have these weights."""
         n = len(self.slot_node)
