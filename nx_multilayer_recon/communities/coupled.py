@@ -6,12 +6,13 @@ finds the communities, and belief propagation in that model then gives the coupl
 most probable place. The best partition alone would hide moves, and so overrate the coupling.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from .._engine.louvain import Modular, leiden, merged
+from .._engine.louvain import leiden, merged
 from .._utils.arrays import entries_at, numbered
 from .beliefs import beliefs_from
 from .copies import Copies
@@ -55,11 +56,10 @@ def coupled_partitions(
     if not is_resolution_fixed:
         bases.append((leiden(ties.modular(first_weights), 1.0, rng, n_passes=2), 1.0))
 
-    # 2. Thin layers show their communities only together, and changing ones only apart.
+    # 2. Find the communities by Leiden's method.
     starts = []
     for base, tried in bases:
-        still = numbered(base[ties.slot_node])[1]
-        for start in (still, _of_high_modularity(copies, still, first_weights, tried, rng)):
+        for start in _starts(copies, base, first_weights, tried, rng):
             if n_communities is None:
                 starts.append((start, tried))
             elif start.max() + 1 >= n_communities:
@@ -85,31 +85,43 @@ def coupled_partitions(
     return Coupled(membership, np.clip(confidence, 0, 1, dtype=float), float(coupling), resolution)
 
 
-def _of_high_modularity(
+def partition_of_seen(
+    ties: Ties, seen: np.ndarray, steps: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Return each slot's community if edges have the weights `seen`, to be tested on the others.
+
+    Communities are not split into connected parts, which would give the other edges away.
+    """
+    copies = Copies.of(replace(ties, weight=seen), steps, rng)
+    alike = np.ones(ties.n_layers)
+    shared = leiden(ties.modular(alike, seen), 1.0, rng, n_passes=2)
+    starts = _starts(copies, shared, alike, 1.0, rng)
+    fits = (beliefs_from(copies, start, 1.0, None) for start in starts)
+    return _most_probable(max(fits, key=lambda fit: fit.evidence).chances)
+
+
+def _starts(
     copies: Copies,
-    still: np.ndarray,
+    shared: np.ndarray,
     layer_weights: np.ndarray,
     resolution: float,
     rng: np.random.Generator,
-) -> np.ndarray:
-    """Run Leiden's method from the shared partition and from each layer's own. Keep the better."""
+) -> list[np.ndarray]:
+    """Return partitions of the slots under an endless coupling, that of an edge, and none.
+
+    Thin layers show their communities only together, and very different ones only apart.
+    """
     network = copies.modular(layer_weights, 1 / np.maximum(copies.gap, 1))
-    apart = leiden(copies.modular(layer_weights, np.zeros(1)), resolution, rng)
-    found = []
-    for start in (leiden(network, resolution, rng, still), apart):
-        # Each layer's communities first move as wholes, which matches them across layers.
-        cells, cell = numbered(start * network.n_layers + copies.ties.slot_layer)
-        matched = leiden(merged(network, cell, len(cells)), resolution, rng, n_passes=2)
-        found.append(leiden(network, resolution, rng, matched[cell]))
-    return max(found, key=lambda community: _surplus(network, community, resolution))
 
+    def matched(community: np.ndarray) -> np.ndarray:
+        """Move each layer's communities as wholes, which gives them one number across layers."""
+        cells, cell = numbered(community * network.n_layers + copies.ties.slot_layer)
+        return leiden(merged(network, cell, len(cells)), resolution, rng, n_passes=2)[cell]
 
-def _surplus(network: Modular, community: np.ndarray, resolution: float) -> float:
-    """Return the weight inside communities less what is expected: modularity, not yet scaled."""
-    first, neighbour, weight = network.graph
-    is_inside = np.repeat(community, np.diff(first.astype(int))) == community.take(neighbour)
-    totals = merged(network, community, community.max() + 1).null.value
-    return weight[is_inside].sum(dtype=float) / 2 - resolution * totals.real @ totals.imag
+    still = numbered(shared[copies.ties.slot_node])[1]
+    drifting = leiden(network, resolution, rng, matched(leiden(network, resolution, rng, still)))
+    apart = leiden(copies.modular(layer_weights, np.zeros(1)), resolution, rng, n_passes=2)
+    return [still, drifting, matched(apart)]
 
 
 def _most_probable(chances: sparse.csr_array) -> np.ndarray:
