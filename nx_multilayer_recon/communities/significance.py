@@ -91,7 +91,7 @@ def _one_fold(
     rng: np.random.Generator,
 ) -> np.ndarray:
     def is_held_out(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """A pair's fold is the top two bits of a product of random odd numbers, so none is stored."""
+        """A pair's fold is the top two bits of a product of random odd numbers."""
         return (salt.take(u) * salt.take(v)) >> np.uint64(62) == fold
 
     # Find communities on the rest. Weights that were learned on all would give the fold away.
@@ -166,7 +166,7 @@ def _standardised(
     v: np.ndarray,
     signs: np.ndarray,
 ) -> np.ndarray:
-    """Divide the winning pairs' surplus inside communities by its standard deviation under the null.
+    """Divide the winners' surplus inside communities by its standard deviation under the null.
 
     The arrays have four pairs for each switch. A pair that is in many switches, or in several
     layers, is still inside or not just once, so its terms go together.

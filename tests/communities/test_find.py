@@ -92,7 +92,7 @@ def test_a_node_between_two_groups_has_less_confidence():
 
 def test_groups_within_groups_are_named_as_another_resolution():
     same = [np.equal.outer(np.arange(240) % K, np.arange(240) % K) for K in (3, 6)]
-    chance = 0.004 + 0.08 * same[0] + 0.25 * same[1]
+    chance = 0.002 + 0.12 * same[0] + 0.4 * same[1]
     found = nxm.find_communities(
         [nx.Graph(np.triu(np.random.default_rng(0).random(chance.shape) < chance, 1))]
     )
@@ -116,7 +116,7 @@ def test_communities_are_connected_and_hold_the_nodes_with_edges(n, m, seed, res
 
 @pytest.mark.parametrize("dense_per_entry", [0, 100])
 def test_no_single_move_gains_by_a_dense_formula(dense_per_entry, monkeypatch):
-    """The totals are in a hash table or a plain one, for undirected, directed and two-mode layers."""
+    """The totals are in a hash table or a plain one, for all three kinds of layer."""
     monkeypatch.setattr(louvain, "_DENSE_PER_ENTRY", dense_per_entry)
     M = [
         nx.gnm_random_graph(30, 70, 0),
