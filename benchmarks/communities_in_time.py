@@ -140,7 +140,7 @@ def ours(case: Case, **options) -> Found:
     seconds = time.process_time() - start
     membership, confidence = np.full(case.truth.shape, -1), np.zeros(case.truth.shape)
     for node, layer, community, sureness in found.table.rows:
-        membership[layer, node] = community
+        membership[layer, node] = community or 0  # None where the test found no communities
         confidence[layer, node] = np.nan if sureness is None else sureness
     return Found(membership, confidence, found.coupling or 0, found.resolution, seconds)
 
@@ -240,7 +240,7 @@ def speed(rng, size: dict, has_peer: bool) -> None:
     columns = "Ours", "leidenalg", "Ratio", "Our modularity", "leidenalg's"
     header("At resolution 1 and the coupling that we learn", "Nodes x slices", *columns)
     ours(planted(0.3, 0.9, rng, 100), resolution=1)
-    for n, n_slices in ((500, 12), (200, 30)):
+    for n, n_slices in ((500, 12), (250, 20), (250, 40)):
         case = planted(0.5, 0.9, rng, n, size["n_groups"], n_slices)
         found = ours(case, resolution=1)
         membership, seconds = leidenalg_temporal(case, found.coupling)
