@@ -240,7 +240,7 @@ def speed(rng, size: dict, has_peer: bool) -> None:
     columns = "Ours", "leidenalg", "Ratio", "Our modularity", "leidenalg's"
     header("At resolution 1 and the coupling that we learn", "Nodes x slices", *columns)
     ours(planted(0.3, 0.9, rng, 100), resolution=1)
-    for n, n_slices in ((500, 12), (250, 20), (250, 40)):
+    for n, n_slices in ((500, 12), (250, 20)):
         case = planted(0.5, 0.9, rng, n, size["n_groups"], n_slices)
         found = ours(case, resolution=1)
         membership, seconds = leidenalg_temporal(case, found.coupling)
