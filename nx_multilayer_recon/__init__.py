@@ -7,6 +7,7 @@ NetworkX graphs, igraph graphs or SciPy sparse arrays; or an (L, N, N) NumPy arr
 from . import datasets
 from ._data.unobserved import Unobserved, unobserved
 from ._utils.display import Table
+from .change import LayerContrast, contrast_layers, layer_turnover
 from .communities import Communities, find_communities, multilayer_modularity
 from .dependence import (
     DependenceTest,
@@ -28,6 +29,7 @@ from .drawing import (
     draw_calibration,
     draw_communities,
     draw_comparison,
+    draw_contrast,
     draw_cores,
     draw_coverage,
     draw_explanation,
@@ -152,6 +154,7 @@ __all__ = [
     "HiddenTiesWarning",
     "InputError",
     "LayerComparison",
+    "LayerContrast",
     "LayerGroups",
     "LayerNotFound",
     "LayerReconstruction",
@@ -183,12 +186,14 @@ __all__ = [
     "WeightModel",
     "compare_layers",
     "consensus",
+    "contrast_layers",
     "cross_validate_nntuck",
     "datasets",
     "describe_layers",
     "draw_calibration",
     "draw_communities",
     "draw_comparison",
+    "draw_contrast",
     "draw_cores",
     "draw_coverage",
     "draw_explanation",
@@ -221,6 +226,7 @@ __all__ = [
     "layer_overlap_index",
     "layer_relevance",
     "layer_similarity",
+    "layer_turnover",
     "layers_to_keep",
     "load_link_model",
     "load_weight_model",

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
+from ..exceptions import InputError
 from .layers import as_sparse
 from .mask import Mask
 
@@ -49,3 +50,11 @@ def is_symmetric(matrix: sparse.csr_array, rounding: float = ROUNDING) -> bool:
         return True
     size = abs(matrix)
     return bool((difference - rounding * size.maximum(size.T)).max() <= _NOISE * size.max())
+
+
+def common_direction(layers: Iterable[tuple[bool, int]], which: str) -> bool:
+    """Return whether layers, given with their numbers of edges, are directed. Empty ones follow."""
+    directions = {directed for directed, n_edges in layers if n_edges}
+    if len(directions) > 1:
+        raise InputError(f"{which} must all be directed, or all undirected")
+    return any(directions)

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._data.conversion import to_tensor
 from .._data.tensor import Tensor
+from ..change import layer_turnover
 from ..communities import find_communities
 from ..dependence import (
     SharedTies,
@@ -62,6 +63,8 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
     common: dict[str, Any] = {"seed": seed, "n_jobs": options.jobs}
     are_slices = tensor.n_layers > 1 and all(name in (tensor.times or ()) for name in tensor.layers)
     by = "time" if are_slices else None
+    if options.is_everything_asked and not (are_slices and len(set(tensor.layer_is_directed)) == 1):
+        asked = [question for question in asked if question != "turnover"]
 
     questions = {
         "similar": lambda: _similar(tensor, seed, options.jobs),
@@ -70,6 +73,7 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         "groups": lambda: group_layers(tensor, **common),
         "keep": lambda: layers_to_keep(tensor, seed=seed),
         "communities": lambda: find_communities(tensor, by=by, seed=seed),
+        "turnover": lambda: layer_turnover(tensor),
         "links": lambda: missing_links(network, tensor, options, results),
     }
     answers = {name: answer() for name, answer in questions.items() if name in asked}

@@ -14,7 +14,7 @@ from ..readwrite.loading import FORMATS
 from ..readwrite.order import Listing, is_alphabetical
 from ..readwrite.values import is_number, number
 
-_QUESTIONS = "similar", "verdict", "pairs", "groups", "keep", "communities", "links"
+_QUESTIONS = "similar", "verdict", "pairs", "groups", "keep", "communities", "turnover", "links"
 _ROLES = "source", "target", "layer", "weight"
 _NO_COLUMN = "none"
 _SPELT_OUT = {"\t": "tab", " ": "space"}
@@ -200,6 +200,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--tested does not apply with --forecast")
     if options.tested and not options.files:
         parser.error("--tested needs the network's files too; name them before it")
+    options.is_everything_asked = not options.only
     options.only = options.only or (["links"] if options.forecast or options.tested else _QUESTIONS)
     for name in ("links", "tested"):
         if getattr(options, name) and "links" not in options.only:

@@ -102,5 +102,6 @@ _FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {
     },
     "keep": lambda kept: {"layers_to_keep": list(kept.table)},
     "communities": lambda found: {"communities": _communities(found)},
+    "turnover": lambda table: {"turnover": list(table)},
     "links": _links,
 }

@@ -148,6 +148,19 @@ def _moves(found: Communities) -> list[str]:
     return section(question, answer, Table(("slice", "moves", "nodes"), rows))
 
 
+def _turnover(table: Table) -> list[str]:
+    n_kept, n_dissolved = (sum(table.column(name).values()) for name in ("kept", "dissolved"))
+    finding = "No tie was observed again in the next slice."
+    if n_kept + n_dissolved:
+        finding = (
+            f"{percent(n_kept / (n_kept + n_dissolved))} of the ties last into the next slice, "
+            "among the pairs that were observed both times."
+        )
+    if len(table) > _MOST_LAYERS_LISTED:
+        finding += f" These are the latest steps, and --json lists all {len(table):,}."
+    return section("How fast do ties change?", finding, table[-_MOST_LAYERS_LISTED:])
+
+
 def _links(found: MissingLinks) -> list[str]:
     model = found.model
     is_of_all = isinstance(model, LinkModels)
@@ -256,7 +269,8 @@ def _links_left(found: MissingLinks) -> list[str]:
 
 _SECTIONS: dict[str, Callable[[Any], list[str]]] = {
     "similar": _similar, "verdict": _verdict, "pairs": _pairs,
-    "groups": _groups, "keep": _keep, "communities": _communities, "links": _links,
+    "groups": _groups, "keep": _keep, "communities": _communities,
+    "turnover": _turnover, "links": _links,
 }  # fmt: skip
 
 

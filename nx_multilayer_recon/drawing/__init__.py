@@ -2,6 +2,7 @@
 
 from .choices import draw_coverage, draw_groups
 from .communities import draw_communities
+from .contrast import draw_contrast
 from .curves import draw_model_selection, draw_null_distribution
 from .estimates import draw_forest, draw_weights
 from .heat_maps import draw_comparison, draw_cores, draw_layer_membership, draw_similarity
@@ -13,6 +14,7 @@ __all__ = [
     "draw_calibration",
     "draw_communities",
     "draw_comparison",
+    "draw_contrast",
     "draw_cores",
     "draw_coverage",
     "draw_explanation",

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._data.attributes import attribute_columns
 from .._data.conversion import to_tensor
+from .._data.direction import common_direction
 from .._data.layers import empty_graph, layer_position
 from .._data.mask import Mask
 from .._data.nodes import NodeTable
@@ -91,11 +92,10 @@ def in_time_order(tensor: Tensor) -> tuple[Tensor, list[float]]:
     """Return the layers that have a time, oldest first, and their times in usual steps."""
     in_order = tensor.timeline()
     sizes = tensor.layer_sizes()
-    directions = {tensor.layer_is_directed[layer] for layer in in_order if sizes[layer]}
-    if len(directions) > 1:
-        raise InputError("the slices must all be directed, or all undirected")
+    slices = [(tensor.layer_is_directed[layer], sizes[layer]) for layer in in_order]
+    directed = common_direction(slices, "the slices")
     names = [tensor.layers[layer] for layer in in_order]
-    ordered = with_layers(tensor, names, [any(directions)] * len(names), "")
+    ordered = with_layers(tensor, names, [directed] * len(names), "")
     steps = list(in_order.values())
     return replace(ordered, times=dict(zip(names, steps, strict=True))), steps
 

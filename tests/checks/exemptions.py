@@ -38,7 +38,7 @@ EXEMPTIONS = [
         kinds=("study",),
     ),
     Exemption(
-        ["fit_forecast"],
+        ["fit_forecast", "layer_turnover"],
         ["order of layers"],
         "Without times, the order in which the user wrote the layers is their order in time.",
         kinds=UNTIMED,
