@@ -105,11 +105,10 @@ def draw_weights(model: WeightModel, *, ax: "Axes | None" = None) -> "Figure":
     >>> figure = nxm.draw_weights(nxm.fit_weight_model([nx.les_miserables_graph()], 0, seed=0))
     """
     style.require_result(model, WeightModel, "fit_weight_model")
-    rows = model.table.rows[:: -(-len(model.table) // _MOST_POINTS)]
+    stride = -(-len(model.table) // _MOST_POINTS)
+    rows = model.table.rows[::stride]
     true, predicted = np.transpose([row[2:] for row in rows])
-    pairs = [(u, v) for u, v, *_ in rows]
-    low, high = np.transpose([bounds[2:] for bounds in model.intervals(pairs)])
-    is_inside = (low <= true) & (true <= high)
+    is_inside = model._is_within_interval(0.9)[::stride]
     ax = style.canvas(ax, 7, 4.8)
     handles = []
     for chosen, colour in ((is_inside, style.COLOURS[0]), (~is_inside, style.COLOURS[5])):

@@ -4,6 +4,7 @@ This is normalised conformal prediction (Papadopoulos et al., 2008), within bins
 size: errors are lopsided near the smallest weight that a layer can have.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,14 +26,21 @@ class Errors:
     def standardised(self) -> np.ndarray:
         return (self.truth - self.predicted) / self.spread
 
+    def rows(self, chosen: np.ndarray) -> "Errors":
+        return Errors(self.truth[chosen], self.predicted[chosen], self.spread[chosen])
+
     def bounds(self, predicted: np.ndarray, spread: np.ndarray, level: float) -> np.ndarray:
-        """Return the lower and upper log weights, as 2 x n."""
-        if not self.are_counts:
-            return self._bounds(predicted, spread, level)
-        # Whole numbers cover more than their level, so find the one that covers closest to it.
-        levels = np.linspace(max(level - 0.3, level / 2), (1 + level) / 2, 15)
-        covered = [self._coverage(each) for each in levels]
-        return self._bounds(predicted, spread, levels[np.abs(np.array(covered) - level).argmin()])
+        """Return the lower and upper log weights, as 2 x n. The median lies between them."""
+        if len(self.truth) < _rows_needed(1 - level):
+            return np.tile([[-np.inf], [np.inf]], len(predicted))
+        if self.are_counts and len(self.truth) >= _rows_needed((1 - level) / 4):
+            # Whole numbers cover more than their level, so find the one that covers closest to it.
+            levels = np.linspace(max(level - 0.3, level / 2), (1 + level) / 2, 15)
+            covered = [self._coverage(each) for each in levels]
+            level = levels[np.abs(np.array(covered) - level).argmin()]
+        low, high = self._bounds(predicted, spread, level)
+        median = self.within_range(predicted)
+        return np.array([np.minimum(low, median), np.maximum(high, median)])
 
     def within_range(self, logs: np.ndarray) -> np.ndarray:
         """A smallest weight that many edges have, such as 1, is a floor."""
@@ -50,21 +58,18 @@ class Errors:
 
     def _coverage(self, level: float) -> float:
         low, high = self._bounds(self.predicted, self.spread, level)
-        return float(np.mean((low <= self.truth) & (self.truth <= high)))
+        n_covered = np.count_nonzero((low <= self.truth) & (self.truth <= high))
+        return int(n_covered) / (len(self.truth) + 1)  # as for a further edge
 
     def _bounds(self, predicted: np.ndarray, spread: np.ndarray, level: float) -> np.ndarray:
-        n_bins = int(np.clip(len(self.truth) // _ROWS_PER_BIN, 1, _MOST_BINS))
+        rows_per_bin = max(_ROWS_PER_BIN, _rows_needed((1 - level) / 2))
+        n_bins = int(np.clip(len(self.truth) // rows_per_bin, 1, _MOST_BINS))
         centres = []
         quantiles = []
         standardised = self.standardised
         for rows in np.array_split(np.argsort(self.predicted, kind="stable"), n_bins):
             centres.append(np.median(self.predicted[rows]))
-            # At these ranks, a further error falls between the two with just this chance.
-            quantiles.append(
-                np.quantile(
-                    standardised[rows], [(1 - level) / 2, (1 + level) / 2], method="weibull"
-                )
-            )
+            quantiles.append(_quantiles(standardised[rows], level))
         low, high = (np.interp(predicted, centres, side) for side in np.transpose(quantiles))
         bounds = self.within_range(
             predicted + spread * np.array([np.minimum(low, 0), np.maximum(high, 0)])
@@ -72,3 +77,17 @@ class Errors:
         if self.are_counts:
             bounds = self.truth.min() + np.log(np.exp(bounds - self.truth.min()).round())
         return bounds + np.array([[-_TIE], [_TIE]])
+
+
+def _rows_needed(chance: float) -> int:
+    """A further error exceeds all of n errors with a chance of 1 / (n + 1). Return the least n."""
+    return math.ceil(1 / chance - 1 - 1e-9)
+
+
+def _quantiles(errors: np.ndarray, level: float) -> np.ndarray:
+    """At these ranks, a further error falls between the two with just the chance `level`."""
+    tail = (1 - level) / 2
+    if len(errors) >= _rows_needed(tail):
+        return np.quantile(errors, [tail, 1 - tail], method="weibull")
+    # Too few for each tail to have a rank of its own, so the two share one.
+    return np.array([-1, 1]) * np.quantile(np.abs(errors), level, method="weibull")

@@ -18,18 +18,13 @@ from .._utils.parallel import check_n_jobs, single_threaded_blas
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
-from ..link_prediction.features import Features, LayerContext, NetworkView, Recipe
-from ..link_prediction.features.weights import OTHER_LAYERS, OtherLayers
-from ..link_prediction.gaps import FEWEST_EDGES, n_folds
-from ..link_prediction.gaps.one_layer import deletion_rounds
+from ..link_prediction.features import Features
+from ..link_prediction.gaps import FEWEST_EDGES
 from ..link_prediction.gaps.rounds import all_tables, folds_of
-from .conformal import Errors
-from .model import WeightModel, on_log_scale, with_prediction, without_unknown
-from .regressor import fit_regressor
+from .examples import earlier_slices, hidden_edges
+from .model import WeightModel, on_log_scale, without_unknown
+from .predictor import fit_predictor
 
-_RECIPE = Recipe(("weights", "common neighbours", "short walk in the layer", "attributes"))
-_OF_MEDIAN = {"n_trees": 100, "learning_rate": 0.09, "ridge": 20.0}
-_OF_SPREAD = {"n_trees": 15, "depth": 3, "learning_rate": 0.15, "ridge": 30.0}
 _DECIMALS = 6  # of a logarithm, so that a change of unit cannot move one across a threshold
 
 
@@ -48,14 +43,20 @@ def fit_weight_model(
     """Learn how large a layer's links are: the weight of a pair if it is linked, with an interval.
 
     It hides parts of the layer in turn, and regresses their log weights on the weights of their
-    nodes, of the reverse edge, of common neighbours, and of the same pair in other layers.
+    nodes, of the reverse edge, of common neighbours, and of the same pair in other layers. If
+    another layer's weights come close to this one's, it starts from those and learns the change.
+
+    An empty layer that is the latest in time is forecast: each pair starts from its last weight,
+    and the change is learned from how the earlier slices followed each other.
 
     Parameters
     ----------
     M : multilayer network
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     layer : name
-        The layer whose weights are in question. At least ten of its edges must have one.
+        The layer whose weights are in question. At least ten of its edges must have one, unless
+        it is forecast. That takes two earlier slices, in one unit. A layer that `M.times` leaves
+        out, such as one of distances, is a covariate.
     weight : str
         The edge attribute that holds weights. Edges may lack it, in any layer, and each layer may
         have a unit of its own.
@@ -76,6 +77,17 @@ def fit_weight_model(
     -------
     WeightModel
 
+    Raises
+    ------
+    InputError
+        If the layer has too few weights and is not the latest in time, or if only rows or a
+        folder's listing put the layers in order.
+
+    See Also
+    --------
+    fit_forecast : Which pairs the next slice will link.
+    reconstruct_flows : A layer's weights from its nodes' totals.
+
     Examples
     --------
     >>> sizes = range(1, 21)
@@ -92,48 +104,41 @@ def fit_weight_model(
         to_tensor(M, weight, missing, attributes, layer=layer, may_lack=True), layer, between
     )
     position = tensor.layer_position(layer)
-    tensor, log_units = _in_common_units(tensor)
-    pairs = LayerPairs(without_unknown(tensor, position), position)
-    if pairs.n_edges < FEWEST_EDGES:
-        raise InputError(
-            f"layer {layer!r} has {pairs.n_edges} edge(s) with a {weight!r}, but a model needs "
-            f"{FEWEST_EDGES} to learn from"
-        )
-    fold_seed, median_seed, spread_seed = child_seeds(root_seed(seed), 3)
+    times = _times_of_forecast(tensor, position, weight)
+    tensor, log_units = _in_common_units(tensor, list(times))
+    fold_seed, *seeds = child_seeds(root_seed(seed), 3)
+    if times:
+        tensor = _like_the_latest_slice(tensor, position, list(times))
+        known = without_unknown(tensor, position)
+        context, rounds = earlier_slices(known, position, times, fold_seed)
+    else:
+        known = without_unknown(tensor, position)
+        context, rounds = hidden_edges(LayerPairs(known, position), fold_seed)
 
-    # Out-of-fold features: each edge gets those of the network without its own fold.
-    shared = {OTHER_LAYERS: OtherLayers(tensor, position, _RECIPE.constants.effect_ridge)}
-    rounds = deletion_rounds(pairs, _RECIPE, n_folds(pairs), fold_seed)
-    rounds = [each._replace(shared=shared) for each in rounds]
-    edges = np.hstack([fold.edges for fold in folds_of(rounds)])
-    features = Features(
-        LayerContext(NetworkView(pairs.tensor, fold_seed, shared=shared), position, _RECIPE)
-    )
-    columns = on_log_scale(
-        features, np.hstack(all_tables([pairs.tensor], rounds, n_jobs, progress))
-    )
-    truth = np.log(entries_at(pairs.tensor.matrix(position), *edges)).round(_DECIMALS)
+    # Each example's features come from a network that lacks its weight.
+    folds = folds_of(rounds)
+    features = Features(context)
+    columns = on_log_scale(features, np.hstack(all_tables([known], rounds, n_jobs, progress)))
+    edges = np.hstack([fold.edges for fold in folds])
+    slices = None
+    steps: np.ndarray | float = 1.0
+    if times:
+        sizes = [fold.edges.shape[1] for fold in folds]
+        slices = np.repeat(range(len(folds)), sizes)
+        steps = np.repeat([fold.recipe.times[0] for fold in folds], sizes) / context.recipe.times[0]
+        weights = np.hstack([entries_at(known.matrix(fold.group), *fold.edges) for fold in folds])
+        edges = folds[0].edges
+    else:
+        weights = entries_at(known.matrix(position), *edges)
 
-    # The median, and then the size of its errors, which is larger where less is known.
     with single_threaded_blas():
-        median, predicted = fit_regressor(
-            columns, truth, median_seed, n_jobs, progress, **_OF_MEDIAN
-        )
-        sizes = np.abs(truth - predicted)
-        log_sizes = np.log(sizes + 0.3 * sizes.mean() + 1e-9)
-        spread, log_spread = fit_regressor(
-            with_prediction(columns, predicted),
-            log_sizes,
-            spread_seed,
-            n_jobs,
-            progress,
-            **_OF_SPREAD,
-        )
-    context = replace(features.context, recipe=replace(_RECIPE, names=features.names))
-    errors = Errors(truth, predicted, np.exp(log_spread))
-    return WeightModel(
-        tensor, context, float(log_units[position]), median, spread, edges, errors, features
-    )
+        predictor, errors = fit_predictor(
+            columns, np.log(weights).round(_DECIMALS), seeds, n_jobs, progress,
+            has_start=bool(context.recipe.closest), slices=slices, steps=steps,
+        )  # fmt: skip
+    context = replace(context, recipe=replace(context.recipe, names=features.names))
+    log_unit = float(log_units[position])
+    return WeightModel(tensor, context, log_unit, predictor, edges, errors, features)
 
 
 def predict_weights(
@@ -159,7 +164,7 @@ def predict_weights(
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
     ebunch : iterable of node pairs, optional
         The pairs, which keep their order, orientation and repeats. By default the edges of `layer`
-        that lack a weight.
+        that lack a weight or, if it is empty, those of the latest slice.
     layer : name
         The layer whose weights are in question.
     weight : str
@@ -195,13 +200,53 @@ def predict_weights(
     return model.predict(ebunch)
 
 
-def _in_common_units(tensor: Tensor) -> tuple[Tensor, np.ndarray]:
-    """Divide each layer's weights by their geometric mean. Also return the logarithms of those."""
+def _times_of_forecast(tensor: Tensor, layer: int, weight: Hashable) -> dict[int, float]:
+    """Return the timeline if the layer must be forecast, and nothing if it has enough weights."""
+    n_known = LayerPairs(without_unknown(tensor, layer), layer).n_edges
+    if n_known >= FEWEST_EDGES:
+        return {}
+    # Edges without weights may as well be another kind of relation, unless times say otherwise.
+    if not n_known and (tensor.times or not tensor.layer_sizes()[layer]):
+        times = tensor.timeline()
+        if list(times)[-1:] == [layer]:
+            return times
+    raise InputError(
+        f"layer {tensor.layers[layer]!r} has {n_known} edge(s) with a {weight!r}, but a model "
+        f"needs {FEWEST_EDGES} to learn from. A layer without any is forecast if M.times makes it "
+        "the latest"
+    )
+
+
+def _like_the_latest_slice(tensor: Tensor, layer: int, slices: list[int]) -> Tensor:
+    """Give an empty layer the direction of the slices before it and, by default, their sides."""
+    sizes = tensor.layer_sizes()
+    linked = [each for each in slices if sizes[each]]
+    if len({tensor.layer_is_directed[each] for each in linked}) > 1:
+        raise InputError("the slices must all be directed, or all undirected")
+    if not linked:
+        return tensor
+    directions = list(tensor.layer_is_directed)
+    directions[layer] = directions[linked[-1]]
+    if any(directions) != tensor.directed:
+        tensor = tensor.keep(tensor.source < tensor.target)
+    sides = dict(tensor.sides)
+    if (latest := tensor.layers[linked[-1]]) in sides:
+        sides.setdefault(tensor.layers[layer], sides[latest])
+    return replace(tensor, layer_is_directed=tuple(directions), sides=sides)
+
+
+def _in_common_units(tensor: Tensor, slices: list[int]) -> tuple[Tensor, np.ndarray]:
+    """Divide each layer's weights by their geometric mean. Also return the logarithms of those.
+
+    The `slices` of a forecast share one unit, which keeps their growth.
+    """
     is_known = np.isfinite(tensor.counts)
     logs = np.log(tensor.counts)
     n_known = np.bincount(tensor.layer, is_known, tensor.n_layers)
     log_units = divided(
         np.bincount(tensor.layer[is_known], logs[is_known], tensor.n_layers), n_known
     )
+    if n_known[slices].any():
+        log_units[slices] = np.average(log_units[slices], weights=n_known[slices])
     relative = (logs - log_units[tensor.layer]).round(_DECIMALS)
     return replace(tensor, counts=np.exp(relative)), log_units

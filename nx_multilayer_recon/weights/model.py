@@ -30,12 +30,14 @@ from ..link_prediction.archive import (
     require_same_probes,
 )
 from ..link_prediction.features import Features, LayerContext, NetworkView, by_reason
+from ..link_prediction.features.changes import START
 from ..link_prediction.features.weights import SIGNED
 from ..link_prediction.learner import Learner
 from .conformal import Errors
+from .predictor import Predictor
 
 _FORMAT = "nx_multilayer_recon weight model"
-_VERSION = 1
+_VERSION = 2
 _N_PROBES = 32
 
 
@@ -44,6 +46,9 @@ class WeightModel(ShownAsTable):
 
     A known edge gets what was predicted without it. All answers take the pairs in question to be
     like the known edges, so they are too large if small links are the ones that go missing.
+
+    In a forecast, the known edges are those of the latest slice, as they were predicted from the
+    slices before it.
 
     Attributes
     ----------
@@ -59,8 +64,7 @@ class WeightModel(ShownAsTable):
         tensor: Tensor,
         context: LayerContext,
         log_unit: float,
-        median: Learner,
-        spread: Learner,
+        predictor: Predictor,
         edges: np.ndarray,
         errors: Errors,
         features: Features | None = None,
@@ -69,22 +73,36 @@ class WeightModel(ShownAsTable):
         self._pairs = LayerPairs(tensor, context.layer)
         self._context = context
         self._log_unit = log_unit
-        self._median = median
-        self._spread = spread
+        self._predictor = predictor
+        self._is_forecast = bool(context.recipe.times)
         order = np.argsort(tensor.pair_keys(*edges))
         self._edges = edges[:, order]
-        self._errors = Errors(*(values[order] for values in vars(errors).values()))
+        self._known = errors.rows(order)
+        # A forecast has further errors, from the slices before the latest.
+        self._errors = errors.rows(np.append(order, np.arange(len(order), len(errors.truth))))
         if features is not None:
             self.__dict__["_features"] = features
         self.layer = tensor.layers[context.layer]
-        self.median_factor = float(
-            np.exp(np.median(np.abs(errors.truth - errors.within_range(errors.predicted))))
-        )
+        misses = self._known.truth - errors.within_range(self._known.predicted)
+        self.median_factor = float(np.exp(np.median(np.abs(misses))))
 
     def predict(self, ebunch: EdgeBunch = None) -> Iterator[Link]:
-        """Yield (u, v, median weight if linked), by default for the edges that lack a weight.
+        """Give node pairs the median weight that they would have if linked.
 
-        A self pair, or one that a two-mode layer cannot have, gets 0.
+        Parameters
+        ----------
+        ebunch : iterable of node pairs, optional
+            By default the layer's edges that lack a weight. If the layer is empty, they are the
+            edges of the latest slice that has weights.
+
+        Returns
+        -------
+        iterator of (u, v, weight)
+            A self pair, or one that a two-mode layer cannot have, gets 0.
+
+        See Also
+        --------
+        intervals : How far off each weight may be.
         """
         u, v = self._ends(ebunch)
         predicted, _ = self._logs(u, v)
@@ -95,13 +113,29 @@ class WeightModel(ShownAsTable):
     def intervals(
         self, ebunch: EdgeBunch = None, level: float = 0.9
     ) -> Iterator[tuple[Hashable, Hashable, float, float]]:
-        """Yield (u, v, low, high): the weight's interval at this `level`, if the pair is linked."""
+        """Give node pairs an interval for the weight that they would have if linked.
+
+        Parameters
+        ----------
+        ebunch : iterable of node pairs, optional
+            By default those of `predict`.
+        level : float
+            The share of the true weights that the intervals should hold.
+
+        Returns
+        -------
+        iterator of (u, v, low, high)
+            With n known edges no level above n / (n + 1) can be vouched for, and the interval then
+            runs from 0 to infinity.
+
+        See Also
+        --------
+        predict : The median weights.
+        """
         level = proportion("level", level)
         u, v = self._ends(ebunch)
         predicted, spread = self._logs(u, v)
-        low, high = self._errors.bounds(predicted, spread, level)
-        median = self._errors.within_range(predicted)
-        bounds = self._weights(np.array([np.minimum(low, median), np.maximum(high, median)]), u, v)
+        bounds = self._weights(self._errors.bounds(predicted, spread, level), u, v)
         labelled = zip(self._tensor.nodes.labelled(u, v), *bounds.tolist(), strict=True)
         return ((source, target, low, high) for (source, target), low, high in labelled)
 
@@ -110,27 +144,33 @@ class WeightModel(ShownAsTable):
 
         They are furthest from their prediction in units of its spread, such as slips of a unit.
         """
-        order = np.argsort(-np.abs(self._errors.standardised), kind="stable")
+        order = np.argsort(-np.abs(self._known.standardised), kind="stable")
         rows = self.table.rows
         return [tuple(rows[at]) for at in order[: whole_number("n", n, least=0)]]
 
     def explain(self, u: Hashable, v: Hashable) -> Table:
         """Return the reasons for a pair's weight, as factors whose product is that weight.
 
-        The last row is the weight of a typical edge.
+        The last row is the weight to start from: the pair's own in a layer that this one follows,
+        or else that of a typical edge.
         """
         ((*_, weight),) = self.predict([(u, v)])
         ends = self._pairs.oriented(*self._ends([(u, v)]))
         rows = [("no possible pair", 0.0)]
         if weight:
             column = on_log_scale(self._features, self._features.table(*ends))
-            parts = self._median.contributions(column[:, 0])
-            (total,) = self._median.scores(column)
+            (start,), (scale,) = self._predictor.start_and_scale(column)
+            parts = scale * self._predictor.median.contributions(column[:, 0])
+            (total,), _ = self._predictor.logs(column)
             words = self._features.words(*self._tensor.nodes.positions([u, v]).tolist())
             logs = {
                 words.get(reason, reason): part
                 for reason, part in by_reason(self._features.listed, parts).items()
             }
+            base = total - parts.sum()
+            if START in words:
+                logs["the usual change"] = base - start + self._predictor.trend
+                base = start - self._predictor.trend
             rest = np.log(weight) - self._log_unit - total
             if abs(rest) > 1e-9:
                 logs[
@@ -142,7 +182,7 @@ class WeightModel(ShownAsTable):
                 (reason, float(np.exp(part)))
                 for reason, part in sorted(logs.items(), key=lambda item: -abs(item[1]))
             ]
-            rows.append(("a typical edge", float(np.exp(total - parts.sum() + self._log_unit))))
+            rows.append((words.get(START, "a typical edge"), float(np.exp(base + self._log_unit))))
         return Table(
             ("reason", "factor"),
             rows,
@@ -152,8 +192,8 @@ class WeightModel(ShownAsTable):
 
     @lazy
     def table(self) -> Table:
-        errors = self._errors
-        logs = np.array([errors.truth, errors.within_range(errors.predicted)]) + self._log_unit
+        known = self._known
+        logs = np.array([known.truth, self._errors.within_range(known.predicted)]) + self._log_unit
         # Logarithms are kept to six decimals, so further digits of a weight would be noise.
         weights = [[float(f"{x:.6g}") for x in column] for column in np.exp(logs).tolist()]
         pairs = self._tensor.nodes.labelled(*self._edges)
@@ -176,13 +216,21 @@ class WeightModel(ShownAsTable):
         archive.put(
             "known", is_known=is_known.astype(np.uint8), edges=self._edges, **vars(self._errors)
         )
-        for name, learner in (("median", self._median), ("spread", self._spread)):
-            put_learner(archive, name, learner)
-            archive.put(name, intercept=np.array([learner.intercept]))
+        archive.header["trend"] = self._predictor.trend
+        for name in ("median", "spread", "scale"):
+            if learner := getattr(self._predictor, name):
+                put_learner(archive, name, learner)
+                archive.put(name, intercept=np.array([learner.intercept]))
         archive.put("probe", values=self._probe())
         archive.write(path)
 
     def __repr__(self) -> str:
+        if self._is_forecast:
+            return (
+                f"<WeightModel that forecasts layer {self.layer!r}: half of the "
+                f"{counted(self._edges.shape[1], 'edge')} of {self._latest!r} were predicted "
+                f"within a factor of {self.median_factor:.3g}, from the slices before it>"
+            )
         return (
             f"<WeightModel of layer {self.layer!r}: half of its "
             f"{counted(self._edges.shape[1], 'known edge')} were "
@@ -194,10 +242,22 @@ class WeightModel(ShownAsTable):
         return state | {"_context": self._context.fresh()}
 
     def _summary(self) -> Table:
+        title = f"Weights of layer {self.layer!r}"
+        if self._is_forecast:
+            title += f", forecast from the slices up to {self._latest!r}"
         return Table.of_facts(
-            f"Weights of layer {self.layer!r}",
+            title,
             {"known edges": self._edges.shape[1], "median factor": self.median_factor},
         )
+
+    @property
+    def _latest(self) -> Hashable:
+        return self._tensor.layers[self._context.recipe.closest[0]]
+
+    def _is_within_interval(self, level: float) -> np.ndarray:
+        """Tell for each row of `table` whether the interval held the weight."""
+        low, high = self._errors.bounds(self._known.predicted, self._known.spread, level)
+        return (low <= self._known.truth) & (self._known.truth <= high)
 
     @lazy
     def _features(self) -> Features:
@@ -210,6 +270,8 @@ class WeightModel(ShownAsTable):
     def _ends(self, ebunch: EdgeBunch) -> tuple[np.ndarray, np.ndarray]:
         if ebunch is not None:
             return self._tensor.nodes.pair_positions(ebunch, "ebunch")
+        if self._is_forecast and not self._pairs.n_edges:
+            return self._edges[0], self._edges[1]
         u, v = self._pairs.edges
         lacks_weight = ~LayerPairs(self._context.network.weighted, self._context.layer).is_edge(
             u, v
@@ -222,13 +284,10 @@ class WeightModel(ShownAsTable):
         found = [np.zeros((2, 0))]
         for ends in in_chunks(u, v, 1 << 15):
             columns = on_log_scale(self._features, self._features.table(*ends))
-            predicted = self._median.scores(columns)
-            found.append(
-                np.array(
-                    [predicted, np.exp(self._spread.scores(with_prediction(columns, predicted)))]
-                )
-            )
+            found.append(self._predictor.logs(columns))
         logs = np.hstack(found)
+        if self._is_forecast:
+            return logs
         edge = positions_among(self._tensor.pair_keys(u, v), self._tensor.pair_keys(*self._edges))
         is_known = edge < self._edges.shape[1]
         logs[:, is_known] = (
@@ -238,7 +297,8 @@ class WeightModel(ShownAsTable):
         return logs
 
     def _weights(self, logs: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        return np.exp(logs + self._log_unit) * ((u != v) & ~self._impossible.hides(u, v))
+        is_possible = (u != v) & ~self._impossible.hides(u, v)
+        return np.where(is_possible, np.exp(logs + self._log_unit), 0.0)
 
     def _probe(self) -> np.ndarray:
         """Return the predictions for a few pairs of linked nodes, by which a file checks itself."""
@@ -257,10 +317,6 @@ def on_log_scale(features: Features, table: np.ndarray) -> np.ndarray:
     is_count = np.array([feature.reason not in SIGNED for feature in features.listed])
     table[is_count] = np.log(table[is_count] + 1e-3)
     return table
-
-
-def with_prediction(columns: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    return np.vstack([columns, predicted.astype(np.float32)])
 
 
 def load_weight_model(path: str | os.PathLike[str]) -> WeightModel:
@@ -299,19 +355,21 @@ def load_weight_model(path: str | os.PathLike[str]) -> WeightModel:
         )
         edges = archive.numbers("known/edges")
         require_below(tensor.n_nodes, edges)
+        shape = (len(archive.numbers("known/truth")),)
+        require(shape[0] >= edges.shape[1])
         errors = Errors(
-            *(
-                archive.numbers(f"known/{name}", edges.shape[1:])
-                for name in ("truth", "predicted", "spread")
-            )
+            *(archive.numbers(f"known/{name}", shape) for name in ("truth", "predicted", "spread"))
         )
         require(bool((errors.spread > 0).all()))
         n_features = len(context.recipe.names or ())
-        median = _read_learner(archive, "median", n_features)
-        spread = _read_learner(archive, "spread", n_features + 1)
-        model = WeightModel(
-            tensor, context, float(archive.header["log_unit"]), median, spread, edges, errors
+        predictor = Predictor(
+            _read_learner(archive, "median", n_features),
+            _read_learner(archive, "spread", n_features + 1),
+            _read_learner(archive, "scale", n_features) if context.recipe.closest else None,
+            float(archive.header.get("trend", 0)),
         )
+        log_unit = float(archive.header["log_unit"])
+        model = WeightModel(tensor, context, log_unit, predictor, edges, errors)
         model.__dict__["_impossible"] = archive.mask(archive.header["impossible"])
         require_same_probes(path, archive.numbers("probe/values", (2 * _N_PROBES,)), model._probe())
         return model

@@ -24,11 +24,13 @@ def fit_regressor(
     seed: int,
     n_jobs: int | None,
     progress: bool | None,
+    groups: np.ndarray | None = None,
     **boosting: Any,
 ) -> tuple[Learner, np.ndarray]:
     """Minimise the pseudo-Huber loss, which aims between mean and median and ignores wild values.
 
-    Also return each row's out-of-fold prediction. `boosting` is for `boosted_trees`.
+    Also return each row's out-of-fold prediction. If there are several `groups`, numbered from 0,
+    they are the folds. `boosting` is for `boosted_trees`.
     """
     rng = np.random.default_rng(seed)
     typical = columns.mean(axis=1, dtype=float)
@@ -37,6 +39,9 @@ def fit_regressor(
     centre = float(np.median(target))
     target = target - centre
     fold = rng.permutation(len(target)) % _N_BAGS
+    if groups is not None and groups.any():
+        fold = groups
+    n_bags = fold.max() + 1
     ridge, scale = _ridge_by_leaving_one_out(design, target)
     out_of_fold = np.zeros(len(target))
     linear_share = 1 - _TREES_SHARE * (1 - _TREES_START)
@@ -58,7 +63,7 @@ def fit_regressor(
         out_of_fold[is_left_out] = linear_share * linear[is_left_out] + _TREES_SHARE * by_trees
         return coefficients, trees
 
-    tasks = [partial(fit_bag, fold == k, own) for k, own in enumerate(rng.spawn(_N_BAGS))]
+    tasks = [partial(fit_bag, fold == k, own) for k, own in enumerate(rng.spawn(n_bags))]
     coefficients, trees = zip(*run_here(tasks, "trees", n_jobs, progress), strict=True)
     mean = linear_share * np.mean(coefficients, axis=0)
     learner = Learner(
@@ -68,7 +73,7 @@ def fit_regressor(
         typical=typical,
         slopes=mean[1:] / spread,
         intercept=float(centre + mean[0]),
-        trees=joined_trees(trees, _TREES_SHARE / _N_BAGS),
+        trees=joined_trees(trees, _TREES_SHARE / n_bags),
     )
     return learner, centre + out_of_fold
 

@@ -1,9 +1,12 @@
+import json
+
 import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
 
 import nx_multilayer_recon as nxm
+from nx_multilayer_recon.weights.conformal import Errors
 
 N = 50
 NOISE = 0.4
@@ -122,3 +125,59 @@ def test_intervals_are_written_only_under_their_own_names(model, tmp_path):
     header, row = path.read_text("utf-8-sig").splitlines()
     assert header == "source,target,low,high"
     assert tuple(map(float, row.split(","))) == next(model.intervals([(3, 4)]))
+
+
+@pytest.mark.parametrize("level", [0.5, 0.8, 0.97])
+def test_intervals_hold_the_level_that_is_asked_for(model, level):
+    truth = {(u, v): weight for u, v, weight, _ in model.table.rows}
+    covered = [low <= truth[u, v] <= high for u, v, low, high in model.intervals(truth, level)]
+    assert np.mean(covered) == pytest.approx(level, abs=0.02)
+
+
+@pytest.mark.parametrize(("n", "level"), [(10, 0.9), (15, 0.9), (25, 0.95), (120, 0.99)])
+def test_few_errors_hold_their_level(n, level):
+    rng = np.random.default_rng(n)
+    covered = []
+    for _ in range(1500):
+        errors = Errors(rng.normal(size=n), np.zeros(n), np.ones(n))
+        low, high = stats.norm.cdf(errors.bounds(np.zeros(1), np.ones(1), level))
+        covered.append(high - low)
+    assert 1 - np.mean(covered) == pytest.approx(1 - level, rel=0.15)
+
+
+def test_a_level_that_few_edges_cannot_vouch_for_is_unbounded(tmp_path):
+    rye = trade(0)["rye"]
+    model = nxm.fit_weight_model([nx.restricted_view(rye, [], list(rye.edges)[15:])], 0, seed=0)
+    ((*_, low, high),) = model.intervals([(0, 1)], 0.9)
+    assert 0 < low < high < np.inf
+    model.save(tmp_path / "model")
+    intervals = list(nxm.load_weight_model(tmp_path / "model").intervals([(0, 1), (0, 0)], 0.99))
+    assert intervals == [(0, 1, 0, np.inf), (0, 0, 0, 0)]
+    nxm.write_links(intervals, tmp_path / "out.csv", columns=["low", "high"])
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()[1] == "0,1,0.0,inf"
+
+
+def test_counts_get_whole_bounds_and_amounts_do_not(model):
+    counts = nxm.fit_weight_model([nx.les_miserables_graph()], 0, seed=0)
+    for fitted, is_whole in ((counts, True), (model, False)):
+        least = min(row[2] for row in fitted.table.rows)
+        pairs = [row[:2] for row in fitted.table.rows]
+        multiples = np.array([high for *_, high in fitted.intervals(pairs)]) / least
+        assert (np.median(np.abs(multiples - multiples.round())) < 1e-3) == is_whole
+
+
+@pytest.mark.parametrize("name", ["counts", "directed_amounts"])
+def test_released_models_keep_their_weights_and_intervals(data, name):
+    folder = data.parent / "released" / "weight_models_v1"
+    if not folder.is_dir():
+        pytest.skip("the released files are not here")
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    model = nxm.load_weight_model(folder / f"{name}.npz")
+    pairs = [tuple(row[:2]) for row in expected]
+    found = [
+        (weight, low, high)
+        for (*_, weight), (*_, low, high) in zip(
+            model.predict(pairs), model.intervals(pairs), strict=True
+        )
+    ]
+    np.testing.assert_allclose(found, [row[2:] for row in expected], rtol=1e-3)

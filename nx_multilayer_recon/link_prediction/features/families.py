@@ -8,6 +8,7 @@ import numpy as np
 from ..._utils.parallel import run_here, single_threaded_blas
 from . import all_layers, degrees, paths, retired, votes
 from .attributes import attributes
+from .changes import changes
 from .communities import map_rates
 from .context import LayerContext
 from .family import Family, Feature, joined
@@ -38,6 +39,7 @@ FAMILIES: dict[str, Callable[[LayerContext], Family]] = {
     "attributes": attributes,
     "MAP": map_rates,
     "weights": edge_weights,
+    "changes": changes,
     "regressed votes": retired.regressed_votes,
     "walk in the layer": retired.walk_in_the_layer,
     "mixed paths": retired.mixed_paths,

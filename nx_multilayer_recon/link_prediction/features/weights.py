@@ -24,7 +24,8 @@ REVERSE_WEIGHT = "the weight of the reverse edge"
 WEIGHTS_ELSEWHERE = "the pair's weights in other layers"
 SIZES_ELSEWHERE = "the nodes' weights in other layers"
 TRIANGLES = "the weights of edges to common neighbours"
-SIGNED = SIZES, REVERSE_WEIGHT, WEIGHTS_ELSEWHERE, SIZES_ELSEWHERE, TRIANGLES
+HISTORY = "how its weight varies between layers"
+SIGNED = SIZES, REVERSE_WEIGHT, WEIGHTS_ELSEWHERE, SIZES_ELSEWHERE, TRIANGLES, HISTORY
 OTHER_LAYERS = "weights of the other layers"  # which are the same in every fold
 
 _N_GRAVITY_SWEEPS = 5
@@ -33,15 +34,23 @@ _MOST_KRIGED_LAYERS = 160
 
 
 def row_and_column_effects(
-    row: np.ndarray, column: np.ndarray, values: np.ndarray, n: int, ridge: float, n_sweeps: int = 5
+    row: np.ndarray,
+    column: np.ndarray,
+    values: np.ndarray,
+    n: int,
+    ridge: float,
+    n_sweeps: int = 5,
+    weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fit ``values = r[row] + c[column]`` by backfitting, with `ridge` pseudo-observations of 0."""
-    n_in_row = np.bincount(row, minlength=n) + ridge
-    n_in_column = np.bincount(column, minlength=n) + ridge
-    c = np.bincount(column, values, n) / n_in_column / 2
+    if weights is None:
+        weights = np.ones(len(values))
+    n_in_row = np.bincount(row, weights, n) + ridge
+    n_in_column = np.bincount(column, weights, n) + ridge
+    c = np.bincount(column, weights * values, n) / n_in_column / 2
     for _ in range(n_sweeps):
-        r = np.bincount(row, values - c[column], n) / n_in_row
-        c = np.bincount(column, values - r[row], n) / n_in_column
+        r = np.bincount(row, weights * (values - c[column]), n) / n_in_row
+        c = np.bincount(column, weights * (values - r[row]), n) / n_in_column
     return r, c
 
 
