@@ -22,7 +22,7 @@ from .coupled import coupled_partitions
 from .modularity import modularity_of
 from .result import Communities, other_resolutions
 from .significance import z_scores
-from .ties import Ties, ties_of
+from .ties import Ties, mean_weights, ties_of
 
 _FEWEST_FOR_CONFIDENCE = 4  # samples
 
@@ -157,16 +157,20 @@ def find_communities(
         else:
             coupled = coupled_partitions(
                 ties, community, weights, used, steps, resolution is not None, K,
-                int(rng.integers(2**63)),
+                int(rng.integers(2**63)), are_weights_fixed=fixed_weights is not None,
             )  # fmt: skip
             community, confidence, coupling, used = coupled
 
     community = _by_size(community, ties, node)
+    if by is None:
+        modularity = search.modularity(ties, mean_weights(tensor), community, used)
+    else:
+        modularity = modularity_of(tensor, nodes[node], layer, community, used, coupling or 0, by)
     return Communities(
         by=by,
         resolution=used,
         coupling=coupling,
-        modularity=modularity_of(tensor, nodes[node], layer, community, used, coupling or 0, by),
+        modularity=modularity,
         pvalue=pvalue,
         alpha=alpha,
         layer_weights=dict(zip(tensor.layers, weights.tolist(), strict=True)),

@@ -21,6 +21,7 @@ _SETTLED = 0.15  # the change of any layer's weight at which the alternation end
 _LOWEST, _HIGHEST = -5 / 3, 2  # powers of 2: the resolutions that are always tried
 _MOST_DOUBLINGS = 12  # beyond those, while the highest is about the best
 ABOUT_AS_GOOD = 0.9  # of the best merit
+_EDGES_OF_HUGE = 2_000_000  # from here on, a partition from scratch is the bulk of the time
 _SMOOTHING = 1 / 3  # in those powers: the width over which resolutions share their merit
 
 
@@ -46,7 +47,7 @@ def effort_for(ties: Ties) -> Effort:
         return Effort(12, 2, 1 / 3, 8)
     if n_edges < 150_000:
         return Effort(6, 2, 1 / 3, 3)
-    return Effort(2, 1, 2 / 3 if n_edges < 2_000_000 else 4 / 3, 1)
+    return Effort(2, 1, 2 / 3 if n_edges < _EDGES_OF_HUGE else 4 / 3, 1)
 
 
 def learned_weights(
@@ -94,8 +95,12 @@ def resolutions_tried(
     networks = [ties.modular(layer_weights, ties.weight * is_kept) for is_kept in are_kept]
     left_out = [ties.of_edges(~is_kept) for is_kept in are_kept]
 
-    def at(power: float, rng: np.random.Generator) -> Tried:
-        samples = [leiden(each, 2**power, rng, n_passes=effort.n_passes) for each in networks]
+    def at(power: float, rng: np.random.Generator, finer: Tried | None = None) -> Tried:
+        starts = [None] * len(networks) if finer is None else finer.samples
+        samples = [
+            leiden(network, 2**power, rng, start, effort.n_passes)
+            for network, start in zip(networks, starts, strict=True)
+        ]
         stability = np.mean([adjusted_rand_index(*two) for two in combinations(samples, 2)])
         cohesion = np.mean(
             [
@@ -108,8 +113,19 @@ def resolutions_tried(
     powers = effort.step * np.arange(
         np.ceil(_LOWEST / effort.step - 1e-9), _HIGHEST / effort.step + 1e-9
     )
-    tasks = [partial(at, *each) for each in zip(powers, rng.spawn(len(powers)), strict=True)]
-    tried = run_here(tasks, "resolutions", n_jobs, progress)
+
+    def downwards() -> list[Tried]:
+        """Start each sample from its partition at the resolution above."""
+        tried = [at(powers[-1], rng)]
+        for power in powers[-2::-1]:
+            tried.insert(0, at(power, rng, tried[0]))
+        return tried
+
+    if len(ties.layer) < _EDGES_OF_HUGE:
+        tasks = [partial(at, *each) for each in zip(powers, rng.spawn(len(powers)), strict=True)]
+        tried = run_here(tasks, "resolutions", n_jobs, progress)
+    else:
+        (tried,) = run_here([downwards], "resolutions", n_jobs, progress)
 
     # Many small communities lie beyond the resolution limit of all those.
     for power in powers[-1] + np.arange(1, _MOST_DOUBLINGS + 1):
@@ -166,50 +182,86 @@ def with_so_many(
         for _ in range(effort.n_starts):
             community = ties.connected(leiden(network, resolution, rng, n_passes=effort.n_passes))
             if community.max() + 1 >= K:
-                found.append((reduced_to(K, network, resolution, community, rng), resolution))
+                reduced = _reduced_to(K, ties, network, resolution, community, rng)
+                found.append((reduced, resolution))
         # Go on until even the larger communities are too many.
         sizes = np.bincount(community)
         n_beyond += np.count_nonzero(sizes * 4 * K >= len(community)) > K or len(sizes) > 8 * K
         if found and (n_beyond * effort.step >= 1 or len(sizes) == len(community)):
             break
-    return max(found, key=lambda each: _log_likelihood(ties, each[0]))
+    return max(found, key=lambda each: _log_likelihood(ties, layer_weights, each[0]))
 
 
-def reduced_to(
-    K: int, network: Modular, resolution: float, community: np.ndarray, rng: np.random.Generator
+def _reduced_to(
+    K: int,
+    ties: Ties,
+    network: Modular,
+    resolution: float,
+    community: np.ndarray,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Keep the K largest communities, and let each other one join where it loses least."""
+    """Make K communities of more. They are connected, but for components that get none."""
+    if community.max() < K:
+        return community
+    fewer = _largest_grown(K, network, resolution, community)
+
+    # Single nodes may then do better elsewhere, as long as the number holds.
+    present, improved = numbered(moved(network, resolution, rng, fewer, may_found=False))
+    if len(present) < K:
+        return fewer
+    return _largest_grown(K, network, resolution, ties.connected(improved))
+
+
+def _largest_grown(
+    K: int, network: Modular, resolution: float, community: np.ndarray
+) -> np.ndarray:
+    """Keep the K largest communities, and let the rest join the neighbours that suit them."""
     n = community.max() + 1
     if n <= K:
         return community
     graph, null, n_layers = merged(network, community, n)
     between = sparse.csr_array((graph.value, graph.column, graph.first.astype(int)), (n, n))
     degrees = sparse.csr_array((null.value, null.column, null.first.astype(int)), (n, n_layers))
-    kept = np.argsort(-np.bincount(community), kind="stable")[:K]
-    linked = between[:, kept].tocoo()
+    joined = np.full(n, -1)
+    joined[np.argsort(-np.bincount(community), kind="stable")[:K]] = np.arange(K)
+    while True:
+        loose, placed = np.flatnonzero(joined < 0), np.flatnonzero(joined >= 0)
+        members = sparse.csr_array((np.ones(len(placed)), (placed, joined[placed])), (n, K))
+        linked = (between[loose] @ members).tocoo()
+        if not linked.nnz:
+            break
+        totals = sparse.csr_array(members.T @ degrees)
+        expected = degrees[loose[linked.row]].multiply(totals[linked.col]).sum(axis=1).imag
+        order = np.argsort(linked.data - resolution * expected)
+        joined[loose[linked.row[order]]] = linked.col[order]  # the best comes last, and stays
 
-    # Only a community that has an edge to none of those may join one that it has no edge to.
-    joined = np.full(n, K - 1)
-    expected = degrees[linked.row].multiply(degrees[kept[linked.col]]).sum(axis=1).imag
-    order = np.argsort(linked.data - resolution * expected)
-    joined[linked.row[order]] = linked.col[order]  # the best comes last, and stays
-    joined[kept] = np.arange(K)
-    fewer = joined[community]
-
-    # Single nodes may then do better elsewhere, as long as the number holds.
-    present, improved = numbered(moved(network, resolution, rng, fewer, may_found=False))
-    return improved if len(present) == K else fewer
+    # What is left has no path to any of those, and K leaves it no community of its own.
+    joined[loose] = K - 1
+    return joined[community]
 
 
-def _log_likelihood(ties: Ties, community: np.ndarray) -> float:
-    """That of a degree-corrected planted partition, less a constant (Newman, PRE 94, 2016)."""
-    from scipy.special import rel_entr
+def _log_likelihood(ties: Ties, layer_weights: np.ndarray, community: np.ndarray) -> float:
+    """That of a degree-corrected block model in each layer that counts, less a constant.
 
-    inside, expected, total = ties.within(community)
-    outside = np.maximum(total - inside, 0)
-    return float(
-        np.sum(rel_entr(inside, expected) + rel_entr(outside, np.maximum(total - expected, 1e-9)))
-    )
+    Unlike modularity, it gives each community its own density (Karrer and Newman, PRE 83, 2011).
+    """
+    from scipy.special import xlogy
+
+    def of_sums(key: np.ndarray, weight: np.ndarray) -> float:
+        sums = np.bincount(numbered(key)[1], weight)
+        return float(xlogy(sums, sums).sum())
+
+    K = community.max() + 1
+    weight = ties.weight * (layer_weights > 0).take(ties.layer)
+    of_slot = community.take(ties.slot_node)
+    block = ties.slot_layer * K + of_slot  # a community in a layer
+
+    # An edge without direction counts half each way.
+    turned = np.where(ties.is_one_way, 0, weight / 2)
+    weight = np.append(weight - turned, turned)
+    source, target = ties.slots.ravel(), ties.slots[::-1].ravel()
+    between = of_sums(block.take(source) * K + of_slot.take(target), weight)
+    return between - of_sums(block.take(source), weight) - of_sums(block.take(target), weight)
 
 
 def confidence_in(community: np.ndarray, samples: Sequence[np.ndarray]) -> np.ndarray:

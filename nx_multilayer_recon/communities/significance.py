@@ -21,7 +21,7 @@ from .ties import Ties
 _N_FOLDS = 4
 _EDGES_FOR_ONE_FOLD = 20_000  # from here on, one fold has enough to judge by
 _EDGES_FOR_ONE_SPLIT = 2_000  # below it, the pairs are dealt into folds twice
-_LEAST_SWITCHES, _MOST_SWITCHES = 1500, 50_000  # that are drawn in a fold
+_LEAST_SWITCHES, _MOST_SWITCHES = 1500, 20_000  # that are drawn in a fold
 _SWITCHES_PER_EDGE = 4
 
 
@@ -122,10 +122,12 @@ def _one_fold(
     is_hidden = _are_hidden(tensor, lookup, layer, nodes[a], nodes[d])
     is_hidden |= _are_hidden(tensor, lookup, layer, nodes[c], nodes[b])
 
-    # Nor may any layer have shown them to the search, as none has shown a-b or c-d.
+    # They must be held out too, as a-b and c-d are. The fold of a pair that no layer links makes no
+    # difference to the search, so such a pair counts by its chance of being held out.
+    worth = np.where(is_hidden, 0.0, 1.0)
     for u, v in (a, d), (c, b):
         is_linked = is_among(_pair_keys(ties, u, v), lookup.pair_keys)
-        is_hidden |= is_linked & ~is_held_out(u, v)
+        worth *= np.where(is_linked, is_held_out(u, v), 1 / _N_FOLDS)
 
     # The edges win if the other two pairs have none. If both have one, the weights decide.
     ad, cb = (
@@ -135,8 +137,7 @@ def _one_fold(
     by_weight = np.sign(
         np.round(divided(ties.weight[first] * ties.weight[second], ad * cb, 1.0), 9) - 1
     )
-    sign = np.where((ad == 0) & (cb == 0), 1, by_weight)
-    sign *= ~is_hidden
+    sign = worth * np.where((ad == 0) & (cb == 0), 1, by_weight)
 
     counts = sign != 0
     u, v = np.array([[a, c, a, c], [b, d, d, b]])[:, :, counts]

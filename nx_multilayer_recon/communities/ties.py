@@ -148,9 +148,13 @@ def ties_of(tensor: Tensor) -> tuple[Ties, np.ndarray]:
     """
     layer, ends, weight, is_one_way = edges_of(tensor)
     nodes, position = numbered(ends.ravel())
-    weight = weight / weight.max(initial=1e-300)
-    mean = divided(np.bincount(layer, weight), np.bincount(layer))
+    weight = weight / weight.max(initial=1e-300) / mean_weights(tensor)[layer]
     ends = position.reshape(2, -1)
-    return Ties.of(
-        len(nodes), tensor.n_layers, layer, ends, weight / mean[layer], is_one_way
-    ), nodes
+    return Ties.of(len(nodes), tensor.n_layers, layer, ends, weight, is_one_way), nodes
+
+
+def mean_weights(tensor: Tensor) -> np.ndarray:
+    """Return each layer's mean weight, as a share of the highest, so that no sum overflows."""
+    weight = tensor.counts / tensor.counts.max(initial=1e-300)
+    sums = np.bincount(tensor.layer, weight, tensor.n_layers)
+    return divided(sums, np.bincount(tensor.layer, minlength=tensor.n_layers))

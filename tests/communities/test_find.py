@@ -44,6 +44,23 @@ def test_layers_of_noise_get_no_weight_and_do_no_harm():
     assert learned > alike + 0.2
 
 
+def test_a_dense_layer_of_noise_does_not_carry_what_the_others_show():
+    pvalues = []
+    for seed in range(8):
+        M = [nx.planted_partition_graph(4, 30, 0.25, 0.02, 2 * seed + k) for k in range(2)]
+        found = nxm.find_communities([*M, nx.gnm_random_graph(120, 1500, seed)], resolution=1)
+        pvalues.append(found.layer_table.row(2)["p"])
+    assert np.median(pvalues) > 0.2
+
+
+def test_a_huge_network_goes_down_through_the_resolutions(monkeypatch):
+    monkeypatch.setattr(search, "_EDGES_OF_HUGE", 0)
+    ties, nodes = ties_of(to_tensor(layers(mixing=0.2)))
+    tried = search.resolutions_tried(ties, np.ones(2), np.random.default_rng(0), 1, False)
+    assert np.all(np.diff([each.resolution for each in tried]) > 0)
+    assert adjusted_rand_score(nodes % 4, tried[search.merits(tried).argmax()].samples[0]) > 0.9
+
+
 def test_a_layer_counts_by_its_log_rate_inside_over_outside():
     two = [planted(2000, 4, 20, mixing, 0) for mixing in (0.2, 0.6)]
     # A share m of the edges is spread over all pairs, and the rest over the quarter inside.
@@ -79,6 +96,30 @@ def test_the_number_can_be_fixed(K):
     found = nxm.find_communities([nx.karate_club_graph()], K)
     assert len(found.communities()) == K
     assert nx.community.is_partition(nx.karate_club_graph(), found.communities())
+
+
+@pytest.mark.parametrize("K", [2, 3, 5])
+def test_a_fixed_number_of_communities_are_connected(K):
+    for G in nx.random_labeled_tree(300, seed=K), nx.path_graph(300):
+        found = nxm.find_communities([G], K).communities()
+        assert [nx.is_connected(G.subgraph(nodes)) for nodes in found] == [True] * K
+
+
+def test_the_likelihood_is_that_of_a_dense_block_model():
+    M = [nx.gnm_random_graph(12, 40, k, directed=k == 1) for k in range(3)]
+    A = nxm.to_numpy_array(M)
+    members = np.eye(3)[np.arange(12) % 3]
+    blocks = [members.T @ a @ members for a in (A[0] / 2, A[1])]
+    expected = sum(np.sum(m * np.log(m / np.outer(m.sum(1), m.sum(0)))) for m in blocks)
+    ties, nodes = ties_of(to_tensor(M))
+    assert search._log_likelihood(ties, np.array([1, 0.5, 0]), nodes % 3) == pytest.approx(expected)
+
+
+def test_the_modularity_is_that_of_the_weights_as_given():
+    M = [nx.karate_club_graph(), nx.gnm_random_graph(34, 90, 0, directed=True)]
+    nx.set_edge_attributes(M[1], 7, "weight")
+    found = nxm.find_communities(M, resolution=1, weight="weight")
+    assert found.modularity == pytest.approx(nxm.multilayer_modularity(M, found, weight="weight"))
 
 
 def test_a_node_between_two_groups_has_less_confidence():
