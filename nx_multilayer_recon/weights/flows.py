@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -17,17 +18,19 @@ from .._data.two_mode import impossible_pairs
 from .._data.unobserved import Missing
 from .._data.weights import LARGEST_WEIGHT
 from .._utils.arrays import distinct, divided, is_among, shares
+from .._utils.checks import listing
 from .._utils.parallel import single_threaded_blas
 from ..exceptions import InputError
 from ..graph import Network, layers_of, rereadable, with_graphs_only
+from .completion import ROUNDING, TOLERANCE, Unmet, completed
 from .prior import FlowPrior
-from .transport import Transport, Unmet
+from .transport import Transport
 
-_TOLERANCE = 1e-6  # by which totals may disagree, relative to their size
 _MOST_TO_LIST = 250_000  # pairs of senders and receivers
 _FILLERS_PER_NODE = 3
 _EDGES_PER_NODE = 3  # if there is no other layer to tell
 _N_SWEEPS = 200
+_TIE = 1e-6  # flows that differ by less, relative to their size, are equal
 
 
 def reconstruct_flows(
@@ -41,8 +44,10 @@ def reconstruct_flows(
 ) -> nx.DiGraph:
     """Estimate who sends how much to whom, from each node's totals and from the other layers.
 
-    The other layers give a prior, which is scaled until it meets the totals. The result is one
-    plausible network, about as sparse as those layers. It involves no chance.
+    The other layers give a prior, which is scaled until it meets the totals. It leans on the
+    layers whose totals are most like these or, where time is the better guide, on the nearest in
+    time. The result is one plausible network, about as sparse as those layers. It involves no
+    chance.
 
     Parameters
     ----------
@@ -67,7 +72,7 @@ def reconstruct_flows(
     Raises
     ------
     InputError
-        If no flows can meet the totals. The message names the node.
+        If no flows can meet the totals. The message names the nodes.
 
     Examples
     --------
@@ -89,39 +94,30 @@ def reconstruct_flows(
     G = _known_flows(M, tensor, position, weight)
     out_left = _less_known(totals[0], G.out_degree(weight=weight), "sends", nodes)
     in_left = _less_known(totals[1], G.in_degree(weight=weight), "receives", nodes)
-    if not (out_left.any() and in_left.any()):
+    if not (out_left.any() or in_left.any()):
         return G
-    in_left *= out_left.sum() / in_left.sum()
+    if math.isclose(out_left.sum(), in_left.sum(), rel_tol=TOLERANCE):
+        in_left *= out_left.sum() / in_left.sum()
 
     known = set(
         zip(*(ends.tolist() for ends in nodes.pair_positions(G.edges, "edges")), strict=True)
     )
-    impossible = impossible_pairs(tensor, position)
-
-    def is_allowed(u: int, v: int) -> bool:
-        return (
-            u != v
-            and (u, v) not in known
-            and not (impossible and impossible.hides(np.array([u]), np.array([v]))[0])
-        )
+    # The totals tell which way a two-mode layer runs, so its known edges need not.
+    others = tensor.keep(tensor.layer != position)
+    impossible = impossible_pairs(others, position)
 
     with single_threaded_blas():
-        prior = FlowPrior(_other_layers(tensor, position))
+        prior = FlowPrior(_as_directed(others), position, _steps(tensor), *totals)
         pairs = _candidates(prior, out_left, in_left, known)
         pairs = pairs.on_pairs(~impossible.hides(pairs.source, pairs.target))
-        stand_ins = prior.stand_ins(*totals)
-        features = prior.features(replace(pairs, out_totals=totals[0], in_totals=totals[1]))
-        flows = pairs.scaled(np.exp(prior.powers(stand_ins, len(features)) @ features), _N_SWEEPS)
-    n_edges = prior.n_edges(stand_ins, *totals) or _EDGES_PER_NODE * np.count_nonzero(totals) / 2
+        flows = pairs.scaled(prior.on(pairs.source, pairs.target), _N_SWEEPS)
+    n_edges = prior.n_edges() or _EDGES_PER_NODE * np.count_nonzero(totals) / 2
     kept = _main_flows(pairs, flows, round(n_edges) - len(known))
     pairs = pairs.on_pairs(kept)
     try:
-        found = pairs.completed(pairs.scaled(flows[kept], _N_SWEEPS), is_allowed)
-    except Unmet as error:
-        raise InputError(
-            f"the totals of node {nodes.labels[error.args[0]]!r} cannot be met: the other nodes "
-            "have too little left to trade with it, and a node does not send to itself"
-        ) from None
+        found = completed(pairs, pairs.scaled(flows[kept], _N_SWEEPS), totals, known, impossible)
+    except Unmet as unmet:
+        raise InputError(_shortfall(unmet, out_left, in_left, nodes, bool(impossible))) from None
     for (u, v), flow in sorted(found.items()):
         G.add_edges_from([(nodes.labels[u], nodes.labels[v], {weight: flow, "estimated": True})])
     return G
@@ -147,7 +143,7 @@ def _checked_totals(given: Any, argument: str, nodes: NodeTable) -> np.ndarray:
 
 def _require_balance(out_totals: np.ndarray, in_totals: np.ndarray, nodes: NodeTable) -> None:
     gap = out_totals.sum() - in_totals.sum()
-    if not math.isclose(out_totals.sum(), in_totals.sum(), rel_tol=_TOLERANCE):
+    if not math.isclose(out_totals.sum(), in_totals.sum(), rel_tol=TOLERANCE):
         larger = out_totals if gap > 0 else in_totals
         nearest = nodes.labels[
             int(np.abs(np.where(larger > 0, larger, np.inf) - abs(gap)).argmin())
@@ -189,23 +185,50 @@ def _known_flows(M: Network, tensor: Tensor, layer: int, weight: Hashable) -> nx
 
 def _less_known(totals: np.ndarray, degrees: Any, verb: str, nodes: NodeTable) -> np.ndarray:
     known = np.array([float(degree) for _, degree in degrees])
-    for node in np.flatnonzero(known > totals * (1 + _TOLERANCE))[:1]:
+    for node in np.flatnonzero(known > totals * (1 + TOLERANCE))[:1]:
         raise InputError(
             f"node {nodes.labels[node]!r} {verb} {known[node]:.10g} on its known edges, which is "
             f"more than its total of {totals[node]:.10g}"
         )
-    return np.where(totals - known > 1e-12 * totals, totals - known, 0)
+    return np.where(totals - known > ROUNDING * totals, totals - known, 0)
 
 
-def _other_layers(tensor: Tensor, layer: int) -> Tensor:
-    """Return the network without the layer's edges, with every other edge as directed flows."""
-    others = tensor.keep(tensor.layer != layer)
+def _shortfall(
+    unmet: Unmet, out_left: np.ndarray, in_left: np.ndarray, nodes: NodeTable, is_two_mode: bool
+) -> str:
+    """Say which nodes have more left than their possible partners."""
+    if unmet.are_senders:
+        own, other, verb, opposite = out_left, in_left, "send", "receive"
+    else:
+        own, other, verb, opposite = in_left, out_left, "receive", "send"
+    names = listing(nodes.labels[node] for node in unmet.nodes)
+    left, room = own[unmet.nodes].sum(), other[unmet.partners].sum()
+    message = (
+        f"the totals of {names} cannot be met: beyond the known edges, {left:.10g} is left to "
+        f"{verb}, but the possible partners have only {room:.10g} left to {opposite}. A node does "
+        "not send to itself, and known edges stay as they are"
+    )
+    if is_two_mode:
+        message += ". The layer is two-mode, so flows run only between its two sides"
+    return message
+
+
+def _as_directed(tensor: Tensor) -> Tensor:
+    """Return the network with each undirected edge as a flow both ways."""
     directions = (True,) * tensor.n_layers
     if tensor.directed:
-        return replace(others, layer_is_directed=directions)
-    return from_matrices(
-        map(others.matrix, range(tensor.n_layers)), tensor.nodes, tensor.layers, directions
-    )
+        return replace(tensor, layer_is_directed=directions)
+    matrices = map(tensor.matrix, range(tensor.n_layers))
+    return from_matrices(matrices, tensor.nodes, tensor.layers, directions, tensor.masks)
+
+
+def _steps(tensor: Tensor) -> np.ndarray:
+    """Return each layer's time, or NaN if neither the network nor the names tell it."""
+    steps = np.full(tensor.n_layers, np.nan)
+    with suppress(InputError):  # flows need no times
+        timeline = replace(tensor, is_ordered=False).timeline()
+        steps[list(timeline)] = list(timeline.values())
+    return steps
 
 
 def _candidates(
@@ -220,14 +243,13 @@ def _candidates(
     else:
         rng = np.random.default_rng(0)
         linked = prior.linked_pairs(out_totals, in_totals)
-        senders = np.repeat(senders, _FILLERS_PER_NODE)
-        receivers = np.repeat(receivers, _FILLERS_PER_NODE)
-        source = np.concatenate(
-            [linked.source, senders, rng.choice(N, len(receivers), p=shares(out_totals))]
-        )
-        target = np.concatenate(
-            [linked.target, rng.choice(N, len(senders), p=shares(in_totals)), receivers]
-        )
+        by_size = np.lexsort((in_totals, out_totals))  # so the nodes' order does not matter
+        senders = np.repeat(by_size[out_totals[by_size] > 0], _FILLERS_PER_NODE)
+        receivers = np.repeat(by_size[in_totals[by_size] > 0], _FILLERS_PER_NODE)
+        drawn_senders = rng.choice(by_size, len(receivers), p=shares(out_totals[by_size]))
+        drawn_receivers = rng.choice(by_size, len(senders), p=shares(in_totals[by_size]))
+        source = np.concatenate([linked.source, senders, drawn_senders])
+        target = np.concatenate([linked.target, drawn_receivers, receivers])
         keys = distinct(source.astype(np.int64) * N + target)
     keys = keys[~is_among(keys, np.sort(np.array([u * N + v for u, v in known], np.int64)))]
     source, target = np.divmod(keys, N)
@@ -240,8 +262,15 @@ def _main_flows(pairs: Transport, flows: np.ndarray, n: int) -> np.ndarray:
     of_receiver = divided(flows, pairs.in_totals[pairs.target])
     importance = np.sqrt(flows * np.maximum(of_sender, of_receiver))
     order = np.argsort(-flows, kind="stable")
+    is_tied = np.zeros(len(flows), bool)
     for end in (pairs.source, pairs.target):
-        _, largest = np.unique(end[order], return_index=True)
-        importance[order[largest]] = np.inf
+        _, first, node = np.unique(end[order], return_index=True, return_inverse=True)
+        importance[order[first]] = np.inf
+        is_tied[order] |= flows[order] >= (1 - _TIE) * flows[order[first]][node]
     n = max(n, int(np.isinf(importance).sum()))
-    return np.sort(np.argsort(-importance, kind="stable")[:n])
+    chosen = np.argsort(-importance, kind="stable")[:n]
+
+    # Equal pairs are kept together, or the nodes' order would choose among them. Only where so
+    # many are equal that the result would be dense does the order decide.
+    is_tied |= importance >= (1 - _TIE) * importance[chosen].min(initial=np.inf)
+    return np.flatnonzero(is_tied) if is_tied.sum() <= 2 * n else np.sort(chosen)
