@@ -37,6 +37,7 @@ def completed(
 ) -> dict[tuple[int, int], float]:
     """Return flows near these that meet the totals of `pairs`, and avoid loops and closed pairs.
 
+    The pairs come in order of preference, and those without a flow get one only if it is needed.
     `totals` include the known edges, and set the tolerance. `impossible` has only blocks.
     """
     # First no node may pass its totals. Scaling has left the receivers within theirs.
@@ -49,14 +50,21 @@ def completed(
         False, totals[1], pairs.in_totals - received, reverse, impossible.transposed()
     )
 
-    # What is left goes to the given pairs, the largest first.
-    order = np.argsort(-flows, kind="stable")
-    columns = (column[order].tolist() for column in (pairs.source, pairs.target, flows))
-    for u, v, flow in zip(*columns, strict=True):
-        senders.flows[u][v] = receivers.flows[v][u] = flow
+    def top_up(u: int, v: int) -> None:
         if u in senders.unmet and v in receivers.unmet:
             _send(senders, receivers, [u, v], min(senders.left[u], receivers.left[v]))
 
+    # What is left goes to the pairs in use, then to the spare ones, and at last to any.
+    columns = (column[flows > 0].tolist() for column in (pairs.source, pairs.target, flows))
+    for u, v, flow in zip(*columns, strict=True):
+        senders.flows[u][v] = receivers.flows[v][u] = flow
+        top_up(u, v)
+    is_needed = np.isin(pairs.source, list(senders.unmet))
+    is_needed &= np.isin(pairs.target, list(receivers.unmet))
+    for u, v in zip(
+        pairs.source[is_needed].tolist(), pairs.target[is_needed].tolist(), strict=True
+    ):
+        top_up(u, v)
     for own, other in ((senders, receivers), (receivers, senders)):
         for node in list(own.unmet):
             _meet(own, other, node)

@@ -112,10 +112,13 @@ def reconstruct_flows(
         pairs = pairs.on_pairs(~impossible.hides(pairs.source, pairs.target))
         flows = pairs.scaled(prior.on(pairs.source, pairs.target), _N_SWEEPS)
     n_edges = prior.n_edges() or _EDGES_PER_NODE * np.count_nonzero(totals) / 2
+    order = np.argsort(-flows, kind="stable")
+    pairs, flows = pairs.on_pairs(order), flows[order]
     kept = _main_flows(pairs, flows, round(n_edges) - len(known))
-    pairs = pairs.on_pairs(kept)
+    main = np.zeros(len(flows))
+    main[kept] = pairs.on_pairs(kept).scaled(flows[kept], _N_SWEEPS)
     try:
-        found = completed(pairs, pairs.scaled(flows[kept], _N_SWEEPS), totals, known, impossible)
+        found = completed(pairs, main, totals, known, impossible)
     except Unmet as unmet:
         raise InputError(_shortfall(unmet, out_left, in_left, nodes, bool(impossible))) from None
     for (u, v), flow in sorted(found.items()):
@@ -257,16 +260,18 @@ def _candidates(
 
 
 def _main_flows(pairs: Transport, flows: np.ndarray, n: int) -> np.ndarray:
-    """Choose about `n` pairs: each node's largest, then those that matter most to an end."""
+    """Choose about `n` pairs: each node's largest, then those that matter most to an end.
+
+    The flows must come in falling order.
+    """
     of_sender = divided(flows, pairs.out_totals[pairs.source])
     of_receiver = divided(flows, pairs.in_totals[pairs.target])
     importance = np.sqrt(flows * np.maximum(of_sender, of_receiver))
-    order = np.argsort(-flows, kind="stable")
     is_tied = np.zeros(len(flows), bool)
     for end in (pairs.source, pairs.target):
-        _, first, node = np.unique(end[order], return_index=True, return_inverse=True)
-        importance[order[first]] = np.inf
-        is_tied[order] |= flows[order] >= (1 - _TIE) * flows[order[first]][node]
+        _, first, node = np.unique(end, return_index=True, return_inverse=True)
+        importance[first] = np.inf
+        is_tied |= flows >= (1 - _TIE) * flows[first][node]
     n = max(n, int(np.isinf(importance).sum()))
     chosen = np.argsort(-importance, kind="stable")[:n]
 
