@@ -15,9 +15,10 @@ from ..link_prediction.gaps.one_layer import deletion_rounds
 from ..link_prediction.gaps.rounds import NO_NEGATIVES, Fold, Round, thinned
 
 _RECIPE = Recipe(("weights", "common neighbours", "short walk in the layer", "attributes"))
+_FOLLOWING = "changes", "weights", "attributes"
 _FORECAST = "changes", "attributes"
 _CLOSE_ENOUGH = 0.6  # the error of a layer's scaled weights, over that of one weight for all edges
-_MOST_FOLLOWED = 6
+_MOST_FOLLOWED = 4
 _MOST_EARLIER = 10  # slices that a forecast looks back on
 _MOST_COVARIATES = 12
 _MOST_SLICES = 5  # that a forecast learns from
@@ -33,7 +34,7 @@ def hidden_edges(pairs: LayerPairs, seed: int) -> Examples:
     """K-fold cross-validation: each edge gets the features of the network without its own fold."""
     recipe = _RECIPE
     if followed := _followed_layers(pairs):
-        recipe = Recipe(("changes", *_RECIPE.families), closest=followed)
+        recipe = Recipe(_FOLLOWING, closest=followed)
     shared = {OTHER_LAYERS: OtherLayers(pairs.tensor, pairs.layer, recipe.constants.effect_ridge)}
     rounds = deletion_rounds(pairs, recipe, n_folds(pairs), seed)
     context = LayerContext(NetworkView(pairs.tensor, seed, shared=shared), pairs.layer, recipe)
@@ -48,18 +49,21 @@ def _followed_layers(pairs: LayerPairs) -> tuple[int, ...]:
     logs = np.log(tensor.counts[own])
     plain_errors = np.abs(logs - np.median(logs))
 
-    # An edge that the other layer lacks keeps its plain error.
-    errors = {}
+    mean_errors = {}
     for layer in np.flatnonzero(tensor.layer_sizes() >= max(len(logs) / 3, 1)).tolist():
         theirs = tensor.entries_of(layer)
         at = np.searchsorted(keys[theirs], keys[own]).clip(max=len(keys[theirs]) - 1)
         gaps = logs - np.log(tensor.counts[theirs][at])
         is_shared = (keys[theirs][at] == keys[own]) & np.isfinite(gaps)
-        if layer != pairs.layer and is_shared.sum() >= FEWEST_EDGES:
-            gaps = gaps[is_shared]
-            errors[layer] = np.abs(gaps - np.median(gaps)).sum() + plain_errors[~is_shared].sum()
-    close = [layer for layer in errors if errors[layer] < _CLOSE_ENOUGH * plain_errors.sum()]
-    return tuple(sorted(close, key=errors.__getitem__)[:_MOST_FOLLOWED])
+        if layer == pairs.layer or is_shared.sum() < FEWEST_EDGES:
+            continue
+        # An edge that the other layer lacks keeps its plain error.
+        errors = np.where(is_shared, np.abs(gaps - np.median(gaps[is_shared])), plain_errors)
+        # Among few edges a layer can come close by luck, so ask for a standard error to spare.
+        margins = _CLOSE_ENOUGH * plain_errors - errors
+        if margins.mean() > margins.std() / np.sqrt(len(margins)):
+            mean_errors[layer] = errors.mean()
+    return tuple(sorted(mean_errors, key=mean_errors.__getitem__)[:_MOST_FOLLOWED])
 
 
 def earlier_slices(tensor: Tensor, layer: int, times: dict[int, float], seed: int) -> Examples:
