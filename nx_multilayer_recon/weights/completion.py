@@ -34,7 +34,7 @@ def completed(
     totals: tuple[np.ndarray, np.ndarray],
     known: set[tuple[int, int]],
     impossible: Mask,
-) -> dict[tuple[int, int], float]:
+) -> list[tuple[int, int, float]]:
     """Return flows near these that meet the totals of `pairs`, and avoid loops and closed pairs.
 
     The pairs come in order of preference, and those without a flow get one only if it is needed.
@@ -50,30 +50,27 @@ def completed(
         False, totals[1], pairs.in_totals - received, reverse, impossible.transposed()
     )
 
-    def top_up(u: int, v: int) -> None:
-        if u in senders.unmet and v in receivers.unmet:
-            _send(senders, receivers, [u, v], min(senders.left[u], receivers.left[v]))
+    in_use = (column[flows > 0].tolist() for column in (pairs.source, pairs.target, flows))
+    for u, v, flow in zip(*in_use, strict=True):
+        senders.flows[u][v] = receivers.flows[v][u] = flow
 
     # What is left goes to the pairs in use, then to the spare ones, and at last to any.
-    columns = (column[flows > 0].tolist() for column in (pairs.source, pairs.target, flows))
-    for u, v, flow in zip(*columns, strict=True):
-        senders.flows[u][v] = receivers.flows[v][u] = flow
-        top_up(u, v)
-    is_needed = np.isin(pairs.source, list(senders.unmet))
-    is_needed &= np.isin(pairs.target, list(receivers.unmet))
-    for u, v in zip(
-        pairs.source[is_needed].tolist(), pairs.target[is_needed].tolist(), strict=True
-    ):
-        top_up(u, v)
+    for is_offered in (flows > 0, flows == 0):
+        is_offered &= np.isin(pairs.source, list(senders.unmet))
+        is_offered &= np.isin(pairs.target, list(receivers.unmet))
+        offered = pairs.on_pairs(is_offered)
+        for u, v in zip(offered.source.tolist(), offered.target.tolist(), strict=True):
+            if u in senders.unmet and v in receivers.unmet:
+                _send(senders, receivers, [u, v], min(senders.left[u], receivers.left[v]))
     for own, other in ((senders, receivers), (receivers, senders)):
         for node in list(own.unmet):
             _meet(own, other, node)
-    return {
-        (u, v): flow
-        for u, row in senders.flows.items()
-        for v, flow in row.items()
+    return [
+        (u, v, flow)
+        for u, row in sorted(senders.flows.items())
+        for v, flow in sorted(row.items())
         if flow > ROUNDING * min(senders.totals[u], receivers.totals[v])
-    }
+    ]
 
 
 class _Side:

@@ -110,7 +110,8 @@ def reconstruct_flows(
         prior = FlowPrior(_as_directed(others), position, _steps(tensor), *totals)
         pairs = _candidates(prior, out_left, in_left, known)
         pairs = pairs.on_pairs(~impossible.hides(pairs.source, pairs.target))
-        flows = pairs.scaled(prior.on(pairs.source, pairs.target), _N_SWEEPS)
+        # These flows only choose the pairs and start the scaling on them.
+        flows = pairs.scaled(prior.on(pairs.source, pairs.target), _N_SWEEPS // 2)
     n_edges = prior.n_edges() or _EDGES_PER_NODE * np.count_nonzero(totals) / 2
     order = np.argsort(-flows, kind="stable")
     pairs, flows = pairs.on_pairs(order), flows[order]
@@ -121,8 +122,10 @@ def reconstruct_flows(
         found = completed(pairs, main, totals, known, impossible)
     except Unmet as unmet:
         raise InputError(_shortfall(unmet, out_left, in_left, nodes, bool(impossible))) from None
-    for (u, v), flow in sorted(found.items()):
-        G.add_edges_from([(nodes.labels[u], nodes.labels[v], {weight: flow, "estimated": True})])
+    labels = nodes.labels
+    G.add_edges_from(
+        (labels[u], labels[v], {weight: flow, "estimated": True}) for u, v, flow in found
+    )
     return G
 
 

@@ -35,7 +35,12 @@ class Distances:
     def totals_of(self, layer: int) -> tuple[np.ndarray, np.ndarray]:
         if layer == self._target:
             return self._totals
-        sent, received = (table[[layer]].toarray().ravel() for table in self.shares)
+        tensor = self._tensor
+        entries = tensor.entries_of(layer)
+        sent, received = (
+            np.bincount(end[entries], tensor.counts[entries], tensor.n_nodes)
+            for end in (tensor.source, tensor.target)
+        )
         return sent, received
 
     def to(self, layer: int) -> np.ndarray:

@@ -17,6 +17,7 @@ from .likeness import Distances
 from .transport import Transport
 
 _MOST_STAND_INS = 24
+_MOST_NEAR_TRIALS = 12  # near layers repeat each other's lesson
 _MOST_PAIRS = 300_000  # over all stand-ins
 _SHARPNESS = 2, 8, 24  # how fast a layer's weight falls with its distance
 _NEAREST_SHARPNESS = 50  # for a distance in units of the nearest layer's
@@ -47,6 +48,7 @@ class FlowPrior:
         self._tensor, self._target = tensor, target
         self._distances = Distances(tensor, target, steps, (out_totals, in_totals))
         self._to_target = self._distances.to(target)
+        self._is_near = self._to_target.min() < _FAR
         order = np.argsort(self._to_target, kind="stable")
         self._stand_ins = order[np.isfinite(self._to_target[order])][:_MOST_STAND_INS].tolist()
 
@@ -79,11 +81,9 @@ class FlowPrior:
 
         rows = self.view.rows(pairs.source, pairs.target)
         observed = self._observed_shares(pairs, weights)
-        columns = [
-            divided((self._tables[0] @ nearest)[rows], self._observed_shares(pairs, nearest))
-        ]
+        columns = [(self._tables[0] @ nearest)[rows] / self._observed_shares(pairs, nearest)]
         for table in (*self._tables, self.view.has_edge):
-            columns.append(divided((table @ weights)[rows], observed))
+            columns.append((table @ weights)[rows] / observed)
         columns.append(
             (self._tables[0] @ weights[:, :1])[self.view.rows(pairs.target, pairs.source)]
         )
@@ -98,19 +98,20 @@ class FlowPrior:
             closeness = np.sqrt(divided(np.minimum(own, other), np.maximum(own, other)))
             values = np.sqrt(tensor.counts / other) * closeness * weights[:, 1][tensor.layer]
             sums = np.bincount(self.view.entry_rows, values, len(self.view.pair_keys) + 1)
-            columns.append(divided(sums[rows, None], observed[:, 1:2]))
+            columns.append(sums[rows, None] / observed[:, 1:2])
         table = np.hstack(columns).T
         typical = divided(table.sum(axis=1), np.count_nonzero(table, axis=1), 1.0)
         return np.log(table / typical[:, None] + max(_FLOOR * remoteness, _LEAST_FLOOR))
 
     def _observed_shares(self, pairs: Transport, weights: np.ndarray) -> np.ndarray:
         """Return the share of the weights in the layers that observe each pair: a hole is no 0."""
-        observed = np.ones((len(pairs.source), weights.shape[1]))
-        for mask in self._tensor.partial_masks():
+        masks = self._tensor.partial_masks()
+        observed = np.ones((len(pairs.source) if masks else 1, weights.shape[1]))
+        for mask in masks:
             layers = [own is mask for own in self._tensor.masks]
             share = weights[layers].sum(axis=0) / weights.sum(axis=0)
             observed[mask.hides(pairs.source, pairs.target)] -= share
-        return observed
+        return np.maximum(observed, 1e-12)  # below that, it is rounding
 
     def _seen_from(self, stand_in: int) -> np.ndarray:
         """Return the distances from a stand-in, without the layers between it and the target.
@@ -118,16 +119,16 @@ class FlowPrior:
         Otherwise a past year would learn from both of its neighbours, while the target has one.
         """
         distances = self._distances.to(stand_in)
-        if self._to_target.min() < _FAR:  # far layers lie in no sequence
+        if self._is_near:  # far layers lie in no sequence
             is_between = np.maximum(distances, self._to_target) < self._to_target[stand_in]
             distances[is_between] = np.inf
         return distances
 
     def _trials(self) -> list["_Trial"]:
-        trials = []
+        trials: list[_Trial] = []
         n_pairs = 0
         for layer in self._stand_ins:
-            if n_pairs >= _MOST_PAIRS:
+            if n_pairs >= _MOST_PAIRS or (self._is_near and len(trials) == _MOST_NEAR_TRIALS):
                 break
             distances = self._seen_from(layer)
             pairs = self.linked_pairs(*self._distances.totals_of(layer))
@@ -145,7 +146,7 @@ class FlowPrior:
         return trials
 
     def _powers(self, n_features: int) -> np.ndarray:
-        """Fit the powers, and keep them if they beat the nearest layer on the stand-ins."""
+        """Fit the powers, and let the stand-ins choose between them and the nearest layer."""
         from scipy.optimize import minimize
 
         # The first features are roots of flows, so their powers sum to 2.
@@ -173,9 +174,10 @@ class FlowPrior:
 
         loss(start)  # to warm up the scaling
         fitted = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxfun": _N_STEPS}).x
-        # A near layer is hard to beat, and a small gain on the stand-ins does not carry over,
-        # least of all from a few of them.
-        least_gain = _LEAST_GAIN * (1 + 1 / len(trials)) * (1 - _remoteness(self._to_target))
+        # A near layer is hard to beat, and a far one is a poor guide alone. The stand-ins must
+        # plainly show otherwise, the more so if they are few.
+        leaning = 1 - 2 * _remoteness(self._to_target)
+        least_gain = leaning * _LEAST_GAIN * (1 + 1 / len(trials))
         return fitted if misplaced(fitted) < (1 - least_gain) * misplaced(nearest) else nearest
 
     def linked_pairs(self, out_totals: np.ndarray, in_totals: np.ndarray) -> Transport:
