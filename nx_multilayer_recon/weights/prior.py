@@ -99,9 +99,10 @@ class FlowPrior:
             values = np.sqrt(tensor.counts / other) * closeness * weights[:, 1][tensor.layer]
             sums = np.bincount(self.view.entry_rows, values, len(self.view.pair_keys) + 1)
             columns.append(sums[rows, None] / observed[:, 1:2])
-        table = np.hstack(columns).T
-        typical = divided(table.sum(axis=1), np.count_nonzero(table, axis=1), 1.0)
-        return np.log(table / typical[:, None] + max(_FLOOR * remoteness, _LEAST_FLOOR))
+        table = np.vstack([column.T for column in columns])
+        table /= divided(table.sum(axis=1), np.count_nonzero(table, axis=1), 1.0)[:, None]
+        table += max(_FLOOR * remoteness, _LEAST_FLOOR)
+        return np.log(table, out=table)
 
     def _observed_shares(self, pairs: Transport, weights: np.ndarray) -> np.ndarray:
         """Return the share of the weights in the layers that observe each pair: a hole is no 0."""
@@ -141,7 +142,7 @@ class FlowPrior:
             teaches = n_links[self.view.rows(pairs.source, pairs.target)] > 0
             teaches &= ~self._tensor.masks[layer].hides(pairs.source, pairs.target)
             if truth[teaches].any():
-                features = self._features(pairs, distances)[:, teaches]
+                features = self._features(pairs, distances).compress(teaches, axis=1)
                 trials.append(_Trial(pairs.on_pairs(teaches), features, truth[teaches]))
         return trials
 
