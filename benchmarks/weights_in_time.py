@@ -109,9 +109,9 @@ def few(final: bool) -> None:
     for name, layers in networks.items():
         layer, G = list(layers.items())[-1]
         edges = [edge for edge in G.edges if edge[0] != edge[1]]
-        for n_known in (10, 15, 30, 100):
+        for n_known in (10, 15, 30):
             covered = []
-            for seed in range(40 if final else 15):
+            for seed in range(20):
                 order = np.random.default_rng([seed, final]).permutation(len(edges))
                 known, hidden = (
                     [edges[at] for at in part[:300]] for part in np.split(order, [n_known])
