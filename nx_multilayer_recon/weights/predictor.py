@@ -8,6 +8,7 @@ noise of the small flows from moving the large ones.
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from .regressor import fit_regressor
 _TREND_SHARE = 0.5  # of the past growth, as in the theta method
 _OF_MEDIAN = {"n_trees": 100, "learning_rate": 0.09, "ridge": 20.0}
 _OF_CHANGE = {"n_trees": 35, "learning_rate": 0.15, "ridge": 20.0}  # between two known layers
-_OF_SPREAD = {"n_trees": 15, "depth": 3, "learning_rate": 0.15, "ridge": 30.0}
+_OF_SPREAD: dict[str, Any] = {"n_trees": 15, "depth": 3, "learning_rate": 0.15, "ridge": 30.0}
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def fit_predictor(
 
     # The median, and then the size of its errors, which is larger where less is known.
     target = (truth - start) / scale
-    boosting = _OF_CHANGE if has_start and slices is None else _OF_MEDIAN
+    boosting: dict[str, Any] = _OF_CHANGE if has_start and slices is None else _OF_MEDIAN
     median, change = fit(columns, target, median_seed, groups=slices, **boosting)
     log_sizes = _log_sizes(np.abs(target - change + shock / scale), 0.3)
     spread, log_spread = fit(

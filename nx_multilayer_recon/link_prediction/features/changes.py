@@ -104,11 +104,11 @@ class Changes:
                 f"growth since layer {rank}", SIZES, self._at_nodes(self._growths[at], u, v)
             )
 
-        out, into = self._unrest
-        for name, ends in (("unrest", (out, into)), ("size", self._gravity[1:])):
+        by_node = {"unrest": self._unrest, "size": [self._gravity.out, self._gravity.into]}
+        for name, (out, into) in by_node.items():
             if not directed:
-                ends = ((ends[0] + ends[1]) / 2,) * 2
-            for end, values in at_ends(*ends, u, v, directed).items():
+                out = into = (out + into) / 2
+            for end, values in at_ends(out, into, u, v, directed).items():
                 yield Feature(f"{name} of the node, {end}", SIZES, values)
         if directed:
             (reverse,) = _logs_at([self._present], v, u)
