@@ -45,9 +45,9 @@ def completed(
     flows = flows * np.minimum(divided(pairs.out_totals, sent), 1)[pairs.source]
     sent, received = pairs.sums(flows)
     reverse = {(v, u) for u, v in known}
-    senders = _Side(True, totals[0], pairs.out_totals - sent, known, impossible)
+    senders = _Side(True, totals[0], pairs.out_totals - sent, pairs.source, known, impossible)
     receivers = _Side(
-        False, totals[1], pairs.in_totals - received, reverse, impossible.transposed()
+        False, totals[1], pairs.in_totals - received, pairs.target, reverse, impossible.transposed()
     )
 
     in_use = (column[flows > 0].tolist() for column in (pairs.source, pairs.target, flows))
@@ -81,6 +81,7 @@ class _Side:
         are_senders: bool,
         totals: np.ndarray,
         left: np.ndarray,
+        ends: np.ndarray,
         known: set[tuple[int, int]],
         impossible: Mask,
     ) -> None:
@@ -92,7 +93,9 @@ class _Side:
         self.kind: list[int] = impossible.node_class.tolist()
         self.is_open: list[list[bool]] = (impossible.blocks.toarray() == 0).tolist()  # by kinds
         # The large nodes come last, so that rounding errors end where they weigh least.
-        order = np.lexsort((left, totals))
+        # Among equals, the ranks of a node's pairs decide, and not the nodes' order.
+        rank = np.bincount(ends, np.arange(len(ends)), len(totals))
+        order = np.lexsort((rank, totals))
         self.nodes: list[int] = order[totals[order] > 0].tolist()
         self.unmet = dict.fromkeys(order[(left > ROUNDING * totals)[order]].tolist())
 
@@ -173,7 +176,8 @@ class _Search:
             flows = [
                 (flow, a, v) for v in reached for a, flow in other.flows[v].items() if flow > 0
             ]
-            for _, a, v in sorted(flows, reverse=True):
+            flows.sort(key=lambda entry: -float(f"{entry[0]:.6g}"))  # rounding breaks no tie
+            for _, a, v in flows:
                 if a not in self._freed_at:
                     self._freed_at[a] = v
                     queue.append(a)
