@@ -53,8 +53,8 @@ def by_infomap(layers) -> np.ndarray:
     for number, layer in enumerate(layers):
         for u, v in np.column_stack(sparse.triu(layer, 1).tocoo().coords).tolist():
             infomap.add_multilayer_intra_link(number, u, v)
-    infomap.run()
-    states = np.array([(x.node_id, x.module_id, x.flow) for x in infomap.nodes])
+    nodes = infomap.run().nodes(states=True)
+    states = np.array([(x.node_id, x.module_id, x.flow) for x in nodes])
     node, module = states[:, :2].T.astype(int)
     shape = layers[0].shape[0], module.max() + 1
     return sparse.csr_array((states[:, 2], (node, module)), shape=shape).argmax(axis=1)

@@ -90,7 +90,7 @@ def move_nodes(
                 met[n_met] = joined
                 n_met += weight_to[joined] == 0
                 weight_to[joined] += weight[entry]
-        work += np.int64(first[node + 1] - first[node]) + 1
+        work += np.int64(first[node + 1] - first[node]) + 1  # type: ignore[assignment]
 
         # The gain of joining is that weight less what is expected, and of staying alone 0.
         _add(totals, null, node, own, -1.0)

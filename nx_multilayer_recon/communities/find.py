@@ -1,6 +1,6 @@
 """Communities across layers and through time, with weights and resolution chosen from the data."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -124,15 +124,11 @@ def find_communities(
     test_rng, rng = np.random.default_rng(steady_seed(seed)).spawn(2)
 
     # The test needs nothing of the rest, so the two can run side by side.
-    (z, z_by_layer), (weights, community) = run_here(
-        [
-            partial(z_scores, ties, tensor, nodes, fixed_weights, test_rng, n_jobs),
-            partial(_first_partition, ties, fixed_weights, resolution, rng),
-        ],
-        "weights",
-        n_jobs,
-        progress,
-    )  # type: ignore[misc]
+    tasks: list[Callable[[], tuple]] = [
+        partial(z_scores, ties, tensor, nodes, fixed_weights, test_rng, n_jobs),
+        partial(_first_partition, ties, fixed_weights, resolution, rng),
+    ]
+    (z, z_by_layer), (weights, community) = run_here(tasks, "weights", n_jobs, progress)
     pvalue = float(ndtr(-z))
     is_chosen = K is None and resolution is None
     is_withheld = is_chosen and pvalue > alpha
@@ -245,10 +241,9 @@ def _with_only(tensor: Tensor, layers: list[int]) -> Tensor:
     """Return the tensor of these layers, in this order."""
     if layers == list(range(tensor.n_layers)):
         return tensor
-    names, directions, masks = (
-        tuple(values[layer] for layer in layers)
-        for values in (tensor.layers, tensor.layer_is_directed, tensor.masks)
-    )
+    names = tuple(tensor.layers[layer] for layer in layers)
+    directions = tuple(tensor.layer_is_directed[layer] for layer in layers)
+    masks = tuple(tensor.masks[layer] for layer in layers)
     chosen = from_matrices(map(tensor.matrix, layers), tensor.nodes, names, directions, masks)
     return replace(chosen, sides=tensor.sides, members=tensor.members, times=tensor.times)
 

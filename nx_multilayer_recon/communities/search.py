@@ -186,7 +186,8 @@ def with_so_many(
                 found.append((reduced, resolution))
         # Go on until even the larger communities are too many.
         sizes = np.bincount(community)
-        n_beyond += np.count_nonzero(sizes * 4 * K >= len(community)) > K or len(sizes) > 8 * K
+        if np.count_nonzero(sizes * 4 * K >= len(community)) > K or len(sizes) > 8 * K:
+            n_beyond += 1
         if found and (n_beyond * effort.step >= 1 or len(sizes) == len(community)):
             break
     return max(found, key=lambda each: _log_likelihood(ties, layer_weights, each[0]))
