@@ -21,7 +21,7 @@ from . import search
 from .coupled import coupled_partitions
 from .modularity import modularity_of
 from .result import Communities, other_resolutions
-from .significance import z_scores
+from .significance import coupled_search, shared_search, z_scores
 from .ties import Ties, mean_weights, ties_of
 
 _FEWEST_FOR_CONFIDENCE = 4  # samples
@@ -55,7 +55,8 @@ def find_communities(
         Their number. By default the data choose it.
     by : {None, "layer", "time"}
         None gives one partition for all layers. "layer" gives one in each, coupled to all others,
-        and "time" one in each slice, coupled to the next. The coupling is learned.
+        and "time" one in each slice, coupled to the next. The coupling is learned, and a node's
+        confidence is then its probability under that model.
     resolution : float, optional
         Above 1 it gives more and smaller communities. By default the data choose it.
     layer_weights : dict of layer to number, optional
@@ -124,12 +125,21 @@ def find_communities(
     test_rng, rng = np.random.default_rng(steady_seed(seed)).spawn(2)
 
     # The test needs nothing of the rest, so the two can run side by side.
+    test = partial(z_scores, ties, tensor, nodes, rng=test_rng, n_jobs=n_jobs)
     tasks: list[Callable[[], tuple]] = [
-        partial(z_scores, ties, tensor, nodes, fixed_weights, test_rng, n_jobs),
+        partial(test, partial(shared_search, ties, fixed_weights)),
         partial(_first_partition, ties, fixed_weights, resolution, rng),
     ]
     (z, z_by_layer), (weights, community) = run_here(tasks, "weights", n_jobs, progress)
     pvalue = float(ndtr(-z))
+    if by is not None:
+        # Communities that do not last leave no shared partition, so they get a test of their own.
+        # Bonferroni's correction pays for the two.
+        if pvalue > alpha / 2:
+            own, own_by_layer = test(partial(coupled_search, ties, fixed_weights, steps))
+            if own > z:
+                z, z_by_layer = own, own_by_layer
+        pvalue = min(1.0, 2 * float(ndtr(-z)))
     is_chosen = K is None and resolution is None
     is_withheld = is_chosen and pvalue > alpha
 

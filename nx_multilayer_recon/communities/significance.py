@@ -6,6 +6,7 @@ and c-b would be in their place. That holds with hubs, and a switch into a hole 
 is simply not tried.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .._data.tensor import Tensor
 from .._engine.louvain import leiden
 from .._utils.arrays import divided, is_among, numbered, positions_among, stable_order
 from .._utils.parallel import run_here
+from .coupled import partition_of_seen
 from .search import learned_weights
 from .ties import Ties
 
@@ -23,6 +25,9 @@ _EDGES_FOR_ONE_FOLD = 20_000  # from here on, one fold has enough to judge by
 _EDGES_FOR_ONE_SPLIT = 2_000  # below it, the pairs are dealt into folds twice
 _LEAST_SWITCHES, _MOST_SWITCHES = 1500, 20_000  # that are drawn in a fold
 _SWITCHES_PER_EDGE = 4
+
+# From the edge weights that a search may see, to the layers' weights and the slots' communities.
+Search = Callable[[np.ndarray, np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 
 class _Lookup(NamedTuple):
@@ -35,11 +40,34 @@ class _Lookup(NamedTuple):
     pair_keys: np.ndarray  # of the pairs that any layer links, in rising order
 
 
+def shared_search(
+    ties: Ties, layer_weights: np.ndarray | None, seen: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find one partition for all layers. Weights learned on all edges would give the fold away."""
+    if layer_weights is None:
+        layer_weights, community = learned_weights(ties, 1.0, rng, seen)
+    else:
+        community = leiden(ties.modular(layer_weights, seen), 1.0, rng)
+    return layer_weights, community[ties.slot_node]
+
+
+def coupled_search(
+    ties: Ties,
+    layer_weights: np.ndarray | None,
+    steps: np.ndarray | None,
+    seen: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find a partition in each layer, which shows communities that do not last."""
+    weights = np.ones(ties.n_layers) if layer_weights is None else layer_weights
+    return weights, partition_of_seen(ties, seen, steps, rng)
+
+
 def z_scores(
     ties: Ties,
     tensor: Tensor,
     nodes: np.ndarray,
-    layer_weights: np.ndarray | None,
+    search: Search,
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> tuple[float, np.ndarray]:
@@ -62,7 +90,7 @@ def z_scores(
     tasks = []
     for _ in range(2 if len(keys) < _EDGES_FOR_ONE_SPLIT else 1):
         salt = rng.integers(2**64, size=ties.n_nodes, dtype=np.uint64) | np.uint64(1)
-        judge = partial(_one_fold, ties, tensor, nodes, lookup, layer_weights, salt)
+        judge = partial(_one_fold, ties, tensor, nodes, lookup, search, salt)
         tasks += [partial(judge, *each) for each in enumerate(rng.spawn(n_folds))]
     z = np.mean(run_here(tasks, "test", n_jobs, False), axis=0) * max(n_folds / 2, 1) ** 0.5
     return float(z[0]), z[1:]
@@ -85,7 +113,7 @@ def _one_fold(
     tensor: Tensor,
     nodes: np.ndarray,
     lookup: _Lookup,
-    layer_weights: np.ndarray | None,
+    search: Search,
     salt: np.ndarray,
     fold: int,
     rng: np.random.Generator,
@@ -94,13 +122,9 @@ def _one_fold(
         """A pair's fold is the top two bits of a product of random odd numbers."""
         return (salt.take(u) * salt.take(v)) >> np.uint64(62) == fold
 
-    # Find communities on the rest. Weights that were learned on all would give the fold away.
+    # Find communities on the rest.
     is_held = is_held_out(*lookup.ends)
-    seen = ties.weight * ~is_held
-    if layer_weights is None:
-        layer_weights, community = learned_weights(ties, 1.0, rng, seen)
-    else:
-        community = leiden(ties.modular(layer_weights, seen), 1.0, rng)
+    layer_weights, community = search(ties.weight * ~is_held, rng)
 
     # Draw two held-out edges of one layer, a-b and c-d. An edge without direction may be turned.
     held = np.flatnonzero(is_held)
@@ -111,14 +135,15 @@ def _one_fold(
     first = held[rng.integers(len(held), size=n)]
     layer = ties.layer[first]
     second = held[(np.cumsum(n_held) - n_held)[layer] + rng.integers(n_held[layer])]
-    a, b = lookup.ends[:, first]
-    c, d = lookup.ends[:, second]
     is_turned = ~ties.is_one_way[second] & (rng.random(n) < 0.5)
-    c, d = np.where(is_turned, d, c), np.where(is_turned, c, d)
+    of_second = np.where(is_turned, ties.slots[::-1, second], ties.slots[:, second])
+    slots = np.concatenate([ties.slots[:, first], of_second])
+    a, b, c, d = ties.slot_node[slots]
 
     # The pairs a-d and c-b must have been observed.
     is_open = (a != d) & (c != b) & (a != c) & (b != d)
     first, second, layer, a, b, c, d = (x[is_open] for x in (first, second, layer, a, b, c, d))
+    slots = slots[:, is_open]
     is_hidden = _are_hidden(tensor, lookup, layer, nodes[a], nodes[d])
     is_hidden |= _are_hidden(tensor, lookup, layer, nodes[c], nodes[b])
 
@@ -140,7 +165,7 @@ def _one_fold(
     sign = worth * np.where((ad == 0) & (cb == 0), 1, by_weight)
 
     counts = sign != 0
-    u, v = np.array([[a, c, a, c], [b, d, d, b]])[:, :, counts]
+    u, v = slots[:, counts][[[0, 2, 0, 2], [1, 3, 3, 1]], :]  # a-b, c-d, a-d and c-b
     signs = np.outer([1, 1, -1, -1], sign[counts])
     return _standardised(ties, layer_weights, community, layer[counts], u, v, signs)
 
@@ -169,8 +194,8 @@ def _standardised(
 ) -> np.ndarray:
     """Divide the winners' surplus inside communities by its standard deviation under the null.
 
-    The arrays have four pairs for each switch. A pair that is in many switches, or in several
-    layers, is still inside or not just once, so its terms go together.
+    The arrays have four pairs of slots for each switch. A pair that is in many switches, or in
+    several layers, is still inside or not just once, so its terms go together.
     """
     L = ties.n_layers
     layer = np.tile(layer, 4)
@@ -180,7 +205,7 @@ def _standardised(
     chance = divided(np.bincount(layer, is_inside, L), np.bincount(layer, minlength=L))
     terms = signs * np.sqrt(chance * (1 - chance))[layer]
 
-    _, pair = numbered(_pair_keys(ties, u, v))
+    _, pair = numbered(_pair_keys(ties, ties.slot_node[u], ties.slot_node[v]))
     by_pair = np.bincount(pair, terms * layer_weights[layer])
     keys, cell = numbered(pair * L + layer)
     variances = np.bincount(keys % L, np.bincount(cell, terms) ** 2, L)

@@ -187,3 +187,19 @@ def test_any_small_network_gets_connected_communities_of_the_number_asked(seed):
             if u == v or (k == m and graphs[k].has_edge(u, v)):
                 G.add_edge((u, k), (v, m))
         assert nx.is_connected(G)
+
+
+def test_communities_that_never_last_are_not_withheld(rng):
+    groups = rng.integers(4, size=(30, 120))
+    layers = []
+    for group in groups:
+        chance = np.where(group[:, None] == group, 0.3, 0.01)
+        layers.append(nx.from_numpy_array(np.triu(rng.random(chance.shape) < chance, 1)))
+    shared, by_layer = (nxm.find_communities(layers, by=by, alpha=1e-6) for by in (None, "layer"))
+    assert by_layer.pvalue < 1e-6 < shared.pvalue
+    assert by_layer.n_communities >= 4
+
+
+def test_noise_has_no_communities_in_any_layer():
+    runs = ([nx.gnm_random_graph(60, 150, seed=4 * run + x) for x in range(4)] for run in range(10))
+    assert sum(nxm.find_communities(M, by="layer").pvalue <= 0.05 for M in runs) <= 1
