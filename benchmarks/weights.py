@@ -1,9 +1,8 @@
-"""Weights of hidden edges, their intervals, surprises, and flows from totals.
+"""Weights of hidden edges, their intervals, and surprises.
 
 Without --final it uses the FAO products that choices were made on, and no other network.
 """
 
-import time
 from collections.abc import Hashable
 
 import networkx as nx
@@ -14,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 import nx_multilayer_recon as nxm
 
-from .measuring import in_fresh_process, seconds
+from .measuring import seconds
 from .networks import DATA, network
 from .report import duration, header, parser, row
 
@@ -152,78 +151,6 @@ def checks(final: bool) -> None:
     )
 
 
-def flows(final: bool) -> None:
-    M = network("FAO")
-    A = nxm.to_numpy_array(M, weight="weight") * (1 - np.eye(M.number_of_nodes()))
-    found = []
-    for layer in products(final, 20):
-        truth = A[list(M.layers).index(layer)]
-        totals = [dict(zip(M.nodes, truth.sum(axis), strict=True)) for axis in (1, 0)]
-        began = time.perf_counter()
-        G = nxm.reconstruct_flows(
-            nxm.MultilayerGraph(dict(M.layers) | {layer: nx.DiGraph()}, nodes=M.nodes),
-            layer,
-            *totals,
-        )
-        taken = time.perf_counter() - began
-        estimates = [nx.to_numpy_array(G, M.nodes)]
-        for prior in (
-            1 - np.eye(len(truth)),
-            A.sum(axis=0) - truth + 1e-9 * (1 - np.eye(len(truth))),
-        ):
-            for axis in (1, 0) * 200:
-                prior = (
-                    prior
-                    * truth.sum(axis, keepdims=True)
-                    / np.maximum(prior.sum(axis, keepdims=True), 1e-300)
-                )
-            estimates.append(prior)
-        errors = [
-            np.abs(estimates[0].sum(axis) - truth.sum(axis)) / np.maximum(truth.sum(axis), 1e-9)
-            for axis in (1, 0)
-        ]
-        overlaps = [np.minimum(estimate, truth).sum() / truth.sum() for estimate in estimates]
-        found.append(
-            [*overlaps, np.max(errors), G.number_of_edges() / np.count_nonzero(truth), taken]
-        )
-    table = np.array(found)
-    columns = (
-        "Ours",
-        "Maximum entropy",
-        "The other products' sum",
-        "Worst total",
-        "Edges / true edges",
-        "Time",
-    )
-    header("The share of the volume on the right pair, over 20 products", *columns)
-    row(
-        *(f"{x:.1%}" for x in table[:, :3].mean(axis=0)),
-        f"{table[:, 3].max():.0e}",
-        f"{table[:, 4].min():.2f} to {table[:, 4].max():.2f}",
-        duration(table[:, 5].mean()),
-    )
-
-
-def large_flows(n_nodes: int) -> float:
-    rng = np.random.default_rng(0)
-    ends = rng.integers(n_nodes, size=(2, 10 * n_nodes))
-    layers = [
-        sparse.csr_array(
-            (
-                rng.lognormal(size=ends.shape[1])
-                * (rng.random(ends.shape[1]) < 0.5)
-                * (ends[0] != ends[1]),
-                tuple(ends),
-            ),
-            (n_nodes,) * 2,
-        )
-        for _ in range(4)
-    ]
-    totals = [dict(enumerate(layers[0].sum(axis))) for axis in (1, 0)]
-    layers[0] = sparse.csr_array((n_nodes, n_nodes))
-    return seconds(lambda: nxm.reconstruct_flows(layers, 0, *totals), 1)
-
-
 def speed(final: bool) -> None:
     header("A fit on one thread", "Network", "Weight model", "Link model")
     for name, M in (
@@ -239,11 +166,9 @@ def speed(final: bool) -> None:
                 for fit in (nxm.fit_weight_model, nxm.fit_link_model)
             )
             row(f"{name}, {M.number_of_edges(layer):,} edges", *map(duration, times))
-    taken, peak = in_fresh_process(large_flows, 20_000)
-    print(f"\nFlows on 20,000 nodes take {duration(taken)} and {peak:.2f} GiB.")
 
 
-PARTS = {"accuracy": accuracy, "checks": checks, "flows": flows, "speed": speed}
+PARTS = {"accuracy": accuracy, "checks": checks, "speed": speed}
 
 if __name__ == "__main__":
     from . import weights  # other processes must find the functions under the module's own name
