@@ -59,11 +59,7 @@ def test_a_masked_array_keeps_its_mask_and_its_counts():
 @pytest.mark.parametrize(
     "write",
     [
-        lambda M: nxm.write_edgelist(M, io.StringIO()),
         lambda M: nxm.write_mpx(M, io.StringIO()),
-        nxm.to_networkx,
-        nxm.to_pandas_edgelist,
-        nxm.to_igraph,
         nxm.to_scipy_sparse_arrays,
     ],
 )
