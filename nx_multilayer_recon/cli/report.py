@@ -251,7 +251,7 @@ def _links_left(found: MissingLinks) -> list[str]:
             "before the first test."
         )
         if isinstance(model, LinkModels):
-            answer += " All layers are taken to lack the same share."
+            answer += " Layers with few results are taken to lack the same share."
         if found.is_share_stated:
             answer += " The share that you gave was only the first guess."
     answer += " Stop when the next tests are not worth the hits that they promise."
