@@ -57,11 +57,11 @@ if __name__ == "__main__":
     parser(__doc__, []).parse_args()
     columns = "Coefficients differ by", "p differs by", "999 permutations", "Times as fast"
     header("Beside netlm, on one thread", "Network", *columns)
-    nxm.regress_layer(network("AUCS"), "work", n_permutations=1)
+    nxm.regress_layer(network("AUCS"), "work", method="qap", n_permutations=1)
     for name, (A, n_permutations) in cases().items():
         their_seconds, coefficients, pvalues = netlm(A, n_permutations)
         start = time.perf_counter()
-        found = nxm.regress_layer(np.ma.masked_invalid(A), 0, seed=0)
+        found = nxm.regress_layer(np.ma.masked_invalid(A), 0, method="qap", seed=0)
         seconds = time.perf_counter() - start
         gap = np.abs(list(found.coefficients.values()) / coefficients - 1).max()
         p_gap = np.abs(list(found.pvalues.values()) - pvalues).max()

@@ -198,7 +198,7 @@ def two_mode_pvalue(name: str, case: str, run: int) -> float:
 def two_mode_regression_pvalue(name: str, case: str, run: int) -> float:
     """To a regression the same hubs are a relation, so here each layer has its own."""
     layers = two_mode_layers(name, case, run, same_hubs=False)
-    return nxm.regress_layer(layers, 0, n_permutations=99, seed=run).pvalues[1]
+    return nxm.regress_layer(layers, 0, method="qap", n_permutations=99, seed=run).pvalues[1]
 
 
 def sides(names: list[str], n_runs: int) -> None:

@@ -89,7 +89,7 @@ class Dyads:
         """Return the second moments that a relabelling moves onto the single hidden pairs."""
         source, target = label[np.array(np.divmod(self.hidden, self.n_nodes))]
         pair = positions_among(source * self.n_nodes + target, self.keys)
-        listed = self._padded_values[pair]
+        listed = self.padded_values[pair]
         indicators = (self.codes[:, source] == self.codes[:, target]).T.astype(float)
         last = slice(listed.shape[1] - len(self.codes), None)
         moments = (listed.T @ listed).toarray()
@@ -136,7 +136,7 @@ class Dyads:
         return self.values.sum(axis=0)
 
     @cached_property
-    def _padded_values(self) -> sparse.csr_array:
+    def padded_values(self) -> sparse.csr_array:
         """A last row of zeros stands for all pairs that are not listed."""
         return sparse.vstack([self.values, sparse.csr_array((1, self.values.shape[1]))], "csr")
 

@@ -51,9 +51,12 @@ class LeastSquares:
         return self.beta * self.norms[0] / self.norms[1:]
 
     @property
+    def unexplained(self) -> float:
+        return max(float(1 - self.beta @ self.gram[1:, 0]), 0.0)
+
+    @property
     def r_squared(self) -> float:
-        unexplained = 1 - self.beta @ self.gram[1:, 0]
-        return float(np.clip(1 - unexplained / (1 - self.gram[0, 1] ** 2), 0, 1))
+        return float(np.clip(1 - self.unexplained / (1 - self.gram[0, 1] ** 2), 0, 1))
 
     def statistics_of_data(self) -> np.ndarray:
         return np.abs(self.beta) / np.sqrt(self.inverse.diagonal())

@@ -220,8 +220,8 @@ def pooled_shared_ties(study: Study, options: dict[str, Any]) -> StudySharedTies
 class StudyRegression(OfStudy, LayerRegression):
     """The result of `regress_layer` for a Study: the mean of the networks' coefficients.
 
-    Each p-value is from a t-test over the networks. In `table`, "agree" counts those whose own
-    coefficient has the same sign.
+    Each p-value and interval is from a t-test over the networks. In `table`, "agree" counts those
+    whose own coefficient has the same sign.
 
     Attributes
     ----------
@@ -233,15 +233,12 @@ class StudyRegression(OfStudy, LayerRegression):
     def table(self) -> Table:
         """A row for each term."""
         plain = super().table
-        pooled = self._forest.pooled
-        further = zip(
-            pooled.low.tolist(), pooled.high.tolist(), pooled.n_agreeing().tolist(), strict=True
-        )
-        rows = [(*row, *own) for row, own in zip(plain.rows, further, strict=True)]
+        n_agreeing = self._forest.pooled.n_agreeing().tolist()
+        rows = [(*row, n) for row, n in zip(plain.rows, n_agreeing, strict=True)]
         caption = printable(
             f"Layer {self.layer}: mean R-squared {self.r_squared:.3f}. {self._basis}"
         )
-        return Table((*plain.columns, "low", "high", "agree"), rows, caption, index=1)
+        return Table((*plain.columns, "agree"), rows, caption, index=1)
 
 
 def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
@@ -266,6 +263,10 @@ def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
     values = np.array([[found.coefficients[term] for term in terms] for found in results])
     pooled = pooled_mean(values, 1 - first.alpha)
     pvalues = first.pvalues
+    bounds = zip(pooled.low.tolist(), pooled.high.tolist(), strict=True)
+    intervals = dict(zip(terms, bounds, strict=True))
+    if len(results) == 1:
+        intervals |= first.intervals
     if len(results) > 1:
         error = values.std(axis=0, ddof=1) / len(results) ** 0.5
         t = (
@@ -284,6 +285,7 @@ def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
         first,
         coefficients=dict(zip(terms, pooled.estimate.tolist(), strict=True)),
         pvalues=pvalues,
+        intervals=intervals,
         r_squared=float(np.mean([found.r_squared for found in results])),
         n_pairs=sum(found.n_pairs for found in results),
         left_out=tuple(layer for layer in study.layers if layer in left_out),

@@ -44,15 +44,18 @@ def test_undeclared_sides_give_the_answers_of_declared_ones(directed):
 def test_related_two_mode_layers_are_found():
     M = TwoMode().draw(np.random.default_rng(0), declared=False, copied=0.3)
     assert nxm.shared_ties(M).pvalues[0, 1] < 1e-4
-    assert nxm.regress_layer(M, 0, n_permutations=99, seed=0).pvalues[1] == 0.01
+    assert nxm.regress_layer(M, 0, method="qap", n_permutations=99, seed=0).pvalues[1] == 0.01
+    assert nxm.regress_layer(M, 0).pvalues[1] < 0.01
 
 
-def test_nodes_that_only_one_layer_lists_are_no_relation():
+@pytest.mark.parametrize("method", ["robust", "qap"])
+def test_nodes_that_only_one_layer_lists_are_no_relation(method):
     case = TwoMode((40, 40), 800, absent=0.5)
     pvalues = []
     for run in range(20):
         M = case.draw(np.random.default_rng(run), declared=True)
-        pvalues.append(nxm.regress_layer(M, 0, n_permutations=19, seed=run).pvalues[1])
+        found = nxm.regress_layer(M, 0, method=method, n_permutations=19, seed=run)
+        pvalues.append(found.pvalues[1])
     assert np.mean(np.array(pvalues) <= 0.05) <= 0.15
 
 
