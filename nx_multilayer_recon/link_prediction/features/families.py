@@ -81,11 +81,14 @@ class Features:
                 if feature.name in self._row:
                     table[self._row[feature.name]] = feature.values
 
-        if len(u) > _PAIRS_FOR_THREADS:
-            run_here([partial(fill, family) for family in self._families], "features", None, False)
-        else:
-            for family in self._families:
-                fill(family)
+        # Some families multiply matrices on first use, which must round as it did in the fit.
+        with single_threaded_blas():
+            if len(u) > _PAIRS_FOR_THREADS:
+                tasks = [partial(fill, family) for family in self._families]
+                run_here(tasks, "features", None, False)
+            else:
+                for family in self._families:
+                    fill(family)
         return table
 
     def words(self, u: int, v: int) -> dict[str, str]:
