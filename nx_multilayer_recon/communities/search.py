@@ -16,8 +16,10 @@ from .ties import Ties
 
 _N_FOLDS = 6  # a sample leaves out one. A bootstrap would leave too little of a sparse network
 _LEAST_WEIGHT = 0.01  # so that a node with edges only in a layer of noise still has a place
-_MOST_REWEIGHTINGS = 5
-_SETTLED = 0.15  # the change of any layer's weight at which the alternation ends
+_MOST_REWEIGHTINGS = 12
+# The change of any layer's weight at which the alternation ends. It must be small, since the first
+# partitions fit noise too, and the layers that carry faint communities pull ahead only slowly.
+_SETTLED = 0.05
 _LOWEST, _HIGHEST = -5 / 3, 2  # powers of 2: the resolutions that are always tried
 _MOST_DOUBLINGS = 12  # beyond those, while the highest is about the best
 ABOUT_AS_GOOD = 0.9  # of the best merit

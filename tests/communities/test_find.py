@@ -195,3 +195,9 @@ def test_requests_that_cannot_be_met_are_refused():
     ]:
         with pytest.raises(nxm.InputError, match=cause):
             nxm.find_communities(M, **options)
+
+
+def test_faint_communities_are_found_among_layers_of_noise():
+    for run in range(2):
+        faint = [planted(600, 3, 6, 0.5, [100 + run, layer]) for layer in range(3)]
+        assert adjusted_rand_score(np.arange(600) % 3, ours(with_noise(faint, run), 0)) > 0.9
