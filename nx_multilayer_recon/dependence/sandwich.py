@@ -64,7 +64,7 @@ def standard_errors(fit: LeastSquares, is_directed: bool) -> tuple[np.ndarray, i
     n_free = max(fit.norms[1] ** 2 / n_copies - len(fit.inverse), 1)
     classical = fit.unexplained * fit.inverse.diagonal() / n_free
     variance = np.max([clustered, by_pairs, classical], axis=0)
-    n_nodes = np.count_nonzero(partners.sum(axis=1))
+    n_nodes = int(np.count_nonzero(partners.sum(axis=1)))
     return np.sqrt(variance) * fit.norms[0] / fit.norms[1:], n_nodes - 1
 
 
