@@ -35,6 +35,8 @@ def chosen_kinds(name, check, wants_all):
     if is_slow:
         kinds = [kind for kind in kinds if kind in ("holes", "two-mode", "timed", "study")]
         kinds = kinds[:3] if is_change else kinds  # a Study costs as much as three networks
+    if name.startswith("layer_dependence"):  # the slowest; tests/studies gives it a Study
+        kinds = [kind for kind in kinds if kind != "study"]
     if not is_change:
         return kinds
     answered = [kind for kind in kinds if "" not in answer(name, Case(kind)).refusals]

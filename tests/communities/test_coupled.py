@@ -195,7 +195,9 @@ def test_communities_that_never_last_are_not_withheld(rng):
     for group in groups:
         chance = np.where(group[:, None] == group, 0.3, 0.01)
         layers.append(nx.from_numpy_array(np.triu(rng.random(chance.shape) < chance, 1)))
-    shared, by_layer = (nxm.find_communities(layers, by=by, alpha=1e-6) for by in (None, "layer"))
+    # With learned weights, one layer's own partition would pass for the shared one.
+    options = {"layer_weights": dict.fromkeys(range(30), 1), "alpha": 1e-6}
+    shared, by_layer = (nxm.find_communities(layers, by=by, **options) for by in (None, "layer"))
     assert by_layer.pvalue < 1e-6 < shared.pvalue
     assert by_layer.n_communities >= 4
 
