@@ -7,9 +7,8 @@ from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
-from scipy import sparse
 
-from .._utils.arrays import distinct, is_among, numbered
+from .._utils.arrays import components, distinct, is_among, numbered, unordered_keys
 from ..exceptions import InputError
 from .mask import Mask
 from .nodes import codes, is_blank
@@ -80,7 +79,7 @@ def _kinds(marks: list[Marks], n_nodes: int) -> np.ndarray:
     node = np.concatenate([nodes for nodes, _ in marks])
     side = np.concatenate([mark + start for (_, mark), start in zip(marks, first, strict=False)])
     kind = np.full(n_nodes, -1)
-    kind[node] = _components(node, side, first[-1])[node]
+    kind[node] = components(node, side, first[-1])[node]
     return kind
 
 
@@ -183,24 +182,17 @@ def _two_colours(ends: np.ndarray, n_nodes: int) -> Marks | None:
     u, v = position.reshape(2, -1)
 
     # In the bipartite double cover, only an odd cycle joins the two copies of a node.
-    even, odd = _components(np.append(u, v), np.append(v, u) + n, 2 * n).reshape(2, n)
+    even, odd = components(np.append(u, v), np.append(v, u) + n, 2 * n).reshape(2, n)
     if (even == odd).any():
         return None
     component = np.minimum(even, odd)
     is_main = component == np.bincount(component).argmax()
     colour = (even > odd)[is_main].astype(int)
 
-    pairs = distinct((np.minimum(u, v) * n + np.maximum(u, v))[is_main[u]])
+    pairs = distinct(unordered_keys(u, v, n)[is_main[u]])
     n_cycles = len(pairs) - len(colour) + 1
     is_plain = n_cycles >= _LEAST_CYCLES and np.bincount(colour).min() >= _LEAST_PER_SIDE
     return (nodes[is_main], colour) if is_plain else nothing
-
-
-def _components(u: np.ndarray, v: np.ndarray, n: int) -> np.ndarray:
-    from scipy.sparse.csgraph import connected_components
-
-    graph = sparse.csr_array((np.ones(len(u), bool), (u, v)), shape=(n, n))
-    return connected_components(graph, directed=False)[1]
 
 
 def _ends(tensor: Tensor, layer: int) -> np.ndarray:

@@ -136,6 +136,19 @@ def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return keys[order[first[:-1]]], number
 
 
+def unordered_keys(u: np.ndarray, v: np.ndarray, n: int) -> np.ndarray:
+    """Give (u, v) and (v, u) one key, whose `divmod` by n is the lower end and the higher."""
+    return np.minimum(u, v).astype(np.int64) * n + np.maximum(u, v)
+
+
+def components(u: np.ndarray, v: np.ndarray, n: int) -> np.ndarray:
+    """Number the connected components of the graph on n nodes with the edges (u, v)."""
+    from scipy.sparse.csgraph import connected_components
+
+    graph = sparse.csr_array((np.ones(len(u), bool), (u, v)), shape=(n, n))
+    return connected_components(graph, directed=False)[1].astype(int)
+
+
 def logistic(log_odds: Any) -> Any:
     """Return `scipy.special.expit`, several times as fast in single precision."""
     with np.errstate(over="ignore"):

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._engine.louvain import Modular
 from .._kernels.layout import Rows, unsigned
-from .._utils.arrays import divided, numbered
+from .._utils.arrays import components, divided, numbered
 from .ties import Ties
 
 _REACH = 3  # a copy is coupled to at most twice as many others, which stand for all
@@ -78,12 +78,9 @@ class Copies:
 
     def connected(self, community: np.ndarray) -> np.ndarray:
         """Split each community into its connected parts."""
-        from scipy.sparse.csgraph import connected_components
-
         is_inside = community.take(self.ends[0]) == community.take(self.ends[1])
-        inside = np.ones(is_inside.sum(), bool), tuple(self.ends[:, is_inside])
-        graph = sparse.csr_array(inside, shape=(self.n_slots,) * 2)
-        return connected_components(graph, directed=False)[1].astype(int)
+        u, v = self.ends[:, is_inside]
+        return components(u, v, self.n_slots)
 
 
 def _to_other_copies(node: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,14 @@ import numpy as np
 
 from .._data.tensor import Tensor
 from .._engine.louvain import leiden
-from .._utils.arrays import divided, is_among, numbered, positions_among, stable_order
+from .._utils.arrays import (
+    divided,
+    is_among,
+    numbered,
+    positions_among,
+    stable_order,
+    unordered_keys,
+)
 from .._utils.parallel import run_here
 from .coupled import partition_of_seen
 from .search import learned_weights
@@ -84,7 +91,7 @@ def z_scores(
         is_ordered,
         keys[order],
         np.append(ties.weight[order], 0),
-        _pair_keys(ties, *ties.pair_ends),
+        unordered_keys(ties.pair_ends[0], ties.pair_ends[1], ties.n_nodes),
     )
     n_folds = _N_FOLDS if len(keys) < _EDGES_FOR_ONE_FOLD else 1
     tasks = []
@@ -94,10 +101,6 @@ def z_scores(
         tasks += [partial(judge, *each) for each in enumerate(rng.spawn(n_folds))]
     z = np.mean(run_here(tasks, "test", n_jobs, False), axis=0) * max(n_folds / 2, 1) ** 0.5
     return float(z[0]), z[1:]
-
-
-def _pair_keys(ties: Ties, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    return np.minimum(u, v).astype(np.int64) * ties.n_nodes + np.maximum(u, v)
 
 
 def _keys(
@@ -151,7 +154,7 @@ def _one_fold(
     # difference to the search, so such a pair counts by its chance of being held out.
     worth = np.where(is_hidden, 0.0, 1.0)
     for u, v in (a, d), (c, b):
-        is_linked = is_among(_pair_keys(ties, u, v), lookup.pair_keys)
+        is_linked = is_among(unordered_keys(u, v, ties.n_nodes), lookup.pair_keys)
         worth *= np.where(is_linked, is_held_out(u, v), 1 / _N_FOLDS)
 
     # The edges win if the other two pairs have none. If both have one, the weights decide.
@@ -205,7 +208,7 @@ def _standardised(
     chance = divided(np.bincount(layer, is_inside, L), np.bincount(layer, minlength=L))
     terms = signs * np.sqrt(chance * (1 - chance))[layer]
 
-    _, pair = numbered(_pair_keys(ties, ties.slot_node[u], ties.slot_node[v]))
+    _, pair = numbered(unordered_keys(ties.slot_node[u], ties.slot_node[v], ties.n_nodes))
     by_pair = np.bincount(pair, terms * layer_weights[layer])
     keys, cell = numbered(pair * L + layer)
     variances = np.bincount(keys % L, np.bincount(cell, terms) ** 2, L)

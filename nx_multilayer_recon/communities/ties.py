@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from .._data.tensor import Tensor
 from .._data.two_mode import EITHER_SIDE
 from .._engine.louvain import Modular
 from .._kernels.layout import Rows, unsigned
-from .._utils.arrays import divided, numbered, stable_order
+from .._utils.arrays import components, divided, numbered, stable_order, unordered_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,7 @@ class Ties:
         weight: np.ndarray,
         is_one_way: np.ndarray,
     ) -> "Ties":
-        keys, pair = numbered(ends.min(axis=0).astype(np.int64) * n_nodes + ends.max(axis=0))
+        keys, pair = numbered(unordered_keys(ends[0], ends[1], n_nodes))
         pair_ends = np.array(np.divmod(keys, max(n_nodes, 1)), np.int32)
         keys, slots = numbered((ends.astype(np.int64) * n_layers + layer).ravel())
         slot_node, slot_layer = np.divmod(keys, n_layers)
@@ -112,12 +111,8 @@ class Ties:
 
     def connected(self, community: np.ndarray) -> np.ndarray:
         """Split each community into its connected parts, which never lowers modularity."""
-        from scipy.sparse.csgraph import connected_components
-
         u, v = self.pair_ends.compress(self.are_inside(community), axis=1)
-        first = _starts(u, self.n_nodes).astype(np.int32)
-        graph = sparse.csr_array((np.ones(len(u)), v, first), shape=(self.n_nodes,) * 2)
-        return connected_components(graph, directed=False)[1].astype(int)
+        return components(u, v, self.n_nodes)
 
 
 def _starts(rows: np.ndarray, n_rows: int) -> np.ndarray:

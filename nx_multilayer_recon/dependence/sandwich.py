@@ -8,7 +8,7 @@ that pattern and never listed.
 import numpy as np
 from scipy import sparse
 
-from .._utils.arrays import common_refinement, numbered, positions_among
+from .._utils.arrays import common_refinement, numbered, positions_among, unordered_keys
 from .._utils.memory import require_memory
 from .dyads import Dyads
 from .partialling import LeastSquares
@@ -40,7 +40,7 @@ def standard_errors(fit: LeastSquares, is_directed: bool) -> tuple[np.ndarray, i
 
     # Then put the listed pairs right, taking the two directions of each together.
     source, target = np.divmod(dyads.keys, N)
-    pairs, _ = numbered(np.minimum(source, target) * N + np.maximum(source, target))
+    pairs, _ = numbered(unordered_keys(source, target, N))
     batch = max(_CELLS_PER_BATCH // unlinked.shape[1], 1)
     for first in range(0, len(pairs), batch):
         u, v = np.divmod(pairs[first : first + batch], N)
