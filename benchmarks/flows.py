@@ -14,7 +14,7 @@ import nx_multilayer_recon as nxm
 
 from .measuring import in_fresh_process, seconds
 from .networks import DATA, network
-from .report import duration, header, parser, row
+from .report import duration, header, row, run_parts
 from .weights import migration, products
 
 
@@ -185,8 +185,4 @@ PARTS = {"products": among_products, "years": years, "drift": drift, "speed": sp
 if __name__ == "__main__":
     from . import flows  # other processes must find the functions under the module's own name
 
-    options = parser(__doc__, PARTS)
-    options.add_argument("--final", action="store_true", help="use the data that were set aside")
-    arguments = options.parse_args()
-    for part in arguments.parts:
-        flows.PARTS[part](arguments.final)
+    run_parts(__doc__, flows.PARTS)

@@ -20,7 +20,7 @@ from .accuracy import short
 from .measuring import peak_memory
 from .networks import VILLAGES, network, village_survey
 from .released import released_python, under
-from .report import duration, header, parser, row
+from .report import duration, header, row, run_parts
 
 TOPS = 500, 2000, 5000
 
@@ -234,8 +234,4 @@ PARTS = {
 if __name__ == "__main__":
     from . import later_links  # other processes must find the functions under the module's own name
 
-    options = parser(__doc__, PARTS)
-    options.add_argument("--final", action="store_true", help="use the data that were set aside")
-    arguments = options.parse_args()
-    for part in arguments.parts:
-        later_links.PARTS[part](arguments.final)
+    run_parts(__doc__, later_links.PARTS)

@@ -2,7 +2,7 @@
 
 import argparse
 import platform
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import psutil
 
@@ -37,6 +37,15 @@ def parser(description: str | None, parts: Collection[str]) -> argparse.Argument
     everything: Sequence[str] = list(parts)
     result.add_argument("parts", nargs="*", type=part, default=everything, help=", ".join(parts))
     return result
+
+
+def run_parts(description: str | None, parts: Mapping[str, Callable[[bool], None]]) -> None:
+    """Run the parts that the command line names, and tell each whether it has ``--final``."""
+    options = parser(description, parts)
+    options.add_argument("--final", action="store_true", help="use the data that were set aside")
+    arguments = options.parse_args()
+    for part in arguments.parts:
+        parts[part](arguments.final)
 
 
 def duration(seconds: float) -> str:

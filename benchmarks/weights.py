@@ -15,7 +15,7 @@ import nx_multilayer_recon as nxm
 
 from .measuring import seconds
 from .networks import DATA, network
-from .report import duration, header, parser, row
+from .report import duration, header, row, run_parts
 
 
 def products(final: bool, n: int, least: int = 500) -> list[Hashable]:
@@ -173,8 +173,4 @@ PARTS = {"accuracy": accuracy, "checks": checks, "speed": speed}
 if __name__ == "__main__":
     from . import weights  # other processes must find the functions under the module's own name
 
-    options = parser(__doc__, PARTS)
-    options.add_argument("--final", action="store_true", help="use the data that were set aside")
-    arguments = options.parse_args()
-    for part in arguments.parts:
-        weights.PARTS[part](arguments.final)
+    run_parts(__doc__, weights.PARTS)

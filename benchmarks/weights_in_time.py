@@ -13,7 +13,7 @@ import numpy as np
 import nx_multilayer_recon as nxm
 
 from .networks import DATA, network
-from .report import header, parser, row
+from .report import header, row, run_parts
 from .weights import migration, products
 
 
@@ -132,8 +132,4 @@ def _share_covered(model: nxm.WeightModel, pairs: list, truth: np.ndarray, level
 PARTS = {"missing": missing, "forecast": forecast, "few": few}
 
 if __name__ == "__main__":
-    options = parser(__doc__, PARTS)
-    options.add_argument("--final", action="store_true", help="use the data that were set aside")
-    arguments = options.parse_args()
-    for part in arguments.parts:
-        PARTS[part](arguments.final)
+    run_parts(__doc__, PARTS)
