@@ -11,9 +11,14 @@ from joblib import Parallel, delayed
 
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._engine import FitOptions
-from nx_multilayer_recon.dependence.crossfit import crossfit_evidence
-from nx_multilayer_recon.dependence.margins import MARGINS, Margins, SplitEvidence, outcomes_in_turn
-from nx_multilayer_recon.dependence.single import resampling_for
+from nx_multilayer_recon.dependence.patterns.crossfit import crossfit_evidence
+from nx_multilayer_recon.dependence.patterns.margins import (
+    MARGINS,
+    Margins,
+    SplitEvidence,
+    outcomes_in_turn,
+)
+from nx_multilayer_recon.dependence.patterns.single import resampling_for
 
 from .null_networks import NULL_CASES
 from .report import header, row

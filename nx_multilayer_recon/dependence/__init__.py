@@ -1,13 +1,13 @@
 """Do the layers differ, which belong together, and which should be kept?"""
 
-from .groups import LayerGroups, group_layers
-from .keep import LayersToKeep, layers_to_keep
-from .pairwise import LayerComparison, compare_layers
-from .regression import LayerRegression, regress_layer
-from .result import DependenceTest
-from .shared import SharedTies, shared_ties
-from .single import layer_dependence_test
-from .verdict import DependenceVerdict, layer_dependence
+from .groups.find import LayerGroups, group_layers
+from .groups.keep import LayersToKeep, layers_to_keep
+from .patterns.pairwise import LayerComparison, compare_layers
+from .patterns.result import DependenceTest
+from .patterns.single import layer_dependence_test
+from .patterns.verdict import DependenceVerdict, layer_dependence
+from .regression.regress import LayerRegression, regress_layer
+from .ties.shared import SharedTies, shared_ties
 
 __all__ = [
     "DependenceTest",

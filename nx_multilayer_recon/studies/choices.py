@@ -10,8 +10,8 @@ from .._data.layers import layer_positions
 from .._utils.display import Table, counted, percent, printable
 from .._utils.seeds import steady_seed
 from ..dependence import LayerGroups, LayersToKeep, group_layers, layers_to_keep
-from ..dependence.dendrograms import agreement, cut, linkage, silhouettes
-from ..dependence.keep import Choice
+from ..dependence.groups.dendrograms import agreement, cut, linkage, silhouettes
+from ..dependence.groups.keep import Choice
 from ..study import Study
 from .mapping import Forest, OfStudy, ask_each, of_study
 from .pooling import pooled_mean, pooled_ratio, pooled_share, within

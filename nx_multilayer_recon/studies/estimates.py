@@ -10,7 +10,7 @@ from .._utils.arrays import divided
 from .._utils.display import Table, printable
 from .._utils.seeds import Seed, steady_seed
 from ..dependence import LayerRegression, SharedTies, regress_layer, shared_ties
-from ..dependence.shared import adjusted_pvalues
+from ..dependence.ties.shared import adjusted_pvalues
 from ..exceptions import InputError
 from ..measures import describe_layers
 from ..similarity import LayerSimilarity, layer_similarity

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._utils.display import HasTable, Table, counted, in_words, printable
 from ..dependence import DependenceVerdict, layer_dependence
-from ..dependence.aspects import ACTIVITY, DENSITY, PATTERNS, WEIGHTS
+from ..dependence.patterns.aspects import ACTIVITY, DENSITY, PATTERNS, WEIGHTS
 from ..study import Study
 from .mapping import Forest, OfStudy, ask_each, of_study
 from .pooling import pooled_mean, pooled_median, pooled_share, within

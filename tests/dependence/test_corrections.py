@@ -10,7 +10,7 @@ from scipy import stats
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._engine import rough_fits
-from nx_multilayer_recon.dependence import design_effect, held_out, margins, pairwise
+from nx_multilayer_recon.dependence.patterns import design_effect, held_out, margins, pairwise
 from nx_multilayer_recon.dependence.resampling import Outcome, Resampling, standardised
 from nx_multilayer_recon.nntuck.selection import _sample_non_edges
 

@@ -11,8 +11,8 @@ from benchmarks.differences import ALTERNATIVES, NULLS, named
 from benchmarks.networks import network
 from benchmarks.null_networks import edge_sample
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence.design_effect import chi_square_from_triangles
-from nx_multilayer_recon.dependence.held_out import _without_interaction
+from nx_multilayer_recon.dependence.patterns.design_effect import chi_square_from_triangles
+from nx_multilayer_recon.dependence.patterns.held_out import _without_interaction
 
 
 def shares_named(draw, n_runs):

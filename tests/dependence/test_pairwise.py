@@ -5,7 +5,7 @@ import pytest
 import nx_multilayer_recon as nxm
 from benchmarks.null_networks import interchangeable
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence import pairwise
+from nx_multilayer_recon.dependence.patterns import pairwise
 from nx_multilayer_recon.dependence.resampling import holm
 
 from .. import dense

@@ -12,8 +12,8 @@ import nx_multilayer_recon as nxm
 from benchmarks.calibration import NO_FITS, rejections
 from benchmarks.null_networks import POWER_CASES, interchangeable
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence import aspects
-from nx_multilayer_recon.dependence.shuffling import Shuffler
+from nx_multilayer_recon.dependence.patterns import aspects
+from nx_multilayer_recon.dependence.patterns.shuffling import Shuffler
 
 from .. import dense
 from ..masks import FORMS, unknown

@@ -7,8 +7,8 @@ from scipy import stats
 
 import nx_multilayer_recon as nxm
 from benchmarks.regression_level import rejections
-from nx_multilayer_recon.dependence import regression
-from nx_multilayer_recon.dependence.dyads import Dyads
+from nx_multilayer_recon.dependence.regression import regress as regression
+from nx_multilayer_recon.dependence.regression.dyads import Dyads
 
 from .. import dense
 from ..masks import FORMS, unknown

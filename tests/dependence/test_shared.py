@@ -10,8 +10,8 @@ from benchmarks.null_networks import Case
 from benchmarks.ties import holes, rewired, with_copies
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.mask import Mask
-from nx_multilayer_recon.dependence.degree_model import fit_degree_model
-from nx_multilayer_recon.dependence.overlap_test import OverlapTest
+from nx_multilayer_recon.dependence.ties.degree_model import fit_degree_model
+from nx_multilayer_recon.dependence.ties.overlap_test import OverlapTest
 
 from .. import dense
 from ..masks import FORMS, unknown

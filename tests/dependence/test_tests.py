@@ -9,9 +9,9 @@ import nx_multilayer_recon as nxm
 from benchmarks.calibration import rejections
 from benchmarks.null_networks import NULL_CASES, POWER_CASES
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence.contrasts import redundant_evidence
-from nx_multilayer_recon.dependence.crossfit import _closure_weights
-from nx_multilayer_recon.dependence.observations import Observations
+from nx_multilayer_recon.dependence.patterns.contrasts import redundant_evidence
+from nx_multilayer_recon.dependence.patterns.crossfit import _closure_weights
+from nx_multilayer_recon.dependence.patterns.observations import Observations
 
 from .. import dense
 

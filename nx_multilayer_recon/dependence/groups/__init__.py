@@ -1,0 +1,1 @@
+"""Which layers belong together, and which should be kept?"""

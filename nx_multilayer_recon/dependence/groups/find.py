@@ -1,0 +1,262 @@
+"""Which layers belong together?"""
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from ..._data.conversion import to_tensor
+from ..._data.pairs import LayerPairs
+from ..._data.tensor import Tensor
+from ..._data.unobserved import Missing
+from ..._engine import checked_n_communities
+from ..._utils.checks import one_of, whole_number
+from ..._utils.display import HasTable, Table, counted
+from ..._utils.memory import require_memory
+from ..._utils.ranking import adjusted_rand_index
+from ..._utils.seeds import Seed, root_seed
+from ...exceptions import InputError
+from ...graph import MultilayerGraph, Network, rereadable
+from ...similarity.measures import SIMILARITY_METHODS
+from ...study import takes_study
+from .clustering import Clustering, by_patterns, by_similarity, by_ties
+from .dendrograms import cut, with_loners
+from .merging import Design, merged_network
+
+_LEAST_STABILITY = 0.6
+_LEAST_REPLICATES = 16
+_STABILITY_ERROR = 0.05  # the standard error at which no more replicates are drawn
+_ALIKE_IN = {"ties": "the ties that they share", "nntuck": "how they link communities"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LayerGroups(HasTable):
+    """The result of `group_layers`. Printing it gives a sentence and the groups.
+
+    Attributes
+    ----------
+    groups : list of lists
+        The names of each group's layers. The group with the most edges comes first.
+    layers : tuple
+        The names of the leaves of `linkage`, and of the rows of `distances`.
+    linkage : (L - 1, 4) array
+        The dendrogram, as `scipy.cluster.hierarchy` takes it.
+    distances : (L, L) array
+        NaN for a layer that the method cannot place, which then stands alone: one with too few
+        edges or, by "ties", one that shares no more with any other than their degrees explain.
+    quality : (L,) array
+        That of the cuts into 1, 2, ... groups: q for "von_neumann", or else the mean silhouette.
+    stability : float
+        How well the groups come back, as a mean adjusted Rand index: 1 is always, and 0 is no
+        better than chance. "ties" redraws the counts of shared ties, and "nntuck" its random
+        splits. The former goes on until the standard error is 0.05. It is NaN for other methods.
+    method : str
+    """
+
+    groups: list[list[Hashable]]
+    layers: tuple[Hashable, ...]
+    linkage: np.ndarray
+    distances: np.ndarray
+    quality: np.ndarray
+    stability: float
+    method: str
+    _tensor: Tensor
+    _design: Design
+    _is_asked_for: bool  # the caller chose the number of groups
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether some layers are grouped, and resampling does not undo it."""
+        return len(self.groups) < len(self.layers) and not self.stability < _LEAST_STABILITY
+
+    @property
+    def summary(self) -> str:
+        """The finding, in a sentence or two."""
+        if len(self.groups) == len(self.layers) and not self._is_asked_for:
+            return "No grouping is clear, so each layer stands alone."
+        verb = "were cut into" if self._is_asked_for else "form"
+        basis = _ALIKE_IN.get(self.method, f"their {self.method} similarity")
+        finding = f"The layers {verb} {counted(len(self.groups), 'group')}, by {basis}"
+        n_alone = sum(len(names) == 1 for names in self.groups)
+        if n_alone:
+            finding += f", and in {n_alone:,} of them a layer is alone"
+        if math.isnan(self.stability):
+            return f"{finding}."
+        finding += f" (stability {self.stability:.2f})."
+        if self.stability < _LEAST_STABILITY:
+            return f"No grouping is clear. {finding} Other groups fit about as well."
+        return finding
+
+    @property
+    def table(self) -> Table:
+        """A row for each layer, group by group, with the layer that is nearest to it."""
+        others = np.where(
+            np.eye(len(self.layers)), np.inf, np.nan_to_num(self.distances, nan=np.inf)
+        )
+        position = {name: r for r, name in enumerate(self.layers)}
+        rows = []
+        for number, names in enumerate(self.groups, 1):
+            for r in map(position.__getitem__, names):
+                nearest = int(others[r].argmin())
+                is_near = others[r, nearest] < np.inf
+                near = (
+                    (self.layers[nearest], float(others[r, nearest])) if is_near else (None, None)
+                )
+                rows.append((self.layers[r], number, LayerPairs(self._tensor, r).n_edges, *near))
+        return Table(("layer", "group", "edges", "nearest", "distance"), rows, self.summary, 1)
+
+    def merged(self) -> MultilayerGraph:
+        """Return a layer for each group, named "a + b", whose ``"weight"`` sums their counts.
+
+        The network keeps its nodes, its sides, and the attributes on which a group's layers agree.
+        A pair is unobserved in a group if it is so in any of its layers. A group has the time of
+        its earliest layer, unless groups overlap in time. Self-loops are left out, as everywhere.
+
+        Returns
+        -------
+        MultilayerGraph
+
+        See Also
+        --------
+        MultilayerGraph.aggregate : All layers as one graph.
+
+        Examples
+        --------
+        >>> M = {"a": nx.path_graph(4), "b": nx.cycle_graph(4)}
+        >>> nxm.group_layers(M, 1).merged().layers["a + b"].edges[0, 1]
+        {'weight': 2.0}
+        """
+        return merged_network(self._tensor, self._design, self.groups)
+
+    def __repr__(self) -> str:
+        layers = counted(len(self.layers), "layer")
+        groups = counted(len(self.groups), "group")
+        return f"<LayerGroups: {layers} in {groups}, by {self.method}>"
+
+    def __str__(self) -> str:
+        return str(Table(("group", "layers"), list(enumerate(self.groups, 1)), self.summary))
+
+
+@takes_study
+def group_layers(
+    M: Network,
+    n_groups: int | None = None,
+    *,
+    method: str = "ties",
+    n_communities: int | None = None,
+    missing: Missing = None,
+    weight: Hashable = None,
+    seed: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> LayerGroups:
+    """Cluster the layers, and choose the number of groups.
+
+    Layers in one group are more like each other than like the rest. They may still differ:
+    `compare_layers` tells.
+
+    Parameters
+    ----------
+    M : multilayer network or Study
+        A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives the pooled answer, as a `StudyGroups`.
+    n_groups : int, optional
+        By default the best cut of the dendrogram. It may be one group, or one for each layer.
+    method : str
+        "ties" groups layers that share their ties, in either direction and whatever their sizes.
+        "nntuck" groups those that link the same communities, even if they share no tie.
+        "von_neumann" is the structural reducibility of De Domenico, Nicosia, Arenas and Latora.
+        Any other method of `layer_similarity` gives the distances 1 - similarity.
+    n_communities : int, optional
+        For "nntuck": by default 12, or one for each six nodes if that is fewer.
+    missing : Unobserved, optional
+        Pairs that nobody looked at: see `unobserved`. Layers are compared on the pairs that all
+        of them observe.
+    weight : str, optional
+        The edge attribute that holds weights. By default each edge counts 1. "ties" only asks
+        whether a weight is above 0.
+    seed : int, Generator or RandomState, optional
+        Makes the result repeatable. "ties" needs none.
+    n_jobs : int, optional
+        The number of threads, or -1 for all cores. It never changes the result.
+    progress : bool, optional
+        Whether to show a bar. By default a terminal or notebook gets one for long phases.
+
+    Returns
+    -------
+    LayerGroups
+
+    References
+    ----------
+    De Domenico, Nicosia, Arenas and Latora, "Structural reducibility of multilayer networks", Nat.
+    Commun. 6, 6864 (2015).
+
+    Examples
+    --------
+    >>> M = nxm.planted_multilayer_graph(90, 4, 3, model="dependent", seed=1)
+    >>> sorted(nxm.group_layers(M).groups)
+    [[0, 2], [1, 3]]
+    """
+    one_of("method", method, ("ties", *SIMILARITY_METHODS))
+    if n_communities is not None and method != "nntuck":
+        raise InputError('n_communities applies only with method="nntuck"')
+    M = rereadable(M)
+    missing = list(missing) if isinstance(missing, Iterator) else missing
+    tensor = to_tensor(M, weight, missing)
+    root = root_seed(seed)
+    L = tensor.n_layers
+    if n_groups is not None and whole_number("n_groups", n_groups) > L:
+        raise InputError(f"n_groups={n_groups} is more than the number of layers, {L}")
+    require_memory(512 * L * L, f"Grouping {L:,} layers", "Select fewer layers.")
+    tensor.require_joint_edges()
+
+    if method == "ties":
+        # Whoever names a number of groups wants all layers placed, also the unrelated ones.
+        clustering = by_ties(tensor, n_groups is None, n_jobs, progress)
+    elif method == "nntuck":
+        K = None if n_communities is None else checked_n_communities(n_communities, tensor)
+        clustering = by_patterns(tensor, K, root, n_jobs, progress)
+    else:
+        clustering = by_similarity(tensor, method, root, n_jobs)
+
+    # Add the layers that stand alone.
+    is_clustered = clustering.is_clustered
+    n_alone = int(np.count_nonzero(~is_clustered))
+    tree = with_loners(clustering.dendrogram.tree, is_clustered)
+    quality = np.append(np.zeros(n_alone), clustering.dendrogram.quality)
+    distances = np.where(np.eye(L), 0, np.nan)
+    distances[np.ix_(is_clustered, is_clustered)] = clustering.distances
+
+    group = cut(tree, n_groups or clustering.n_groups + n_alone)
+    largest_first = np.argsort(-np.bincount(group, tensor.layer_sizes()), kind="stable")
+    groups = [list(compress(tensor.layers, group == number)) for number in largest_first]
+    stability = _stability(clustering, group, n_groups) if method in _ALIKE_IN else math.nan
+    return LayerGroups(
+        groups=groups,
+        layers=tensor.layers,
+        linkage=tree,
+        distances=distances,
+        quality=quality,
+        stability=stability,
+        method=method,
+        _tensor=tensor,
+        _design=Design.of(M, missing, tensor),
+        _is_asked_for=n_groups is not None,
+    )
+
+
+def _stability(clustering: Clustering, group: np.ndarray, n_groups: int | None) -> float:
+    """Compare the groups with those of the replicates, which are cut by the same rule."""
+    if not clustering.is_clustered.any():  # no resampling would change that
+        return 1.0
+    group = group[clustering.is_clustered]
+    n_asked_for = len(set(group)) if n_groups else None
+    indices = []
+    for other in clustering.replicates:
+        indices.append(adjusted_rand_index(group, other.cut(n_asked_for or other.best_n_groups)))
+        n = len(indices)
+        if n % _LEAST_REPLICATES == 0 and np.std(indices) / math.sqrt(n) <= _STABILITY_ERROR:
+            break
+    return float(np.mean(indices))

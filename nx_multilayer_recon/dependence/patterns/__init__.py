@@ -1,0 +1,1 @@
+"""Do the layers differ, and how many patterns of links do they need?"""

@@ -1,0 +1,1 @@
+"""Which layers and attributes predict a layer, each given the others?"""

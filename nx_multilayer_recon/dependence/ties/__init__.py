@@ -1,0 +1,1 @@
+"""Do two layers share more ties than chance would give?"""
