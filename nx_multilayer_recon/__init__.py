@@ -18,12 +18,7 @@ from .dependence import (
     LayersToKeep,
     SharedTies,
     compare_layers,
-    group_layers,
-    layer_dependence,
     layer_dependence_test,
-    layers_to_keep,
-    regress_layer,
-    shared_ties,
 )
 from .drawing import (
     draw_calibration,
@@ -75,14 +70,7 @@ from .link_prediction import (
     predict_links,
     top_links,
 )
-from .measures import (
-    describe_layers,
-    layer_degrees,
-    layer_relevance,
-    multiplex_pagerank,
-    participation_coefficient,
-    supra_adjacency_matrix,
-)
+from .measures import supra_adjacency_matrix
 from .nntuck import (
     CrossValidation,
     ModelSelection,
@@ -118,7 +106,7 @@ from .readwrite import (
 )
 from .reconstruction import LayerReconstruction, map_link_prediction, reconstruct_layer
 from .reports import Consensus, consensus
-from .similarity import Fingerprint, LayerSimilarity, layer_similarity, simhash, simhash_similarity
+from .similarity import Fingerprint, LayerSimilarity, simhash, simhash_similarity
 from .studies import (
     StudyDescription,
     StudyGroups,
@@ -127,6 +115,17 @@ from .studies import (
     StudySharedTies,
     StudySimilarity,
     StudyVerdict,
+    describe_layers,
+    group_layers,
+    layer_degrees,
+    layer_dependence,
+    layer_relevance,
+    layer_similarity,
+    layers_to_keep,
+    multiplex_pagerank,
+    participation_coefficient,
+    regress_layer,
+    shared_ties,
 )
 from .study import Study
 from .weights import (

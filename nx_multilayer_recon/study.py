@@ -2,11 +2,9 @@
 
 import copy
 import difflib
-import inspect
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from datetime import date
-from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from ._data.layers import empty_graph, layer_positions
 from ._data.times import Time
@@ -16,12 +14,8 @@ from ._utils.display import HasTable, Table, counted
 from .exceptions import InputError, Remedy
 from .graph import MultilayerGraph
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _NEAR = 0.85  # difflib's ratio, from which two names may be one misspelt
 _N_NEIGHBOURS = 8  # in a sorted list, with which a name is compared
-# By name, what answers for a Study in each function's place. The package `studies` fills it.
-POOLED: dict[str, Callable[..., Any]] = {}
 
 
 class _NoSuchNetwork(InputError, KeyError):
@@ -192,22 +186,6 @@ class Study(HasTable, Mapping[Hashable, MultilayerGraph]):
                 borrowed = {layer: self._times[layer] for layer in lacking if layer in self._times}
                 complete.times = borrowed | own
         return complete
-
-
-def takes_study(function: Function) -> Function:
-    """Let a function whose first argument is `M` hand a Study over to its pooled form."""
-    signature = inspect.signature(function)
-
-    @wraps(function)
-    def dispatch(*arguments: Any, **keywords: Any) -> Any:
-        if not isinstance(arguments[0] if arguments else keywords.get("M"), Study):
-            return function(*arguments, **keywords)
-        bound = signature.bind(*arguments, **keywords)
-        bound.apply_defaults()
-        options = dict(bound.arguments)
-        return POOLED[function.__name__](options.pop("M"), options)
-
-    return dispatch  # type: ignore[return-value]
 
 
 def _require_one_spelling(networks: Mapping[Hashable, MultilayerGraph]) -> None:

@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from .._utils.display import Table, p_value, percent
-from ..dependence import group_layers, layer_dependence, layers_to_keep, shared_ties
+from ..studies import group_layers, layer_dependence, layers_to_keep, shared_ties
 from ..study import Study
 from .reading import how_it_was_read
 from .report import section, wrapped

@@ -15,7 +15,6 @@ from .._data.unobserved import Missing
 from .._utils.arrays import numbered
 from .._utils.display import Table, in_words
 from ..graph import Network
-from ..study import takes_study
 from .nodes import asked_shares
 
 _COLUMNS = (
@@ -25,7 +24,6 @@ _COLUMNS = (
 _PATHS_AT_ONCE = 1 << 22
 
 
-@takes_study
 def describe_layers(
     M: Network,
     *,

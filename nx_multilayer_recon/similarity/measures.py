@@ -22,7 +22,6 @@ from .._utils.memory import require_memory
 from .._utils.seeds import Seed, steady_seed
 from ..exceptions import InputError
 from ..graph import Network, rereadable
-from ..study import takes_study
 from .features import ROBUST, Feature, named_features, node_features
 from .fingerprints import simhash_matrix
 from .overlap import coverage, edge_cosine, edge_jaccard, row_cosines
@@ -123,7 +122,6 @@ class LayerSimilarity(ShownAsTable):
         return Table(("", *self.layers), rows, f"Layer similarity ({self.method})")
 
 
-@takes_study
 def layer_similarity(
     M: Network,
     *,

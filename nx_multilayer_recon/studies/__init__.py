@@ -1,28 +1,23 @@
 """The answers about layers, pooled over the networks of a `Study`."""
 
-from ..study import POOLED
-from .choices import StudyGroups, StudyLayersToKeep, pooled_groups, pooled_layers_to_keep
-from .estimates import (
-    StudyDescription,
-    StudyRegression,
-    StudySharedTies,
-    StudySimilarity,
-    pooled_description,
-    pooled_regression,
-    pooled_shared_ties,
-    pooled_similarity,
+from .choices import StudyGroups, StudyLayersToKeep
+from .estimates import StudyDescription, StudySimilarity
+from .functions import (
+    describe_layers,
+    group_layers,
+    layer_degrees,
+    layer_dependence,
+    layer_relevance,
+    layer_similarity,
+    layers_to_keep,
+    multiplex_pagerank,
+    participation_coefficient,
+    regress_layer,
+    shared_ties,
 )
-from .verdict import StudyVerdict, pooled_verdict
-
-POOLED.update(
-    describe_layers=pooled_description,
-    layer_similarity=pooled_similarity,
-    shared_ties=pooled_shared_ties,
-    regress_layer=pooled_regression,
-    group_layers=pooled_groups,
-    layers_to_keep=pooled_layers_to_keep,
-    layer_dependence=pooled_verdict,
-)
+from .regression import StudyRegression
+from .ties import StudySharedTies
+from .verdict import StudyVerdict
 
 __all__ = [
     "StudyDescription",
@@ -32,4 +27,15 @@ __all__ = [
     "StudySharedTies",
     "StudySimilarity",
     "StudyVerdict",
+    "describe_layers",
+    "group_layers",
+    "layer_degrees",
+    "layer_dependence",
+    "layer_relevance",
+    "layer_similarity",
+    "layers_to_keep",
+    "multiplex_pagerank",
+    "participation_coefficient",
+    "regress_layer",
+    "shared_ties",
 ]

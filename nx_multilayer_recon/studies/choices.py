@@ -13,8 +13,8 @@ from ..dependence import LayerGroups, LayersToKeep, group_layers, layers_to_keep
 from ..dependence.groups.dendrograms import agreement, cut, linkage, silhouettes
 from ..dependence.groups.keep import Choice
 from ..study import Study
-from .mapping import Forest, OfStudy, ask_each, of_study
-from .pooling import pooled_mean, pooled_ratio, pooled_share, within
+from .mapping import Forest, OfStudy, ask_each
+from .pooling import known_mean, pooled_mean, pooled_ratio, pooled_share
 from .recovery import recovery
 
 _N_RESAMPLES = 50
@@ -24,9 +24,10 @@ _N_RESAMPLES = 50
 class StudyGroups(OfStudy, LayerGroups):
     """The result of `group_layers` for a Study: layers that most networks put into one group.
 
-    `distances` are the shares of the networks that keep two layers apart, and `stability` comes
-    from resampling the networks. In `table`, "together" is the share that group a layer with its
-    "nearest", between "low" and "high", and "agree" counts those that have its very group.
+    `distances` are the shares of the networks that keep two layers apart, or NaN if none has both,
+    and `stability` comes from resampling the networks. In `table`, "together" is the share that
+    group a layer with its "nearest", between "low" and "high", and "agree" counts those that have
+    its very group.
 
     Attributes
     ----------
@@ -55,7 +56,12 @@ class StudyGroups(OfStudy, LayerGroups):
         )
 
     def merged(self) -> Any:
-        """Return a Study with a layer for each group, as `LayerGroups.merged` makes them."""
+        """Return a Study with a layer for each group, as `LayerGroups.merged` makes them.
+
+        Returns
+        -------
+        Study
+        """
         merged = Study(
             {
                 name: replace(own, groups=self.groups).merged()
@@ -69,6 +75,7 @@ class StudyGroups(OfStudy, LayerGroups):
 
 def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     """Consensus clustering (Monti et al., Mach. Learn. 52, 2003), with the networks as its runs."""
+    level = options.pop("level")
     answers = ask_each(study, group_layers, options, takes_tensor=False)
     first = answers.results[0]
     layers = study.layers
@@ -81,9 +88,9 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     )
 
     def clustered(networks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        distances = np.nan_to_num(1 - pooled_share(networks).estimate, nan=1) * ~np.eye(
-            len(layers), dtype=bool
-        )
+        # Two layers that no network has both of speak neither for one group nor against it.
+        distances = np.nan_to_num(1 - known_mean(networks), nan=0.5)
+        np.fill_diagonal(distances, 0)
         tree = linkage(distances, "average")
         n_majority_groups = len(layers) - np.count_nonzero(tree[:, 2] < 0.5)
         return distances, tree, cut(tree, int(options["n_groups"] or n_majority_groups))
@@ -91,6 +98,7 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     distances, tree, group = clustered(is_together)
     sizes = np.sum([tensor.layer_sizes() for tensor in answers.tensors], axis=0)
     largest_first = np.argsort(-np.bincount(group, sizes), kind="stable")
+    is_compared = answers.has_both.any(axis=0) | np.eye(len(layers), dtype=bool)
     pooled = replace(
         first, groups=[list(compress(layers, group == number)) for number in largest_first]
     )
@@ -103,7 +111,7 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
         pooled = replace(
             pooled,
             linkage=tree,
-            distances=distances,
+            distances=np.where(is_compared, distances, np.nan),
             quality=quality,
             stability=agreement(group, resampled),
         )
@@ -112,22 +120,25 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     differs = (is_together == (group[:, None] != group)).any(axis=2)
     agrees = answers.has_layer & ~differs
     order = np.concatenate([np.flatnonzero(group == number) for number in largest_first])
-    nearest = (distances + 2 * np.eye(len(layers))).argmin(axis=1)
-    together = pooled_share(is_together)[order, nearest[order]]
+    is_candidate = is_compared & ~np.eye(len(layers), dtype=bool)
+    nearest = np.where(is_candidate, distances, np.inf).argmin(axis=1)
+    with_nearest = np.where(is_candidate, is_together, np.nan)[:, order, nearest[order]]
+    together = pooled_share(with_nearest, level)
     rank = np.argsort(largest_first)
     rows = [
         (
             layers[k],
             int(rank[group[k]]) + 1,
-            layers[nearest[k]],
-            *(float(x) for x in figures),
+            layers[nearest[k]] if is_candidate[k].any() else None,
+            *figures,
             int(agrees[:, k].sum()),
         )
-        for k, *figures in zip(order, together.estimate, together.low, together.high, strict=True)
+        for k, figures in zip(order, together.figures(), strict=True)
     ]
     table = Table(("layer", "group", "nearest", "together", "low", "high", "agree"), rows, index=1)
     # Two layers that are each other's nearest are drawn once.
     is_drawn = (nearest[nearest[order]] != order) | (order < nearest[order])
+    is_drawn &= is_candidate[order].any(axis=1)
     labels = [f"{row[0]} - {row[2]}" for row in compress(rows, is_drawn)]
     forest = Forest(
         "Which layers belong together?",
@@ -137,12 +148,8 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
         0.5,
     )
     n_agreeing = int(np.count_nonzero(~differs.any(axis=1)))
-    return StudyGroups(
-        **vars(pooled),
-        n_agreeing=n_agreeing,
-        _table=table,
-        _study=study,
-        **of_study(answers, forest),
+    return answers.pooled(
+        StudyGroups, forest, pooled, n_agreeing=n_agreeing, _table=table, _study=study
     )
 
 
@@ -170,23 +177,19 @@ class StudyLayersToKeep(OfStudy, LayersToKeep):
 
 
 def pooled_layers_to_keep(study: Study, options: dict[str, Any]) -> StudyLayersToKeep:
+    level = options.pop("level")
     answers = ask_each(study, layers_to_keep, options)
     asked = answers.options
     choice = Choice(answers.tensors, asked["n"], asked["keep"], asked["coverage"])
     plain = choice.result(steady_seed(asked["seed"]))
-    covered = within(pooled_ratio(choice.covered, choice.totals), 0, 1)
+    covered = pooled_ratio(choice.covered, choice.totals, level).within(0, 1)
     n_kept = len(plain.layers)
-    precision = within(
-        pooled_mean(recovery(answers.tensors, choice.order[:n_kept], choice.order[n_kept:])), 0, 1
-    )
-    dropped = [study.layers[k] for k in choice.order[n_kept:]]
-    recovered = list(
-        zip(
-            dropped,
-            *(x.tolist() for x in (precision.estimate, precision.low, precision.high)),
-            strict=True,
-        )
-    )
+    precisions = recovery(answers.tensors, choice.order[:n_kept], choice.order[n_kept:])
+    precision = pooled_mean(precisions, level).within(0, 1)
+    recovered = [
+        (study.layers[k], *figures)
+        for k, figures in zip(choice.order[n_kept:], precision.figures(), strict=True)
+    ]
 
     rows = []
     for turn, (row, layer) in enumerate(zip(plain.table.rows, choice.order, strict=True)):
@@ -212,11 +215,12 @@ def pooled_layers_to_keep(study: Study, options: dict[str, Any]) -> StudyLayersT
         covered,
         asked["coverage"],
     )
-    found = StudyLayersToKeep(
-        **vars(plain),
+    found = answers.pooled(
+        StudyLayersToKeep,
+        forest,
+        plain,
         n_agreeing=sum(set(found.layers) == set(plain.layers) for found in answers.results),
         recovered=Table(("layer", "recovered", "low", "high"), recovered, index=1),
-        **of_study(answers, forest),
     )
     finding = (
         f"Keeping {counted(n_kept, 'layer')} keeps {percent(plain.coverage)} of the ties. By "

@@ -1,24 +1,17 @@
-"""Pooled answers that are numbers: descriptions, similarities, shared ties and coefficients."""
+"""Pooled answers that are means: the description of each layer, and their similarities."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._utils.arrays import divided
 from .._utils.display import Table, printable
 from .._utils.seeds import Seed, steady_seed
-from ..dependence import LayerRegression, SharedTies, regress_layer, shared_ties
-from ..dependence.ties.shared import adjusted_pvalues
-from ..exceptions import InputError
 from ..measures import describe_layers
 from ..similarity import LayerSimilarity, layer_similarity
 from ..study import Study
-from .mapping import Forest, OfStudy, ask_each, of_study
-from .pooling import Pooled, pooled_mean, pooled_ratio, within
-
-_SMALLEST_P = 1e-300
+from .mapping import Forest, OfStudy, ask_each
+from .pooling import Pooled, known_mean, pooled_mean
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -45,6 +38,7 @@ class StudyDescription(OfStudy, Table):
 
 
 def pooled_description(study: Study, options: dict[str, Any]) -> StudyDescription:
+    level = options.pop("level")
     answers = ask_each(study, describe_layers, options)
     first = answers.results[0]
     measures = list(first.columns[2:])
@@ -54,7 +48,7 @@ def pooled_description(study: Study, options: dict[str, Any]) -> StudyDescriptio
     for measure in ("mean degree", "density"):
         values[is_empty, measures.index(measure)] = 0
     values[~answers.has_layer] = np.nan
-    pooled = within(pooled_mean(values), 0)
+    pooled = pooled_mean(values, level).within(0)
     degree = pooled[:, measures.index("mean degree")]
     columns = *first.columns, "low", "high", "agree", "networks"
     further = zip(
@@ -72,12 +66,11 @@ def pooled_description(study: Study, options: dict[str, Any]) -> StudyDescriptio
         for m, measure in enumerate(measures)
     ]
     forest = Forest("How dense is each layer?", "mean degree", list(map(str, study.layers)), degree)
-    found = StudyDescription(
-        columns,
-        rows,
-        index=1,
+    found = answers.pooled(
+        StudyDescription,
+        forest,
+        Table(columns, rows, index=1),
         intervals=Table(("layer", "measure", "mean", "low", "high"), intervals, index=2),
-        **of_study(answers, forest),
     )
     caption = f"{found._basis} The interval is that of the mean degree."
     if any(name in tensor.sides for tensor in answers.tensors for name in study.layers):
@@ -101,12 +94,28 @@ class StudySimilarity(OfStudy, LayerSimilarity):
     table: Table
 
     def chance(self, n_repeats: int = 10, *, seed: Seed = None) -> LayerSimilarity:
-        """Return the mean of the networks' `LayerSimilarity.chance`."""
+        """Return the mean of the networks' `LayerSimilarity.chance`.
+
+        Parameters
+        ----------
+        n_repeats : int
+            How often the nodes of each network are relabelled.
+        seed : int, Generator or RandomState, optional
+            Chooses the random draws. No seed means 0.
+
+        Returns
+        -------
+        LayerSimilarity
+            Its `spread` is that of the mean, over the networks that have the two layers.
+        """
         root = steady_seed(seed)
         own = [found.chance(n_repeats, seed=root) for found in self.by_network.values()]
-        variance = pooled_mean(np.array([found.spread for found in own]) ** 2).estimate / len(own)
-        matrix = pooled_mean(np.array([found.matrix for found in own])).estimate
-        return replace(own[0], matrix=matrix, spread=np.sqrt(variance))
+        # A network adds nothing about two layers of which it lacks one.
+        is_unknown = np.isnan([found.matrix for found in self.by_network.values()])
+        matrices = np.where(is_unknown, np.nan, [found.matrix for found in own])
+        spreads = np.where(is_unknown, np.nan, np.array([found.spread for found in own]))
+        variance = known_mean(spreads**2) / np.maximum(np.count_nonzero(~is_unknown, axis=0), 1)
+        return replace(own[0], matrix=known_mean(matrices), spread=np.sqrt(variance))
 
     def _summary(self) -> Table:
         return replace(
@@ -115,13 +124,14 @@ class StudySimilarity(OfStudy, LayerSimilarity):
 
 
 def pooled_similarity(study: Study, options: dict[str, Any]) -> StudySimilarity:
+    level = options.pop("level")
     answers = ask_each(study, layer_similarity, options, takes_tensor=options["feature"] is None)
     first = answers.results[0]
-    matrices = pooled_mean(np.array([found.matrix for found in answers.results]))
+    matrices = pooled_mean(np.array([found.matrix for found in answers.results]), level)
     is_pair = ~np.eye(len(study.layers), dtype=bool)
     a, b = np.nonzero(is_pair if first.method == "coverage" else np.triu(is_pair))
     order = np.argsort(-matrices.estimate[a, b], kind="stable")
-    pairs = within(matrices[a[order], b[order]], -1 if first.method == "degree" else 0, 1)
+    pairs = matrices[a[order], b[order]].within(-1 if first.method == "degree" else 0, 1)
     names = [(study.layers[i], study.layers[j]) for i, j in zip(a[order], b[order], strict=True)]
     figures = (x.tolist() for x in (pairs.estimate, pairs.low, pairs.high, _n_on_same_side(pairs)))
     rows = [(*pair, *own) for pair, *own in zip(names, *figures, strict=True)]
@@ -129,171 +139,8 @@ def pooled_similarity(study: Study, options: dict[str, Any]) -> StudySimilarity:
     forest = Forest(
         "Which layers are alike?", first.method, [f"{x} - {y}" for x, y in names], pairs
     )
-    return StudySimilarity(
-        **vars(first) | {"matrix": matrices.estimate}, table=table, **of_study(answers, forest)
-    )
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class StudySharedTies(OfStudy, SharedTies):
-    """The result of `shared_ties` for a Study, with the counts summed over the networks.
-
-    The p-values combine the networks' own by Fisher's method, so they test whether two layers share
-    ties in any network. In `table`, "low" and "high" bound the ratio, and "agree" counts the
-    networks whose own ratio lies on the same side of 1.
-
-    Attributes
-    ----------
-    by_network, failed : dict
-        Each network's own result, and the cause for each that gave none.
-    """
-
-    _ratios: Pooled  # 2 x L x L
-
-    @cached_property
-    def table(self) -> Table:
-        """The table of `SharedTies`, with the interval over networks."""
-        plain = super().table
-        ratios = self._ratios[self._order]
-        further = zip(
-            ratios.low.tolist(), ratios.high.tolist(), ratios.n_agreeing(1).tolist(), strict=True
-        )
-        rows = [(*row, *own) for row, own in zip(plain.rows, further, strict=True)]
-        return replace(plain, columns=(*plain.columns, "low", "high", "agree"), rows=rows)
-
-    @property
-    def summary(self) -> str:
-        """The finding, in a few sentences."""
-        return f"{super().summary} {printable(self._basis)}"
-
-
-def pooled_shared_ties(study: Study, options: dict[str, Any]) -> StudySharedTies:
-    from scipy.special import chdtrc
-
-    answers = ask_each(study, shared_ties, options)
-    results = answers.results
-    first = results[0]
-    has_both = answers.has_both[:, None]
-    observed = np.array([found._observed for found in results]) * has_both
-    expected = np.nan_to_num([found._expected for found in results]) * has_both
-    is_tested = np.any([found._is_tested for found in results], axis=0)
-
-    # Fisher's method, over the networks in which the two layers could have overlapped.
-    is_informative = expected > 0
-    logs = (
-        np.log(np.maximum([found._unadjusted for found in results], _SMALLEST_P)) * is_informative
-    )
-    n = is_informative.sum(axis=0)
-    combined = np.where(n > 0, chdtrc(2 * np.maximum(n, 1), -2 * logs.sum(axis=0)), 1)
-    total_expected = expected.sum(axis=0)
-    np.fill_diagonal(total_expected[0], np.nan)
-    ratios = pooled_ratio(1.0 * observed, expected, 1 - first.alpha, is_logarithmic=True)
-    everywhere = [
-        row for row in first.derived.rows if all(row in found.derived.rows for found in results)
-    ]
-    pooled = replace(
-        first,
-        derived=replace(first.derived, rows=everywhere),
-        _observed=observed.sum(axis=0),
-        _expected=total_expected,
-        _unadjusted=combined,
-        _pvalues=adjusted_pvalues(combined, is_tested),
-        _is_tested=is_tested,
-    )
-    fields = dict(vars(pooled))
-    labels = [
-        f"{row['layer']} - {row['other']}" + (" reversed" if row["reversed"] else "")
-        for row in pooled.table
-    ]
-    forest = Forest(
-        "Which layers share their ties?",
-        "shared ties over those expected",
-        labels,
-        ratios[pooled._order],
-        1.0,
-        True,
-    )
-    return StudySharedTies(**fields, _ratios=ratios, **of_study(answers, forest))
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class StudyRegression(OfStudy, LayerRegression):
-    """The result of `regress_layer` for a Study: the mean of the networks' coefficients.
-
-    Each p-value and interval is from a t-test over the networks. In `table`, "agree" counts those
-    whose own coefficient has the same sign.
-
-    Attributes
-    ----------
-    by_network, failed : dict
-        Each network's own result, and the cause for each that gave none.
-    """
-
-    @property
-    def table(self) -> Table:
-        """A row for each term."""
-        plain = super().table
-        n_agreeing = self._forest.pooled.n_agreeing().tolist()
-        rows = [(*row, n) for row, n in zip(plain.rows, n_agreeing, strict=True)]
-        caption = printable(
-            f"Layer {self.layer}: mean R-squared {self.r_squared:.3f}. {self._basis}"
-        )
-        return Table((*plain.columns, "agree"), rows, caption, index=1)
-
-
-def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
-    from scipy.special import stdtr
-
-    answers = ask_each(study, regress_layer, options, takes_tensor=False)
-    left_out = {layer for found in answers.results for layer in found.left_out}
-    if any(set(found.left_out) != left_out for found in answers.results):
-        # A coefficient depends on the other terms, so all networks must have the same ones.
-        explained = answers.results[0].layer
-        on = [layer for layer in study.layers if layer != explained and layer not in left_out]
-        if not (on or answers.options["reverse"] or answers.options["same"]):
-            raise InputError(
-                "there is nothing to regress on: no other layer links the same kinds of node as "
-                f"{explained!r} in every network"
-            )
-        options = options | answers.options | {"on": on}
-        answers = ask_each(study, regress_layer, options, takes_tensor=False)
-    results = answers.results
-    first = results[0]
-    terms = list(first.coefficients)
-    values = np.array([[found.coefficients[term] for term in terms] for found in results])
-    pooled = pooled_mean(values, 1 - first.alpha)
-    pvalues = first.pvalues
-    bounds = zip(pooled.low.tolist(), pooled.high.tolist(), strict=True)
-    intervals = dict(zip(terms, bounds, strict=True))
-    if len(results) == 1:
-        intervals |= first.intervals
-    if len(results) > 1:
-        error = values.std(axis=0, ddof=1) / len(results) ** 0.5
-        t = (
-            divided(np.abs(pooled.estimate), error, np.inf)
-            if pooled.estimate.any()
-            else np.zeros(len(terms))
-        )
-        pvalues = dict(
-            zip(
-                terms,
-                np.maximum(2 * stdtr(len(results) - 1, -t), _SMALLEST_P).tolist(),
-                strict=True,
-            )
-        )
-    regression = replace(
-        first,
-        coefficients=dict(zip(terms, pooled.estimate.tolist(), strict=True)),
-        pvalues=pvalues,
-        intervals=intervals,
-        r_squared=float(np.mean([found.r_squared for found in results])),
-        n_pairs=sum(found.n_pairs for found in results),
-        left_out=tuple(layer for layer in study.layers if layer in left_out),
-    )
-    forest = Forest(
-        f"What predicts layer {first.layer}?", "coefficient", list(map(str, terms)), pooled, 0.0
-    )
-    return StudyRegression(**vars(regression), **of_study(answers, forest))
+    mean = replace(first, matrix=matrices.estimate)
+    return answers.pooled(StudySimilarity, forest, mean, table=table)
 
 
 def _n_on_same_side(pooled: Pooled) -> np.ndarray:

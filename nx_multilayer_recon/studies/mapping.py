@@ -3,9 +3,9 @@
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,8 +19,12 @@ from ..graph import MultilayerGraph
 from ..study import Study
 from .pooling import Pooled
 
+Result = TypeVar("Result", bound="OfStudy")
+
 
 class Answers(NamedTuple):
+    """What the networks of a study answered to one question."""
+
     by_network: dict[Hashable, Any]
     failed: dict[Hashable, str]
     tensors: list[Tensor]  # of those that answered
@@ -38,6 +42,21 @@ class Answers(NamedTuple):
     @property
     def has_both(self) -> np.ndarray:
         return self.has_layer[:, :, None] & self.has_layer[:, None, :]
+
+    def pooled(
+        self, kind: type[Result], forest: "Forest", extends: Any = None, **own_fields: Any
+    ) -> Result:
+        """Make the result for the Study.
+
+        Where that is also a result of the plain kind, so that it can be drawn as one, `extends` is
+        the plain result with the pooled figures. Its fields are taken over as they are.
+        """
+        plain = (
+            {} if extends is None else {f.name: getattr(extends, f.name) for f in fields(extends)}
+        )
+        return kind(
+            **plain, **own_fields, by_network=self.by_network, failed=self.failed, _forest=forest
+        )
 
 
 class Forest(NamedTuple):
@@ -64,14 +83,12 @@ class OfStudy:
         """A sentence on the networks behind the result."""
         sentence = f"Pooled over {counted(len(self.by_network), 'network')}"
         if len(self.by_network) > 1:
-            sentence += f", with {self._forest.pooled.level:.0%} intervals over networks like them"
+            sentence += (
+                f", with {100 * self._forest.pooled.level:g}% intervals over networks like them"
+            )
         if self.failed:
             sentence += f"; {in_words(list(self.failed))} failed"
         return sentence + "."
-
-
-def of_study(answers: Answers, forest: Forest) -> dict[str, Any]:
-    return {"by_network": answers.by_network, "failed": answers.failed, "_forest": forest}
 
 
 def ask_each(
@@ -86,8 +103,8 @@ def ask_each(
         raise InputError(
             "each network of a Study has its own nodes, so set its .unobserved in place of missing="
         )
-    n_jobs = options.pop("n_jobs")
-    progress = options.pop("progress")
+    n_jobs = options.pop("n_jobs", None)
+    progress = options.pop("progress", None)
     if options.get("seed") is not None:  # without one, each function does as for one network
         options["seed"] = root_seed(options["seed"])
     options = {

@@ -1,4 +1,7 @@
-"""Estimates over networks, with intervals. Networks are the units that are resampled."""
+"""Estimates over networks, with intervals. Networks are the units that are resampled.
+
+Values come as networks x quantities, with NaN where a network has none.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,8 +20,9 @@ class Pooled:
     estimate: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    pvalues: np.ndarray  # two-sided, of the t-test whose interval this is
     by_network: np.ndarray  # networks x quantities
-    level: float = LEVEL
+    level: float
 
     def __getitem__(self, chosen: object) -> "Pooled":
         index: Any = chosen if isinstance(chosen, tuple) else (chosen,)
@@ -26,9 +30,14 @@ class Pooled:
             self.estimate[index],
             self.low[index],
             self.high[index],
+            self.pvalues[index],
             self.by_network[:, *index],
             self.level,
         )
+
+    def figures(self) -> list[tuple[float, float, float]]:
+        """Return each quantity's estimate, low and high, for a row of a table."""
+        return list(zip(self.estimate.tolist(), self.low.tolist(), self.high.tolist(), strict=True))
 
     def n_agreeing(
         self, reference: np.ndarray | float = 0.0, own_references: np.ndarray | None = None
@@ -37,74 +46,82 @@ class Pooled:
         own = self.by_network - (reference if own_references is None else own_references)
         return np.count_nonzero(np.sign(own) == np.sign(self.estimate - reference), axis=0)
 
+    def within(self, least: float, most: float = np.inf) -> "Pooled":
+        """Cut the intervals to the values that their quantity can have."""
+        return replace(
+            self, low=np.clip(self.low, least, most), high=np.clip(self.high, least, most)
+        )
 
-def pooled_mean(values: np.ndarray, level: float = LEVEL) -> Pooled:
-    """Return the mean over the networks that have a value, with Student's interval."""
+
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """Return the mean over the networks that have a value."""
+    return divided(np.nansum(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0), np.nan)
+
+
+def pooled_mean(values: np.ndarray, level: float) -> Pooled:
+    """Return the mean, with Student's interval and his test of a mean of 0."""
     is_known = ~np.isnan(values)
     return pooled_ratio(np.where(is_known, values, 0), 1.0 * is_known, level)
 
 
 def pooled_ratio(
-    above: np.ndarray, below: np.ndarray, level: float = LEVEL, *, is_logarithmic: bool = False
+    above: np.ndarray, below: np.ndarray, level: float, *, is_logarithmic: bool = False
 ) -> Pooled:
-    """Return a ratio of sums over networks, with the jackknife's interval.
+    """Return a ratio of sums, with the jackknife's interval and test of a ratio or log of 0.
 
     It leaves out each network in turn. For a mean, that gives Student's interval exactly.
     """
-    from scipy.special import stdtrit
+    from scipy import stats
 
-    counts = below > 0
+    counts = (below > 0) | (above != 0)
     n = np.count_nonzero(counts, axis=0)
     estimate = divided(above.sum(axis=0), below.sum(axis=0), np.nan)
     without_each = divided(above.sum(axis=0) - above, below.sum(axis=0) - below, np.nan)
     with np.errstate(all="ignore"):  # one network, or a ratio of 0, leaves the interval undefined
-        centre = np.log(estimate) if is_logarithmic else estimate
-        without_each = np.log(without_each) if is_logarithmic else without_each
-        deviations = np.where(
-            counts, without_each - np.where(counts, without_each, 0).sum(axis=0) / n, 0
-        )
-        error = np.sqrt((n - 1) / n * np.square(deviations).sum(axis=0))
-        margin = stdtrit(n - 1, (1 + level) / 2) * error
-        low, high = (
-            np.exp(bound) if is_logarithmic else bound
-            for bound in (centre - margin, centre + margin)
-        )
-    return Pooled(estimate, low, high, divided(above, below, np.nan), level)
+        centre = estimate
+        if is_logarithmic:
+            centre, without_each = np.log(estimate), np.log(without_each)
+        deviations = without_each - without_each.sum(axis=0, where=counts) / n
+        error = np.sqrt((n - 1) / n * np.square(deviations).sum(axis=0, where=counts))
+
+        margin = stats.t.ppf((1 + level) / 2, n - 1) * error
+        low, high = centre - margin, centre + margin
+        if is_logarithmic:
+            low, high = np.exp(low), np.exp(high)
+        statistic = np.where(centre == 0, 0, np.abs(centre) / error)
+        pvalues = 2 * stats.t.sf(statistic, n - 1)
+    return Pooled(estimate, low, high, pvalues, divided(above, below, np.nan), level)
 
 
-def pooled_share(is_true: np.ndarray, level: float = LEVEL) -> Pooled:
+def pooled_share(is_true: np.ndarray, level: float) -> Pooled:
     """Return the share of networks in which something holds (1), with Wilson's interval."""
-    from scipy.special import ndtri
+    from scipy import stats
 
-    n = np.count_nonzero(~np.isnan(is_true), axis=0)
-    share = divided(np.nansum(is_true, axis=0), n, np.nan)
-    z = ndtri((1 + level) / 2)
-    centre = (n * share + z**2 / 2) / (n + z**2)
-    margin = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
-    return Pooled(
-        share,
-        np.clip(centre - margin, 0, share),
-        np.clip(centre + margin, share, 1),
-        is_true,
-        level,
-    )
+    low, high, untested = np.full((3, is_true.shape[1]), np.nan)
+    for at, answers in enumerate(is_true.T):
+        if n := int(np.count_nonzero(~np.isnan(answers))):
+            test = stats.binomtest(int(np.nansum(answers)), n)
+            low[at], high[at] = test.proportion_ci(level, method="wilson")
+    return Pooled(known_mean(is_true), low, high, untested, is_true, level)
 
 
-def pooled_median(values: np.ndarray, level: float = LEVEL) -> Pooled:
-    """Return a quantity's lower median, and the order statistics that cover the true one."""
-    from scipy.special import bdtr
+def lower_median(values: np.ndarray, level: float) -> tuple[float, float, float]:
+    """Return the lower median, and the order statistics that cover the true one, or NaN."""
+    from scipy import stats
 
-    ordered = np.sort(values)
-    n = len(ordered)
-    n_outside = np.count_nonzero(bdtr(np.arange(n), n, 0.5) <= (1 - level) / 2)
-    low, high = (ordered[n_outside - 1], ordered[-n_outside]) if n_outside else (np.nan, np.nan)
-    return Pooled(
-        np.array([ordered[(n - 1) // 2]]), np.array([low]), np.array([high]), values[:, None], level
-    )
+    low, high = stats.quantile_test(values).confidence_interval(level)
+    return float(np.quantile(values, 0.5, method="lower")), float(low), float(high)
 
 
-def within(pooled: Pooled, least: float, most: float = np.inf) -> Pooled:
-    """Cut an interval to the values that its quantity can have."""
-    return replace(
-        pooled, low=np.clip(pooled.low, least, most), high=np.clip(pooled.high, least, most)
-    )
+def pvalues_in_any(pvalues: np.ndarray) -> np.ndarray:
+    """Test by Fisher's method that a null holds in every network that has a p-value for it."""
+    from scipy import stats
+
+    n_known = np.count_nonzero(~np.isnan(pvalues), axis=0)
+    known_first = np.sort(np.maximum(pvalues, np.finfo(float).tiny), axis=0)
+    combined = np.full(n_known.shape, np.nan)
+    # SciPy would omit the NaNs of one quantity at a time, which is slow for many layers.
+    for n in np.unique(n_known[n_known > 0]):
+        has_n = n_known == n
+        combined[has_n] = stats.combine_pvalues(known_first[:n, has_n], "fisher", axis=0).pvalue
+    return combined

@@ -20,7 +20,6 @@ from ..._utils.seeds import Seed, root_seed
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network, rereadable
 from ...similarity.measures import SIMILARITY_METHODS
-from ...study import takes_study
 from .clustering import Clustering, by_patterns, by_similarity, by_ties
 from .dendrograms import cut, with_loners
 from .merging import Design, merged_network
@@ -139,7 +138,6 @@ class LayerGroups(HasTable):
         return str(Table(("group", "layers"), list(enumerate(self.groups, 1)), self.summary))
 
 
-@takes_study
 def group_layers(
     M: Network,
     n_groups: int | None = None,

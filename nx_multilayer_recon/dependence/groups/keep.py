@@ -23,7 +23,6 @@ from ...exceptions import InputError
 from ...graph import Network
 from ...similarity.coverage import Coverage, best_layer
 from ...similarity.overlap import shared_edge_counts
-from ...study import takes_study
 from ..scaling import bounded_weights
 
 _MOST_JUDGED = 2000  # edges of a dropped layer, and as many non-edges
@@ -67,7 +66,6 @@ class LayersToKeep(ShownAsTable):
         return self.table
 
 
-@takes_study
 def layers_to_keep(
     M: Network,
     n: int | None = None,

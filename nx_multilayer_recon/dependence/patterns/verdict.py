@@ -19,7 +19,6 @@ from ...graph import Network
 from ...nntuck import NNTuckFit
 from ...nntuck.result import as_fit
 from ...similarity.coverage import Coverage
-from ...study import takes_study
 from ..scaling import bounded_weights
 from .crossfit import ONE_WITHOUT_CLOSURE, crossfit_evidence, judged
 from .differences import with_patterns
@@ -97,7 +96,6 @@ class DependenceVerdict(HasTable):
         return f"<DependenceVerdict: at least {model}, K={self.n_communities}>"
 
 
-@takes_study
 def layer_dependence(
     M: Network,
     n_communities: int | None = None,

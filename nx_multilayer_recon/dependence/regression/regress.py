@@ -19,7 +19,6 @@ from ..._utils.parallel import Workers, check_n_jobs, stop_if_cancelled
 from ..._utils.seeds import Seed, child_seeds, root_seed
 from ...exceptions import InputError
 from ...graph import Network
-from ...study import takes_study
 from .dyads import Dyads
 from .partialling import LeastSquares
 from .sandwich import standard_errors
@@ -103,7 +102,6 @@ class LayerRegression(HasTable):
         return str(self.table)
 
 
-@takes_study
 def regress_layer(
     M: Network,
     layer: Hashable,

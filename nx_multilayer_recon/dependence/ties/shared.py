@@ -19,7 +19,6 @@ from ..._utils.seeds import Seed, root_seed
 from ...exceptions import InputError
 from ...graph import Network
 from ...similarity.derived import Derived, derived_layers
-from ...study import takes_study
 from ..resampling import holm
 from .overlap_test import OverlapTest
 
@@ -144,7 +143,6 @@ class SharedTies(HasTable):
         return f"{self.table[:_MOST_ROWS_PRINTED]}{rest}"
 
 
-@takes_study
 def shared_ties(
     M: Network,
     *,
