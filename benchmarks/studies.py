@@ -34,7 +34,7 @@ def _intervals(study: nxm.Study) -> dict[str, tuple[float, float, float]]:
         return found[estimate], found["low"], found["high"]
 
     pair = {"layer": "work", "other": "lunch"}
-    regression = nxm.regress_layer(study, "lunch", n_permutations=19, seed=0)
+    regression = nxm.regress_layer(study, "lunch")
     return {
         "mean degree": of(nxm.describe_layers(study), "mean degree", layer="lunch"),
         "Jaccard": of(nxm.layer_similarity(study, method="jaccard").table, "similarity", **pair),
@@ -60,6 +60,33 @@ def coverage(n_runs: int = 200) -> None:
             for name, value in truth.items()
         ]
         row(size, *(f"{share:.1%}" for share in shares))
+
+
+def ties_in_some(n_runs: int = 200) -> None:
+    """Layer "b" copies half of "a" in a share of the networks, and is unrelated in the rest."""
+    rng = np.random.default_rng(1)
+
+    def drawn(is_sharing: bool) -> nxm.MultilayerGraph:
+        n_nodes = int(rng.integers(30, 90))
+        a, b = (nx.gnm_random_graph(n_nodes, 2 * n_nodes, int(rng.integers(2**31))) for _ in "ab")
+        if is_sharing:
+            b.add_edges_from(edge for edge in a.edges if rng.random() < 0.5)
+        return nxm.MultilayerGraph({"a": a, "b": b})
+
+    populations = {is_sharing: [drawn(is_sharing) for _ in range(600)] for is_sharing in (0, 1)}
+    columns = "p below .05", "Interval above 1", "One without the other", '"p any" below .05'
+    header(f"Shared ties, in {n_runs} studies", "Networks", "Of which share", *columns)
+    for size, n_sharing in (5, 0), (20, 0), (5, 1), (20, 4), (3, 3), (5, 5):
+        outcomes = []
+        for _ in range(n_runs):
+            chosen = rng.choice(600, size, replace=False)
+            study = nxm.Study([populations[k < n_sharing][at] for k, at in enumerate(chosen)])
+            (found,) = nxm.shared_ties(study).table
+            is_significant, is_above = found["p"] <= 0.05, found["low"] > 1
+            outcomes.append(
+                [is_significant, is_above, is_significant != is_above, found["p any"] <= 0.05]
+            )
+        row(size, n_sharing, *(f"{share:.1%}" for share in np.mean(outcomes, axis=0)))
 
 
 def reports_of(
@@ -216,6 +243,7 @@ def growth() -> None:
 
 PARTS = {
     "coverage": coverage,
+    "ties": ties_in_some,
     "planted": planted,
     "observers": observers,
     "speed": speed,

@@ -46,6 +46,11 @@ class Study(HasTable, Mapping[Hashable, MultilayerGraph]):
     InputError
         If two networks seem to spell one layer differently, or differ in its direction.
 
+    See Also
+    --------
+    read_study : A Study from files.
+    draw_forest : A pooled answer, among those of the single networks.
+
     Examples
     --------
     >>> north = {"work": nx.path_graph(4), "lunch": nx.cycle_graph(4)}

@@ -77,11 +77,11 @@ def _similar(shared: Any) -> list[str]:
             show(row["ratio"]),
             _between(row, show),
             p_value(row["p"]),
-            row["agree"],
+            f"{row['sharing']:,} of {row['networks']:,}",
         )
         for row in shared.table[:_N_PAIRS]
     ]
-    columns = "layer", "layer", "shared", "times chance", "interval", "p", "agree"
+    columns = "layer", "layer", "shared", "times chance", "interval", "p", "by itself in"
     return section("Which layers are alike?", shared.summary, Table(columns, rows))
 
 

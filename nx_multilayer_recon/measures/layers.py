@@ -62,6 +62,11 @@ def describe_layers(
         "reciprocity" is the share of edges whose reverse is an edge too, among those whose reverse
         was observed. What is not defined for a layer is None. The caption names two-mode layers.
 
+    See Also
+    --------
+    layer_degrees : The same layers, node by node.
+    layer_similarity : How alike each two layers are.
+
     Examples
     --------
     >>> table = nxm.describe_layers({"work": nx.path_graph(4), "lunch": nx.complete_graph(3)})

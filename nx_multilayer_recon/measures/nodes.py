@@ -24,8 +24,9 @@ def layer_degrees(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives one table, whose rows are named by "network" and "node".
     direction : {"both", "out", "in"}
         Which edges of a directed layer count. Self-loops never do.
     missing : Unobserved, optional
@@ -39,6 +40,11 @@ def layer_degrees(
     Table
         A row for each node, and a column for each layer. A degree that nobody asked for is None,
         as is a non-respondent's unless `direction` is "in".
+
+    See Also
+    --------
+    participation_coefficient : How evenly these degrees are spread.
+    describe_layers : Each layer's mean degree.
 
     Examples
     --------
@@ -64,8 +70,9 @@ def participation_coefficient(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives one dict, by (network, node).
     direction : {"both", "out", "in"}
         Which edges of a directed layer count. With "both", a returned tie counts twice there and
         once in an undirected layer, so choose "out" or "in" if the layers are of both kinds.
@@ -80,6 +87,11 @@ def participation_coefficient(
     dict
         For each node, from 0 if it is active in one layer or none, to 1 if equally in all.
         Only the layers in which its degree is known count, and without any it is NaN.
+
+    See Also
+    --------
+    layer_degrees : The degrees behind it.
+    layer_relevance : Which layers reach a node's neighbours.
 
     References
     ----------
@@ -117,8 +129,9 @@ def layer_relevance(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives one table, whose rows are named by "network" and "node".
     exclusive : bool
         Count only the neighbours that no other layer reaches.
     direction : {"both", "out", "in"}
@@ -135,6 +148,11 @@ def layer_relevance(
     Table
         A row for each node, and a column for each layer. A node without neighbours has zeros,
         and one whose degree is unknown in a layer has None there.
+
+    See Also
+    --------
+    layer_degrees : Counts of edges, in place of shares of neighbours.
+    layers_to_keep : Which layers reach most ties of the whole network.
 
     References
     ----------

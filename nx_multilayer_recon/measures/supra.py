@@ -44,6 +44,11 @@ def supra_adjacency_matrix(
     TooLargeError
         If the N L (L - 1) couplings would not fit into memory.
 
+    See Also
+    --------
+    multiplex_pagerank : A walk on this matrix, which never builds the couplings.
+    to_scipy_sparse_arrays : A matrix for each layer.
+
     References
     ----------
     Kivela, Arenas, Barthelemy, Gleeson, Moreno and Porter, "Multilayer networks", J. Complex Netw.
@@ -90,8 +95,9 @@ def multiplex_pagerank(
 
     Parameters
     ----------
-    M : multilayer network
+    M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
+        A `Study` gives one dict, by (network, node). Each network has a walk of its own.
     alpha : float
         The chance that the walk goes on, rather than jumps to a random node and layer.
     coupling : float
@@ -118,6 +124,11 @@ def multiplex_pagerank(
     ------
     PowerIterationFailedConvergence
         If `max_iter` steps were not enough.
+
+    See Also
+    --------
+    supra_adjacency_matrix : The matrix of the walk.
+    layer_degrees : A simpler measure of who is central.
 
     References
     ----------

@@ -40,6 +40,7 @@ class StudyGroups(OfStudy, LayerGroups):
     n_agreeing: int
     _table: Table
     _study: Study
+    _n_uncompared: int  # pairs of layers
 
     @property
     def table(self) -> Table:
@@ -49,11 +50,12 @@ class StudyGroups(OfStudy, LayerGroups):
     @property
     def summary(self) -> str:
         """The finding, in a few sentences."""
-        n = len(self.by_network)
-        return (
-            f"{super().summary} {self.n_agreeing:,} of {counted(n, 'network')} had just these "
-            f"groups. {printable(self._basis)}"
-        )
+        networks = counted(len(self.by_network), "network")
+        sentences = [super().summary, f"{self.n_agreeing:,} of {networks} had just these groups."]
+        if self._n_uncompared:
+            pairs = counted(self._n_uncompared, "pair")
+            sentences.append(f"For {pairs} of layers, no network has both to compare.")
+        return " ".join([*sentences, printable(self._basis)])
 
     def merged(self) -> Any:
         """Return a Study with a layer for each group, as `LayerGroups.merged` makes them.
@@ -149,7 +151,13 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     )
     n_agreeing = int(np.count_nonzero(~differs.any(axis=1)))
     return answers.pooled(
-        StudyGroups, forest, pooled, n_agreeing=n_agreeing, _table=table, _study=study
+        StudyGroups,
+        forest,
+        pooled,
+        n_agreeing=n_agreeing,
+        _table=table,
+        _study=study,
+        _n_uncompared=int(np.count_nonzero(~is_compared)) // 2,
     )
 
 

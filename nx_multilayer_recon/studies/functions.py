@@ -44,8 +44,8 @@ def _for_study_too(
             return function(*arguments, **keywords)
         bound = signature.bind(*arguments, **keywords)
         bound.apply_defaults()
-        options = bound.arguments | added
-        return of_study(options.pop("M"), options)
+        study = bound.arguments.pop("M")
+        return of_study(study, bound.arguments | added)
 
     either.__module__ = __name__  # where pickle looks for it
     if adds_level:

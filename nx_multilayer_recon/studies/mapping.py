@@ -51,9 +51,9 @@ class Answers(NamedTuple):
         Where that is also a result of the plain kind, so that it can be drawn as one, `extends` is
         the plain result with the pooled figures. Its fields are taken over as they are.
         """
-        plain = (
-            {} if extends is None else {f.name: getattr(extends, f.name) for f in fields(extends)}
-        )
+        plain = {}
+        if extends is not None:
+            plain = {field.name: getattr(extends, field.name) for field in fields(extends)}
         return kind(
             **plain, **own_fields, by_network=self.by_network, failed=self.failed, _forest=forest
         )
@@ -83,9 +83,8 @@ class OfStudy:
         """A sentence on the networks behind the result."""
         sentence = f"Pooled over {counted(len(self.by_network), 'network')}"
         if len(self.by_network) > 1:
-            sentence += (
-                f", with {100 * self._forest.pooled.level:g}% intervals over networks like them"
-            )
+            percent = 100 * self._forest.pooled.level
+            sentence += f", with {percent:g}% intervals over networks like them"
         if self.failed:
             sentence += f"; {in_words(list(self.failed))} failed"
         return sentence + "."

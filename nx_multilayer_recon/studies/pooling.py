@@ -11,6 +11,7 @@ import numpy as np
 from .._utils.arrays import divided
 
 LEVEL = 0.95
+_SMALLEST_P = 1e-300  # a p-value is never 0, though it may be too small for a float
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def pooled_ratio(
         if is_logarithmic:
             low, high = np.exp(low), np.exp(high)
         statistic = np.where(centre == 0, 0, np.abs(centre) / error)
-        pvalues = 2 * stats.t.sf(statistic, n - 1)
+        pvalues = np.maximum(2 * stats.t.sf(statistic, n - 1), _SMALLEST_P)
     return Pooled(estimate, low, high, pvalues, divided(above, below, np.nan), level)
 
 
@@ -118,10 +119,10 @@ def pvalues_in_any(pvalues: np.ndarray) -> np.ndarray:
     from scipy import stats
 
     n_known = np.count_nonzero(~np.isnan(pvalues), axis=0)
-    known_first = np.sort(np.maximum(pvalues, np.finfo(float).tiny), axis=0)
+    known_first = np.sort(np.maximum(pvalues, _SMALLEST_P), axis=0)
     combined = np.full(n_known.shape, np.nan)
     # SciPy would omit the NaNs of one quantity at a time, which is slow for many layers.
     for n in np.unique(n_known[n_known > 0]):
         has_n = n_known == n
         combined[has_n] = stats.combine_pvalues(known_first[:n, has_n], "fisher", axis=0).pvalue
-    return combined
+    return np.maximum(combined, _SMALLEST_P)

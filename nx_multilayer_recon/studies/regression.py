@@ -12,8 +12,6 @@ from ..study import Study
 from .mapping import Answers, Forest, OfStudy, ask_each
 from .pooling import pooled_mean
 
-_SMALLEST_P = 1e-300
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StudyRegression(OfStudy, LayerRegression):
@@ -50,7 +48,7 @@ def pooled_regression(study: Study, options: dict[str, Any]) -> StudyRegression:
 
     bounds = zip(pooled.low.tolist(), pooled.high.tolist(), strict=True)
     intervals = dict(zip(terms, bounds, strict=True))
-    pvalues = dict(zip(terms, np.maximum(pooled.pvalues, _SMALLEST_P).tolist(), strict=True))
+    pvalues = dict(zip(terms, pooled.pvalues.tolist(), strict=True))
     if len(results) == 1:  # then only the network's own pairs can tell the error
         intervals |= first.intervals
         pvalues = first.pvalues

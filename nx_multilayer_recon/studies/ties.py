@@ -107,14 +107,14 @@ class StudySharedTies(OfStudy, HasTable):
                 + claim
             )
 
-        if in_some := [pair for pair in pairs if pair in in_any - overall]:
-            rows = (row for row in self._table if (row["layer"], row["other"]) in set(in_some))
+        if in_some := in_any - overall:
+            rows = (row for row in self._table if (row["layer"], row["other"]) in in_some)
             clearest = min(rows, key=lambda row: row["p any"])
             verb = "does" if len(in_some) == 1 else "do"
             sentences.append(
                 f"{counted(len(in_some), 'further pair' if overall else 'pair')} {verb} so in at "
-                f"least one of these networks, which may not hold for others: "
-                f"{_in_how_many(clearest)}."
+                "least one of these networks, which may not hold for others: "
+                f"{'above all ' if len(in_some) > 1 else ''}{_in_how_many(clearest)}."
             )
         n_layers = len(self.layers)
         if n_untested := n_layers * (n_layers - 1) // 2 - len(pairs):

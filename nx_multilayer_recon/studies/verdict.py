@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -125,8 +126,6 @@ def pooled_verdict(study: Study, options: dict[str, Any]) -> StudyVerdict:
         n_layer_groups=typical.n_layer_groups,
         n_agreeing=n_agreeing,
         effect=float(effect.estimate[0]),
-        differences=tuple(
-            aspect for aspect, is_so in zip(_ASPECTS, is_usual, strict=True) if is_so
-        ),
+        differences=tuple(compress(_ASPECTS, is_usual)),
         _table=Table(("measure", "estimate", "low", "high", "agree"), rows, index=1),
     )

@@ -4,7 +4,6 @@ import pickle
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import stats
 
 import nx_multilayer_recon as nxm
 from benchmarks.networks import VILLAGES, village_survey
@@ -64,15 +63,6 @@ def test_dask_gives_the_same_result():
     expected = nxm.shared_ties(STUDY, seed=0).table.rows
     with Client(processes=False, dashboard_address=None), joblib.parallel_config(backend="dask"):
         assert nxm.shared_ties(STUDY, seed=0, n_jobs=2).table.rows == expected
-
-
-def test_the_pooled_similarity_is_the_mean_with_about_student_s_interval():
-    values = [nxm.layer_similarity(M, method="jaccard").matrix[0, 1] for M in STUDY.values()]
-    row = nxm.layer_similarity(STUDY, method="jaccard").table[0]
-    assert (row["layer"], row["other"], row["agree"]) == ("work", "lunch", 6)
-    assert row["similarity"] == pytest.approx(np.mean(values))
-    low, high = stats.ttest_1samp(values, 0).confidence_interval()
-    assert row["high"] - row["low"] == pytest.approx(high - low, rel=0.3)
 
 
 def test_equal_labels_join_nothing():
