@@ -72,7 +72,7 @@ def participation_coefficient(
     ----------
     M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
-        A `Study` gives one dict, by (network, node).
+        A `Study` gives a dict by node for each network, by its name.
     direction : {"both", "out", "in"}
         Which edges of a directed layer count. With "both", a returned tie counts twice there and
         once in an undirected layer, so choose "out" or "in" if the layers are of both kinds.

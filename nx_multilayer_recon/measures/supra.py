@@ -97,7 +97,7 @@ def multiplex_pagerank(
     ----------
     M : multilayer network or Study
         A `MultilayerGraph`, a list or dict of graphs or matrices, or an (L, N, N) array.
-        A `Study` gives one dict, by (network, node). Each network has a walk of its own.
+        A `Study` gives a dict by node for each network, by its name.
     alpha : float
         The chance that the walk goes on, rather than jumps to a random node and layer.
     coupling : float

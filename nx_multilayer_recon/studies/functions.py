@@ -14,7 +14,7 @@ from .._utils.checks import proportion
 from ..study import Study
 from .choices import pooled_groups, pooled_layers_to_keep
 from .estimates import pooled_description, pooled_similarity
-from .nodes import joined_dicts, joined_tables
+from .nodes import dicts_by_network, joined_tables
 from .pooling import LEVEL
 from .regression import pooled_regression
 from .ties import pooled_shared_ties
@@ -74,8 +74,9 @@ layer_relevance = _for_study_too(
     measures.layer_relevance, partial(joined_tables, measures.layer_relevance)
 )
 participation_coefficient = _for_study_too(
-    measures.participation_coefficient, partial(joined_dicts, measures.participation_coefficient)
+    measures.participation_coefficient,
+    partial(dicts_by_network, measures.participation_coefficient),
 )
 multiplex_pagerank = _for_study_too(
-    measures.multiplex_pagerank, partial(joined_dicts, measures.multiplex_pagerank)
+    measures.multiplex_pagerank, partial(dicts_by_network, measures.multiplex_pagerank)
 )

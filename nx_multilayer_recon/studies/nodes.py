@@ -1,6 +1,6 @@
 """Answers by node. Nodes belong to one network each, so these are joined and not pooled."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from .._utils.display import Table, unused_name
@@ -17,18 +17,13 @@ def joined_tables(function: Callable[..., Table], study: Study, options: dict[st
     return Table((unused_name("network", columns), *columns), rows, index=2)
 
 
-def joined_dicts(
-    function: Callable[..., Mapping[Hashable, float]], study: Study, options: dict[str, Any]
-) -> dict[Hashable, float]:
-    """Return the values of all networks, by (network, node)."""
+def dicts_by_network(
+    function: Callable[..., Any], study: Study, options: dict[str, Any]
+) -> dict[Hashable, Any]:
+    """Return each network's own dict by node."""
     if options.get("personalization") is not None:
         raise InputError(
             "each network of a Study has its own nodes, so personalization= needs one network, "
             "as in study[name]"
         )
-    answers = ask_each(study, function, options)
-    return {
-        (name, node): value
-        for name, values in answers.by_network.items()
-        for node, value in values.items()
-    }
+    return ask_each(study, function, options).by_network

@@ -244,7 +244,7 @@ def test_a_table_by_node_has_the_rows_of_each_network(function, options):
 )
 def test_a_dict_by_node_has_the_values_of_each_network(function, options):
     found = function(STUDY, **options)
-    assert {node: x for (k, node), x in found.items() if k == 3} == function(STUDY[3], **options)
+    assert found[3] == function(STUDY[3], **options)
 
 
 def test_what_names_nodes_is_refused_for_a_study():
