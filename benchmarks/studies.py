@@ -130,6 +130,73 @@ def planted(n_runs: int = 20) -> None:
         )
 
 
+def chances_of(
+    kind: str, truth: np.ndarray, n_reports: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Return reports x nodes x nodes: the chance of a report, under one way to break the model."""
+    from scipy.special import expit, logit
+
+    hits = rng.uniform(0.4, 0.9, (n_reports, 1, 1))
+    false_alarms = truth.mean() * np.exp(rng.uniform(np.log(0.03), np.log(0.5), hits.shape))
+    if kind.startswith("visibility, sd"):
+        hits = expit(logit(hits) + float(kind.split()[-1]) * rng.normal(size=truth.shape))
+    elif kind == "visibility, beta":
+        hits = hits * rng.beta(2, 2, truth.shape)
+    elif kind == "tempting pairs":
+        false_alarms = expit(logit(false_alarms) + rng.normal(size=truth.shape))
+    elif kind == "strong and weak ties":
+        hits = hits * rng.choice([1, 0.35], truth.shape)
+    elif kind == "quiet people":
+        presence = rng.uniform(0.4, 1, len(truth))
+        hits = hits * np.outer(presence, presence)
+    elif kind == "contacts that are counted":
+        hits = 1 - (1 - hits) ** rng.exponential(size=truth.shape)
+    elif kind == "friends of friends":
+        is_near = 1.0 * truth @ truth > 0
+        false_alarms = false_alarms * np.where(is_near, 3, 0.3)
+    return np.where(truth, hits, false_alarms) * ~np.eye(len(truth), dtype=bool)
+
+
+KINDS_OF_ERROR = (
+    "independent", "visibility, sd 0.5", "visibility, sd 1", "visibility, sd 2",
+    "visibility, beta", "tempting pairs",
+)  # fmt: skip
+KINDS_KEPT_ASIDE = (
+    "strong and weak ties", "quiet people", "contacts that are counted", "friends of friends",
+    "one copies another",
+)  # fmt: skip
+
+
+def assumption(kinds: tuple[str, ...] = KINDS_OF_ERROR, n_runs: int = 200) -> None:
+    """A run counts by the share of its hit rates that are covered, or fully if it cannot tell."""
+    columns = "Answers", "Hit rates covered", "False alarm rates", "Ties found", "Covers or says so"
+    header(f"Errors of each kind, {n_runs} runs", "Kind", "Reports", *columns, "Bounds cover")
+    for kind, n_reports in product(kinds, (3, 4, 6, 12)):
+        runs = []
+        for rng in np.random.default_rng([n_reports, *kind.encode()]).spawn(n_runs):
+            n_nodes = int(rng.integers(50, 150))
+            is_pair = ~np.eye(n_nodes, dtype=bool)
+            truth = (rng.random(is_pair.shape) < 0.06) & is_pair
+            chances = chances_of(kind, truth, n_reports, rng)
+            reports = rng.random(chances.shape) < chances
+            if kind == "one copies another":
+                is_copied = rng.random(truth.shape) < 0.4
+                reports[1, is_copied] = reports[0, is_copied]
+                chances[1] = 0.4 * chances[0] + 0.6 * chances[1]
+            found = nxm.consensus(1.0 * reports)
+            figures = np.array([own[2:] for own in found.reliability.rows], float)
+            true_rates = np.array([chances[:, at].mean(axis=1) for at in (truth, ~truth & is_pair)])
+            covers = (true_rates >= figures[:, 1::3].T) & (true_rates <= figures[:, 2::3].T)
+            found_share = (found.n_ties or np.nan) / truth.sum()
+            runs.append([found.is_identified, *covers.mean(axis=1), found_share])
+        outcomes = np.array(runs)
+        answers = outcomes[:, 0] > 0
+        covered = outcomes[:, 1:3].mean(axis=1)
+        shares = [outcomes[answers, column] for column in (1, 2, 3)]
+        shares = [answers, *shares, np.where(answers, outcomes[:, 1], 1), covered[~answers]]
+        row(kind, n_reports, *(f"{own.mean():.0%}" if len(own) else "" for own in shares))
+
+
 def observers() -> None:
     """Predict each observer from the others. Both rules get the same two numbers fitted to them."""
     from scipy.optimize import minimize
@@ -245,6 +312,8 @@ PARTS = {
     "coverage": coverage,
     "ties": ties_in_some,
     "planted": planted,
+    "assumption": assumption,
+    "aside": partial(assumption, KINDS_KEPT_ASIDE),
     "observers": observers,
     "speed": speed,
     "growth": growth,

@@ -1,8 +1,8 @@
 """What is the network that several reports describe, and who sees it best?"""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -16,19 +16,19 @@ from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._utils.arrays import distinct, logistic
 from .._utils.checks import proportion
-from .._utils.display import HasTable, Table, counted
+from .._utils.display import HasTable, Table, counted, p_text
 from .._utils.parallel import single_threaded_blas
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network, node_attributes_of, rereadable
-from .latent_class import Rates, fit_rates, reports_agree, standard_errors, tempered
+from .latent_class import Rates
+from .reliability import Reliability, reliability_of
 from .scope import ANYONE, UNCLEAR, egos, within_own_ties, within_sides
 from .tally import Tally, mask_groups, reports_at
 
-_FEWEST_REPORTS = 3  # of one pair: two give three figures for five unknowns
-_WIDEST = 0.5  # of the interval of a hit rate that still says something
 _VOTE = 0.2, 0.7, 0.05  # a density, a hit rate and a false alarm rate that put votes in order
 _OWN_TIES_ONLY = "each layer reports only one node's own ties, and so no pair has three reports"
+_ASSUMPTION = "the layers err independently and every tie is equally easy to see"
 _UNKNOWN_RATES = (None, 0.0, 1.0) * 2
 _COLUMNS = (
     "layer", "reports", "hit rate", "hit low", "hit high",
@@ -44,20 +44,26 @@ class Consensus(HasTable):
     ----------
     reliability : Table
         For each layer: the share of the true ties that it reports ("hit rate"), and the share of
-        the other pairs ("false alarm rate"), with intervals. If the data cannot tell them, the
+        the other pairs ("false alarm rate"), with intervals. If the model cannot be fitted, the
         rates are None and the intervals run from 0 to 1.
     is_identified : bool
-        Whether the data tell the rates. If not, the probabilities only put the pairs in order.
+        Whether the data tell the rates. If not, the probabilities only put the pairs in order, any
+        estimates rest on an assumption that failed or was not borne out, and the intervals are
+        bounds that do without it.
     n_ties : float or None
         The expected number of true ties among the pairs that any layer observes. Nodes without any
         reported tie are left out.
+    pvalue : float or None
+        Of the test that the layers err independently and every tie is equally easy to see. It
+        takes four reports of a pair.
     independence : float
-        What a report is worth: 1 if layers err independently, and less if they err alike.
+        What a report is worth in the probabilities: 1, or less if the layers err alike.
     """
 
     reliability: Table
     is_identified: bool
     n_ties: float | None
+    pvalue: float | None
     independence: float
     _tensor: Tensor
     _attributes: dict[Hashable, dict[Any, Any]]
@@ -71,7 +77,17 @@ class Consensus(HasTable):
         return self.reliability
 
     def predict(self, ebunch: EdgeBunch = None) -> Iterator[Link]:
-        """Yield (u, v, probability of a tie), by default for the pairs that any layer reports."""
+        """Yield (u, v, probability of a tie), by default for the pairs that any layer reports.
+
+        Parameters
+        ----------
+        ebunch : iterable of node pairs, optional
+            The pairs to score.
+
+        Returns
+        -------
+        iterator of (u, v, probability)
+        """
         tensor = self._tensor
         if ebunch is None:
             u, v = np.divmod(
@@ -82,7 +98,18 @@ class Consensus(HasTable):
         return tensor.nodes.links(u, v, self._probabilities(u, v))
 
     def to_graph(self, threshold: float = 0.5) -> nx.Graph:
-        """Return all nodes, and the reported ties with a ``"probability"`` of `threshold` up."""
+        """Return all nodes, and the reported ties that are likely enough.
+
+        Parameters
+        ----------
+        threshold : float
+            The least probability of a tie that is kept.
+
+        Returns
+        -------
+        networkx.Graph or networkx.DiGraph
+            Each edge has its ``"probability"``.
+        """
         threshold = proportion("threshold", threshold, allow_one=True)
         G = empty_graph(self._tensor.directed)
         G.add_nodes_from(self._tensor.nodes.labels)
@@ -93,11 +120,11 @@ class Consensus(HasTable):
         return G
 
     def __repr__(self) -> str:
-        ties = (
-            "rates not identified"
-            if self.n_ties is None
-            else f"about {counted(round(self.n_ties), 'tie')}"
-        )
+        ties = "rates not identified"
+        if self.n_ties is not None:
+            ties = f"about {counted(round(self.n_ties), 'tie')}"
+            if not self.is_identified:
+                ties += ", by an assumption that is in doubt"
         return f"<Consensus of {counted(self._tensor.n_layers, 'layer')}: {ties}>"
 
     def __str__(self) -> str:
@@ -118,6 +145,7 @@ def consensus(
     layers: Iterable[Hashable] | None = None,
     *,
     level: float = 0.95,
+    assume_independent: bool = False,
     missing: Missing = None,
     seed: Seed = None,
 ) -> Consensus:
@@ -126,6 +154,10 @@ def consensus(
     Each layer is an observer, a screen or a question. It misses some true ties and adds some false
     ones, at rates of its own. For two questions that ask one tie from its two ends, turn one round
     first, with `MultilayerGraph.reverse`.
+
+    The model assumes that the layers err independently, and that every tie is equally easy to see.
+    Otherwise it finds too few ties, or too many. Four reports of a pair let it test that. If the
+    test fails, or cannot rule out many hidden ties, the result says that the data cannot tell.
 
     A layer whose ties all meet at one node, beyond chance, is that node's report of its own ties,
     and says nothing about other pairs. Nodes without any reported tie do not change the answer.
@@ -138,6 +170,9 @@ def consensus(
         The layers that report the relation. By default all. The rates need three or more.
     level : float
         That of the intervals.
+    assume_independent : bool
+        Take the assumption on trust unless the test refutes it, as for screens whose design
+        vouches for it. Three reports then give intervals, and more give narrower ones.
     missing : Unobserved, optional
         Pairs that a layer did not look at, and so says nothing about: see `unobserved`.
     seed : int, Generator or RandomState, optional
@@ -197,14 +232,14 @@ def consensus(
         else:
             # Nodes that nobody mentions are no test of an observer. With them, the two classes
             # would become the pairs that are ever mentioned and the rest, not ties and non-ties.
-            fit = _fit(tensor.without_isolated(), level)
+            fit = reliability_of(Tally.of(tensor.without_isolated()), level, assume_independent)
 
     n_reports = tensor.layer_sizes()
     rows = [
-        (tensor.layers[k], int(n_reports[k]), *fit.figures.get(k, _UNKNOWN_RATES))
+        (tensor.layers[k], int(n_reports[k]), *_figures(fit, k))
         for k in np.searchsorted(np.sort(asked), asked)
     ]
-    caption = _sentences(fit.doubt, fit.n_ties, fit.independence, level)
+    caption = _sentences(fit, level, assume_independent)
     if n_self_reports and fit.doubt != _OWN_TIES_ONLY:
         caption += (
             f" In {counted(n_self_reports, 'layer')} all ties meet at one node, so only that "
@@ -214,6 +249,7 @@ def consensus(
         Table(_COLUMNS, rows, caption, index=1),
         not fit.doubt,
         fit.n_ties,
+        fit.pvalue,
         fit.independence,
         tensor,
         node_attributes_of(M),
@@ -223,70 +259,52 @@ def consensus(
     )
 
 
-class _Fit(NamedTuple):
-    rates: Rates
-    independence: float
-    prior_log_odds: float
-    doubt: str  # why the rates are not identified, if they are not
-    n_ties: float | None
-    figures: dict[int, list[float]]  # by layer: both rates with their intervals, where known
-
-
-def _fit(tensor: Tensor, level: float) -> _Fit:
-    from scipy.special import logit, ndtri
-
-    tally = Tally.of(tensor)
-    rates = fit_rates(tally)
-    independence, prior_log_odds = tempered(tally, rates)
-
-    def not_identified(doubt: str) -> _Fit:
-        return _Fit(rates, independence, prior_log_odds, doubt, None, {})
-
-    n_votes, n_voters = tally.votes()
-    if n_voters[n_votes > 0].max() < _FEWEST_REPORTS:
-        return not_identified("no pair has three reports")
-    if not reports_agree(tally, rates):
-        return not_identified("the layers agree no more than chance would have them")
-
-    # Wald intervals for the log-odds.
-    errors = standard_errors(tally, rates)[1:].reshape(2, -1) / independence**0.5
-    estimates = np.array([rates.hits, rates.false_alarms])
-    margin = ndtri((1 + level) / 2) * errors
-    low = logistic(logit(estimates) - margin)
-    high = logistic(logit(estimates) + margin)
-    if np.median((high - low)[0]) > _WIDEST:
-        return not_identified("the layers agree on too few ties")
-    by_layer = np.array([estimates, low, high]).T.reshape(tensor.n_layers, -1).tolist()
-    _, n_answers = tally.sum_over_patterns(tally.n_pairs)
-    figures = {k: by_layer[k] for k in np.flatnonzero(n_answers).tolist()}
-    n_ties = float(rates.density * tally.n_pairs.sum())
-    return _Fit(rates, independence, prior_log_odds, "", n_ties, figures)
-
-
-def _vote(n_layers: int) -> _Fit:
+def _vote(n_layers: int) -> Reliability:
     """Count the votes of a pair's two ends, since nothing tells which of them errs.
 
     All get the same rates, under which a tie that one end names is a little more likely than not.
     """
     density, hit_rate, false_alarm_rate = _VOTE
     rates = Rates(density, np.full(n_layers, hit_rate), np.full(n_layers, false_alarm_rate))
-    return _Fit(rates, 1.0, rates.prior_log_odds, _OWN_TIES_ONLY, None, {})
+    return Reliability(rates, rates.prior_log_odds, _OWN_TIES_ONLY)
 
 
-def _sentences(doubt: str, n_ties: float | None, independence: float, level: float) -> str:
-    if n_ties is None:
+def _figures(fit: Reliability, layer: int) -> Sequence[float | None]:
+    if fit.figures is None or np.isnan(fit.figures[layer, 0]):
+        return _UNKNOWN_RATES
+    return fit.figures[layer].tolist()
+
+
+def _sentences(fit: Reliability, level: float, assume_independent: bool) -> str:
+    if fit.n_ties is None:
         return (
-            f"The rates are not identified, since {doubt}: few ties that are well reported would "
-            "look the same as many that are poorly reported. The probabilities put the pairs in "
-            "order, but the data do not settle their size."
+            f"The rates are not identified, since {fit.doubt}: few ties that are well reported "
+            "would look the same as many that are poorly reported. The probabilities put the pairs "
+            "in order, but the data do not settle their size."
         )
-    sentence = (
-        f"If the layers report one relation, it has about {counted(round(n_ties), 'tie')}. The "
-        f"intervals are at {level:.0%}."
-    )
-    if independence < 1:
-        sentence += (
-            f" The layers err alike, so a report counts as {independence:.2g} of an "
+    ties = counted(round(fit.n_ties), "tie")
+    intervals = f"The {100 * level:g}% intervals"
+    if fit.doubt:
+        sentences = [
+            f"The data cannot tell the true rates or the number of ties, since {fit.doubt}.",
+            f"The estimates, with about {ties}, assume that {_ASSUMPTION}.",
+            f"{intervals} assume only that each layer is better than chance.",
+        ]
+    else:
+        sentences = [
+            f"If the layers report one relation, it has about {ties}.",
+            f"This assumes that {_ASSUMPTION}.",
+            f"{intervals} assume so too."
+            if assume_independent
+            else f"{intervals} allow for ties that differ in that, as far as the reports show.",
+        ]
+    if fit.pvalue is None:
+        sentences.append("The model was not tested.")
+    else:
+        sentences.append(f"The test of the model gives {p_text(fit.pvalue)}.")
+    if fit.independence < 1:
+        sentences.append(
+            f"In the probabilities, a report counts as {fit.independence:.2g} of an "
             "independent one."
         )
-    return sentence
+    return " ".join(sentences)

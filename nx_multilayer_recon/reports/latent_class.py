@@ -4,7 +4,6 @@ This is the latent class model of Dawid and Skene (Appl. Stat. 28, 1979), which 
 25, 2003) and Newman (Nat. Phys. 14, 2018) apply to networks.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,15 +14,13 @@ from .._utils.memory import require_memory
 from .._utils.parallel import stop_if_cancelled
 from .tally import Tally
 
-_PSEUDO_COUNT = 0.5  # of each answer, which keeps a rate off 0 and 1
+PSEUDO_COUNT = 0.5  # of each answer, which keeps a rate off 0 and 1
 _MOST_STEPS = 2000
 _TOLERANCE = 1e-7
 _TEMPERATURES = 1.0, 0.8, 0.65, 0.5, 0.4, 0.3, 0.22, 0.15, 0.1, 0.06, 0.03
 _LEAST_GAIN = 10.0  # in log-likelihood, for reports to count as dependent
 _MOST_LEFT_OUT = 30
 _BYTES_PER_LEFT_OUT_REPORT = 80
-_MOST_EXACT = 101  # parameters, which are those of 50 layers
-_N_LEADING = 12  # directions of missing information that are treated exactly beyond that
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,10 @@ class Rates:
     @property
     def prior_log_odds(self) -> float:
         return float(np.log(self.density / (1 - self.density)))
+
+    def as_vector(self) -> np.ndarray:
+        """Return the density, then the hit rates, then the false alarm rates."""
+        return np.concatenate([[self.density], self.hits, self.false_alarms])
 
     def evidence(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each layer's log likelihood ratio for a tie if it says yes, and if it says no."""
@@ -82,9 +83,9 @@ def _em(tally: Tally, posterior: np.ndarray) -> Rates:
         ties = tally.n_pairs * posterior
         n_yes, n_answers = tally.sum_over_patterns(ties)
         rates = Rates(
-            _share(ties.sum(), tally.n_pairs.sum()),
-            _share(n_yes, n_answers),
-            _share(all_yes - n_yes, all_answers - n_answers),
+            smoothed_share(ties.sum(), tally.n_pairs.sum()),
+            smoothed_share(n_yes, n_answers),
+            smoothed_share(all_yes - n_yes, all_answers - n_answers),
         )
         earlier = posterior
         posterior = rates.posterior(tally)
@@ -93,72 +94,13 @@ def _em(tally: Tally, posterior: np.ndarray) -> Rates:
     return rates
 
 
-def _share(n_yes: Any, n_answers: Any) -> Any:
-    return (n_yes + _PSEUDO_COUNT) / (n_answers + 2 * _PSEUDO_COUNT)
-
-
-def standard_errors(tally: Tally, rates: Rates) -> np.ndarray:
-    """Return those of the log-odds of the density, the hits and the false alarms, or infinities.
-
-    The observed information is the complete one less what not knowing the ties costs (Louis, 1982).
-    """
-    posterior = rates.posterior(tally)
-    ties = tally.n_pairs * posterior
-    doubts = ties * (1 - posterior)
-    hits, false_alarms = rates.hits, rates.false_alarms
-    values = np.concatenate([[rates.density], hits, false_alarms])
-    n_trials = np.concatenate(
-        [
-            [tally.n_pairs.sum()],
-            tally.sum_over_patterns(ties)[1],
-            tally.sum_over_patterns(tally.n_pairs - ties)[1],
-        ]
-    )
-    scale = ((n_trials + 2 * _PSEUDO_COUNT) * values * (1 - values)) ** -0.5
-
-    def missing_information(direction: np.ndarray) -> np.ndarray:
-        """Multiply by the variance of the score, in units of the complete information."""
-        of_density, of_hits, of_alarms = np.split(scale * direction.ravel(), [1, 1 + len(hits)])
-        if_no = of_alarms * false_alarms - of_hits * hits
-        score_gaps = of_density + tally.sum_over_layers(if_no + of_hits - of_alarms, if_no)
-        weights = doubts * score_gaps
-        yes, answers = tally.sum_over_patterns(weights)
-        parts = [weights.sum()], yes - answers * hits, answers * false_alarms - yes
-        return scale * np.concatenate(parts)
-
-    yes, answers = tally.sum_over_patterns(doubts)
-    of_rates = (yes * (1 - own) ** 2 + (answers - yes) * own**2 for own in (hits, false_alarms))
-    diagonal = scale**2 * np.concatenate([[doubts.sum()], *of_rates])
-    return scale * np.sqrt(_inflation(missing_information, diagonal))
-
-
-def _inflation(multiply: Callable[[np.ndarray], np.ndarray], diagonal: np.ndarray) -> np.ndarray:
-    """Return the diagonal of the inverse of I - A, given products with A and its diagonal.
-
-    Many layers are coupled in few directions, such as how many ties there are. So a large A is
-    taken for its leading eigenvectors plus a diagonal, at a cost that follows the reports.
-    """
-    from scipy.sparse.linalg import LinearOperator, eigsh
-
-    n = len(diagonal)
-    if n <= _MOST_EXACT:
-        shares, vectors = np.linalg.eigh([multiply(unit) for unit in np.eye(n)])
-    elif diagonal.sum() < 0.01:  # hardly any pair is in doubt
-        shares, vectors = np.zeros(1), np.zeros((n, 1))
-    else:
-        # Adding I spares Lanczos' method the eigenvalues of 0, which it cannot settle.
-        shifted = LinearOperator((n, n), lambda x: x.ravel() + multiply(x), dtype=float)
-        shares, vectors = eigsh(shifted, _N_LEADING, v0=np.ones(n), tol=1e-4)
-        shares -= 1
-    if shares.max() >= 1 - 1e-9:
-        return np.full(n, np.inf)
-    rest = diagonal - vectors**2 @ shares
-    return 1 / (1 - rest) + vectors**2 @ (shares / (1 - shares))
+def smoothed_share(n_yes: Any, n_answers: Any) -> Any:
+    return (n_yes + PSEUDO_COUNT) / (n_answers + 2 * PSEUDO_COUNT)
 
 
 def reports_agree(tally: Tally, rates: Rates) -> bool:
     """Tell by Akaike's criterion, doubled, whether two classes of pairs explain more than one."""
-    overall = _share(*tally.sum_over_patterns(tally.n_pairs))
+    overall = smoothed_share(*tally.sum_over_patterns(tally.n_pairs))
     gain = rates.log_likelihood(tally) - Rates(0.5, overall, overall).log_likelihood(tally)
     return gain > 2 * (len(overall) + 1)
 
@@ -199,7 +141,7 @@ def tempered(tally: Tally, rates: Rates) -> tuple[float, float]:
             )
             ties = weights * with_tie / likelihood
             hits, false_alarms = (
-                _share((own * says_yes).sum(axis=0), own.sum(axis=0))
+                smoothed_share((own * says_yes).sum(axis=0), own.sum(axis=0))
                 for own in (ties, weights - ties)
             )
         return float((weights * np.log(likelihood)).sum())

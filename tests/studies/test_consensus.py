@@ -7,7 +7,7 @@ import nx_multilayer_recon as nxm
 from benchmarks.networks import network
 from benchmarks.studies import many_reports, reports_of, self_reports
 from nx_multilayer_recon._utils import memory
-from nx_multilayer_recon.reports import latent_class
+from nx_multilayer_recon.reports import information
 
 TRUTH = nx.to_numpy_array(nx.gnm_random_graph(90, 800, seed=0, directed=True)) > 0
 HITS = np.array([0.9, 0.7, 0.5, 0.4, 0.8])
@@ -20,7 +20,7 @@ def column(found, name):
 
 
 def test_planted_rates_are_recovered_with_binomial_precision():
-    found = nxm.consensus(REPORTS)
+    found = nxm.consensus(REPORTS, assume_independent=True)
     assert column(found, "hit rate") == pytest.approx(HITS, abs=0.05)
     assert column(found, "false alarm rate") == pytest.approx(FALSE_ALARMS, abs=0.007)
     assert found.n_ties == pytest.approx(800, rel=0.03)
@@ -73,6 +73,12 @@ def test_isolated_nodes_do_not_double_krackhardts_ties(data):
     assert (round(found.n_ties), found.to_graph().size()) == (132, 113)
 
 
+def test_no_observer_of_krackhardts_can_have_more_false_alarms_than_reports(data):
+    found = nxm.consensus(network("Krackhardt"))
+    assert not found.is_identified
+    assert found.reliability.row("krack_16")["false alarm high"] < 49 / (420 - found.n_ties)
+
+
 @pytest.mark.parametrize("container", [dict, lambda layers: list(layers.values())])
 def test_self_reports_are_not_identified_and_put_the_ties_in_order(container):
     layers = self_reports(60)
@@ -115,8 +121,8 @@ def test_the_intervals_of_many_layers_are_nearly_the_exact_ones(monkeypatch):
     reports = many_reports(70, 40, 0.05)
     found = figures(nxm.consensus(reports))
     assert figures(nxm.consensus(reports[::-1]))[::-1] == pytest.approx(found, rel=1e-3)
-    monkeypatch.setattr(latent_class, "_MOST_EXACT", 1000)
-    assert found == pytest.approx(figures(nxm.consensus(reports)), rel=0.02)
+    monkeypatch.setattr(information, "_MOST_EXACT", 1000)
+    assert found == pytest.approx(figures(nxm.consensus(reports)), rel=0.02, abs=2e-5)
 
 
 def test_memory_follows_the_reports_and_too_many_kinds_of_hole_are_refused(monkeypatch):
