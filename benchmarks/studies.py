@@ -101,20 +101,22 @@ def _f1(found: np.ndarray, truth: np.ndarray) -> float:
 
 
 def planted(n_runs: int = 20) -> None:
-    columns = "Mean error of a hit rate", "Within .05", "Covered", "F1", "Best vote", "Won, lost"
+    columns = "Error of a hit rate", "Within .05", "Answers", "Covered", "F1", "Vote", "Won, lost"
     header(f"Reports with planted rates, {n_runs} runs", "Truth", "Reports", *columns)
     for name, n_reports in product(("malaria", "FAO", "gossip"), (4, 8)):
         A = np.ma.filled(nxm.to_numpy_array(network(name).select(list(network(name).layers)[:1])))
         truth = A[0] > 0
-        errors, covered, ours, votes = [], [], [], []
+        errors, answers, covered, ours, votes = [], [], [], [], []
         for rng in np.random.default_rng(0).spawn(n_runs):
             hits = rng.uniform(0.3, 0.95, n_reports)
             false_alarms = truth.mean() * np.exp(rng.uniform(np.log(0.02), 0, n_reports))
             reports = reports_of(truth, hits, false_alarms, rng)
             found = nxm.consensus(reports)
+            answers.append(found.is_identified)
             for own, hit in zip(found.reliability, hits, strict=True):
                 errors.append(abs((own["hit rate"] or 0) - hit))
-                covered.append(own["hit low"] <= hit <= own["hit high"])
+                if found.is_identified:
+                    covered.append(own["hit low"] <= hit <= own["hit high"])
             ties = nx.to_numpy_array(found.to_graph(), range(len(truth))) > 0
             ours.append(_f1(ties, truth))
             votes.append(max(_f1(reports.sum(axis=0) > k, truth) for k in range(n_reports)))
@@ -123,6 +125,7 @@ def planted(n_runs: int = 20) -> None:
             n_reports,
             f"{np.mean(errors):.3f}",
             f"{np.mean(np.array(errors) <= 0.05):.0%}",
+            f"{np.mean(answers):.0%}",
             f"{np.mean(covered):.0%}",
             f"{np.mean(ours):.3f}",
             f"{np.mean(votes):.3f}",

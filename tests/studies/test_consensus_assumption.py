@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 import nx_multilayer_recon as nxm
-from benchmarks.studies import chances_of, reports_of
+from benchmarks.studies import chances_of
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.reports.assumption import Dependence
 from nx_multilayer_recon.reports.information import Information
@@ -91,22 +91,28 @@ def test_one_step_tells_what_a_fit_with_varying_visibility_finds():
     assert -found.bias[0] * found.estimate == pytest.approx(larger.x[1] - plain[0], rel=0.3)
     root_of_ratio = np.sqrt(2 * (-larger.fun - f(plain)))
     assert stats.norm.isf(found.pvalue) == pytest.approx(root_of_ratio, rel=0.1)
+    # The other pairs are tested too, which doubles the smaller p-value.
+    assert nxm.consensus(reports).pvalue / found.pvalue == pytest.approx(2)
+
+
+def test_one_step_tells_that_shared_mistakes_add_ties():
+    tally = Tally.of(to_tensor(drawn("tempting pairs", 5)[0]))
+    rates = fit_rates(tally)
+    found = Dependence.of(Information(tally, rates), among_ties=False)
+    fitted, true = logit([rates.density, TRUTH[IS_PAIR].mean()])
+    assert abs(fitted - found.bias[0] * found.estimate - true) < (fitted - true) / 2
 
 
 def test_the_intervals_allow_for_visibility_that_the_test_misses():
-    reports = reports_of(TRUTH, np.full(4, 0.7), np.full(4, 0.02), np.random.default_rng(0))
-    found, trusting = (nxm.consensus(reports, assume_independent=x) for x in (False, True))
-    assert found.is_identified
-    f = dense_log_likelihood(reports)
-    start = logit([0.08, *column(found, "hit rate"), *column(found, "false alarm rate")])
-    # A variance that the likelihood allows has hit rates which only the default's intervals hold.
-    variance = 0.2
-    other = minimize(lambda x: -f(x, variance), start, options={"gtol": 0.01})
-    assert 2 * (f(start) + other.fun) < stats.chi2.isf(0.05, 1)
-    z = stats.norm.ppf(np.linspace(0.001, 0.999, 500))[:, None]
-    hits = expit(other.x[1:5] + variance**0.5 * z).mean(axis=0)
-    assert covers(found, hits).all()
-    assert not covers(trusting, hits).all()
+    covered = []
+    for seed in range(16):
+        reports, hits = drawn("visibility, sd 0.5", 4, seed)
+        found = nxm.consensus(reports)
+        if found.is_identified:
+            trusting = nxm.consensus(reports, assume_independent=True)
+            covered.append([covers(found, hits).mean(), covers(trusting, hits).mean()])
+    by_default, on_trust = np.mean(covered, axis=0)
+    assert by_default > 0.85 > on_trust
 
 
 @pytest.mark.parametrize(
@@ -114,6 +120,7 @@ def test_the_intervals_allow_for_visibility_that_the_test_misses():
     [
         ("visibility, beta", 3, "too few to test"),
         ("visibility, beta", 4, "cannot rule out"),
+        ("independent", 4, "cannot rule out"),  # poor reports, which by chance agree too little
         ("visibility, sd 2", 4, "harder to see than others"),
         ("tempting pairs", 12, "err alike"),
     ],

@@ -178,6 +178,16 @@ def test_networks_that_agree_on_a_chance_excess_or_on_too_few_ties_show_no_shari
         assert row["p"] > 0.05
 
 
+def test_layers_that_avoid_each_other_on_the_whole_do_not_share():
+    networks = [{"a": random(k), "b": nx.difference(random(k + 50), random(k))} for k in range(12)]
+    for network in networks:
+        network["b"].add_edge(*next(iter(network["a"].edges)))
+    networks.append({"a": nx.cycle_graph(40), "b": nx.path_graph(25)})
+    (row,) = nxm.shared_ties(nxm.Study(networks * 2)).table
+    assert row["high"] < 1
+    assert row["p any"] < 0.05 < row["p"]
+
+
 def test_layers_that_were_never_observed_together_are_no_tested_pair():
     study = nxm.Study([{"a": random(k), "bc"[k % 2]: random(k)} for k in range(6)])
     found = nxm.shared_ties(study)
@@ -186,7 +196,8 @@ def test_layers_that_were_never_observed_together_are_no_tested_pair():
     assert "2 of 2 pairs" in found.summary
     assert "1 pair of layers could not be tested" in found.summary
 
-    groups = nxm.group_layers(study, 1, method="jaccard")
+    groups = nxm.group_layers(study)
+    assert groups.groups == [["a", "b", "c"]]
     assert np.isnan(groups.distances[1, 2])
     assert "For 1 pair of layers, no network has both" in groups.summary
 
