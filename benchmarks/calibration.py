@@ -10,9 +10,15 @@ from joblib import Parallel, delayed
 
 import nx_multilayer_recon as nxm
 
-from .margins import evidence, is_rejected
 from .networks import READERS, network
-from .null_networks import INTERCHANGEABLE, NULL_CASES, POWER_CASES, interchangeable, paper_network
+from .null_networks import (
+    HELD_OUT_NULLS,
+    INTERCHANGEABLE,
+    NULL_CASES,
+    POWER_CASES,
+    interchangeable,
+    paper_network,
+)
 from .report import header, parser, row
 
 LEVEL, LEVELS = 0.05, (0.01, 0.05, 0.2)
@@ -65,9 +71,9 @@ def exact(n_runs: int, n_jobs: int) -> None:
 
 def level(n_runs: int, n_jobs: int) -> None:
     header(f"A further pattern found at level {LEVEL}, of {n_runs} runs", "Case", "Spurious")
-    for name in NULL_CASES:
-        found = each(lambda run, c=name: is_rejected(evidence(c, run, 2)), range(n_runs), n_jobs)
-        row(name, f"{found.mean():.1%}")
+    for name, case in (NULL_CASES | HELD_OUT_NULLS).items():
+        C = case.null_patterns
+        row(name, f"{rejections(case, C, C, range(n_runs), n_jobs=n_jobs):.1%}")
 
 
 def others(n_runs: int, n_jobs: int) -> None:
@@ -86,11 +92,11 @@ def others(n_runs: int, n_jobs: int) -> None:
 
 
 def power(n_runs: int, n_jobs: int) -> None:
-    runs = range(n_runs // 4)
-    columns = "Case", "Redundant null", "One pattern fewer"
+    runs = range(n_runs)
+    columns = "Case", "Redundant null, in a quarter of them", "One pattern fewer"
     header(f"False nulls rejected at level {LEVEL}, of {len(runs)} runs", *columns)
     for name, (case, n) in POWER_CASES.items():
-        first = f"{rejections(case, n, None, runs, n_jobs=n_jobs):.0%}" if n == 2 else ""
+        first = f"{rejections(case, n, None, runs[::4], n_jobs=n_jobs):.0%}" if n == 2 else ""
         row(name, first, f"{rejections(case, n, n - 1, runs, n_jobs=n_jobs):.0%}")
 
 

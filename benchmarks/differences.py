@@ -13,7 +13,7 @@ import nx_multilayer_recon as nxm
 
 from .calibration import NO_FITS, each
 from .networks import network, village_reports
-from .null_networks import POWER_CASES, Case, edge_sample
+from .null_networks import POWER_CASES, Case, Dealt, Teams, edge_sample
 from .report import header, parser, row
 
 ASPECTS = "density", "node activity", "community patterns"
@@ -39,15 +39,7 @@ def papers(n_papers: list[int], sizes: range, skew: float, rng: np.random.Genera
     return layers
 
 
-def real_cliques(name: str, layer: str, rng: np.random.Generator) -> list[nx.Graph]:
-    """Deal the maximal cliques of a real layer at random into two layers."""
-    layers = [nx.Graph(), nx.Graph()]
-    for clique in sorted(map(sorted, nx.find_cliques(network(name).layers[layer]))):
-        layers[rng.integers(2)].add_edges_from(combinations(clique, 2))
-    return layers
-
-
-def other_activity(contrast: float, rng: np.random.Generator) -> np.ndarray:
+def other_activity(contrast: float, rng: np.random.Generator, degree: float = 6) -> np.ndarray:
     """Draw three layers on the same communities, each with its own active nodes."""
     group = np.arange(120) % 3
     activity = rng.lognormal(0, 0.6, (3, 120))
@@ -55,7 +47,7 @@ def other_activity(contrast: float, rng: np.random.Generator) -> np.ndarray:
     other = (1 - contrast) * blocks + contrast * np.roll(blocks, 1, axis=0)
     rates = np.array([blocks, blocks, other])[:, group][:, :, group]
     rates = rates * activity[:, :, None] * activity[:, None, :]
-    rates *= 6 * 120 / rates.sum(axis=(1, 2), keepdims=True)
+    rates *= degree * 120 / rates.sum(axis=(1, 2), keepdims=True)
     return (rng.random(rates.shape) < rates) * ~np.eye(120, dtype=bool)
 
 
@@ -65,6 +57,7 @@ NULLS: dict[str, Draw] = {
     "100 papers of three authors, twice": partial(papers, [100, 100], range(3, 4), 0),
     "papers of two to six, unequal authors": partial(papers, [150, 100, 50], range(2, 7), 0.7),
     "cliques of four within communities": partial(Case(cliques=4, directed=False, n=120).draw, 1),
+    "teams of up to twenty": partial(Teams().draw, 1),
     "triadic closure": partial(Case(closed=0.3, directed=False).draw, 1, unequal=True),
 }
 # No choice was made on these.
@@ -73,10 +66,11 @@ HELD_OUT: dict[str, Draw] = {
     "the largest airline, 70% and 30%": partial(unequal_samples, "airlines", 0),
     "a layer of Drosophila, 70% and 30%": partial(unequal_samples, "Drosophila", 2),
     "a layer of arXiv, 70% and 30%": partial(unequal_samples, "arXiv", 9),
-    "the cliques of an arXiv layer, dealt in two": partial(real_cliques, "arXiv", "nlin.AO"),
+    "the cliques of an arXiv layer, dealt in two": partial(Dealt("arXiv", "nlin.AO", 2).draw, 1),
 }
 ALTERNATIVES: dict[str, Draw] = {
     "other active nodes only": partial(other_activity, 0),
+    "other active nodes, dense": partial(other_activity, 0, degree=60),
     "other active nodes and patterns": partial(other_activity, 0.7),
     "other patterns only": partial(POWER_CASES["two patterns, N=90"][0].draw, 2),
     "village 1": lambda _: network("village 1"),

@@ -1,72 +1,123 @@
-"""Derives the margins of the cross-fitted test: the least cautious that hold every null case.
+"""What each correction of the verdict buys: how often it errs without it."""
 
-Its networks are not those of `benchmarks.calibration`, which then checks the result.
-"""
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
 
-import argparse
-from itertools import product
-
+import networkx as nx
 import numpy as np
-from joblib import Parallel, delayed
 
-from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon._engine import FitOptions
-from nx_multilayer_recon.dependence.patterns.crossfit import crossfit_evidence
-from nx_multilayer_recon.dependence.patterns.margins import (
-    MARGINS,
-    Margins,
-    SplitEvidence,
-    outcomes_in_turn,
+import nx_multilayer_recon as nxm
+from nx_multilayer_recon._utils.arrays import numbered
+from nx_multilayer_recon.dependence.patterns import (
+    contrasts,
+    design_effect,
+    differences,
+    held_out,
+    permutation,
 )
-from nx_multilayer_recon.dependence.patterns.single import resampling_for
+from nx_multilayer_recon.dependence.patterns.clumps import Neighbours
+from nx_multilayer_recon.dependence.patterns.settings import MARGINS
 
+from .calibration import NO_FITS, rejections
+from .differences import ALTERNATIVES, NULLS
 from .null_networks import NULL_CASES
-from .report import header, row
-
-LEVEL = 0.05
-GRID = product((0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1), (0, 1, 2, 4))
+from .report import header, parser, row
 
 
-def evidence(name: str, run: int, series: int = 1) -> list[SplitEvidence]:
-    """Weigh a case's true null and all larger ones, as the verdict does once it has got there."""
+def _with(module, **margins):
+    return lambda: patch.object(module, "MARGINS", replace(MARGINS, **margins))
+
+
+def _pairs_apart(neighbours, tensor, tested):
+    return numbered(tensor.unordered_pair_keys(tensor.source, tensor.target))[1]
+
+
+def _no_neighbours(neighbours, source, target):
+    return np.zeros(len(source))
+
+
+def spurious(name: str, runs: range) -> float:
     case = NULL_CASES[name]
-    rng = np.random.default_rng([series, list(NULL_CASES).index(name), run])
-    tensor = to_tensor(case.draw(case.null_patterns, rng, unequal=True))
-    resampling, options = resampling_for(tensor, "crossfit", case.fitted_k), FitOptions(1, 1, 0)
-    nulls = range(case.null_patterns, min(tensor.n_layers, 10))
-    return crossfit_evidence(tensor, resampling, nulls, options, run)
+    return rejections(case, case.null_patterns, case.null_patterns, runs)
 
 
-def is_rejected(found: list[SplitEvidence], margins: Margins = MARGINS) -> bool:
-    return outcomes_in_turn(found, margins=margins)[0].pvalue <= LEVEL
+def verdicts(draw: Callable, is_wrong: Callable, runs: range) -> float:
+    draws = (draw(np.random.default_rng([5, run])) for run in runs)
+    return np.mean([is_wrong(nxm.layer_dependence(M, seed=0, **NO_FITS)) for M in draws])
 
 
-def rejections(found: list[list[list[SplitEvidence]]], margins: Margins) -> np.ndarray:
-    return np.mean([[is_rejected(e, margins) for e in runs] for runs in found], axis=1)
+def names(aspect: str, draw: Callable) -> Callable:
+    return partial(verdicts, draw, lambda verdict: aspect in verdict.differences)
 
 
-def main(n_runs: int, n_jobs: int) -> None:
-    with Parallel(n_jobs) as parallel:
-        found = [parallel(delayed(evidence)(c, run) for run in range(n_runs)) for c in NULL_CASES]
-    rates = {margins: rejections(found, margins) for margins in (Margins(*m) for m in GRID)}
-    tolerated = LEVEL + (LEVEL * (1 - LEVEL) / n_runs) ** 0.5  # one standard error above
-    holding = sorted(
-        (m for m in rates if rates[m].max() <= tolerated), key=lambda m: -rates[m].mean()
-    )
-    header(f"True nulls rejected, of {n_runs} runs a case", "", "Margins", "Mean", "Worst", "Case")
-    shown = [("holds", m) for m in holding[:3]] + [("in use", MARGINS)]
-    for position, name in enumerate(vars(MARGINS)):
-        without = [m for m in rates if not list(vars(m).values())[position]]
-        shown.append((f"best without {name}", min(without, key=lambda m: rates[m].max())))
-    for label, margins in shown:
-        shares = rejections(found, margins)
-        worst = list(NULL_CASES)[shares.argmax()]
-        row(label, margins, f"{shares.mean():.1%}", f"{shares.max():.0%}", worst)
-
+# For each correction: how to remove it, the error that it prevents, and the share of runs with it.
+ABLATIONS = {
+    "clumps": (
+        lambda: patch.object(Neighbours, "clumps", _pairs_apart),
+        "A spurious pattern among teams",
+        partial(spurious, "teams"),
+    ),
+    "weights": (
+        lambda: patch.object(Neighbours, "most_in_common", _no_neighbours),
+        "A spurious pattern among teams with hubs",
+        partial(spurious, "teams with hubs"),
+    ),
+    "crowding": (
+        _with(contrasts, crowding=0),
+        "A spurious pattern among cliques",
+        partial(spurious, "cliques, one pattern"),
+    ),
+    "design-effect": (
+        lambda: patch.object(differences, "chi_square_from_triangles", lambda *_: 0.0),
+        "Node activity named among cliques",
+        names("node activity", NULLS["100 papers of three authors, twice"]),
+    ),
+    "largest-chance": (
+        _with(design_effect, largest_chance=0.99),
+        "Node activity missed in dense layers",
+        partial(
+            verdicts,
+            ALTERNATIVES["other active nodes, dense"],
+            lambda verdict: "node activity" not in verdict.differences,
+        ),
+    ),
+    "interaction": (
+        lambda: patch.object(differences, "interaction_pvalue", lambda *_: 0.0),
+        "Community patterns named where only the active nodes differ",
+        names("community patterns", ALTERNATIVES["other active nodes only"]),
+    ),
+    "too-even": (
+        _with(permutation, too_even=-np.inf),
+        "Forty layers of equal size said to differ",
+        partial(
+            verdicts,
+            lambda rng: [nx.gnm_random_graph(100, 10, seed=rng) for _ in range(40)],
+            lambda verdict: verdict.model != "redundant",
+        ),
+    ),
+    "softening": (
+        _with(held_out, softening=0),
+        "No size of effect, though there are two patterns",
+        partial(
+            verdicts,
+            partial(NULL_CASES["0/1, sparse"].draw, 2),
+            lambda verdict: np.isnan(verdict.effect),
+        ),
+    ),
+}
 
 if __name__ == "__main__":
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--runs", type=int, default=100)
-    options.add_argument("--jobs", type=int, default=-1)
+    options = parser(__doc__, ABLATIONS)
+    options.add_argument("--runs", type=int, default=50)
     arguments = options.parse_args()
-    main(arguments.runs, arguments.jobs)
+    header(f"Errors in {arguments.runs} runs", "Correction", "Error", "With it", "Without")
+    for name in arguments.parts:
+        removed, error, share = ABLATIONS[name]
+        shares = []
+        for context in (nullcontext, removed):
+            with context():
+                shares.append(f"{share(range(arguments.runs)):.0%}")
+        row(name, error, *shares)

@@ -5,6 +5,7 @@ These are drawn densely and without the package, so that they test it from outsi
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import networkx as nx
@@ -106,6 +107,37 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Teams:
+    """Layers of teams whose members are all linked. Most teams are small, and a few are large."""
+
+    n: int = 150
+    n_layers: int = 3
+    n_teams: int = 50
+    exponent: float = 2.2  # of Zipf's law for the sizes
+    largest: int = 20
+    true_k: int = 1
+    spread: float = 0  # of the nodes' log activities, which makes hubs
+    loose: float = 0  # the mean degree from further edges, which are drawn one by one
+    null_patterns: int = 1
+    fitted_k: int | None = None
+
+    def draw(self, n_patterns: int, rng: np.random.Generator, unequal: bool = False) -> np.ndarray:
+        """In pattern c, a team draws on one community and on the one that lies c further."""
+        activity = rng.lognormal(0, self.spread, self.n)
+        community = np.arange(self.n) % self.true_k
+        layers = rng.random((self.n_layers, self.n, self.n)) < self.loose / self.n
+        for number, layer in enumerate(layers):
+            for size in np.minimum(1 + rng.zipf(self.exponent, self.n_teams), self.largest):
+                home = rng.integers(self.true_k)
+                partner = (home + number % n_patterns) % self.true_k
+                chance = activity * (0.05 + (community == home) + (community == partner))
+                team = rng.choice(self.n, size, replace=False, p=chance / chance.sum())
+                layer[np.ix_(team, team)] = True
+        upper = np.triu(layers, 1)
+        return (upper | upper.mT).astype(float)
+
+
+@dataclass(frozen=True)
 class Sampled:
     """Two independent samples of edges from each of two real layers, or four from the first."""
 
@@ -126,6 +158,24 @@ class Sampled:
             edge_sample(M.layers[names[layer % n_patterns]], int(size), rng)
             for layer, size in enumerate(sizes)
         ]
+
+
+@dataclass(frozen=True)
+class Dealt:
+    """The maximal cliques of a real layer, dealt at random into several layers."""
+
+    network: str
+    layer: Hashable
+    n_layers: int = 3
+    fitted_k: int | None = None
+    null_patterns: int = 1
+
+    def draw(self, n_patterns: int, rng: np.random.Generator, unequal: bool = False) -> list:
+        layers = [nx.Graph() for _ in range(self.n_layers)]
+        cliques = nx.find_cliques(network(self.network).layers[self.layer])
+        for clique in sorted(map(sorted, cliques)):
+            layers[rng.integers(self.n_layers)].add_edges_from(combinations(clique, 2))
+        return layers
 
 
 @dataclass(frozen=True)
@@ -209,6 +259,10 @@ NULL_CASES = {
     ),
     "cliques": Case(cliques=4, directed=False, fitted_k=None, n=120),
     "cliques, one pattern": Case(cliques=5, directed=False, fitted_k=None, null_patterns=1),
+    "teams": Teams(),
+    "teams with hubs": Teams(spread=0.7, n_teams=100, n_layers=4),
+    "teams among single edges": Teams(loose=4),
+    "teams, two patterns": Teams(true_k=3, n_teams=150, n_layers=4, null_patterns=2),
     "fixed choices": Case(choices=True, degree=4, fitted_k=None),
     "twenty observers of one network": Case(
         n=20, n_layers=20, degree=2.5, copied=(0.6,) * 20, fitted_k=None
@@ -217,6 +271,17 @@ NULL_CASES = {
     "two malaria layers, sampled twice": Sampled("malaria", ("HVR_5", "HVR_6"), 600),
     "two airlines, sampled twice": Sampled("airlines", (0, 1), 150),
     "two FAO products, sampled twice": Sampled("FAO", ("Soybeans", "Wine"), 600),
+}
+
+# No choice of method was made on these.
+HELD_OUT_NULLS = {
+    "larger teams, six layers": Teams(n=300, n_layers=6, n_teams=40, exponent=1.7, largest=40),
+    "two layers of teams": Teams(n=80, n_layers=2, n_teams=60, exponent=2.5, spread=0.5),
+    "teams with hubs and single edges, two patterns": Teams(
+        n=200, n_layers=5, n_teams=120, true_k=4, spread=0.8, loose=1, null_patterns=2
+    ),
+    "cliques of eight": Case(cliques=8, directed=False, n=150, degree=10, fitted_k=None),
+    "the cliques of an arXiv layer, dealt in three": Dealt("arXiv", "nlin.AO"),
 }
 
 # name -> (recipe, the true number of patterns). The null that is tested has one pattern fewer.
@@ -231,6 +296,11 @@ POWER_CASES = {
     "two patterns, sparse, N=40": (Case(n=40, degree=2), 2),
     "three patterns, sparse, N=60": (Case(degree=2.5), 3),
     "three patterns, sparse, K from the data": (Case(degree=2.5, fitted_k=None), 3),
+    "cliques of four, N=90": (
+        Case(n=90, n_layers=3, degree=6, cliques=4, directed=False, contrast=0.6),
+        2,
+    ),
+    "teams, N=150": (Teams(true_k=3, n_teams=150, n_layers=4), 2),
 }
 
 

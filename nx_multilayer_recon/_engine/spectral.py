@@ -4,6 +4,7 @@ Two nodes are alike if they share neighbours in the same layer, whichever commun
 joins (Lei and Lin, JASA 118, 2023). So it also finds patterns that cancel in the sum.
 """
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -63,8 +64,11 @@ def leading_spectrum(tensor: Tensor, n_vectors: int, seed: int) -> tuple[np.ndar
         halves = [
             partial(_add_products, out, parts[k::2], basis) for k, out in enumerate((block, rest))
         ]
-        n_jobs = None if len(tensor.counts) > _ENTRIES_FOR_THREADS else 1
-        run_here(halves, "spectrum", n_jobs, False)
+        if len(tensor.counts) > _ENTRIES_FOR_THREADS:
+            run_here(halves, "spectrum", None, False)
+        else:
+            for half in halves:
+                half()
         block += rest
 
     # The Rayleigh-Ritz step: solve the small problem within the subspace.
@@ -79,7 +83,7 @@ def _add_products(out: np.ndarray, parts: list[Rows], block: np.ndarray) -> None
     for part in parts:
         for first in range(0, len(part.first) - 1, _ROWS_PER_CALL):
             stop_if_cancelled()
-            rows = part._replace(first=part.first[first : first + _ROWS_PER_CALL + 1])
+            rows = Rows(part.first[first : first + _ROWS_PER_CALL + 1], part.column, part.value)
             add_gram_product(out, rows, block, np.zeros(block.shape[1]))
 
 
@@ -141,12 +145,12 @@ def spectral_start(prepared: Prepared, embedding: np.ndarray, seed: int) -> Fact
 def _typical_rows(vectors: np.ndarray) -> list[int]:
     """Return the pivots of a QR factorisation: each is the farthest from those before."""
     lengths = np.einsum("ik,ik->i", vectors, vectors)
-    directions = vectors[:0]
+    directions = np.zeros((vectors.shape[1],) * 2)
     pivots = []
-    for _ in range(vectors.shape[1]):
+    for direction in directions:
         stop_if_cancelled()
         pivots.append(int(lengths.argmax()))
         rest = vectors[pivots[-1]] - directions @ vectors[pivots[-1]] @ directions
-        directions = np.vstack([directions, rest / (np.linalg.norm(rest) or 1)])
-        lengths -= (vectors @ directions[-1]) ** 2
+        direction[:] = rest / (math.sqrt(rest @ rest) or 1)
+        lengths -= (vectors @ direction) ** 2
     return pivots

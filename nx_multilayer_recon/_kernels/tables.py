@@ -3,7 +3,6 @@
 import numpy as np
 
 from .jit import kernel
-from .vectors import add_outer, add_square, clear
 
 
 @kernel
@@ -26,21 +25,3 @@ def tail_norms(S: np.ndarray, gram: np.ndarray, out: np.ndarray) -> None:
                         norms, times = out[c, first:], np.float32(1 + (m > k))
                         for b in range(width):
                             norms[b] += times * sums[b] * sums[b]
-
-
-@kernel
-def add_squares_by_node(
-    first: np.ndarray,
-    row: np.ndarray,
-    f: np.ndarray,
-    z: np.ndarray,
-    sums: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Add each node's ``(f[rows].T @ z[rows]) ** 2``, over ``row[first[i]:first[i + 1]]``."""
-    for node in range(len(first) - 1):
-        for end in range(first[node], first[node + 1]):
-            add_outer(sums, f[row[end]], z[row[end]])
-        for k in range(len(sums)):
-            add_square(out[k], out[k], sums[k])
-            clear(sums[k])

@@ -1,8 +1,8 @@
-"""Counting the common neighbours of pairs of nodes: the triangles that they would close."""
+"""The common neighbours of pairs of nodes: the triangles that they close, and their cliques."""
 
 import numpy as np
 
-from .jit import kernel
+from .jit import helper, kernel
 from .layout import Rows
 
 
@@ -33,6 +33,60 @@ def most_common_neighbours(
             count += marked_by[layer[entry], neighbour[entry]] == u
             most = max(most, count)
         out[pair] = most
+
+
+@kernel
+def grow_cliques(
+    first: np.ndarray,
+    neighbour: np.ndarray,
+    seeds: np.ndarray,
+    members: np.ndarray,
+    size: np.ndarray,
+    clique: np.ndarray,
+) -> None:
+    """Grow a maximal clique, greedily, from each seed that lies in none so far.
+
+    In layer l, node i has the rising ``neighbour[first[i, l]:first[i, l + 1]]``. A seed is an edge
+    (layer, u, v) with u < v. At its entry from u to v, an edge gets the `size` of the largest
+    clique that covers it, and that clique's number.
+    """
+    for number in range(len(seeds)):
+        layer, u, v = seeds[number, 0], seeds[number, 1], seeds[number, 2]
+        if size[_entry(first, neighbour, layer, u, v)]:
+            continue
+        members[0] = u
+        members[1] = v
+        n = 2
+        for candidate in range(first[u, layer], first[u, layer + 1]):
+            w = neighbour[candidate]
+            k = 1
+            while k < n and _entry(first, neighbour, layer, members[k], w) >= 0:
+                k += 1
+            if k == n:  # it is linked to every member
+                members[n] = w
+                n += 1
+        for a in range(n):
+            for b in range(n):
+                if members[a] < members[b]:
+                    entry = _entry(first, neighbour, layer, members[a], members[b])
+                    if n > size[entry]:
+                        size[entry] = n
+                        clique[entry] = number
+
+
+@helper
+def _entry(first: np.ndarray, neighbour: np.ndarray, layer: int, u: int, v: int) -> int:
+    """Find v among the neighbours of u by bisection, or return -1."""
+    low, high = first[u, layer], first[u, layer + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if neighbour[middle] == v:
+            return middle
+        if neighbour[middle] < v:
+            low = middle + 1
+        else:
+            high = middle
+    return -1
 
 
 @kernel

@@ -219,12 +219,6 @@ def subtract(typing_context: Any, out: Any, x: Any, y: Any) -> Any:
 
 
 @intrinsic
-def add_square(typing_context: Any, out: Any, x: Any, y: Any) -> Any:
-    """Set ``out[:] = x + y**2``."""
-    return _elementwise(lambda emit, x, y: emit.multiply_add(y, y, x), out, x, y)
-
-
-@intrinsic
 def maximum(typing_context: Any, out: Any, x: Any, y: Any) -> Any:
     """Set ``out[:] = np.maximum(x, y)``."""
     return _elementwise(lambda emit, x, y: emit.where_above(x, y, x, y), out, x, y)

@@ -39,6 +39,7 @@ def _verdict(verdict: DependenceVerdict) -> dict[str, Any]:
     return {
         "model": verdict.model,
         "n_layer_groups": verdict.n_layer_groups,
+        "perhaps": verdict.perhaps,
         "n_communities": verdict.n_communities,
         "summary": str(verdict),
         "effect": None if math.isnan(verdict.effect) else verdict.effect,

@@ -35,6 +35,7 @@ class Outcome:
     resampled: np.ndarray | None = None
     aspects: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # statistic and p
     design_effect: float = 1.0  # of the layers' own triangles
+    pvalue_of_a_half: float = 1.0  # the lower one of the two halves of the cross-fitted splits
 
 
 def n_as_large(resampled: np.ndarray, observed: float) -> int:

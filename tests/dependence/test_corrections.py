@@ -1,7 +1,5 @@
 """Small corrections that the levels rest on, each against a case worked out by hand."""
 
-from types import SimpleNamespace
-
 import networkx as nx
 import numpy as np
 import pytest
@@ -10,18 +8,19 @@ from scipy import stats
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._engine import rough_fits
-from nx_multilayer_recon.dependence.patterns import design_effect, held_out, margins, pairwise
-from nx_multilayer_recon.dependence.resampling import Outcome, Resampling, standardised
+from nx_multilayer_recon.dependence.patterns import (
+    contrasts,
+    crossfit,
+    design_effect,
+    held_out,
+    pairwise,
+)
+from nx_multilayer_recon.dependence.resampling import Resampling, standardised
 from nx_multilayer_recon.nntuck.selection import _sample_non_edges
 
 
-def test_a_null_falls_with_a_later_one_only_at_a_tenth_of_the_level():
-    found = [
-        SimpleNamespace(outcome=lambda p=p: Outcome(0.0, p, np.zeros(9))) for p in (0.5, 0.4, 0.02)
-    ]
-    assert [own.pvalue for own in margins.outcomes_in_turn(found)] == pytest.approx(
-        [0.2, 0.2, 0.02]
-    )
+def test_crowding_is_the_number_of_moments_over_the_square_of_the_clumps():
+    assert contrasts.crowding(n_clumps=10, n_contrasts=2, n_features=3) == pytest.approx(1.15)
 
 
 def test_full_reciprocity_doubles_the_variance_of_a_comparison():
@@ -48,12 +47,18 @@ def test_alpha_decides_what_is_called_a_difference(planted):
 
 def test_the_statistic_is_the_largest_excess_over_the_values_of_k():
     sizes = np.array([[[1.6, 0.8, 1.2], [2.0, 0.5, 1.5]]])  # one split, two K, two resamples
-    none = np.zeros((1, 2))
-    outcome = margins.SplitEvidence(sizes, none, none, 2).outcome()
+    outcome = crossfit.outcome_of_splits(sizes)
     assert outcome.statistic == pytest.approx(0.6 / 0.2)
     assert outcome.resampled == pytest.approx([-1, 1])
-    constant = margins.SplitEvidence(np.ones_like(sizes), none, none, 2).outcome()
+    constant = crossfit.outcome_of_splits(np.ones_like(sizes))
     assert (constant.pvalue, len(constant.resampled)) == (1, 2)
+
+
+def test_each_half_of_the_splits_is_judged_by_itself_too():
+    resampled = np.linspace(0.5, 1.5, 19)
+    sizes = np.array([[[own, *resampled]] for own in (1.6, 1.6, 0.42, 0.42)])
+    outcome = crossfit.outcome_of_splits(sizes)
+    assert (outcome.pvalue, outcome.pvalue_of_a_half) == (10 / 20, 1 / 20)
 
 
 @pytest.mark.parametrize(("K", "ladder"), [(2, [2]), (5, [2, 4, 5]), (8, [2, 4, 8])])

@@ -12,7 +12,7 @@ import nx_multilayer_recon as nxm
 from benchmarks.calibration import NO_FITS, rejections
 from benchmarks.null_networks import POWER_CASES, interchangeable
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence.patterns import aspects
+from nx_multilayer_recon.dependence.patterns import aspects, settings
 from nx_multilayer_recon.dependence.patterns.shuffling import Shuffler
 
 from .. import dense
@@ -58,7 +58,7 @@ def test_the_direct_statistics_are_those_of_scipy():
 
 @pytest.mark.parametrize("most_refitted", [0, 10**6])
 def test_p_values_of_interchangeable_layers_are_uniform(monkeypatch, most_refitted):
-    monkeypatch.setattr(aspects, "SAMPLING", aspects.Sampling(most_refitted))
+    monkeypatch.setattr(aspects, "SAMPLING", settings.Sampling(most_refitted))
     pvalues = []
     for run, kind in enumerate(["0/1", "counts", "heavy-tailed", "reciprocal", "masked"] * 10):
         M, missing = interchangeable(kind, np.random.default_rng(run), unequal=False)

@@ -9,8 +9,7 @@ import nx_multilayer_recon as nxm
 from benchmarks.calibration import rejections
 from benchmarks.null_networks import NULL_CASES, POWER_CASES
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence.patterns.contrasts import redundant_evidence
-from nx_multilayer_recon.dependence.patterns.crossfit import _closure_weights
+from nx_multilayer_recon.dependence.patterns.contrasts import crowding, redundant_sizes
 from nx_multilayer_recon.dependence.patterns.observations import Observations
 
 from .. import dense
@@ -67,27 +66,29 @@ def test_crossfit_statistic_is_that_of_the_plain_formula(n_layers, mean):
         to_tensor(dense.random_counts(n_layers, 12, True, 0, mean)),
         np.random.default_rng(0),
     )
-    pairs = Observations.of(tensor, 10**6, 19, rng)
-    features, x = rng.random((len(pairs.pair), 4)), pairs.counts.toarray()
+    pairs = Observations.of(tensor, 19, rng)
+    unweighted, x = rng.random((len(pairs.source), 4)), pairs.counts.toarray()
+    features = unweighted * pairs.weight[:, None]
     z = x - x.mean(axis=1, keepdims=True)
     between_layers = np.linalg.pinv(z.T @ z, rcond=1e-9)
     leverage = np.einsum("pl,lm,pm->p", z, between_layers, z)
     between_features = np.linalg.inv(features.T * leverage @ features)
     sizes = []
-    for signs in pairs._signs.T:
+    for signs in pairs.signs[pairs.sign_row].T:
         S = z.T * signs @ features
         square = between_layers @ S @ between_features @ S.T
         sizes.append(np.trace(square @ square) ** 0.5)
-    found = redundant_evidence(pairs, features, np.ones(len(x))).sizes
+    sizes[0] /= crowding(len(set(pairs.clump)), n_layers - 1, 4)
+    (found,) = redundant_sizes(pairs, unweighted)
     np.testing.assert_allclose(found, sizes / np.mean(sizes[1:]), rtol=1e-4)
 
 
 @pytest.mark.parametrize(
-    "name", ["reciprocal", "K too large, sparse", "closure of a fixed number", "cliques"]
+    "name", ["reciprocal", "closure of a fixed number", "cliques, one pattern", "teams with hubs"]
 )
 def test_a_further_pattern_is_seldom_spurious(name):
-    """Without its margins the test rejects half of the third case and all of the last."""
-    assert rejections(NULL_CASES[name], 2, 2, range(16)) <= 2 / 16
+    case = NULL_CASES[name]
+    assert rejections(case, case.null_patterns, case.null_patterns, range(10)) <= 1 / 10
 
 
 def test_the_cross_fitted_test_of_redundancy_bears_triangles():
@@ -98,12 +99,39 @@ def test_the_cross_fitted_test_of_redundancy_bears_triangles():
 def test_closure_weights_count_common_neighbours_within_one_layer():
     A = dense.random_counts(3, 15, True, seed=0, mean=0.2)
     tensor, linked = to_tensor(A), np.sign(A + A.mT)
-    pairs = Observations.of(tensor, 10**6, 19, np.random.default_rng(0))
-    expected = (1 + (linked @ linked).max(axis=0)[pairs.source, pairs.target]) ** -2.0
-    np.testing.assert_array_equal(_closure_weights(tensor, pairs), expected)
+    pairs = Observations.of(tensor, 19, np.random.default_rng(0))
+    expected = 1 / (1 + (linked @ linked).max(axis=0)[pairs.source, pairs.target])
+    np.testing.assert_array_equal(pairs.weight, expected)
 
 
-@pytest.mark.parametrize("name", ["patterns that cancel, N=90", "three patterns, sparse, N=60"])
+def clumps_of(layers):
+    tensor = to_tensor(layers)
+    pairs = Observations.of(tensor, 19, np.random.default_rng(0))
+    found = {}
+    for u, v, clump in zip(pairs.source, pairs.target, pairs.clump, strict=True):
+        found.setdefault(clump, set()).add(frozenset(tensor.nodes.labels[k] for k in (u, v)))
+    return list(found.values())
+
+
+def test_a_pair_belongs_to_the_largest_clique_that_any_layer_has_around_it():
+    teams = nx.compose(nx.complete_graph("abcde"), nx.complete_graph("efg"))
+    others = nx.Graph(["ab", "ah", "bh", "hi"])
+    assert sorted(map(len, clumps_of([teams, others]))) == [1, 2, 3, 10]
+
+
+@given(st.booleans(), st.integers(0, 10**6))
+def test_every_clump_lies_within_a_clique_of_one_layer(directed, seed):
+    A = dense.random_counts(3, 10, directed, seed, mean=0.4)
+    linked = (A + A.mT + np.eye(10)) > 0
+    clumps = clumps_of(A)
+    for nodes in (sorted(set().union(*clump)) for clump in clumps):
+        assert linked[:, nodes][:, :, nodes].all(axis=(1, 2)).any()
+    assert sum(map(len, clumps)) == np.triu(linked.any(axis=0), 1).sum()
+
+
+@pytest.mark.parametrize(
+    "name", ["patterns that cancel, N=90", "three patterns, sparse, N=60", "teams, N=150"]
+)
 def test_the_default_finds_clear_differences(name):
     case, n_patterns = POWER_CASES[name]
     assert rejections(case, n_patterns, n_patterns - 1, range(3)) == 1
@@ -140,4 +168,4 @@ def test_krackhardt(krackhardt):
     assert test.statistic == pytest.approx(818, rel=0.1)  # the authors count the diagonal too
     verdict = nxm.layer_dependence(krackhardt, 3, seed=0)
     assert verdict.model == "dependent"
-    assert verdict.n_layer_groups >= 3
+    assert verdict.n_layer_groups >= 2

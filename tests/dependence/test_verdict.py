@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
 
 import nx_multilayer_recon as nxm
 from benchmarks.networks import network
-from benchmarks.null_networks import paper_network
+from benchmarks.null_networks import Case, Teams, paper_network
 from nx_multilayer_recon._kernels import em
+from nx_multilayer_recon.dependence.patterns import crossfit
 
 
 @pytest.mark.parametrize("G", [nx.path_graph(4), nx.empty_graph(4), nx.karate_club_graph()])
@@ -26,6 +29,44 @@ def test_the_synthetic_network_of_the_paper_has_two_patterns():
     verdict = nxm.layer_dependence(paper_network(np.random.default_rng(0)), 2, seed=0, n_jobs=2)
     assert (verdict.model, verdict.n_layer_groups) == ("dependent", 2)
     assert verdict.tests[0].likelihood_ratio > verdict.tests[-1].likelihood_ratio >= 0
+
+
+def test_large_cliques_of_one_process_give_a_count_that_is_not_firm():
+    verdict = nxm.layer_dependence(Teams().draw(1, np.random.default_rng(0)), seed=0)
+    assert verdict.n_layer_groups == 1 < verdict.perhaps
+    assert verdict.summary == f"The layers need 1 pattern of links, perhaps {verdict.perhaps}."
+    assert "a clique counts as one observation" in str(verdict)
+
+
+def test_splits_that_disagree_give_one_more_pattern_as_possible(planted, monkeypatch):
+    clear = nxm.layer_dependence(planted, seed=0)
+    assert (clear.n_layer_groups, clear.perhaps) == (2, None)
+    assert "between communities, with no firm evidence of more" in clear.summary
+    assert "matter little" not in str(clear)
+    judge = crossfit.outcome_of_splits
+    monkeypatch.setattr(
+        crossfit, "outcome_of_splits", lambda sizes: replace(judge(sizes), pvalue_of_a_half=0.05)
+    )
+    doubtful = nxm.layer_dependence(planted, seed=0)
+    assert (doubtful.n_layer_groups, doubtful.perhaps) == (2, 3)
+    assert "perhaps 3 (level 0.05). Some of the test's random splits" in str(doubtful)
+
+
+def test_layers_with_their_own_hubs_are_not_said_to_have_communities():
+    rng = np.random.default_rng(0)
+    activity = rng.lognormal(0, 1, (2, 150))[[0, 1, 0, 1]]
+    A = np.triu(rng.random((4, 150, 150)) < activity[:, :, None] * activity[:, None] / 60, 1)
+    verdict = nxm.layer_dependence(A + A.mT, seed=0)
+    assert verdict.n_layer_groups == 2
+    assert "communit" not in str(verdict)
+
+
+def test_a_real_but_faint_pattern_is_said_to_matter_little():
+    A = Case(n=300, degree=30, contrast=0.08).draw(2, np.random.default_rng(0))
+    verdict = nxm.layer_dependence(A, seed=0)
+    assert verdict.n_layer_groups == 2
+    assert verdict.effect < 0.1
+    assert "real but matter little" in str(verdict)
 
 
 def carriers(verdict):

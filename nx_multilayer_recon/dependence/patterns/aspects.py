@@ -14,7 +14,7 @@ from ..._data.folds import Folds
 from ..._data.tensor import Tensor
 from ..._engine import rough_fits
 from ..._utils.arrays import divided, grouped, numbered, shares
-from .crossfit import SPLITTING
+from .settings import SAMPLING, SPLITTING
 from .shuffling import Shuffler
 
 DENSITY = "density"
@@ -25,15 +25,6 @@ PATTERNS = "community patterns"
 _MOST_RATES = 20_000_000
 _MOST_PRODUCTS = 1_000_000
 _N_DENSITY_STEPS = 3
-
-
-@dataclass(frozen=True)
-class Sampling:
-    most_refitted: int = 3000  # entries; a larger network is fitted once, on pairs that stay put
-    most_permuted: int = 30_000
-
-
-SAMPLING = Sampling()
 
 
 @dataclass(frozen=True)
@@ -70,8 +61,11 @@ class Aspects:
         return self.shuffler.tensor.is_weighted
 
     @cached_property
-    def _node_of_end(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.first_end) - 1), np.diff(self.first_end))
+    def _ends_in_table(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each end's row begins in a table of nodes by layers, and its degree ** -0.5."""
+        degrees = np.diff(self.first_end)
+        rows = np.arange(len(degrees)) * self.pool_layers.shape[1]
+        return np.repeat(rows, degrees), np.repeat(degrees**-0.5, degrees)
 
     @cached_property
     def _pool_sizes(self) -> np.ndarray:
@@ -97,19 +91,15 @@ class Aspects:
 
     def given_sizes(self, layer: np.ndarray) -> list[float]:
         """Return the statistic of the weights, and the two of node activity."""
-        from ..._kernels.shuffles import pearson_sum
-
-        weights = self.shuffler.tensor.counts
         L = self.pool_layers.shape[1]
         sizes = np.bincount(layer, minlength=L)
-        totals = np.bincount(layer, weights, L) if self.is_weighted else sizes
-        excess = totals - sizes * weights.sum() / max(len(weights), 1)
-
-        # Pearson's chi-square of degrees by node and layer
-        at_ends = layer.take(self.entry_of_end)
-        by_node = pearson_sum(self.first_end, at_ends, divided(np.array(0.5), sizes), np.zeros(L))
-        chi_square = len(at_ends) * (by_node - 1)
-        return [divided(excess**2, sizes).sum(), chi_square, self._leading_contrast(at_ends, sizes)]
+        per_edge = 1 / np.maximum(sizes, 1)
+        of_weights = 0.0
+        if self.is_weighted:
+            weights = self.shuffler.tensor.counts
+            excess = np.bincount(layer, weights, L) - sizes * weights.mean()
+            of_weights = excess**2 @ per_edge
+        return [of_weights, *self._activity(layer.take(self.entry_of_end), per_edge / 2)]
 
     def refitted(self, layer: np.ndarray) -> list[float]:
         """Return the pattern part for each K. The redundant fit's term is the same each time."""
@@ -122,17 +112,23 @@ class Aspects:
         )
         return [fit.log_likelihood - density for fit in fits]
 
-    def _leading_contrast(self, at_ends: np.ndarray, sizes: np.ndarray) -> float:
-        """Return the largest component of that chi-square, where two camps of layers show."""
-        degrees = np.diff(self.first_end)
-        L = len(sizes)
-        if L * L * len(degrees) > _MOST_PRODUCTS:
-            return 0.0
-        cell = self._node_of_end * L + at_ends
-        table = np.bincount(cell, minlength=len(degrees) * L)
-        expected = np.outer(degrees, shares(sizes)).ravel()
-        residuals = divided(table - expected, np.sqrt(expected)).reshape(-1, L)
-        return float(np.linalg.eigvalsh(residuals.T @ residuals)[-1])
+    def _activity(self, layer_of_end: np.ndarray, per_end: np.ndarray) -> tuple[float, float]:
+        """Return Pearson's chi-square of degrees by node and layer, and its largest component.
+
+        Two camps of layers show in that component. It is 0 where it would take too long.
+        """
+        from ..._kernels.shuffles import pearson_sum
+
+        n_ends, n_nodes, L = len(layer_of_end), len(self.first_end) - 1, len(per_end)
+        if L * L * n_nodes > _MOST_PRODUCTS:
+            by_node = pearson_sum(self.first_end, layer_of_end, per_end, np.zeros(L))
+            return n_ends * (by_node - 1), 0.0
+        # Correspondence analysis. Its largest eigenvalue is a trivial 1, from the margins.
+        cell, scale = self._ends_in_table
+        table = np.bincount(cell + layer_of_end, scale, n_nodes * L).reshape(n_nodes, L)
+        by_layer = np.sqrt(per_end)
+        inertias = np.linalg.eigvalsh(table.T @ table * by_layer * by_layer[:, None])[:-1]
+        return n_ends * inertias.sum(), n_ends * inertias[-1]
 
     def _on_own_scale(self, layer: np.ndarray) -> np.ndarray:
         """Return weights whose mean is 1 in each layer, so that units are no pattern."""

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from ..._data.tensor import Tensor
 from ..._utils.arrays import distinct, divided, entries_at, grouped, is_among, numbered, shares
+from .settings import MARGINS
 
 _N_WEDGES = 50_000
-_LARGEST_CHANCE = 1 / 3  # in denser layers most wedges close anyway, and tell little about cliques
 
 
 def chi_square_from_triangles(sample: Tensor, network: Tensor, rng: np.random.Generator) -> float:
@@ -51,7 +51,7 @@ def chi_square_from_triangles(sample: Tensor, network: Tensor, rng: np.random.Ge
         return 0.0
     closed = np.average(is_closed, weights=weight)
     chance = max(np.average(q, weights=weight) for q in (in_other_layers, by_degrees))
-    certain = max(closed - chance, 0) / (1 - min(chance, _LARGEST_CHANCE))
+    certain = max(closed - chance, 0) / (1 - min(chance, MARGINS.largest_chance))
     return float(weight.sum() * certain)
 
 

@@ -15,10 +15,6 @@ from .aspects import ACTIVITY, PATTERNS, WEIGHTS, Aspects
 from .design_effect import chi_square_from_triangles
 from .held_out import HeldOutFit, interaction_pvalue
 
-_N_TESTED_APART = 2  # a Bonferroni factor, since the patterns get a test of their own
-_NOTABLE_DESIGN_EFFECT = 1.25
-_CAUTION_WITH_CLIQUES = 5  # there the cross-fitted test rejects up to three times too often
-
 
 def given_density(
     aspects: Aspects, network: Tensor, n_resamples: int, seed: int
@@ -44,7 +40,8 @@ def given_density(
     found = {}
     for name, score in {WEIGHTS: scores[0, 0], ACTIVITY: scores[0, 1:].max()}.items():
         if score > -np.inf:
-            found[name] = float(score), min(_N_TESTED_APART * resampled_pvalue(largest, score), 1)
+            # Bonferroni's correction, since the patterns get a test of their own.
+            found[name] = float(score), min(2 * resampled_pvalue(largest, score), 1)
     return found, design_effect
 
 
@@ -56,8 +53,6 @@ def with_patterns(
     Patterns differ if the null of `one_pattern` falls, unless something else brought that about.
     """
     pvalue = one_pattern.pvalue
-    if outcome.design_effect > _NOTABLE_DESIGN_EFFECT:
-        pvalue = min(_CAUTION_WITH_CLIQUES * pvalue, 1)
     # Layers with other active nodes need patterns of their own for that alone.
     _, activity_pvalue = outcome.aspects.get(ACTIVITY, (0, 1))
     if max(pvalue, activity_pvalue) <= level:

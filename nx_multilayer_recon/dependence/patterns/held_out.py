@@ -16,11 +16,12 @@ from ..._engine import Factors, FitOptions, Model, held_out_likelihood, rough_fi
 from ..._utils.arrays import divided
 from ..._utils.parallel import Workers
 from ..scaling import bounded_weights
-from .nested import as_start_for
+from .nested import as_starts_for
+from .settings import MARGINS
 
 _N_FOLDS = 4
 _MOST_ENTRIES = 200_000  # over all folds: a large network needs only one of them
-_SOFTENING = 0.1  # of each node is spread over all communities, or a few stray edges would decide
+_LEAST_GAIN = 1.0  # in log-likelihood
 _N_BOOTSTRAPS = 40
 _N_SCALING_STEPS = 15
 
@@ -54,26 +55,38 @@ def _fit_without_fold(shared: tuple[Tensor, Folds, int, int], fold: int) -> Held
     return HeldOutFit(training, folds.showing(tensor, fold), one.factors, several.factors)
 
 
-def explained_shares(fits: list[HeldOutFit], counts: Iterable[int], seed: int) -> dict[int, float]:
+def explained_shares(fits: list[HeldOutFit], least: int, most: int, seed: int) -> dict[int, float]:
     """Return how much of the best gain in held-out likelihood each number of patterns reaches.
 
     The gain is over a model of degrees alone. All models have the independent fit's communities.
+    Patterns are added up to `least`, and then up to `most` until they reach enough.
     """
-    counts = list(counts)
+    if not fits:
+        return dict.fromkeys(range(1, least + 1), math.nan)
     rng = np.random.default_rng(seed)
-    gains = np.zeros(len(counts) + 1)
-    for fit in fits:
-        K = fit.independent.U.shape[1]
-        models = [*(Model(K, "dependent", C) for C in counts), Model(K)]
-        baseline = held_out_likelihood(fit.degrees_only.smoothed(), fit.training, fit.held_out)
-        for turn, model in enumerate(models):
-            factors = as_start_for(model, fit.independent, rng).softened(_SOFTENING)
-            gains[turn] += held_out_likelihood(factors, fit.training, fit.held_out) - baseline
-    if not gains.max() > 1:  # communities predict no better than degrees do
-        return dict.fromkeys(counts, math.nan)
-    # More patterns can always do what fewer do.
-    reached = np.maximum.accumulate(np.maximum(gains, 0)) / gains.max()
-    return dict(zip(counts, reached.tolist(), strict=False))
+    independent = [fit.independent for fit in fits]
+    K = independent[0].U.shape[1]
+
+    def likelihood(by_fold: Iterable[Factors]) -> float:
+        both = zip(by_fold, fits, strict=True)
+        return sum(held_out_likelihood(own, fit.training, fit.held_out) for own, fit in both)
+
+    baseline = likelihood(fit.degrees_only.smoothed() for fit in fits)
+
+    def gain(model: Model) -> float:
+        projected = as_starts_for(model, independent, rng)
+        return likelihood(factors.softened(MARGINS.softening) for factors in projected) - baseline
+
+    best = gain(Model(K))
+    gains = [0.0]
+    for C in range(1, most + 1):
+        gains.append(max(gains[-1], gain(Model(K, "dependent", C))))  # more can do what fewer do
+        best = max(best, gains[C])
+        if least <= C and (gains[C] >= MARGINS.enough * best or best <= _LEAST_GAIN):
+            break
+    if best <= _LEAST_GAIN:  # communities predict no better than degrees do
+        return dict.fromkeys(range(1, least + 1), math.nan)
+    return {C: gains[C] / best for C in range(1, len(gains))}
 
 
 def interaction_pvalue(fits: list[HeldOutFit], design_effect: float, seed: int) -> float:

@@ -1,7 +1,7 @@
 """Two nested NNTuck models: which pairs can be tested, and fits in which the larger never loses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,21 +21,11 @@ from ..._engine import (
 from ..._utils.parallel import Workers
 from ..._utils.seeds import child_seeds
 from ...exceptions import InputError
+from .settings import BUDGET
 
 _LARGEST_RAISED_K = 10
 _PROJECTION_STEPS = 100
-
-
-@dataclass(frozen=True)
-class Budget:
-    """For the fits that come with a resampling test. No p-value rests on them."""
-
-    entry_starts: int = 5000  # random starts times entries, besides the spectral start
-    entry_steps: int = 300_000
-    least_steps: int = 8
-
-
-BUDGET = Budget()
+_LEAST = 1e-12  # numbers that single precision cannot hold in full are slow
 
 
 def n_communities_for_test(
@@ -88,8 +78,8 @@ def thorough_fits(
     rng = np.random.default_rng(restart_seed)
 
     def improved(fit: Solution, model: Model, other: Solution) -> Solution:
-        start = as_start_for(model, other.factors, rng)
-        return best_of([fit, *solve_each(tensor, model, options, [start])])
+        starts = as_starts_for(model, [other.factors], rng)
+        return best_of([fit, *solve_each(tensor, model, options, starts)])
 
     smaller = solve(tensor, null, options, null_seed)
     larger = solve(tensor, alternative, options, larger_seed)
@@ -116,8 +106,8 @@ def companion_fits(
 
 def _fit_from_larger(study: tuple[Tensor, Factors, FitOptions, int], null: Model) -> Solution:
     tensor, larger, options, seed = study
-    start = as_start_for(null, larger, np.random.default_rng(seed))
-    return best_of(solve_each(tensor, null, options, [start]))
+    starts = as_starts_for(null, [larger], np.random.default_rng(seed))
+    return best_of(solve_each(tensor, null, options, starts))
 
 
 def _no_worse(larger: Solution, alternative: Model, smaller: Sequence[Solution]) -> Solution:
@@ -135,19 +125,29 @@ def _embedded_in(larger: Model, factors: Factors) -> Factors:
     return replace(factors, Y=Y, G=G)
 
 
-def as_start_for(model: Model, factors: Factors, rng: np.random.Generator) -> Factors:
-    """Keep the communities of another model's fit, and come as near to its cores as possible."""
-    factors = factors.normalised().smoothed()
-    W = factors.W
-    W = W + 1e-3 * W.mean() + np.finfo(float).tiny  # EM could never leave a zero
+def as_starts_for(model: Model, fits: Sequence[Factors], rng: np.random.Generator) -> list[Factors]:
+    """Keep the communities of other models' fits, and come as near to their cores as possible."""
+    fits = [factors.normalised().smoothed() for factors in fits]
+    W = np.array([factors.W for factors in fits])
+    mean = W.mean(axis=(1, 2, 3), keepdims=True)
+    W = W + 1e-3 * mean + np.finfo(float).tiny  # EM could never leave a zero
+    n_fits, L, K, _ = W.shape
     if model.name == "independent":
-        return replace(factors, Y=None, G=W)
-    if model.n_layer_groups is None:
-        return replace(factors, Y=np.ones((len(W), 1)), G=W.mean(axis=0, keepdims=True))
-    rows = W.reshape(len(W), -1) / W.mean()
-    Y = rng.random((len(W), model.n_layer_groups)) + 0.01
-    G = Y.T @ rows
-    for _ in range(_PROJECTION_STEPS):  # Poisson matrix factorisation of the stacked cores
-        G *= Y.T @ (rows / (Y @ G)) / Y.sum(axis=0)[:, None]
-        Y *= rows / (Y @ G) @ G.T / G.sum(axis=1)
-    return replace(factors, Y=Y, G=G.reshape(-1, *W.shape[1:]) * W.mean())
+        return [replace(factors, Y=None, G=own) for factors, own in zip(fits, W, strict=True)]
+    if model.n_layer_groups in (None, 1):
+        totals = W.sum(axis=(2, 3))[:, :, None]
+        Y = np.ones_like(totals) if model.name == "redundant" else totals
+        G = W.sum(axis=1, keepdims=True) / Y.sum(axis=1)[:, :, None, None]
+    else:  # Poisson matrix factorisation of each fit's stacked cores
+        unit = W.mean(axis=(1, 2, 3), keepdims=True)
+        rows = (W / unit).reshape(n_fits, L, -1).astype(np.float32)
+        Y = rng.random((n_fits, L, model.n_layer_groups), np.float32) + np.float32(0.01)
+        G = Y.mT @ rows
+        for _ in range(_PROJECTION_STEPS):
+            G *= (Y / Y.sum(axis=1, keepdims=True)).mT @ (rows / (Y @ G))
+            Y *= rows / (Y @ G) @ (G / G.sum(axis=2, keepdims=True)).mT
+            np.maximum(G, _LEAST, out=G)
+            np.maximum(Y, _LEAST, out=Y)
+        Y = Y.astype(float)
+        G = G.reshape(n_fits, -1, K, K) * unit
+    return [replace(factors, Y=y, G=g) for factors, y, g in zip(fits, Y, G, strict=True)]

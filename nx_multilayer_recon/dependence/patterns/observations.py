@@ -1,4 +1,4 @@
-"""The linked pairs that the cross-fitted test looks at, and their random signs."""
+"""The linked pairs that the cross-fitted test looks at, with their weights and random signs."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,9 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from ..._data.tensor import Tensor
-from ..._utils.arrays import distinct, grouped, is_among, numbered
+from ..._utils.arrays import distinct, is_among, numbered
 from ..._utils.parallel import stop_if_cancelled
+from .clumps import Neighbours
 
+_MOST_PAIRS = 50_000
 _ROWS_PER_TABLE = 80  # writing a table and reading it again take as long as adding so many rows
 
 
@@ -20,73 +22,84 @@ class Observations:
 
     source: np.ndarray
     target: np.ndarray
-    pair: np.ndarray  # the two directions share a number, and are next to each other
     counts: sparse.csr_array
-    flips: np.ndarray  # packed bits for each pair: one for each resample, after a 0 for the data
-    n_resamples: int
-    seed: int = 0  # for the draws that differ from fold to fold
+    weight: np.ndarray
+    clump: np.ndarray
+    clump_of_entry: np.ndarray  # for all of the network, since its clumps are held out too
+    signs: np.ndarray  # (clumps of the rows, 1 + resamples): the data's own come first, and are 1
+    sign_row: np.ndarray
 
     @classmethod
-    def of(
-        cls, tensor: Tensor, most_pairs: int, n_resamples: int, rng: np.random.Generator
-    ) -> "Observations":
-        """List the pairs that all layers observe, or a random `most_pairs`, which is as valid."""
-        tensor = tensor.jointly_observed()
-        keys = tensor.unordered_pair_keys(tensor.source, tensor.target)
-        listed = distinct(keys)
-        if len(listed) > most_pairs:
-            kept = is_among(keys, np.sort(rng.choice(listed, most_pairs, replace=False)))
-            tensor = tensor.keep(kept)
-            keys = keys[kept]
+    def of(cls, tensor: Tensor, n_resamples: int, rng: np.random.Generator) -> "Observations":
+        """List the pairs that all layers observe, or a random sample of them, which is as valid."""
+        joint = tensor.jointly_observed()
+        tested = distinct(joint.unordered_pair_keys(joint.source, joint.target))
+        if len(tested) > _MOST_PAIRS:
+            tested = np.sort(rng.choice(tested, _MOST_PAIRS, replace=False))
+        is_tested = is_among(tensor.unordered_pair_keys(tensor.source, tensor.target), tested)
+        for mask in tensor.partial_masks():  # a pair may be observed in one direction only
+            is_tested &= ~mask.hides(tensor.source, tensor.target)
+        entries = tensor.keep(is_tested)
+        keys, row = numbered(entries.pair_keys(entries.source, entries.target))
+        source, target = np.divmod(keys, tensor.n_nodes)
+        values = entries.counts / entries.counts.max(initial=np.finfo(float).tiny)
+        counts = sparse.csr_array((values, (row, entries.layer)), (len(keys), tensor.n_layers))
 
-        # Number the rows so that the two directions of a pair come together.
-        rows, row = numbered(2 * keys + (tensor.source > tensor.target))
-        first = np.zeros(len(rows), np.intp)
-        first[row] = np.arange(len(row))  # any entry of each row will do
-        listed, pair = numbered(keys[first])
-        values = tensor.counts / tensor.counts.max(initial=np.finfo(float).tiny)
-        counts = sparse.csr_array((values, (row, tensor.layer)), (len(first), tensor.n_layers))
+        # In a clique of s nodes a pair weighs 1 / (s - 1), as in Newman's networks of co-authors.
+        # The weight rests on other pairs alone, so it favours no layer.
+        neighbours = Neighbours.of(tensor)
+        weight = 1 / (1 + neighbours.most_in_common(source, target))
 
-        # The Rademacher signs of the wild bootstrap. The first bit, for the data, flips nothing.
-        flips = rng.integers(256, size=(len(listed), n_resamples // 8 + 1), dtype=np.uint8)
-        flips[:, 0] &= 0b01111111
-        return cls(tensor.source[first], tensor.target[first], pair, counts, flips, n_resamples)
-
-    def fold(self, rows: np.ndarray, seed: int) -> "Observations":
-        rows = np.flatnonzero(rows)
-        arrays = {
-            name: getattr(self, name)[rows] for name in ("source", "target", "pair", "counts")
-        }
-        return replace(self, seed=seed, **arrays)
+        # The Rademacher signs of the wild cluster bootstrap.
+        clump_of_entry = neighbours.clumps(tensor, tested)
+        clump = np.zeros(len(keys), np.intp)
+        clump[row] = clump_of_entry[is_tested]
+        clumps, sign_row = numbered(clump)
+        signs = 1 - 2 * rng.integers(2, size=(len(clumps), 1 + n_resamples), dtype=np.int8)
+        signs[:, 0] = 1
+        return cls(source, target, counts, weight, clump, clump_of_entry, signs, sign_row)
 
     @cached_property
-    def ends_by_node(self) -> tuple[np.ndarray, np.ndarray]:
-        """Node by node, where its rows begin, and those rows."""
-        order, first = grouped(np.append(self.source, self.target))
-        return first, order % max(len(self.source), 1)
+    def n_clumps(self) -> int:
+        return len(distinct(self.clump))
+
+    def fold(self, is_held_out: np.ndarray) -> "Observations":
+        """Return the rows of the clumps that are marked."""
+        rows = np.flatnonzero(is_held_out[self.clump])
+        by_row = "source", "target", "counts", "weight", "clump", "sign_row"
+        return replace(self, **{name: getattr(self, name)[rows] for name in by_row})
 
     @cached_property
-    def _signs(self) -> np.ndarray:
-        bits = np.unpackbits(self.flips[self.pair], axis=1, count=self.n_resamples + 1)
-        return (1 - 2 * bits.view(np.int8)).astype(np.float32)
+    def _signs_by_row(self) -> np.ndarray:
+        return self.signs[self.sign_row].astype(np.float32)
 
     @cached_property
-    def _by_layer(self) -> sparse.csc_array:
-        return self.counts.astype(np.float32).tocsc()
+    def _by_layer(self) -> tuple[sparse.csr_array, np.ndarray, list[int]]:
+        """The counts with a row for each layer's clump, their signs, and where the layers begin."""
+        x = self.counts.tocoo()
+        n_signs = len(self.signs)
+        keys, cell = numbered(x.col.astype(np.int64) * n_signs + self.sign_row[x.row])
+        sums = sparse.csr_array((x.data.astype(np.float32), (cell, x.row)), (len(keys), x.shape[0]))
+        first = np.searchsorted(keys, np.arange(x.shape[1] + 1) * n_signs)
+        return sums, keys % n_signs, first.tolist()
 
     def resampled_tables(self, contrasts: np.ndarray, f: np.ndarray) -> np.ndarray:
         """Return ``sum +-z f'``, with ``z = counts @ contrasts``, on a last axis of resamples."""
         L, n_contrasts = contrasts.shape
-        x = self._by_layer
         f = f.astype(np.float32)
+        sums, sign_row, first = self._by_layer
         # Choose the cheaper way. A table for each layer does not pay if the layers are thin.
-        is_sparse = x.nnz + L * (n_contrasts + _ROWS_PER_TABLE) < len(f) * n_contrasts
-        if is_sparse:  # sum each layer's own rows, and take the contrasts afterwards
-            columns = [(x.indices[a:b], x.data[a:b]) for a, b in pairwise(x.indptr.tolist())]
-        else:
-            columns = [(slice(None), z) for z in (self.counts @ contrasts).T.astype(np.float32)]
-        S = np.empty((len(columns), f.shape[1], self.n_resamples + 1), np.float32)
-        for table, (rows, values) in zip(S, columns, strict=True):
+        if len(sign_row) + L * (n_contrasts + _ROWS_PER_TABLE) > len(f) * n_contrasts:
+            z = (self.counts @ contrasts).T.astype(np.float32)
+            S = np.empty((n_contrasts, f.shape[1], self.signs.shape[1]), np.float32)
+            for table, values in zip(S, z, strict=True):
+                stop_if_cancelled()
+                np.matmul(f.T * values, self._signs_by_row, out=table)
+            return S
+        by_clump = sums @ f
+        S = np.empty((L, f.shape[1], self.signs.shape[1]), np.float32)
+        for table, (start, end) in zip(S, pairwise(first), strict=True):
             stop_if_cancelled()
-            np.matmul(f[rows].T * values, self._signs[rows], out=table)
-        return np.tensordot(contrasts.astype(np.float32), S, (0, 0)) if is_sparse else S
+            signs = self.signs[sign_row[start:end]].astype(np.float32)
+            np.matmul(by_clump[start:end].T, signs, out=table)
+        return np.tensordot(contrasts.astype(np.float32), S, (0, 0))

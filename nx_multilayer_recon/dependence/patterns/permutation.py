@@ -6,7 +6,6 @@ This one is the largest of several standardised aspects.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -19,24 +18,12 @@ from ..resampling import TIE, Outcome, Resampling, n_as_large, resampled_pvalue,
 from ..scaling import bounded_weights
 from .aspects import DENSITY, Aspects
 from .differences import given_density
+from .settings import MARGINS, STOPPING
 
 _BATCH = 20
-_TOO_EVEN = -2.5  # standard deviations of the density statistic
 
 # The layer of each entry, or a seed that deals them, or None for the data's own.
 Shuffle = np.ndarray | int | None
-
-
-@dataclass(frozen=True)
-class Stopping:
-    """These decide the time that a test takes. None of them bears on its level."""
-
-    n_exceeding: int = 10  # permutations above the data, after which the null plainly stands
-    n_pilot: int = 20  # further permutations, which give the refitted statistics their scale
-    ceiling: float = 8.0  # for those statistics: a direct one above it then needs no refits
-
-
-STOPPING = Stopping()
 
 
 def permutation_test(
@@ -52,7 +39,7 @@ def permutation_test(
     (aspects,) = run_here([prepare], "communities", options.n_jobs, options.progress)
     shuffles: Sequence[Shuffle] = seeds
     direct = _direct_scores(aspects, shuffles[STOPPING.n_pilot :], options)
-    if -np.inf < direct[0, aspects.names.index(DENSITY)] < _TOO_EVEN:
+    if -np.inf < direct[0, aspects.names.index(DENSITY)] < MARGINS.too_even:
         # The layers' sizes were fixed by design. Free shuffles would vary them, which lowers the
         # other statistics, so condition on the sizes.
         rng = np.random.default_rng(fit_seed)
@@ -65,7 +52,9 @@ def permutation_test(
     # Stopping must leave every p-value up to the level as it would be without.
     n_exceeding = max(STOPPING.n_exceeding, math.ceil(resampling.level * (B + 1)))
 
-    if aspects.needs_refits:
+    # The refitted statistics are capped, so they cannot matter beside a direct one above the cap.
+    is_refitted = aspects.needs_refits and observed.max() <= STOPPING.ceiling + TIE
+    if is_refitted:
         workers = Workers(aspects, options.n_jobs, options.progress)
         own, *scale = workers.map(_refitted, [None, *pilot], "permutations")
 
@@ -73,25 +62,22 @@ def permutation_test(
             return np.minimum(standardised(np.array([*values]), np.array(scale)), STOPPING.ceiling)
 
         observed = np.append(observed, capped([own]))
-        if observed.max() > STOPPING.ceiling + 1e-3:  # no refit could reach it; show the pilot's
-            resampled = np.maximum(resampled, np.resize(capped(scale).max(axis=1), B))
-        else:
-            for first in range(0, B, _BATCH):
-                part = slice(first, first + _BATCH)
-                refitted = capped(workers.map(_refitted, shuffles[part], "permutations"))
-                resampled[part] = np.maximum(resampled[part], refitted.max(axis=1))
-                if n_as_large(resampled[: part.stop], observed.max()) >= n_exceeding:
-                    resampled = resampled[: part.stop]
-                    break
+        for first in range(0, B, _BATCH):
+            part = slice(first, first + _BATCH)
+            refitted = capped(workers.map(_refitted, shuffles[part], "permutations"))
+            resampled[part] = np.maximum(resampled[part], refitted.max(axis=1))
+            if n_as_large(resampled[: part.stop], observed.max()) >= n_exceeding:
+                resampled = resampled[: part.stop]
+                break
 
     def judged(statistic: float) -> tuple[float, float]:
         exceeding = np.flatnonzero(resampled >= statistic - TIE)
-        if aspects.needs_refits and len(exceeding) >= n_exceeding:
+        if is_refitted and len(exceeding) >= n_exceeding:
             return statistic, n_exceeding / (int(exceeding[n_exceeding - 1]) + 1)
         return statistic, resampled_pvalue(resampled, statistic)
 
-    names = np.array(aspects.names)
-    largest = {name: float(observed[names == name].max()) for name in aspects.names}
+    names = np.array(aspects.names[: len(observed)])
+    largest = {name: float(observed[names == name].max()) for name in names.tolist()}
     by_aspect = {name: judged(value) for name, value in largest.items() if value > -np.inf}
     if not by_aspect:
         return Outcome(0.0, 1.0, np.zeros(B))

@@ -15,7 +15,7 @@ from ...exceptions import InputError
 from ...graph import Network
 from ...nntuck.result import as_fit
 from ..resampling import LARGEST_DEFAULT_K, Outcome, Resampling
-from .crossfit import REDUNDANT, crossfit_evidence
+from .crossfit import REDUNDANT, crossfit_test
 from .differences import with_patterns
 from .held_out import held_out_fits
 from .nested import companion_fits, degrees_of_freedom, n_communities_for_test, thorough_fits
@@ -161,7 +161,7 @@ def _resampled(
         return permutation_test(tensor, resampling, options, seed)
     if core_size(resampling.largest_k, tensor.directed) <= C:  # it could not show more patterns
         resampling = replace(resampling, largest_k=null.n_communities)
-    return crossfit_evidence(tensor, resampling, [C], options, seed)[0].outcome()
+    return crossfit_test(tensor, resampling, [C], options, seed)[0]
 
 
 def _with_patterns(
@@ -174,7 +174,7 @@ def _with_patterns(
 ) -> Outcome:
     if K == 1 or not len(tensor.jointly_observed().counts):  # no second pattern could show
         return outcome
-    one_pattern = crossfit_evidence(tensor, resampling, [1], options, seed)[0].outcome()
+    (one_pattern,) = crossfit_test(tensor, resampling, [1], options, seed)
     fits = held_out_fits(tensor, K, options, seed) if one_pattern.pvalue <= resampling.level else []
     return with_patterns(outcome, one_pattern, fits, resampling.level, seed)
 
