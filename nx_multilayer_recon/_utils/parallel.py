@@ -207,10 +207,11 @@ def _configured(n_jobs: int | None) -> int:
 def _backend_uses_threads() -> bool:
     if "joblib" not in sys.modules:
         return True
-    from joblib.parallel import get_active_backend
+    from joblib.parallel import MultiprocessingBackend, get_active_backend
 
     backend, _ = get_active_backend(prefer="threads")
-    return getattr(backend, "uses_threads", False)
+    # That backend can neither send closures nor yield results, and its forks may hang in BLAS.
+    return getattr(backend, "uses_threads", False) or isinstance(backend, MultiprocessingBackend)
 
 
 @cache

@@ -4,6 +4,7 @@ import random
 from typing import Any, TypeAlias
 
 import numpy as np
+from networkx.utils import PythonRandomInterface
 
 from .checks import whole_number
 
@@ -21,6 +22,8 @@ def root_seed(seed: Seed) -> int:
         return int.from_bytes(given.bytes(8), "little")
     if isinstance(given, random.Random) or given is random:
         return given.getrandbits(64)
+    if isinstance(given, PythonRandomInterface):  # as NetworkX wraps a generator of NumPy
+        return int(given.randrange(2**62))
     return whole_number("seed", seed, least=0)
 
 

@@ -193,3 +193,8 @@ def test_no_thread_can_hold_up_the_exit():
     assert all(
         Workers(None, 2, False).map(lambda *_: threading.current_thread().daemon, [0, 1], "")
     )
+
+
+def test_the_multiprocessing_backend_runs_closures():
+    with joblib.parallel_config("multiprocessing", n_jobs=2):
+        assert list(Workers(10, None, False).map(lambda a, b: a + b, [1, 2], "")) == [11, 12]

@@ -3,8 +3,10 @@ import random
 import igraph
 import numpy as np
 import pytest
+from networkx.utils import PythonRandomInterface
 
 import nx_multilayer_recon as nxm
+from nx_multilayer_recon._utils.seeds import root_seed
 
 
 @pytest.mark.parametrize("make", [int, np.int64, np.random.default_rng, np.random.RandomState])
@@ -39,3 +41,10 @@ def test_the_generator_that_a_user_gave_igraph_stays(planted):
         assert draws(use_the_package) == draws(lambda: None)
     finally:
         igraph.set_random_number_generator(random)
+
+
+def test_networkx_wrapper_of_a_numpy_generator_is_a_seed():
+    def drawn(seed):
+        return root_seed(PythonRandomInterface(np.random.RandomState(seed)))
+
+    assert drawn(1) == drawn(1) != drawn(2)
