@@ -16,7 +16,7 @@ from ..graph import MultilayerGraph
 from .accounts import Origin, source_table
 from .codes import NO_ONE, ambiguous_code
 from .design import Record, restore
-from .labels import labels_of, no_answers, refuse_footers
+from .labels import footers, labels_of, no_answers
 from .layer_rows import Attributes, LayerRows
 from .order import as_listed
 from .sides import deny_sides, mark_sides
@@ -122,7 +122,9 @@ class NetworkBuilder:
         for code in self.coded_ends.keys() & keys:  # a node in other rows or files
             raise ambiguous_code(*self.coded_ends[code], code)
         if not self.is_exact:
-            refuse_footers(self._declared, keys, self._node_error)
+            for key in footers(self._declared, keys):
+                cause = f"is {key!r:.60} a total or a note? If so, remove the row; if a node, "
+                raise self._node_error(key, cause, "list it in ", Remedy(nodes=...))
             self._refuse_no_answers(keys)
         checked = partial(
             labels_of, ignore_case=self.ignore_case, is_exact=self.is_exact, from_text=from_text

@@ -6,6 +6,8 @@ import gzip
 import io
 import os
 import re
+import unicodedata
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,16 +16,19 @@ from itertools import chain, compress, starmap
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-from ..exceptions import InputError, Remedy
+from ..exceptions import FileFormatError, InputError, Remedy
 from .accounts import Origin
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
 Line: TypeAlias = tuple[int, str]
 
 LONGEST_LINE = 1_000_000  # characters
+_MOST_UNPACKED = 2**31  # bytes
+_MOST_MEMBERS = 100_000
 _KEPT_BYTES = 1 << 24
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 11, 1 << 17  # characters
 COMPRESSORS: dict[str, Any] = {".gz": gzip, ".gzip": gzip, ".bz2": bz2}
+_OF_MACOS = "__MACOSX", "Icon\r"
 _NO_DATA = re.compile(
     r"([.~]|(readme|licen[sc]e)(?![a-z])).*|.*\.(md|pdf|png|svg|jpg|ini|db)", re.IGNORECASE
 )
@@ -71,7 +76,11 @@ class TextFile(Origin):
     @property
     def stem(self) -> str:
         """The name of the layer that the file holds."""
-        return plain_name(self.path).stem if self.path else "layer"
+        return composed(plain_name(self.path).stem) if self.path else "layer"
+
+    @property
+    def suffix(self) -> str:
+        return plain_name(self.path).suffix.lower() if self.path else ""
 
     def lines(self) -> Iterator[Line]:
         """Yield the number and text of each line that is not blank."""
@@ -96,7 +105,7 @@ class TextFile(Origin):
                     number += len(lines)
                     size = min(2 * size, _LARGEST_BLOCK)
             except UnicodeError:
-                raise self._not_text(number + 1) from None
+                raise self.not_text(number + 1) from None
             except (OSError, EOFError, zlib.error) as error:
                 raise self.error(number + 1, f"the file cannot be read ({error})") from None
 
@@ -137,20 +146,19 @@ class TextFile(Origin):
 
     def _checked(self, number: int, line: str) -> str:
         if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
-            raise self._not_text(number)
+            raise self.not_text(number, has_nul="\0" in line)
         if len(line) > LONGEST_LINE:
             raise self.error(number, f"the line is longer than {LONGEST_LINE:,} characters")
         return line.removeprefix("\ufeff")
 
-    def _not_text(self, number: int) -> Exception:
-        return self.error(
-            number,
-            f"this is not {self.encoding} text. Read a workbook with nxm.read_network; for "
-            "text in another encoding, pass ",
-            Remedy(encoding="cp1252"),
-            " or ",
-            Remedy(encoding="utf-16"),
-        )
+    def not_text(self, number: int | None, has_nul: bool = False) -> Exception:
+        """Name other encodings only once, so that the advice never leads in a circle."""
+        cause = f"this is not {self.encoding} text. "
+        if self.encoding != "utf-8":
+            return self.error(number, cause, "Save it as UTF-8 in the program that made it")
+        likely, other = ("utf-16", "cp1252") if has_nul else ("cp1252", "utf-16")
+        advice = "For text in another encoding, pass ", Remedy(encoding=likely)
+        return self.error(number, cause, *advice, " or ", Remedy(encoding=other))
 
 
 class _Resumed(io.RawIOBase):
@@ -173,9 +181,25 @@ class _Resumed(io.RawIOBase):
         return self._stream.readinto(buffer)
 
 
+@contextmanager
+def opened_archive(file: TextFile, kind: str) -> Iterator[zipfile.ZipFile]:
+    """Open a zip archive that is within the limits, and name any damage that shows meanwhile."""
+    content = io.BytesIO(file.content())
+    try:
+        with zipfile.ZipFile(content) as archive:
+            sizes = [member.file_size for member in archive.infolist()]
+            if sum(sizes) > _MOST_UNPACKED or len(sizes) > _MOST_MEMBERS:
+                raise file.error(None, "it unpacks to more than 2 GiB, or to over 100,000 files")
+            yield archive
+    except FileFormatError:
+        raise
+    except Exception as error:  # on a damaged file, the libraries let any kind of error through
+        raise file.error(None, f"this is no {kind}, or it is damaged ({error})") from None
+
+
 def is_data_file(name: str) -> bool:
     """Tell whether a file of this name counts when its folder is read."""
-    return not _NO_DATA.fullmatch(name)
+    return name not in _OF_MACOS and not _NO_DATA.fullmatch(name)
 
 
 def matching_paths(path: str | os.PathLike[str]) -> list[str]:
@@ -184,7 +208,13 @@ def matching_paths(path: str | os.PathLike[str]) -> list[str]:
     if Path(name).is_dir():
         files = (file for file in sorted(Path(name).iterdir()) if file.is_file())
         return [str(file) for file in files if is_data_file(file.name)]
-    return [name] if Path(name).exists() else sorted(glob.glob(name)) or [name]  # noqa: PTH207
+    matches = [name] if Path(name).exists() else sorted(glob.glob(name)) or [name]  # noqa: PTH207
+    return [match for match in matches if Path(match).name not in _OF_MACOS]
+
+
+def composed(text: str) -> str:
+    """Write a letter and its accent as one character. macOS keeps them as two."""
+    return unicodedata.normalize("NFC", text)
 
 
 def plain_name(path: Path) -> Path:

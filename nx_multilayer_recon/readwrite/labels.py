@@ -5,10 +5,11 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TypeAlias
 
 from ..exceptions import Remedy, SpellingWarning
+from .files import composed
 from .values import MONTH, is_plain_int, typed_labels
 
 Blame: TypeAlias = Callable[..., Any]  # makes the error for a key, from the parts of its message
@@ -42,15 +43,22 @@ def labels_of(
     """Return the label of each "node" or "layer". Keys that stand for one get the same."""
     texts = [key for key in keys if isinstance(key, str) and not is_plain_int(key)]
     same: dict[Any, Any] = {}
+    accented: dict[str, str] = {}
     if not is_exact:
         _refuse_spoilt(texts, len(keys), kind, blame)
+        accented = {text: composed(text) for text in texts if not text.isascii()}
+        if not from_text:  # a user's own labels change only to join their other spelling
+            present = set(texts)
+            accented = {text: whole for text, whole in accented.items() if whole in present}
         same = (
             _same_numbers(keys, texts, kind, blame, merges=from_text)
             if convert is None and not names
             else {}
         )
     if ignore_case or (ignore_case is None and not is_exact):
-        same |= _same_but_for_case(texts, kind, blame, merges=bool(ignore_case))
+        spelt = [accented.get(text, text) for text in texts]
+        same |= _same_but_for_case(spelt, kind, blame, merges=bool(ignore_case))
+    same |= {text: same.get(whole, whole) for text, whole in accented.items()}
     labels = {key: (names or {}).get(key, same.get(key, key)) for key in keys}
     if from_text:
         typed = typed_labels(set(labels.values()))
@@ -63,19 +71,14 @@ def labels_of(
     return labels
 
 
-def refuse_footers(declared: Collection[Any], keys: Collection[Any], blame: Blame) -> None:
-    """Refuse a row without a target that is a total or a note, rather than a node."""
+def footers(declared: Collection[Any], keys: Collection[Any]) -> list[Any]:
+    """Return those of the nodes without edges that read like a total or a note."""
     notes = [
         key for key in declared if isinstance(key, str) and (": " in key or key.count(" ") > 1)
     ]
     if notes and sum(str(key).count(" ") > 1 or ": " in str(key) for key in keys) > len(notes):
         notes = []  # other nodes have such names too
-    for key in chain(notes, filter(TOTALS.fullmatch, map(str, declared))):
-        raise blame(
-            key,
-            f"is {key!r:.60} a total or a note? If so, remove the row; if a node, list it in ",
-            Remedy(nodes=...),
-        )
+    return [*notes, *filter(TOTALS.fullmatch, map(str, declared))]
 
 
 def no_answers(keys: Collection[Any]) -> list[Any]:

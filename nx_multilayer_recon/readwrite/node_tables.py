@@ -16,8 +16,8 @@ from .accounts import add_accounts
 from .builder import NetworkBuilder, with_declared
 from .columns import plain
 from .edge_rows import TICKS
-from .files import TextFile
-from .labels import folded, labels_of, refuse_footers
+from .files import TextFile, composed
+from .labels import TOTALS, folded, footers, labels_of
 from .layer_rows import Attributes
 from .rows import SPACES, Form, Row, is_comment, read_rows, trimmed
 from .values import is_plain_int, typed_labels, typed_values, unguarded
@@ -48,6 +48,7 @@ def with_node_table(
 
     def label(text: str) -> Hashable:
         plain_text = str(typed_labels([text, "text"])[text])
+        plain_text = plain_text if plain_text in known else composed(plain_text)
         whole = re.sub(r"[.,]0$", "", plain_text)
         return int(whole) if are_ints and is_plain_int(whole) else known.get(plain_text, plain_text)
 
@@ -79,9 +80,7 @@ def with_node_table(
     declared = dict(M._declared)
     for text, attributes in table.items():
         declared[label(text)] = declared.get(label(text), {}) | attributes
-    refuse_footers(
-        [node for node in declared if str(node) not in known], {*declared, *M.nodes}, blame
-    )
+    _refuse_footers(file, {text: table[text] for text in table if str(label(text)) not in known}, M)
     unlisted = {folded(text): text for text in known.keys() - columns[at]}
     for text in sorted(columns[at] - known.keys()):
         if folded(text) in unlisted:
@@ -100,6 +99,14 @@ def with_node_table(
     file.format = "nodes"
     add_accounts(network, [file])
     return network
+
+
+def _refuse_footers(file: TextFile, added: Mapping[str, Attributes], M: MultilayerGraph) -> None:
+    """A long name is a node like any other, unless it stands alone in its row among numbers."""
+    are_numbers = all(isinstance(node, int) for node in M.nodes)
+    for text in footers(added, [*added, *M.nodes]):
+        if TOTALS.fullmatch(text) or (not added[text] and (are_numbers or ": " in text)):
+            raise file.error(None, f"{text!r:.60} seems to be a total or a note; remove the row")
 
 
 def _counted_like(M: MultilayerGraph, ids: set[Hashable], file: TextFile) -> MultilayerGraph:
@@ -193,17 +200,24 @@ def _non_respondents(
                 None, f"the column {column!r} must hold yes or no, such as 1 or 0, not {mark!r}"
             )
     silent = {node: None for node in M.nodes if was_asked.get(node) != "1"}
-    for name, G in M.layers.items():
-        for u, v in G.edges(silent):
-            if u != v and (G.is_directed() or v in silent):
-                raise file.error(
-                    None,
-                    f"layer {name!r} has the tie {u!r} - {v!r}, but {u!r} is no respondent. If a "
-                    "column says who answered, name it with ",
-                    Remedy(reporter=...),
-                    "; if either end could report a tie, pass ",
-                    Remedy(directed=False),
-                )
+    reporters = {
+        u: None
+        for G in M.layers.values()
+        for u, v in G.edges(silent)
+        if u != v and (G.is_directed() or v in silent)
+    }
+    if reporters:
+        advice: list[str | Remedy] = ["Mark those who answered, or remove their rows"]
+        if not any("reporter: " in row["columns"] for row in M.source or ()):
+            advice += [". If a column says who answered, name it with ", Remedy(reporter=...)]
+        if any(G.is_directed() for G in M.layers.values()):
+            advice += [". If either end could report a tie, pass ", Remedy(directed=False)]
+        raise file.error(
+            None,
+            f"the column {column!r} does not mark {counted(len(reporters), 'node')} whose ties "
+            f"were reported: {', '.join(map(repr, reporters))}. ",
+            *advice,
+        )
     directed = [name for name, G in M.layers.items() if G.is_directed()]
     undirected = [name for name in M.layers if name not in directed]
     holes = unobserved()

@@ -164,7 +164,11 @@ def split(line: str, separator: str) -> list[str] | None:
         reader = csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True)
         return [field.strip() for field in next(reader)]
     except csv.Error:
+        fields = [field.strip() for field in line.split(separator)]
+    if separator != "\t" or any(field.count('"') % 2 for field in fields):
         return None
+    # Between tabs, quotes may be part of a name, as in "Weird Al" Yankovic.
+    return [field[1:-1] if _QUOTED.fullmatch(field) else field for field in fields]
 
 
 def trimmed(fields: list[str]) -> list[str]:

@@ -3,20 +3,17 @@
 import io
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 from xml.etree import ElementTree as ET
 
 from .._utils.checks import require_extra
-from ..exceptions import FileFormatError
 from .accounts import Origin
-from .files import Line, TextFile
+from .files import Line, TextFile, opened_archive
 
 Cells = dict[int, dict[int, str]]  # the texts that are not empty, by row from 1 and column from 0
 
-_MOST_BYTES = 2**31  # unpacked
 _WIDEST_GAP = 32  # empty columns; beyond that, the next cell is moved closer
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s[^>]*ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
@@ -63,29 +60,20 @@ def sheets_of(file: TextFile) -> dict[str, Sheet]:
         raise file.error(None, "this is no .xlsx workbook, or it has a password; save it as .xlsx")
     openpyxl = require_extra("openpyxl", "excel")
     found = {}
-    try:
-        with (
-            zipfile.ZipFile(io.BytesIO(content)) as archive,
-            warnings.catch_warnings(action="ignore", category=UserWarning),  # about styles
-        ):
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise file.error(None, "the workbook unpacks to more than 2 GiB; save it as CSV")
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                # The fast mode of openpyxl shows neither formulas nor merged cells.
-                source = archive.read(sheet._worksheet_path)
-                _require_stored_results(file, sheet.title, source)
-                cells = _texts(sheet)
-                for merged in _MERGED.findall(source):
-                    _fill_merged(cells, *openpyxl.utils.range_boundaries(merged.decode()))
-                if cells:
-                    found[sheet.title] = Sheet(
-                        file, sheet.title, cells, sheet.sheet_state != "visible"
-                    )
-    except FileFormatError:
-        raise
-    except Exception as error:  # on a damaged file, openpyxl lets any kind of error through
-        raise file.error(None, f"this is no .xlsx workbook, or it is damaged ({error})") from None
+    with (
+        opened_archive(file, ".xlsx workbook") as archive,
+        warnings.catch_warnings(action="ignore", category=UserWarning),  # about styles
+    ):
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            # The fast mode of openpyxl shows neither formulas nor merged cells.
+            source = archive.read(sheet._worksheet_path)
+            _require_stored_results(file, sheet.title, source)
+            cells = _texts(sheet)
+            for merged in _MERGED.findall(source):
+                _fill_merged(cells, *openpyxl.utils.range_boundaries(merged.decode()))
+            if cells:
+                found[sheet.title] = Sheet(file, sheet.title, cells, sheet.sheet_state != "visible")
     return found
 
 

@@ -38,6 +38,14 @@ def number(text: str) -> int | float:
     return int(text) if is_plain_int(text) else float(text.replace(",", "."))
 
 
+def negative_weight(shown: Any) -> tuple[str | Remedy, ...]:
+    return (
+        f"the weight {shown!r:.42} is negative. If the ties have signs, give each sign a layer, "
+        "with weights above 0; if it means no answer, list it in ",
+        Remedy(unknown=...),
+    )
+
+
 class Weights:
     """Reads the weights of one file, which must agree on one decimal mark."""
 
@@ -98,12 +106,7 @@ class Weights:
     def _checked(self, line: int, value: Any, shown: Any) -> Any:
         is_real = isinstance(value, Real | Decimal | np.bool_) and value == value
         if is_real and value < 0:
-            raise self._file.error(
-                line,
-                f"the weight {shown!r:.42} is negative. If the ties have signs, give each sign a "
-                "layer, with weights above 0; if it means no answer, pass ",
-                Remedy(unknown=[shown]),
-            )
+            raise self._file.error(line, *negative_weight(shown))
         if not (is_real and value <= LARGEST_WEIGHT):
             cause = "too large" if is_real else "not a number"
             raise self._file.error(line, f"the weight {shown!r:.42} is {cause}")

@@ -216,7 +216,7 @@ def test_matlab_files_in_their_three_shapes():
 @pytest.mark.parametrize("value", [np.inf, -1])
 def test_an_array_file_with_a_bad_entry_is_refused(value):
     np.save("a.npy", np.full((1, 2, 2), value))
-    with pytest.raises(nxm.FileFormatError, match=r"a\.npy.*must be finite"):
+    with pytest.raises(nxm.FileFormatError, match=r"a\.npy.*(must be finite|give each sign a layer)"):
         nxm.read_network("a.npy")
 
 

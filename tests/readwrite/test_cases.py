@@ -223,7 +223,7 @@ def test_reporters_and_respondents(tmp_path):
     path = str(tmp_path / "ties.csv")
     options = {"nodes": str(tmp_path / "census.csv"), "respondents": "asked"}
     assert "respondent is the target in 1 row" in nxm.read_network(path).source[0]["notes"]
-    with pytest.raises(nxm.FileFormatError, match=r"3 is no respondent.*reporter="):
+    with pytest.raises(nxm.FileFormatError, match=r"1 node whose ties were reported: 3.*reporter="):
         nxm.read_network(path, directed=True, **options)
     options["reporter"] = "respondent"
     for M in (nxm.read_network(path, **options), by_command(path, options)):

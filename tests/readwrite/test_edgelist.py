@@ -103,7 +103,7 @@ def test_damage_and_ambiguity_name_the_file_line_and_cause(tmp_path, rows, messa
         ("from,to\na,b", "is the layer"),
         ("from,to,type,relation\na,b,x,y", "could be any of"),
         ("a,b,x\nfrom,to,type\nb,c,x", "above the header"),
-        ("PK\3\4\0\0", "workbook"),
+        ("PK\3\4\0\0", "not utf-8 text"),
     ],
 )
 def test_unclear_tables_are_never_guessed(text, cause):

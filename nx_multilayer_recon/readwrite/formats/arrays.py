@@ -1,4 +1,4 @@
-"""NumPy's .npy and MATLAB's .mat."""
+"""NumPy's .npy, SciPy's .npz and MATLAB's .mat."""
 
 import io
 from collections.abc import Hashable
@@ -16,8 +16,8 @@ from ...graph import MultilayerGraph
 from ..accounts import source_table
 from ..builder import require_modest_claim
 from ..convert import from_arrays
-from ..files import File, TextFile
-from ..values import NoAnswer
+from ..files import File, TextFile, opened_archive
+from ..values import NoAnswer, negative_weight
 
 
 def read_npy(path: File, *, directed: bool | None = None, unknown: Any = ()) -> MultilayerGraph:
@@ -35,6 +35,15 @@ def read_npy(path: File, *, directed: bool | None = None, unknown: Any = ()) -> 
     return _converted(file, array, directed, unknown)
 
 
+def read_npz(path: File, *, directed: bool | None = None, unknown: Any = ()) -> MultilayerGraph:
+    file = TextFile.of(path)
+    file.format = "npz"
+    with opened_archive(file, "matrix that scipy.sparse.save_npz wrote"):
+        matrix = sparse.load_npz(io.BytesIO(file.content()))
+    require_modest_claim(file, max(matrix.shape), 1, matrix.data.size)
+    return _converted(file, [matrix], directed, unknown)
+
+
 def read_mat(
     path: File, *, layers: Any = None, directed: bool | None = None, unknown: Any = ()
 ) -> MultilayerGraph:
@@ -45,11 +54,12 @@ def read_mat(
     file.format = "mat"
     content = io.BytesIO(file.content())
     try:
-        variables = {name: x for name, x in loadmat(content).items() if not name.startswith("__")}
+        stored = loadmat(content, spmatrix=False)
     except Exception as error:  # SciPy lets any kind of error through
         raise file.error(
             None, f"this is no MATLAB file that SciPy reads; save it with -v7 ({error})"
         ) from None
+    variables = {name: value for name, value in stored.items() if not name.startswith("__")}
     found = {name: matrices for name, value in variables.items() if (matrices := _matrices(value))}
     names = list(found) if layers is None else one_or_many(layers)
     if not names or not found.keys() >= set(names):
@@ -84,7 +94,7 @@ def _matrices(value: Any) -> dict[Hashable, Any]:
     if value.dtype.names and value.size == 1:  # a struct names its layers
         parts = {name: value[name].item() for name in value.dtype.names}
     elif value.dtype == object:
-        parts = dict(enumerate(value.ravel()))
+        parts = dict(enumerate(value.ravel(order="F")))
     elif value.ndim == 3:  # MATLAB has the layers last, unless only the first axis fits
         parts = dict(
             enumerate(np.moveaxis(value, 2, 0) if value.shape[0] == value.shape[1] else value)
@@ -114,6 +124,8 @@ def _converted(file: TextFile, arrays: Any, directed: bool | None, unknown: Any)
                 is_lopsided |= any((v, u) not in pairs for u, v in pairs)
                 holes |= unobserved(sorted((u, v) for u, v in pairs if u != v), layers=[name])
                 matrix.data[is_unknown] = 0
+            if matrix.data.min(initial=0) < 0:
+                raise InputError(*negative_weight(matrix.data.min().item()))
         network = from_arrays(
             matrices, directed=True if is_lopsided and directed is None else directed
         )

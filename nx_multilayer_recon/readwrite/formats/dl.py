@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from ..._utils.checks import listing
+from ...exceptions import Remedy
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder, require_modest_claim
 from ..files import File, Line, TextFile
@@ -50,6 +51,7 @@ def read_dl(
     nodetype: Callable[[str], Hashable] | None = None,
     encoding: str = "utf-8",
     unknown: Any = (),
+    two_mode: bool | None = None,
 ) -> MultilayerGraph:
     file = TextFile.of(path, encoding)
     builder = NetworkBuilder(directed, nodetype, unknown=unknown, weighs_one=True)
@@ -79,6 +81,14 @@ def read_dl(
         ("nr" in header.settings or "nc" in header.settings or bool(rows and columns))
         and not (rows and columns and set(rows) == set(columns))
     )
+    if is_two_mode and n_rows == n_columns and not (rows or columns or header.format[-1] == "2"):
+        if two_mode is None:
+            cause = "NR equals NC, and no labels tell whether the rows are the same nodes as the "
+            advice = "columns. If so, pass ", Remedy(two_mode=False), "; if not, "
+            raise file.error(None, cause, *advice, Remedy(two_mode=True))
+        is_two_mode = two_mode
+    if two_mode and not is_two_mode:
+        raise file.error(None, "the header declares one mode, so leave out ", Remedy(two_mode=...))
     if is_two_mode:
         rows = rows or _numbered(n_rows, "row ")
         columns = columns or _numbered(n_columns, "column ")

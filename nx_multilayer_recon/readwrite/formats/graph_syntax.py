@@ -3,17 +3,19 @@
 NetworkX's parsers read one graph of a file, take an edge's id for its key, and allow one direction.
 """
 
-import html
 import json
 import re
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from html import entities, unescape
 from typing import Any, NamedTuple
 from xml.etree import ElementTree as ET
 
 from ..layer_rows import Attributes
 
 _GML_TOKEN = re.compile(r'"[^"]*"|[\[\]]|#[^\n]*|[^\s\[\]"]+|"')
+_ENTITY = re.compile(r"&(#?\w+;)")
+_EDGE_SYNTAX = "id", "source", "target", "directed", "sourceport", "targetport"
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -48,7 +50,7 @@ def _typed(text: str, kind: str) -> Any:
     return _TRUTH[text.strip().lower()] if kind == "boolean" else text
 
 
-def parse_graphml(content: bytes) -> GraphFile:
+def parse_graphml(content: bytes | str) -> GraphFile:
     root = ET.fromstring(content)
     found = GraphFile()
     keys = {}
@@ -97,11 +99,12 @@ def parse_graphml(content: bytes) -> GraphFile:
             for edge in graph.iterfind("{*}edge"):
                 directed = _TRUTH[edge.get("directed", str(usual)).lower()]
                 ends = edge.attrib["source"], edge.attrib["target"]
-                found.edges.append(Edge(*ends, directed, attributes_of(edge), name))
+                inline = {key: x for key, x in edge.items() if key not in _EDGE_SYNTAX}  # Gephi's
+                found.edges.append(Edge(*ends, directed, inline | attributes_of(edge), name))
     return found
 
 
-def parse_gexf(content: bytes) -> GraphFile:
+def parse_gexf(content: bytes | str) -> GraphFile:
     graph = ET.fromstring(content).find("{*}graph")
     if graph is None:
         raise ValueError("it has no graph")
@@ -140,20 +143,19 @@ def parse_gexf(content: bytes) -> GraphFile:
     for node in graph.iterfind(".//{*}node"):
         found.nodes[node.attrib["id"]] = attributes_of(node)
     for edge in graph.iterfind(".//{*}edge"):
-        kind = edge.get("type", graph.get("defaultedgetype", "undirected"))
-        found.edges.append(
-            Edge(
-                edge.attrib["source"],
-                edge.attrib["target"],
-                kind == "directed",
-                attributes_of(edge),
-            )
-        )
+        attributes = attributes_of(edge)
+        kind = edge.get("type")
+        if kind not in (None, "directed", "undirected", "mutual"):
+            attributes["type"] = kind  # NetworkX writes an attribute of that name in its place
+            kind = None
+        directed = found.directed if kind is None else kind == "directed"
+        found.edges.append(Edge(edge.attrib["source"], edge.attrib["target"], directed, attributes))
     return found
 
 
-def parse_gml(content: bytes) -> GraphFile:
-    tokens = (token for token in _GML_TOKEN.findall(content.decode("utf-8-sig")) if token[0] != "#")
+def parse_gml(content: bytes | str) -> GraphFile:
+    text = content if isinstance(content, str) else content.decode("utf-8-sig")
+    tokens = (token for token in _GML_TOKEN.findall(text) if token[0] != "#")
     graphs = [value for key, value in _gml_list(tokens, is_nested=False) if key == "graph"]
     if not graphs:
         raise ValueError("it has no graph")
@@ -171,7 +173,8 @@ def parse_gml(content: bytes) -> GraphFile:
         attributes.pop("key", None)
         if not found.nodes.keys() >= set(ends):
             raise ValueError(f"the edge {ends} has an end that is no node")
-        found.edges.append(Edge(*ends, found.directed, attributes))
+        directed = _TRUTH[str(attributes.pop("directed", found.directed)).lower()]
+        found.edges.append(Edge(*ends, directed, attributes))
     return found
 
 
@@ -192,13 +195,19 @@ def _gml_list(tokens: Iterator[str], is_nested: bool) -> list[tuple[str, Any]]:
 
 def _gml_value(text: str) -> Any:
     if text.startswith('"'):
-        return html.unescape(text[1:-1])
+        return _ENTITY.sub(_character, text[1:-1])
     for convert in (int, float):
         try:
             return convert(text)
         except ValueError:
             continue
     return text
+
+
+def _character(entity: re.Match[str]) -> str:
+    """Only whole entities count. HTML's rules would also change the "&reg" of "R&region"."""
+    name = entity[1]
+    return unescape(entity[0]) if name[0] == "#" else entities.html5.get(name, entity[0])
 
 
 def _gml_dict(pairs: list[tuple[str, Any]]) -> Attributes:
@@ -209,7 +218,7 @@ def _gml_dict(pairs: list[tuple[str, Any]]) -> Attributes:
     return {key: listed if len(listed) > 1 else listed[0] for key, listed in values.items()}
 
 
-def parse_node_link(content: bytes) -> GraphFile:
+def parse_node_link(content: bytes | str) -> GraphFile:
     def label(node: Any) -> Hashable:
         return tuple(map(label, node)) if isinstance(node, list) else node
 
@@ -230,7 +239,7 @@ def parse_node_link(content: bytes) -> GraphFile:
     return found
 
 
-PARSERS: dict[str, tuple[str, Callable[[bytes], GraphFile]]] = {
+PARSERS: dict[str, tuple[str, Callable[[bytes | str], GraphFile]]] = {
     "graphml": ("GraphML", parse_graphml),
     "gml": ("GML", parse_gml),
     "gexf": ("GEXF", parse_gexf),

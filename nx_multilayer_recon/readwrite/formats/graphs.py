@@ -31,9 +31,10 @@ def read_graph_layers(
     kind: str,
     layer: Column = None,
     weight: str | None = None,
+    encoding: str = "utf-8",
     ignore_case: bool | None = None,
 ) -> MultilayerGraph:
-    file = TextFile.of(path)
+    file = TextFile.of(path, encoding)
     file.format = kind
     file.unit = "edge"
     found = _parsed(file, kind)
@@ -88,7 +89,12 @@ def _parsed(file: TextFile, kind: str) -> GraphFile:
     name, parse = PARSERS[kind]
     content = file.content()
     try:
-        found = parse(content)
+        if file.encoding == "utf-8":  # unless XML or JSON declares another
+            found = parse(content)
+        else:
+            found = parse(content.decode(file.encoding).removeprefix("\ufeff"))
+    except UnicodeError:
+        raise file.not_text(None, has_nul=b"\0" in content) from None
     except KeyError as error:
         raise file.error(None, f"this is no valid {name} ({error} is missing or unknown)") from None
     except (
@@ -143,8 +149,9 @@ def _check_weights(file: TextFile, found: GraphFile, kind: str, wanted: str | No
         return
     file.columns["weight"] = name
     weights = Weights(file)
+    default = 1.0 if (kind, name) == ("gexf", "weight") else None  # as that format defines it
     for number, edge in enumerate(found.edges, 1):
-        value = edge.attributes.pop(name, 1.0 if kind == "gexf" else None)  # GEXF's default
+        value = edge.attributes.pop(name, default)
         edge.attributes.pop("weight", None)
         if value is not None:
             edge.attributes["weight"] = weights.read(number, value)

@@ -16,6 +16,7 @@ from ..values import Weights, is_plain_int
 from .matrix import add_entries, settle_direction
 
 _HEADING = re.compile(r"\*(\w+)\s*(?::\s*(\d+)|(\d+)\s*:)?(.*)")
+_NAME = re.compile(r'"[^"]|[^\W\d]')
 _COLUMNS = {
     "intra": ("layer", "source", "target", "weight"),
     "multilayer": ("layer", "source", "other layer", "target", "weight"),
@@ -28,7 +29,7 @@ _OF_NODES = "partition", "vector", "cluster", "permutation"  # each has its own 
 class _Section(NamedTuple):
     line: int
     kind: str
-    relation: str | None  # its number
+    relation: str | None  # its number, or else its name
     rest: str  # the relation's name, or the number of vertices
     rows: list[Row]
 
@@ -112,9 +113,11 @@ def _sections(file: TextFile) -> list[_Section]:
     for number, line in file.lines():
         if heading := _HEADING.match(line.strip()):
             kind, after_colon, before_colon, rest = heading.groups()
-            sections.append(
-                _Section(number, kind.casefold(), after_colon or before_colon, rest.strip(), [])
-            )
+            kind, rest = kind.casefold(), rest.strip()
+            relation = after_colon or before_colon
+            if not relation and kind in (*_LINKS, "matrix") and _NAME.match(rest):
+                relation = rest  # it has a name but no number
+            sections.append(_Section(number, kind, relation, rest, []))
         elif line.lstrip().startswith(("#", "%")):
             file.comments.add(number)
         elif not sections:

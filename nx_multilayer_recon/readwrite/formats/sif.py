@@ -1,12 +1,15 @@
 """Cytoscape's SIF: ``source relation target [target ...]``, or a lone node."""
 
+import re
 from collections.abc import Callable, Hashable
 
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder
-from ..columns import role_of
+from ..columns import plain, role_of
 from ..files import File, TextFile
 from ..rows import is_comment
+
+_RELATION_HEADING = re.compile(r"(interaction|relation|relationship|edge)type|type")
 
 
 def read_sif(
@@ -24,9 +27,9 @@ def read_sif(
     separator = "\t" if any("\t" in text for _, text in lines) else None  # so names may have spaces
     for line, text in lines:
         fields = [field.strip() for field in text.split(separator) if field.strip()]
-        is_header = len(fields) == 3 and (role_of(fields[0]), role_of(fields[2])) == (
-            "source",
-            "target",
+        is_header = len(fields) == 3 and (
+            (role_of(fields[0]), role_of(fields[2])) == ("source", "target")
+            or _RELATION_HEADING.fullmatch(plain(fields[1]))
         )
         if is_comment(text) or (is_header and not file.n_rows):
             file.comments.add(line)
