@@ -4,7 +4,7 @@ import random
 import time
 import tracemalloc
 import zlib
-from functools import cache
+from functools import cache, partial
 
 import igraph
 import networkx as nx
@@ -14,6 +14,7 @@ from scipy import sparse
 import nx_multilayer_recon as nxm
 
 from .calibration import LEVEL, each
+from .clumped import cliques, teams, with_holes, with_random_ties
 from .networks import network, village_reports
 from .null_networks import TWO_MODE_CASES, Case
 from .report import duration, header, parser, row
@@ -182,6 +183,43 @@ def many(names: list[str], n_runs: int) -> None:
     rejection_table(title, many_pvalue, names, ("rewired", "relabelled"), n_runs)
 
 
+CLUMPED = {
+    "two cliques": cliques,
+    "two cliques, twenty layers": partial(cliques, n=60, n_layers=20),
+    "two cliques on half of the nodes": partial(cliques, share=0.5),
+    "five cliques": partial(cliques, n_cliques=5),
+    "two bicliques": partial(cliques, two_mode=True),
+    "teams": partial(teams, n_teams=300, n_tags=1),
+}
+# These played no part in any choice.
+CLUMPED_HELD_OUT = {
+    "three cliques, with holes": lambda rng: with_holes(cliques(rng, 3), rng),
+    "two cliques, with holes": lambda rng: with_holes(cliques(rng), rng),
+    "two cliques, with random ties": lambda rng: with_random_ties(cliques(rng), rng, 0.1),
+    "overlapping teams of 40": partial(teams, n_teams=18, size=40, n_tags=1),
+    "teams of 20, with hubs": partial(teams, n_teams=30, size=20, n_tags=1, spread=1),
+    "directed bicliques": partial(
+        teams, n_teams=18, size=60, n_tags=1, two_mode=True, directed=True
+    ),
+}
+
+
+def clumped_pvalue(name: str, case: str, run: int) -> float:
+    """Return the least p-value among unrelated layers, or that of two with a part in common."""
+    rng = np.random.default_rng([zlib.crc32(name.encode()), run])
+    A = (CLUMPED | CLUMPED_HELD_OUT)[name](rng)
+    if case == "any pair":
+        return min(nxm.shared_ties(A).table.column("p").values())
+    n_copied = A.shape[1] // (3 if "third" in case else 5)
+    A[1, :n_copied, :n_copied] = A[0, :n_copied, :n_copied]
+    return nxm.shared_ties(A[:2]).pvalues[0, 1]
+
+
+def clumps(names: list[str], n_runs: int) -> None:
+    cases = "any pair", "two agree on a third of the nodes", "on a fifth"
+    rejection_table("Layers of cliques", clumped_pvalue, CLUMPED | CLUMPED_HELD_OUT, cases, n_runs)
+
+
 SIDES_CASES = "declared", "undeclared", "declared, a tenth copied", "undeclared, a tenth copied"
 
 
@@ -228,6 +266,7 @@ PARTS = {
     "degrees": degrees,
     "communities": communities,
     "many": many,
+    "clumps": clumps,
     "sides": sides,
     "speed": speed,
 }

@@ -1,4 +1,4 @@
-"""The inner loops of `shared_ties`: sums over all node pairs, taken class by class.
+"""The inner loops of `shared_ties`: degree models, their sums over all pairs, and 4-cycles.
 
 A layer's degree model is a small table, with a row for each class of senders and a column for
 each class of receivers. Each cell holds the mean and the variance of one pair.
@@ -10,6 +10,37 @@ from .jit import helper, kernel
 from .layout import DegreeTables, OverlapScratch
 
 SENDS, RECEIVES = 0, 1
+_LARGEST_STEP = 1.5  # of a log-odds
+
+
+@kernel
+def fit_margin(
+    odds: np.ndarray,
+    n_edges: np.ndarray,
+    n_pairs: np.ndarray,
+    term: np.ndarray,
+    sums: np.ndarray,
+) -> float:
+    """Take a Newton step for terms of the log-odds, of which each cell has one.
+
+    `sums` is scratch, with two numbers for each term. Return the largest squared gap between a
+    term's edges and their expectation before the step, in units of its variance.
+    """
+    sums[:] = 0
+    for cell in range(len(odds)):
+        absent = 1 / (1 + odds[cell])
+        expected = n_pairs[cell] * odds[cell] * absent
+        sums[term[cell], 0] += n_edges[cell] - expected
+        sums[term[cell], 1] += expected * absent
+    largest_gap = 0.0
+    for k in range(len(sums)):
+        gap = sums[k, 0]
+        step = gap / (sums[k, 1] + 1e-12)
+        largest_gap = max(largest_gap, gap * step)
+        sums[k, 0] = np.exp(min(max(step, -_LARGEST_STEP), _LARGEST_STEP))
+    for cell in range(len(odds)):
+        odds[cell] *= sums[term[cell], 0]
+    return largest_gap
 
 
 @kernel
@@ -57,14 +88,19 @@ def _place_nodes(
 def _subtract_listed(
     models: DegreeTables, layer: int, reverse: int, place: np.ndarray, out: np.ndarray
 ) -> None:
+    source = np.uint64(reverse)  # unsigned indices spare the check for negative ones
+    target = np.uint64(1 - reverse)
     mean = 0.0
     variance = 0.0
-    for entry in range(models.first_entry[layer], models.first_entry[layer + 1]):
-        row = place[SENDS, models.ends[entry, reverse]]
-        column = place[RECEIVES, models.ends[entry, 1 - reverse]]
+    for entry in range(
+        np.uint64(models.first_entry[layer]), np.uint64(models.first_entry[layer + 1])
+    ):
+        row = place[SENDS, np.uint64(models.ends[entry, source])]
+        column = place[RECEIVES, np.uint64(models.ends[entry, target])]
         if row >= 0 and column >= 0:
-            mean += models.listed[entry, 0] * models.cells[row + column, 0]
-            variance += models.listed[entry, 1] * models.cells[row + column, 1]
+            cell = np.uint64(row + column)
+            mean += models.listed[entry, 0] * models.cells[cell, 0]
+            variance += models.listed[entry, 1] * models.cells[cell, 1]
     out[0] -= mean
     out[1] -= variance
 
@@ -87,11 +123,13 @@ def _add_table_product(
         models, 2 * b + 1 - reverse, place_a[RECEIVES], scratch.slot, receivers
     )
     for s in range(n_senders):
+        row_a = senders[s, 0]
+        row_b = senders[s, 1]
         mean = 0.0
         variance = 0.0
         for r in range(n_receivers):
-            cell_a = senders[s, 0] + receivers[r, 0]
-            cell_b = senders[s, 1] + receivers[r, 1]
+            cell_a = np.uint64(row_a + receivers[r, 0])
+            cell_b = np.uint64(row_b + receivers[r, 1])
             mean += receivers[r, 2] * cells[cell_a, 0] * cells[cell_b, 0]
             variance += receivers[r, 2] * cells[cell_a, 1] * cells[cell_b, 1]
         out[0] += senders[s, 2] * mean
@@ -134,3 +172,30 @@ def _join_classes(
             slot[in_a] = n
             n += 1
     return n
+
+
+@kernel
+def count_four_cycles(
+    first: np.ndarray, neighbour: np.ndarray, rank: np.ndarray, paths: np.ndarray
+) -> float:
+    """Count each 4-cycle from its node of highest `rank`, as Chiba and Nishizeki do.
+
+    Ranks rise with the degree, so that no hub's neighbours are paired with each other. For each
+    node, `paths` holds the last start that reached it in two steps, at first -1, and how often.
+    """
+    n_cycles = 0.0
+    for start in range(len(rank)):
+        for k in range(first[start], first[start + 1]):
+            middle = neighbour[k]
+            if rank[middle] > rank[start]:
+                continue
+            n_closed = 0
+            for m in range(first[middle], first[middle + 1]):
+                end = neighbour[m]
+                if rank[end] < rank[start]:
+                    n_paths = paths[end, 1] if paths[end, 0] == start else 0
+                    n_closed += n_paths
+                    paths[end, 0] = start
+                    paths[end, 1] = n_paths + 1
+            n_cycles += n_closed
+    return n_cycles

@@ -10,6 +10,7 @@ from benchmarks.null_networks import Case
 from benchmarks.ties import holes, rewired, with_copies
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.mask import Mask
+from nx_multilayer_recon.dependence.ties.clumps import clumpiness
 from nx_multilayer_recon.dependence.ties.degree_model import fit_degree_model
 from nx_multilayer_recon.dependence.ties.overlap_test import OverlapTest
 
@@ -93,6 +94,43 @@ def test_returned_ties_are_not_counted_as_twice_the_evidence():
     both_ways = nxm.shared_ties([G.to_directed(), H.to_directed()])
     assert both_ways.pvalues[0, 1] * 0.9 == pytest.approx(plain, rel=0.02)
     assert nxm.shared_ties([G, H.to_directed()]).pvalues[0, 1] == pytest.approx(plain, rel=0.02)
+
+
+@pytest.mark.parametrize("density", [0.03, 0.5])  # the sparse count of cycles, and the dense one
+def test_clumpiness_is_a_sum_over_four_cycles(density):
+    A = np.random.default_rng(0).random((40, 50)) < density
+    A[:5, :6] = A[-6:, -5:] = A[20] = True
+    R = A - np.outer(A.sum(axis=1), A.sum(axis=0)) / A.sum()
+    products = R[:, None] * R  # by two senders and a receiver
+    cycles = products.sum(axis=2) ** 2 - (products**2).sum(axis=2)
+    expected = (cycles.sum() - cycles.trace()) / (R**2).sum() ** 2
+    assert expected > 0
+    assert clumpiness(*np.nonzero(A)) == pytest.approx(expected)
+
+
+def halves(n, n_moved):
+    """Mark half of n nodes, and another half that has all but `n_moved` of the first."""
+    first = np.arange(n) < n // 2
+    return first, np.roll(first, n_moved)
+
+
+@pytest.mark.parametrize("n_moved", [20, 18, 16, 14])
+def test_two_cliques_against_two_are_judged_as_by_fishers_exact_test(n_moved):
+    M = [(half[:, None] == half) & ~np.eye(100, dtype=bool) for half in halves(100, n_moved)]
+    law = stats.hypergeom(100, 50, 50)
+    mid_p = 2 * law.cdf(n_moved) - law.pmf(n_moved)
+    assert 0.8 * mid_p < nxm.shared_ties(M).pvalues[0, 1] < 10 * mid_p
+
+
+def test_two_bicliques_against_two_are_judged_no_more_boldly_than_by_their_exact_law():
+    M = []
+    for half in halves(60, 10):
+        M.append(nx.bipartite.from_biadjacency_matrix(sparse.csr_array(half[:, None] == half)))
+    # The overlap is the product of the two sides' agreements.
+    agreement = np.arange(31) - 15
+    chance = stats.hypergeom(60, 30, 30).pmf(np.arange(31))
+    exact = np.outer(chance, chance)[np.outer(agreement, agreement) >= 5 * 5].sum()
+    assert exact < nxm.shared_ties(M).pvalues[0, 1] < 0.02
 
 
 def test_communities_explain_what_degrees_do_not():

@@ -5,21 +5,18 @@ of an edge add a term for the sender, one for the receiver and one for their two
 Nodes with the same degree have the same term, so the model is a small table of classes of nodes.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from ..._data.mask import Mask
-from ..._utils.arrays import logistic, numbered, positions_among
+from ..._utils.arrays import numbered, positions_among
 from ..._utils.memory import require_memory
 from ..._utils.parallel import stop_if_cancelled
 
 _LARGEST_EXACT_DEGREE = 20  # above it, degrees within a twentieth of each other share a class
 _N_EXPOSURE_CLASSES = 20
 _MOST_STEPS = 40
-_LARGEST_STEP = 1.5  # of a log-odds
 _TOLERANCE = 0.02  # standard deviations, between a class's degree and its expectation
 
 
@@ -99,35 +96,25 @@ def _fitted_probabilities(
     n_edges: np.ndarray, n_pairs: np.ndarray, row_group: np.ndarray, column_group: np.ndarray
 ) -> np.ndarray:
     """Maximise the likelihood by Newton steps on the rows, columns and blocks in turn."""
+    from ..._kernels.overlaps import fit_margin
+
     if not n_edges.size:
         return np.zeros(n_edges.shape)
-    in_row_group = np.eye(row_group.max() + 1)[row_group]
-    in_column_group = np.eye(column_group.max() + 1)[column_group]
-
-    def by_block(values: np.ndarray) -> np.ndarray:
-        return (in_row_group.T @ values @ in_column_group)[np.ix_(row_group, column_group)]
-
-    margins: list[Callable[..., np.ndarray]] = [
-        partial(np.sum, axis=axis, keepdims=True) for axis in (1, 0)
-    ]
-    # A block without edges has the probability 0, which no finite step would reach.
-    n_pairs = n_pairs * (by_block(n_edges) > 0)
+    margins = [*np.indices(n_edges.shape)]
     if row_group.any() or column_group.any():
-        margins.append(by_block)
+        block = row_group[:, None] * (column_group.max() + 1) + column_group
+        margins.append(block)
+        # A block without edges has the probability 0, which no finite step would reach.
+        n_pairs = n_pairs * (np.bincount(block.ravel(), n_edges.ravel())[block] > 0)
 
     # Start from rates in proportion to both degrees, as in the model of Chung and Lu.
-    row_density, column_density = (total(n_edges) / total(n_pairs) for total in margins[:2])
-    log_odds = np.log(row_density * column_density * n_pairs.sum() / n_edges.sum())
+    row_density, column_density = (n_edges.sum(axis) / n_pairs.sum(axis) for axis in (1, 0))
+    odds = np.outer(row_density, column_density) * n_pairs.sum() / n_edges.sum()
+    cells = odds.ravel(), n_edges.ravel().astype(float), n_pairs.ravel().astype(float)
+    terms = [(term.ravel(), np.empty((term.max() + 1, 2))) for term in margins]
     for _ in range(_MOST_STEPS):
         stop_if_cancelled()
-        largest_gap = 0.0
-        for total in margins:
-            probability = logistic(log_odds)
-            expected = n_pairs * probability
-            gap = total(n_edges - expected)
-            curvature = total(expected * (1 - probability)) + 1e-12
-            log_odds += np.clip(gap / curvature, -_LARGEST_STEP, _LARGEST_STEP)
-            largest_gap = max(largest_gap, (gap**2 / curvature).max())
-        if largest_gap < _TOLERANCE**2:
+        gaps = [fit_margin(*cells, term, scratch) for term, scratch in terms]
+        if max(gaps) < _TOLERANCE**2:
             break
-    return logistic(log_odds) * (n_pairs > 0)
+    return odds / (1 + odds) * (n_pairs > 0)

@@ -15,7 +15,8 @@ from ..._data.two_mode import on_possible_pairs
 from ..._kernels.layout import DegreeTables, OverlapScratch
 from ..._utils.arrays import divided
 from ..._utils.parallel import Workers
-from ...similarity.overlap import products_both_ways
+from ...similarity.overlap import products_both_ways, products_by_pair, shared_edge_counts
+from .clumps import clumpiness
 from .degree_model import DegreeModel, fit_degree_model
 
 
@@ -37,26 +38,32 @@ class OverlapTest:
     shared: np.ndarray  # (2, L, L): the ordered pairs that both layers link
     listed_products: np.ndarray  # (2, L, L, 2): z_a . z_b, for means and variances
     reciprocity: np.ndarray  # of each layer: how a pair's residual correlates with its reverse's
+    clumpiness: np.ndarray  # of each layer
 
     @classmethod
     def of(
         cls, tensor: Tensor, community: np.ndarray, n_jobs: int | None, progress: bool | None
     ) -> "OverlapTest":
-        """Fit each layer. `community` has a row for the nodes as senders and one as receivers."""
+        """Fit each unweighted layer. `community` has a row for senders and one for receivers."""
         N, L = tensor.n_nodes, tensor.n_layers
         workers = Workers((on_possible_pairs(tensor), community), n_jobs, progress, here=True)
-        models = _packed(list(workers.map(_fitted_layer, range(L), "degree models")))
+        fitted = list(workers.map(_fitted_layer, range(L), "degree models"))
+        models = _packed(fitted)
 
-        layer = np.repeat(np.arange(L), np.diff(models.first_entry))
-
-        def products(values: np.ndarray) -> np.ndarray:
-            return products_both_ways(layer, models.ends[:, 0], models.ends[:, 1], values, L, N)
-
-        shared = products(models.is_edge)
-        of_means = shared if models.is_edge.all() else products(models.listed[:, 0])
-        listed_products = np.stack([of_means, products(models.listed[:, 1])], axis=-1)
+        if tensor.directed:
+            shared = shared_edge_counts(tensor)
+        else:  # one half of the matrices tells all
+            shared = np.array([2 * products_by_pair(tensor)] * 2)
+        listed_products = np.stack([shared, np.zeros(shared.shape)], axis=-1)
+        if not models.is_edge.all():  # hidden pairs are listed too
+            layer = np.repeat(np.arange(L), np.diff(models.first_entry))
+            source, target = models.ends.T
+            for moment, values in enumerate(models.listed.T):
+                products = products_both_ways(layer, source, target, values, L, N)
+                listed_products[..., moment] = products
         is_directed = np.array(tensor.layer_is_directed)
-        test = cls(N, is_directed, models, shared, listed_products, np.ones(L))
+        clumps = np.array([each.clumpiness for each in fitted])
+        test = cls(N, is_directed, models, shared, listed_products, np.ones(L), clumps)
         return replace(test, reciprocity=test._reciprocities())
 
     def overlap(self, a: int, others: np.ndarray, reverse: bool = False) -> Overlap:
@@ -66,7 +73,9 @@ class OverlapTest:
         expected = np.maximum(observed - excess, 0)
         # Where both layers return their ties, shared edges come in twos.
         lump = 1 + self.reciprocity[a] * self.reciprocity[others]
-        pvalues = _poisson_tail((observed - expected) / lump, variance / lump)
+        # Clumps in both layers give the overlap an excess kurtosis of up to this much.
+        kurtosis = 12 * self.clumpiness[a] * self.clumpiness[others]
+        pvalues = _upper_tail((observed - expected) / lump, variance / lump, kurtosis)
         n_ways = np.where(self.is_directed[a] | self.is_directed[others], 1, 2)
         return Overlap(observed / n_ways, expected / n_ways, np.where(observed > 0, pvalues, 1))
 
@@ -98,17 +107,21 @@ class OverlapTest:
         )
 
 
-def _poisson_tail(excess: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Return the mid-p value of a shifted Poisson count with this variance.
+def _upper_tail(excess: np.ndarray, variance: np.ndarray, kurtosis: np.ndarray) -> np.ndarray:
+    """Return the mid-p value of a shifted negative binomial count with this variance.
 
-    Sparse layers share few edges by chance, and there a normal tail would be far too thin.
+    Without clumps it is a Poisson count: sparse layers share few edges by chance, and there a
+    normal tail would be far too thin. With them it nears a chi-square, and the root of `kurtosis`
+    is added to its skewness.
     """
-    from scipy.special import gammainc
+    from scipy.special import betainc
 
-    rate = np.maximum(variance, 1e-3)
-    count = np.maximum(excess + rate, 1e-9)
-    at_least = gammainc(count, rate)
-    more = gammainc(count + 1, rate)
+    variance = np.maximum(variance, 1e-3)
+    odds = np.maximum(np.sqrt(kurtosis * variance) / 2, 1e-6)  # variance / mean - 1
+    mean = variance / (1 + odds)
+    count = np.maximum(excess + mean, 1e-9)
+    at_least = betainc(count, mean / odds, odds / (1 + odds))
+    more = betainc(count + 1, mean / odds, odds / (1 + odds))
     return (at_least + more) / 2
 
 
@@ -116,6 +129,7 @@ class _FittedLayer(NamedTuple):
     model: DegreeModel
     edges: np.ndarray  # (n, 2), with an undirected edge both ways
     hidden: np.ndarray  # the same for the single pairs that are unobserved
+    clumpiness: float
 
 
 def _fitted_layer(network: tuple[Tensor, np.ndarray], layer: int) -> _FittedLayer:
@@ -126,7 +140,15 @@ def _fitted_layer(network: tuple[Tensor, np.ndarray], layer: int) -> _FittedLaye
     if not tensor.directed:
         edges = np.vstack([edges, edges[:, ::-1]])
     model = fit_degree_model(edges[:, 0], edges[:, 1], mask, community)
-    return _FittedLayer(model, edges, np.column_stack(np.divmod(mask.pairs, max(mask.n_nodes, 1))))
+    hidden = np.column_stack(np.divmod(mask.pairs, max(mask.n_nodes, 1)))
+
+    # A two-mode layer is read from one side, or its sides would pass for one more pattern.
+    one_way = edges
+    side = tensor.sides.get(tensor.layers[layer])
+    if side is not None:
+        is_forwards = (side[edges[:, 0]] == 0) | (side[edges[:, 1]] == 1)
+        one_way = max(edges[is_forwards], edges[~is_forwards], key=len)
+    return _FittedLayer(model, edges, hidden, clumpiness(*one_way.T))
 
 
 def _packed(layers: list[_FittedLayer]) -> DegreeTables:
@@ -142,7 +164,7 @@ def _packed(layers: list[_FittedLayer]) -> DegreeTables:
     listed = []
     is_edge = []
     first_cell = 0
-    for model, edges, hidden in layers:
+    for model, edges, hidden, _ in layers:
         variance = model.probability * (1 - model.probability)
         table = np.stack([model.probability, variance], axis=-1)
         row_place = first_cell + model.senders.number * len(model.receivers)

@@ -157,7 +157,8 @@ def shared_ties(
     """Test whether each two layers have the same ties more often than chance would give.
 
     Layers with the same hubs overlap by chance, and so do layers with the same communities. The
-    test allows for that. It asks only whether a pair is linked, so it takes no weights.
+    test allows for that, and for large cliques, which overlap in many ties at once. It asks only
+    whether a pair is linked, so it takes no weights.
 
     Parameters
     ----------
@@ -185,6 +186,12 @@ def shared_ties(
     Returns
     -------
     SharedTies
+
+    See Also
+    --------
+    layer_similarity : Describes how alike the layers are, without a test.
+    regress_layer : Explains one layer by several others at once.
+    group_layers : Clusters the layers by the ties that they share.
 
     References
     ----------
