@@ -1,6 +1,8 @@
 """Regrouping parts of real layers, the questions of a survey, and SimHash under cliques."""
 
+import zlib
 from collections.abc import Hashable
+from functools import partial
 from itertools import combinations
 
 import networkx as nx
@@ -10,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 import nx_multilayer_recon as nxm
 
 from .calibration import each
+from .clumped import drifting, sampled, teams, with_holes, with_random_ties
 from .networks import VILLAGES, network, village_reports
 from .null_networks import edge_sample
 from .report import header, parser, row
@@ -103,6 +106,68 @@ def unrelated() -> None:
         row(name, np.sum(found == 8))
 
 
+WITHOUT_GROUPS = {
+    "50 teams, tagged at random": partial(teams, n_teams=50, chance=0.5),
+    "150 teams, tagged at random": teams,
+    "300 teams with two tags each": partial(teams, n_teams=300, n_tags=2),
+    "30 teams with two tags each": partial(teams, n_teams=30, n_tags=2),
+    "300 teams with one tag each": partial(teams, n_teams=300, n_tags=1),
+    "20 teams of 15": partial(teams, n_teams=20, size=15),
+    "teams among random ties": lambda rng: with_random_ties(teams(rng), rng),
+    "few teams among random ties": lambda rng: with_random_ties(
+        teams(rng, 5, size=15, n_tags=2), rng
+    ),
+    "samples of a graph with hubs": sampled,
+    "slow drift": drifting,
+    "fast drift": partial(drifting, turnover=0.35),
+    "drift and growth": partial(drifting, n=200, growth=3, lasting=0.4, seen=0.8, directed=True),
+}
+# These played no part in any choice.
+WITHOUT_GROUPS_HELD_OUT = {
+    "teams of up to 50": partial(teams, n=300, largest=50),
+    "teams with hubs": partial(teams, spread=1),
+    "teams that are seen in part": partial(teams, seen=0.7),
+    "two-mode teams": partial(teams, n_teams=60, size=12, two_mode=True),
+    "teams with holes": lambda rng: with_holes(teams(rng), rng),
+    "teams in four layers": partial(teams, n_layers=4, chance=0.4),
+    "teams in twelve layers": partial(teams, n_layers=12, chance=0.2),
+    "drift in twelve layers, with holes": lambda rng: with_holes(drifting(rng, n_layers=12), rng),
+    "drift in uneven steps": lambda rng: drifting(rng, rng.uniform(0.1, 0.2, 8), seen=0.8),
+}
+# name -> (recipe, each layer's true group)
+WITH_GROUPS = {
+    "samples of two graphs": (partial(sampled, n_groups=2), [0, 1] * 3),
+    "samples of three graphs": (partial(sampled, n_groups=3), [0, 1, 2] * 2),
+    "samples of two that overlap": (partial(sampled, n_groups=2, common=0.4), [0, 1] * 3),
+    "three eras": (partial(drifting, turnover=(0.5, 0.05) * 3, n_layers=6), [0, 0, 1, 1, 2, 2]),
+    "two kinds of team": (partial(teams, chance=0.7, n_groups=2), [0, 1] * 3),
+    "three kinds of team": (partial(teams, chance=0.7, n_groups=3), [0, 1, 2] * 2),
+}
+
+
+def drawn_groups(name: str, method: str, run: int) -> tuple[bool, bool]:
+    """Tell whether several groups are called clear, and whether the groups are the true ones."""
+    recipe, true = WITH_GROUPS.get(name) or ((WITHOUT_GROUPS | WITHOUT_GROUPS_HELD_OUT)[name], None)
+    rng = np.random.default_rng([zlib.crc32(name.encode()), run])
+    found = nxm.group_layers(recipe(rng), method=method, seed=run)
+    is_right = true is not None and adjusted_rand_score(true, labels(found)) == 1
+    return found.is_clear and len(found.groups) > 1, is_right
+
+
+def clear(n_runs: int = 200) -> None:
+    methods = "ties", "jaccard", "degree", "robust_simhash", "von_neumann", "nntuck"
+    header(f"Clear groups in {n_runs} runs (and the true groups, clear or not)", "Layers", *methods)
+    for name in WITHOUT_GROUPS | WITHOUT_GROUPS_HELD_OUT | WITH_GROUPS:
+        cells = []
+        for method in methods:
+            is_clear, is_right = each(partial(drawn_groups, name, method), range(n_runs), -1).T
+            if name in WITH_GROUPS:
+                cells.append(f"{np.mean(is_clear & is_right):.1%} ({is_right.mean():.1%})")
+            else:
+                cells.append(f"{is_clear.mean():.1%}")
+        row(name, *cells)
+
+
 def seeds() -> None:
     header('"nntuck" between seeds', "Network", "Seeds", "Mean index", "Groups")
     for name, n_seeds in {"Krackhardt": 100, "FAO": 20, "malaria": 20, "gossip": 20}.items():
@@ -150,6 +215,7 @@ PARTS = {
     "groups": groups,
     "villages": villages,
     "unrelated": unrelated,
+    "clear": clear,
     "seeds": seeds,
     "simhash": simhash,
 }

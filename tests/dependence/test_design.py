@@ -204,7 +204,7 @@ def reordered(M, seed):
     return graphs
 
 
-def test_stability_is_precise_and_hangs_on_no_order(data, monkeypatch):
+def test_clearness_hangs_on_no_order_and_no_draw(data, monkeypatch):
     M = network("AUCS")
     found = [nxm.group_layers(reordered(M, seed)) for seed in range(3)]
     assert len({groups.stability for groups in found}) == 1
@@ -212,7 +212,7 @@ def test_stability_is_precise_and_hangs_on_no_order(data, monkeypatch):
 
     generators = [np.random.default_rng(seed) for seed in range(1, 13)]
     monkeypatch.setattr(np.random, "default_rng", lambda seed: generators.pop())
-    assert np.std([nxm.group_layers(M, seed=0).stability for _ in range(12)]) < 0.06
+    assert not any(nxm.group_layers(M, seed=0).is_clear for _ in range(12))
 
 
 def test_the_effects_by_node_hang_on_no_order():

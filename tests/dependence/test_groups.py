@@ -6,9 +6,13 @@ from scipy.linalg import logm
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import nx_multilayer_recon as nxm
+from benchmarks.clumped import drifting, teams
 from benchmarks.layers import RELATION_OF, labels, regrouped
 from benchmarks.networks import network, village_reports
 from benchmarks.null_networks import edge_sample
+from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon.dependence.groups.by_similarity import _hellinger_distances
+from nx_multilayer_recon.dependence.groups.stability import node_samples
 from nx_multilayer_recon.similarity import von_neumann
 
 
@@ -18,6 +22,7 @@ def test_the_number_of_groups_comes_from_the_data(model, n):
     thinned = np.triu(A * (np.linspace(0.3, 1, 6) > np.random.default_rng(0).random(A.shape).T).T)
     found = nxm.group_layers(np.sign(thinned + thinned.mT), method="nntuck", seed=0)
     assert sorted(found.groups) == [[*range(first, 6, n)] for first in range(n)]
+    assert found.is_clear == (n < 6)
 
 
 @pytest.mark.parametrize("name", ["airlines", "FAO, largest"])
@@ -162,3 +167,57 @@ def test_nntuck_gives_much_the_same_groups_for_any_seed(krackhardt):
     found = [labels(nxm.group_layers(krackhardt, method="nntuck", seed=s)) for s in (2, 6, 12)]
     assert all(1 < max(groups) < 21 for groups in found)
     assert min(adjusted_rand_score(found[0], other) for other in found[1:]) > 0.6
+
+
+def test_a_sample_of_nodes_keeps_or_drops_whole_teams():
+    rng = np.random.default_rng(0)
+    drawn = node_samples(to_tensor([nx.caveman_graph(10, 20)]), 0.5, rng)
+    n_kept = np.array([next(drawn) for _ in range(20)]).reshape(20, 10, 20).sum(axis=2)
+    assert (n_kept.sum(axis=1) == 100).all()
+    assert np.isin(n_kept, (0, 20)).mean() > 0.5  # by chance it would be 2 in a million
+    assert next(node_samples(to_tensor([nx.complete_graph(20)]), 0.25, rng)).sum() == 5
+
+
+@pytest.mark.parametrize("method", ["ties", "degree"])
+def test_layers_that_tag_teams_at_random_form_no_clear_groups(method):
+    draws = (teams(np.random.default_rng(run), 50, n=100, chance=0.5) for run in range(20))
+    found = [nxm.group_layers(A, 2, method=method) for A in draws]
+    assert sum(groups.is_clear for groups in found) <= 2
+
+
+def test_one_team_in_common_makes_no_clear_group():
+    M = [nx.gnm_random_graph(200, 400, seed=k) for k in range(5)]
+    for G in M[:2]:
+        G.update(nx.complete_graph(15))
+    found = nxm.group_layers(M)
+    assert (found.groups[0], len(found.groups), found.is_clear) == ([0, 1], 4, False)
+
+
+@pytest.mark.parametrize("method", ["ties", "jaccard"])
+@pytest.mark.parametrize("turnover", [0.1, 0.4])
+def test_layers_that_drift_form_no_clear_groups(method, turnover):
+    A = drifting(np.random.default_rng(0), turnover, n_layers=6, degree=30)
+    found = nxm.group_layers(A, 2, method=method)
+    assert [layer for names in sorted(found.groups) for layer in names] == list(range(6))
+    assert not found.is_clear
+    assert "gradual change" in found.summary
+
+
+@pytest.mark.parametrize("method", ["ties", "cosine", "degree", "robust_simhash", "von_neumann"])
+def test_eras_are_clear_groups_though_they_lie_in_a_row(method):
+    A = drifting(np.random.default_rng(0), (0.5, 0.05) * 3, n=100, n_layers=6)
+    found = nxm.group_layers(A, 3, method=method, seed=0)
+    assert (sorted(found.groups), found.is_clear) == ([[0, 1], [2, 3], [4, 5]], True)
+
+
+def test_groups_that_only_tied_distances_decide_are_not_clear():
+    M = [nx.complete_graph(range(k, 60, 6)) for k in range(6)]
+    assert nxm.group_layers(M, 3, method="jaccard").stability < 0.3
+
+
+def test_the_proxy_follows_the_von_neumann_distances():
+    tensor = to_tensor(drifting(np.random.default_rng(0), n=40, degree=4, growth=3))
+    exact = von_neumann.von_neumann_distances(tensor)
+    proxy = _hellinger_distances(tensor)(np.ones(40, bool))
+    pairs = np.triu_indices(8, 1)
+    assert np.corrcoef(exact[pairs], proxy[pairs])[0, 1] > 0.99

@@ -1,10 +1,12 @@
-"""From the distances between layers to a dendrogram, its best cut, and how stable that is."""
+"""From the distances between layers to a dendrogram, and its best cut."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, numbered
 from ..._utils.ranking import adjusted_rand_index
 
@@ -54,6 +56,52 @@ class Dendrogram:
         is_peak = (np.diff(quality, prepend=-np.inf) > 0) & (np.diff(quality, append=-np.inf) <= 0)
         is_tied = quality >= (1 - self.tolerance) * quality.max()
         return int(np.flatnonzero(is_peak & is_tied)[-1]) + 1
+
+
+class Resampled(NamedTuple):
+    """What a method makes of its clustered layers on some of the nodes."""
+
+    lengths: np.ndarray  # between the layers
+    linkage_method: str
+    is_stray: np.ndarray | bool = False  # such a layer stands alone
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """What a method of `group_layers` makes of the layers that it can place."""
+
+    is_clustered: np.ndarray
+    distances: np.ndarray  # like all that follows, between the clustered layers
+    dendrogram: Dendrogram
+    n_groups: int
+    tensor: Tensor  # with all layers, on the nodes that the argument of `on_nodes` marks
+    on_nodes: Callable[[np.ndarray], Resampled]
+    share: float = 0.5  # of the nodes in a sample, which then has about a quarter of the ties
+
+
+def has_distance(distances: np.ndarray) -> np.ndarray:
+    """Mark the layers that have a distance to another."""
+    return (np.isfinite(distances) & ~np.eye(len(distances), dtype=bool)).any(axis=1)
+
+
+def filled(values: np.ndarray, is_clustered: np.ndarray) -> np.ndarray:
+    """Select the clustered layers' rows and columns, with the largest value for each NaN."""
+    values = values[is_clustered][:, is_clustered]
+    values = np.where(np.isnan(values), np.fmax.reduce(values, axis=None, initial=0), values)
+    np.fill_diagonal(values, 0)
+    return values
+
+
+def without_layer_terms(values: np.ndarray) -> np.ndarray:
+    """Return the residuals of the least-squares fit ``values[a, b] = r[a] + r[b]``, for a != b."""
+    L = len(values)
+    if L <= 3:  # the fit is perfect
+        return np.zeros((L, L))
+    totals = values.sum(axis=1) - values.diagonal()
+    r = (totals - totals.sum() / (2 * (L - 1))) / (L - 2)
+    residuals = values - r[:, None] - r
+    np.fill_diagonal(residuals, 0)
+    return residuals
 
 
 def reproducible_quality(found: Dendrogram, replicates: Sequence[Dendrogram]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Which layers belong together?"""
 
-import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import compress
@@ -15,18 +14,17 @@ from ..._engine import checked_n_communities
 from ..._utils.checks import one_of, whole_number
 from ..._utils.display import HasTable, Table, counted
 from ..._utils.memory import require_memory
-from ..._utils.ranking import adjusted_rand_index
 from ..._utils.seeds import Seed, root_seed
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network, rereadable
 from ...similarity.measures import SIMILARITY_METHODS
-from .clustering import Clustering, by_patterns, by_similarity, by_ties
+from .by_patterns import by_patterns
+from .by_similarity import by_similarity
+from .by_ties import by_ties
 from .dendrograms import cut, with_loners
 from .merging import Design, merged_network
+from .stability import LEAST_STABILITY, stability
 
-_LEAST_STABILITY = 0.6
-_LEAST_REPLICATES = 16
-_STABILITY_ERROR = 0.05  # the standard error at which no more replicates are drawn
 _ALIKE_IN = {"ties": "the ties that they share", "nntuck": "how they link communities"}
 
 
@@ -48,9 +46,9 @@ class LayerGroups(HasTable):
     quality : (L,) array
         That of the cuts into 1, 2, ... groups: q for "von_neumann", or else the mean silhouette.
     stability : float
-        How well the groups come back, as a mean adjusted Rand index: 1 is always, and 0 is no
-        better than chance. "ties" redraws the counts of shared ties, and "nntuck" its random
-        splits. The former goes on until the standard error is 0.05. It is NaN for other methods.
+        How well the groups come back on samples of nodes, as a mean adjusted Rand index: 1 is
+        always, and 0 is no better than chance. Groups are clear from 0.8. If a gradual change
+        across the layers fits better in over four samples of five, it is the share of the rest.
     method : str
     """
 
@@ -68,7 +66,7 @@ class LayerGroups(HasTable):
     @property
     def is_clear(self) -> bool:
         """Whether some layers are grouped, and resampling does not undo it."""
-        return len(self.groups) < len(self.layers) and not self.stability < _LEAST_STABILITY
+        return len(self.groups) < len(self.layers) and self.stability >= LEAST_STABILITY
 
     @property
     def summary(self) -> str:
@@ -81,11 +79,10 @@ class LayerGroups(HasTable):
         n_alone = sum(len(names) == 1 for names in self.groups)
         if n_alone:
             finding += f", and in {n_alone:,} of them a layer is alone"
-        if math.isnan(self.stability):
-            return f"{finding}."
         finding += f" (stability {self.stability:.2f})."
-        if self.stability < _LEAST_STABILITY:
-            return f"No grouping is clear. {finding} Other groups fit about as well."
+        if self.stability < LEAST_STABILITY:
+            rivals = "Other groups, or a gradual change across the layers, fit about as well."
+            return f"No grouping is clear. {finding} {rivals}"
         return finding
 
     @property
@@ -186,6 +183,11 @@ def group_layers(
     -------
     LayerGroups
 
+    See Also
+    --------
+    shared_ties : Tests each two layers.
+    layers_to_keep : Chooses a few layers that have most of the ties.
+
     References
     ----------
     De Domenico, Nicosia, Arenas and Latora, "Structural reducibility of multilayer networks", Nat.
@@ -220,41 +222,30 @@ def group_layers(
         clustering = by_similarity(tensor, method, root, n_jobs)
 
     # Add the layers that stand alone.
-    is_clustered = clustering.is_clustered
-    n_alone = int(np.count_nonzero(~is_clustered))
-    tree = with_loners(clustering.dendrogram.tree, is_clustered)
-    quality = np.append(np.zeros(n_alone), clustering.dendrogram.quality)
     distances = np.where(np.eye(L), 0, np.nan)
-    distances[np.ix_(is_clustered, is_clustered)] = clustering.distances
+    quality = np.zeros(L)
+    if clustering is None:
+        tree = with_loners(np.zeros((0, 4)), np.zeros(L, bool))
+        group = cut(tree, n_groups or L)
+    else:
+        is_clustered = clustering.is_clustered
+        n_alone = int(np.count_nonzero(~is_clustered))
+        distances[np.ix_(is_clustered, is_clustered)] = clustering.distances
+        quality[n_alone:] = clustering.dendrogram.quality
+        tree = with_loners(clustering.dendrogram.tree, is_clustered)
+        group = cut(tree, n_groups or clustering.n_groups + n_alone)
 
-    group = cut(tree, n_groups or clustering.n_groups + n_alone)
     largest_first = np.argsort(-np.bincount(group, tensor.layer_sizes()), kind="stable")
     groups = [list(compress(tensor.layers, group == number)) for number in largest_first]
-    stability = _stability(clustering, group, n_groups) if method in _ALIKE_IN else math.nan
     return LayerGroups(
         groups=groups,
         layers=tensor.layers,
         linkage=tree,
         distances=distances,
         quality=quality,
-        stability=stability,
+        stability=1.0 if clustering is None else stability(clustering, group),
         method=method,
         _tensor=tensor,
         _design=Design.of(M, missing, tensor),
         _is_asked_for=n_groups is not None,
     )
-
-
-def _stability(clustering: Clustering, group: np.ndarray, n_groups: int | None) -> float:
-    """Compare the groups with those of the replicates, which are cut by the same rule."""
-    if not clustering.is_clustered.any():  # no resampling would change that
-        return 1.0
-    group = group[clustering.is_clustered]
-    n_asked_for = len(set(group)) if n_groups else None
-    indices = []
-    for other in clustering.replicates:
-        indices.append(adjusted_rand_index(group, other.cut(n_asked_for or other.best_n_groups)))
-        n = len(indices)
-        if n % _LEAST_REPLICATES == 0 and np.std(indices) / math.sqrt(n) <= _STABILITY_ERROR:
-            break
-    return float(np.mean(indices))

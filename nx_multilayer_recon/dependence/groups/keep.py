@@ -52,7 +52,12 @@ class LayersToKeep(ShownAsTable):
     reversed: list[Hashable]
 
     def to_pandas(self) -> Any:
-        """Return `table` as a DataFrame, indexed by layer."""
+        """Return `table` as a DataFrame, indexed by layer.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         return self.table.to_pandas()
 
     def __repr__(self) -> str:
@@ -111,6 +116,11 @@ def layers_to_keep(
     Returns
     -------
     LayersToKeep
+
+    See Also
+    --------
+    group_layers : Finds the layers that could be merged.
+    draw_coverage : Draws the share of the ties as layers are added.
 
     Examples
     --------

@@ -1,12 +1,13 @@
-"""How far apart the layers' patterns are, less what sampling alone would give.
+"""Clustering layers by how far apart their patterns are, less what sampling alone would give.
 
 A layer's profile is the mean of its edges' spread over the pairs of communities, and over the
 nodes. Products of profiles leave out each pair's product with itself, and the communities come
 from other pairs. Without both, thin layers would look far from everything.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import cycle, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +15,21 @@ from scipy import sparse
 
 from ..._data.folds import Folds
 from ..._data.tensor import Tensor
-from ..._engine import rough_fits
+from ..._engine import Factors, rough_fits
 from ..._utils.arrays import divided, numbered
 from ..._utils.parallel import Workers
 from ..._utils.seeds import child_seeds
 from ...similarity.overlap import products_by_pair
 from ..scaling import bounded_weights
+from .dendrograms import (
+    Clustering,
+    Dendrogram,
+    Resampled,
+    filled,
+    has_distance,
+    reproducible_quality,
+)
+from .stability import ties_among
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Profiling:
     n_folds: int = 2
     nodes_per_community: int = 6  # with fewer, the profiles are mostly noise
     most_edges: int = 5000  # of a layer in a fold
+    n_replicates: int = 16  # of the splits, by the bootstrap
 
 
 PROFILING = Profiling()
@@ -43,41 +54,59 @@ class _Products(NamedTuple):
     is_defined: np.ndarray
 
 
-def pattern_distances(
-    tensor: Tensor,
-    K: int | None,
-    n_replicates: int,
-    seed: int,
-    n_jobs: int | None,
-    progress: bool | None,
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Return 1 less the cosines between the layers' profiles, and their standard errors.
+class _Fold(NamedTuple):
+    edges: Tensor
+    factors: Factors  # fitted without those edges
 
-    The first estimate uses all random splits. The others are bootstrap replicates of the splits.
-    """
+
+def by_patterns(
+    tensor: Tensor, K: int | None, seed: int, n_jobs: int | None, progress: bool | None
+) -> Clustering | None:
+    """Cluster by how the layers link NNTuck's communities, which many random splits estimate."""
     tensor = bounded_weights(tensor.without_isolated())
-    L = tensor.n_layers
     if not len(tensor.counts):
-        return [(np.full((L, L), np.nan), np.zeros((L, L)))]
+        return None
     K = K or min(PROFILING.n_communities, max(2, tensor.n_nodes // PROFILING.nodes_per_community))
     affordable = PROFILING.most_entries // len(tensor.counts)
     n_splits = min(max(affordable, PROFILING.least_splits), PROFILING.most_splits)
     tasks = list(product(child_seeds(seed, n_splits), range(PROFILING.n_folds)))
     workers = Workers((tensor, min(K, tensor.n_nodes)), n_jobs, progress)
-    by_fold = list(workers.map(_by_community, tasks, "folds"))
-    by_node = _by_node(tensor.jointly_observed())
+    folds, by_fold = zip(*workers.map(_profiled_fold, tasks, "folds"), strict=True)
+    tensor = tensor.jointly_observed()
+    by_node = _by_node(tensor)
+    distances, errors = _cosine_distances(by_fold, by_node)
+    is_clustered = has_distance(distances)
+    if not is_clustered.any():
+        return None
+    distances = filled(distances, is_clustered)
+    dendrogram = Dendrogram.by_ward(distances, filled(errors, is_clustered))
 
+    # Choose the cut on bootstrap replicates of the splits, so that the seed matters less.
     folds_of_split = np.arange(len(tasks)).reshape(n_splits, -1)
-    resampled = np.random.default_rng(seed).integers(n_splits, size=(n_replicates, n_splits))
-    return [
-        _cosine_distances([by_fold[fold] for fold in folds_of_split[splits].flat], by_node)
-        for splits in [np.arange(n_splits), *resampled]
-    ]
+    rng = np.random.default_rng(seed)
+    replicates = []
+    for splits in rng.integers(n_splits, size=(PROFILING.n_replicates, n_splits)):
+        found = _cosine_distances([by_fold[fold] for fold in folds_of_split[splits].flat], by_node)
+        replicates.append(Dendrogram.by_ward(*(filled(values, is_clustered) for values in found)))
+    dendrogram = replace(dendrogram, quality=reproducible_quality(dendrogram, replicates))
+
+    splits_in_turn = cycle(folds_of_split)
+
+    def on_nodes(is_kept: np.ndarray) -> Resampled:
+        """Profile the edges among the nodes, with the communities of the next split."""
+        own = [folds[fold] for fold in next(splits_in_turn)]
+        products = [_by_community(ties_among(edges, is_kept), factors) for edges, factors in own]
+        found, _ = _cosine_distances(products, _by_node(ties_among(tensor, is_kept)))
+        return Resampled(np.sqrt(filled(found, is_clustered)), "ward")
+
+    n_groups = dendrogram.best_n_groups
+    return Clustering(is_clustered, distances, dendrogram, n_groups, tensor, on_nodes)
 
 
 def _cosine_distances(
-    by_fold: list[_Products], by_node: _Products
+    by_fold: Sequence[_Products], by_node: _Products
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return 1 less the cosines between the layers' profiles, and their standard errors."""
     products, variances, n_defined = (np.sum(parts, axis=0) for parts in zip(*by_fold, strict=True))
     products = divided(products, n_defined)
     variances = divided(variances, n_defined.diagonal()) / PROFILING.n_folds**2
@@ -126,11 +155,9 @@ def _unbiased(
     return _Products(divided(products - own, 1 - overlap) * is_defined, variances, is_defined)
 
 
-def _by_community(shared: tuple[Tensor, int], task: tuple[int, int]) -> _Products:
-    """Return the products of the layers' profiles over pairs of communities, on one fold."""
+def _profiled_fold(shared: tuple[Tensor, int], task: tuple[int, int]) -> tuple[_Fold, _Products]:
     tensor, K = shared
     seed, fold = task
-    L = tensor.n_layers
 
     # Fit the communities without the fold.
     rng = np.random.default_rng(seed)
@@ -142,13 +169,20 @@ def _by_community(shared: tuple[Tensor, int], task: tuple[int, int]) -> _Product
     held = replace(folds.showing(tensor, fold), masks=tensor.masks).jointly_observed()
     sizes = held.layer_sizes()
     held = held.keep(rng.random(len(held.counts)) * sizes[held.layer] < PROFILING.most_edges)
+    return _Fold(held, factors), _by_community(held, factors)
+
+
+def _by_community(held: Tensor, factors: Factors) -> _Products:
+    """Return the products of the layers' profiles over pairs of communities."""
+    L = held.n_layers
+    K = factors.U.shape[1]
     weights = _edge_shares(held)
     parts = [held.entries_of(layer) for layer in range(L)]
     keys, pair = numbered(held.pair_keys(held.source, held.target))
     source, target = np.divmod(keys, held.n_nodes)
 
     def spread(pairs: Any) -> np.ndarray:
-        found = factors.community_pairs(source[pairs], target[pairs], tensor.directed)
+        found = factors.community_pairs(source[pairs], target[pairs], held.directed)
         return np.ascontiguousarray(found, np.float32)
 
     # Many layers mostly link the same pairs, which are then worked out once.
