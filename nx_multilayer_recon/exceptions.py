@@ -1,6 +1,7 @@
 """The errors and warnings of this package. All errors derive from `networkx.NetworkXError`."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import networkx as nx
@@ -13,10 +14,36 @@ class Remedy(dict[str, Any]):
         return ", ".join(f"{name}={_as_code(value)}" for name, value in self.items())
 
 
+class Call(Remedy):
+    """Keywords that are shown within the whole call of a reader, so that it can be copied."""
+
+    function: str
+    paths: Any  # or None for a DataFrame
+    given: Mapping[str, Any]  # the keywords that the call had already
+
+    def __str__(self) -> str:
+        first = "frame" if self.paths is None else _as_code(self.paths)
+        return f"nxm.{self.function}({first}, {Remedy({**self.given, **self})})"
+
+
+class Excerpt(str):
+    """Lines of a table within a message. The command, which has one line, shows `in_one_line`."""
+
+    in_one_line: str
+
+
 def _as_code(value: Any) -> str:
     if value is ...:
         return ""
-    return value.__name__ if isinstance(value, type) else repr(value)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_code, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_as_code(x)}" for key, x in value.items()) + "}"
+    if isinstance(value, os.PathLike):
+        return repr(os.fspath(value))
+    if isinstance(value, float) and value != value:
+        return "float('nan')"
+    return getattr(value, "__name__", repr(value))
 
 
 class _Advising(Exception):
@@ -29,11 +56,18 @@ class _Advising(Exception):
     @property
     def remedies(self) -> list[Remedy]:
         """The ways out that the message names, each as the keywords to add to the call."""
-        return [part for part in self.parts if isinstance(part, Remedy)]
+        named = [part for part in self.parts if isinstance(part, Remedy)]
+        for call in (remedy for remedy in named if isinstance(remedy, Call)):
+            return [call, *(remedy for remedy in named if call | remedy != call)]
+        return named
 
     def worded(self, spell: Callable[[Remedy], str]) -> str:
-        """Return the message with each remedy in another spelling."""
-        return "".join(spell(part) if isinstance(part, Remedy) else part for part in self.parts)
+        """Return the message in one line, with each remedy in another spelling."""
+        texts = (
+            spell(part) if isinstance(part, Remedy) else getattr(part, "in_one_line", part)
+            for part in self.parts
+        )
+        return "".join(" " if text == "\n" else text for text in texts)
 
 
 class MultilayerError(_Advising, nx.NetworkXError):

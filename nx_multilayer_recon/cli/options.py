@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._utils.checks import proportion
-from ..exceptions import InputError, Remedy
+from ..exceptions import Call, InputError, Remedy
 from ..readwrite.loading import FORMATS
 from ..readwrite.order import Listing, is_alphabetical
 from ..readwrite.values import is_number, number
@@ -30,6 +30,11 @@ class _Parser(argparse.ArgumentParser):
 
 def as_options(remedy: Remedy) -> str:
     """Spell the keywords of a remedy as the command's options."""
+    if isinstance(remedy, Call):
+        files = remedy.paths if isinstance(remedy.paths, list) else [remedy.paths]
+        study = ["--study"] if remedy.function == "read_study" else []
+        command = shlex.join(["nx-multilayer", *map(str, files), *study])
+        return f"{command} {as_options(Remedy({**remedy.given, **remedy}))}"
     columns = {role: remedy[role] for role in _ROLES if role in remedy}
     options = [
         _as_option(keyword, value) for keyword, value in remedy.items() if keyword not in columns
@@ -153,7 +158,10 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--two-mode", action=argparse.BooleanOptionalAction,
         help="whether sources and targets are two kinds of node (default: the table tells)",
     )  # fmt: skip
-    add("--network", metavar="COLUMN", help="with --study: the column that splits one table")
+    add(
+        "--network", type=_column, metavar="COLUMN",
+        help="with --study: the column that splits one table",
+    )  # fmt: skip
     add("--sheets", type=_names, metavar="A,B", help="the sheets of a workbook (default: all)")
     add("--nodes", metavar="PATH", help="a table of the nodes, which adds those without edges")
     add("--node-key", metavar="COLUMN", help="the column of that table that names the nodes")
@@ -192,7 +200,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         options.files = Listing(options.files)
     if options.study:
         _check_for_study(parser, options)
-    elif options.network:
+    elif options.network is not None:
         parser.error("--network applies only with --study")
     if options.forecast and (options.layer or options.missing_share):
         parser.error("--layer and --missing-share do not apply with --forecast")

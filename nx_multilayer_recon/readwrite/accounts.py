@@ -31,6 +31,7 @@ class Origin:
     """
 
     unit = "line"  # what the places in it are called
+    holds_text = True  # rather than labels and numbers that have their types
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -16,8 +16,8 @@ from ..graph import MultilayerGraph
 from .accounts import Origin, source_table
 from .codes import NO_ONE, ambiguous_code
 from .design import Record, restore
+from .edge_rows import Attributes, LayerRows
 from .labels import footers, labels_of, no_answers
-from .layer_rows import Attributes, LayerRows
 from .order import as_listed
 from .sides import deny_sides, mark_sides
 from .slices import Slicing

@@ -1,6 +1,6 @@
 """From NetworkX, pandas, igraph, SciPy and NumPy."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
@@ -14,22 +14,20 @@ from .._data.layers import (
     named_layers,
 )
 from .._data.unobserved import masked_entries, own_mask
-from ..exceptions import InputError, Remedy
+from ..exceptions import InputError
 from ..graph import MultilayerGraph
-from .accounts import Origin
-from .builder import NetworkBuilder
+from .calls import reader
 from .columns import Column
+from .containers import Frame
 from .design import unpacked, with_design_of_graph, with_design_of_igraphs
 from .order import as_listed
-from .roles import add_table
-from .rows import Row, Rows
-from .slices import Every, Slicing
+from .slices import Every
+from .tables import TableOptions, read_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LAYER_LIST = "layers_by_{}"
-_ROWS_AT_ONCE = 50_000
 
 
 def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
@@ -75,6 +73,7 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
     return network if is_directed else as_listed(network, [layer])
 
 
+@reader
 def from_pandas_edgelist(
     frame: "pd.DataFrame",
     *,
@@ -131,37 +130,7 @@ def from_pandas_edgelist(
     """
     if not hasattr(frame, "columns"):
         raise InputError(f"expected a DataFrame, not {type(frame).__name__}; see nxm.read_network")
-    builder = NetworkBuilder(
-        directed,
-        ignore_case=ignore_case,
-        drop_interlayer=drop_interlayer,
-        unknown=unknown,
-        slicing=Slicing.of(time, every),
-        two_mode=two_mode,
-    )
-    wanted = {
-        "source": source,
-        "target": target,
-        "layer": layer,
-        "weight": weight,
-        "reporter": reporter,
-    }
-    origin = _Frame("DataFrame")
-    builder.reads(origin, "edgelist")
-    is_one_layer = layer is False and layers is None and not builder.slicing
-    only = builder.layer("layer", origin) if is_one_layer else None
-    rows = Rows(list(frame.columns), 0, [], list(_rows_of(frame.head(100))), _rows_of(frame))
-    add_table(builder, origin, rows, wanted, layers, only)
-    return builder.build(from_text=False, is_table=True, is_listed=layers is None)
-
-
-def _rows_of(frame: "pd.DataFrame") -> Iterator[Row]:
-    """Yield the rows with blanks for missing values, converting only some of them at a time."""
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
-        part = frame.iloc[start : start + _ROWS_AT_ONCE]
-        values = part.astype(object).where(part.notna(), "").to_numpy().tolist()
-        stripped = ([x.strip() if isinstance(x, str) else x for x in row] for row in values)
-        yield from enumerate(stripped, start)
+    return read_table(Frame(frame), TableOptions.among(locals()))
 
 
 def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
@@ -231,10 +200,3 @@ def from_arrays(
     network = MultilayerGraph(graphs, unobserved=masked_entries(matrices, labels))
     network._counted = set(graphs)
     return network
-
-
-class _Frame(Origin):
-    """Names a DataFrame's row in an error."""
-
-    def error(self, line: int | None, *cause: str | Remedy) -> Exception:
-        return InputError(f"DataFrame{'' if line is None else f', row {line}'}: ", *cause)

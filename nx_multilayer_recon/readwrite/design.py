@@ -21,7 +21,7 @@ from .._data.unobserved import Unobserved, unobserved
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
 from .accounts import Origin
-from .layer_rows import LayerRows
+from .edge_rows import LayerRows
 from .rows import Row, Rows
 from .values import is_number, number, unguarded
 

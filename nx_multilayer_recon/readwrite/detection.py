@@ -1,22 +1,55 @@
-"""Which format a file has. Its content overrules its name."""
+"""Which format a file has, and so which reader. Its content overrules its name."""
 
+import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..graph import MultilayerGraph
 from .columns import header_test, role_of
+from .containers import HeldTable
 from .files import TextFile, plain_name
+from .formats.arrays import read_mat, read_npy, read_npz
+from .formats.comune import read_comune
+from .formats.dl import read_dl
+from .formats.edgelist import read_edgelist
+from .formats.excel import read_excel
+from .formats.extended import read_extended
+from .formats.graphs import GRAPH_FORMATS, read_graph_layers
 from .formats.matrix import is_matrix
+from .formats.mpx import read_mpx
+from .formats.multitensor import read_multitensor
+from .formats.muxviz import read_muxviz
+from .formats.pajek import read_pajek
+from .formats.sif import read_sif
 from .rows import Form, read_rows, trimmed
 from .values import NoAnswer, is_number
 
+READERS: dict[str, Callable[..., MultilayerGraph]] = {
+    "edgelist": read_edgelist,
+    "excel": read_excel,
+    "extended": read_extended,
+    "comune": read_comune,
+    "mpx": read_mpx,
+    "muxviz": read_muxviz,
+    "multitensor": read_multitensor,
+    "pajek": read_pajek,
+    "infomap": read_pajek,
+    "dl": read_dl,
+    "sif": read_sif,
+    "npy": read_npy,
+    "npz": read_npz,
+    "mat": read_mat,
+    **{kind: partial(read_graph_layers, kind=kind) for kind in GRAPH_FORMATS},
+}
 _MAGIC = {b"PK\3\4": "excel", b"\xd0\xcf\x11\xe0": "excel", b"\x93NUMPY": "npy", b"MATLAB ": "mat"}
 _MARKS = {
     "graphml": r"\A\s*(?=<)[\s\S]*<graphml",
     "gexf": r"\A\s*(?=<)[\s\S]*<gexf",
-    "json": r'\A\s*\{\s*"(directed|multigraph|graph|nodes|links|edges)"\s*:',
+    "json": r'\A\s*\{\s*(?=")[\s\S]*"(directed|multigraph|graph|nodes|links|edges)"\s*:',
     "gml": r"^\s*graph\s*\[",
     "dl": r"\A\s*dl\b[\s,]*(n[rcm]?\b|format|labels|$)",
     "pajek": r"^\*(vertices|nodes|arcs|edges|intra|multilayer|multiplex|matrix|network)\b",
@@ -33,13 +66,22 @@ _BY_NAME = {
 _FEWEST_TO_TELL = 5  # rows
 
 
+def accepted_by(reader: Callable[..., Any]) -> set[str]:
+    """Return a reader's keywords. One that takes any keyword hands them to `TableOptions`."""
+    parameters = inspect.signature(reader).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return set(parameters) | (accepted_by(read_edgelist) if takes_any else set())
+
+
 def marked_format(file: TextFile) -> str | None:
     """Return the format that a file declares in its first bytes or lines, if it does."""
     start = file.content(1 << 14)
     for magic, name in _MAGIC.items():
         if start.startswith(magic):
-            return name
-    text = start.decode(file.encoding, "replace").removeprefix("\ufeff").replace("\r", "\n")
+            return "npz" if file.suffix == ".npz" else name
+    # Without its zero bytes and its mark, the start of UTF-16 reads like any other.
+    text = start.decode(file.encoding, "replace").replace("\0", "").lstrip("\ufeff\ufffd")
+    text = text.replace("\r", "\n")
     if not any(sign in text for sign in "<{[*#") and not re.match(_MARKS["dl"], text, re.I | re.M):
         return None  # which spares a plain table the searches
     return next((name for name, mark in _MARKS.items() if re.search(mark, text, re.I | re.M)), None)
@@ -55,7 +97,9 @@ def format_of(file: TextFile, options: Mapping[str, Any]) -> str:
     by_name = format_by_name(Path(file.name))
     if file.can_reopen and (marked := marked_format(file)):
         return marked
-    if any(
+    if isinstance(file, HeldTable):
+        return "edgelist"
+    if by_name != "json" and any(
         options.get(role) is not None
         for role in ("source", "target", "layer", "weight", "reporter", "time")
     ):

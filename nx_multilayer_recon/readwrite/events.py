@@ -12,8 +12,7 @@ from .._utils.memory import without_collecting
 from ..exceptions import Remedy
 from .accounts import Origin
 from .builder import NetworkBuilder
-from .edge_rows import add_rows, wrong_width
-from .layer_rows import LayerRows
+from .edge_rows import LayerRows, add_rows, wrong_width
 from .rows import Block, Rows, in_columns
 from .slices import Slicing
 from .values import Weights
@@ -81,7 +80,7 @@ def add_events(
     rows: Rows,
     columns: Mapping[str, int],
     more_targets: Sequence[int],
-    zeros: Mapping[int, set[str]],
+    zeros: Mapping[int, list[str]],
 ) -> list[LayerRows]:
     """Add one row for all the events of a pair in a slice. Return the layers that they went to.
 
@@ -98,7 +97,7 @@ def add_events(
     for lines, cells in _blocks(origin, rows, columns, [*columns.values(), *more_targets, *zeros]):
         n_events += len(lines)
         for at, found in zeros.items():
-            found.update(map(str, _ZEROS.intersection(cells[at])))
+            found += set(map(str, _ZEROS.intersection(cells[at]))).difference(found)
         slices = _slices(slicing, origin, (lines, cells), columns)
         if builder.no_answer.numbers:
             times = cells[columns["time"]]

@@ -151,5 +151,5 @@ def _same_but_for_case(texts: list[str], kind: str, blame: Blame, merges: bool) 
             )
         cause = f"{usual!r} and {other!r} are read as two nodes; if one, pass "
         placed = blame(other, cause, Remedy(ignore_case=True))
-        warnings.warn(SpellingWarning(*placed.parts), stacklevel=7)
+        warnings.warn(SpellingWarning(*placed.parts), stacklevel=10)
     return same if merges else {}

@@ -1,25 +1,25 @@
 """A file for each layer."""
 
-import inspect
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..exceptions import InputError
+from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
 from .accounts import source_table
-from .builder import NetworkBuilder
+from .calls import reader
 from .columns import Column
-from .detection import marked_format
+from .containers import one_table, opened
+from .detection import READERS, accepted_by, format_by_name, marked_format
 from .files import File, TextFile, matching_paths
-from .layer_rows import LayerRows
+from .formats.graphs import joined_on_names
 from .order import in_order, is_listing
-from .slices import Every, Slicing
-from .tables import TableOptions, read_files
-from .whole_files import READERS
+from .slices import Every
+from .tables import TableOptions, read_layers, read_parts
 
 
+@reader
 def read_layer_files(
     paths: File | Iterable[File] | Mapping[Any, File],
     *,
@@ -36,6 +36,7 @@ def read_layer_files(
     delimiter: str | None = None,
     decimal: str | None = None,
     ignore_case: bool | None = None,
+    drop_interlayer: bool = False,
     unknown: Any = (),
     time: Column = None,
     every: Every = None,
@@ -67,6 +68,8 @@ def read_layer_files(
     ignore_case : bool, optional
         Whether labels that differ only in letter case or spacing are one. By default such
         layers are refused, and such nodes stay apart with a warning.
+    drop_interlayer : bool
+        Leave out the edges between different nodes in different layers, rather than refuse them.
     unknown : list, optional
         The values that mean "no answer", such as 9. Their pairs become unobserved, as NA does.
     time, every, two_mode : optional
@@ -83,79 +86,54 @@ def read_layer_files(
     >>> nxm.read_layer_files({"work": io.StringIO("1 2\n2 3\n"), "home": io.StringIO("1,3\n")})
     <MultilayerGraph: 3 nodes, 2 layers, 3 edges, undirected>
     """
-    builder = NetworkBuilder(
-        directed,
-        nodetype,
-        decimal,
-        ignore_case,
-        unknown=unknown,
-        slicing=Slicing.of(time, every),
-        two_mode=two_mode,
-    )
-    columns = {
-        "source": source,
-        "target": target,
-        "layer": layer,
-        "weight": weight,
-        "reporter": reporter,
-    }
-    # A workbook or a graph file is one layer here, whatever its own columns say.
-    offered = columns | {
-        "layer": False,
-        "directed": directed,
-        "unknown": unknown,
-        "decimal": decimal,
-        "two_mode": two_mode,
-    }
-    other_accounts: list[Any] = []
+    return _read_files(paths, TableOptions.among(locals()), matrix)
 
-    def add_other(file: TextFile, rows: LayerRows) -> bool:
-        if kind := marked_format(file):
-            network = _read_one_layer(file, kind, offered)
-            _add_layer(rows, network)
-            other_accounts.extend(network.source.rows if network.source else ())
-        return bool(kind)
 
-    options = TableOptions(columns, layers, delimiter)
-    files = _named_files(paths, encoding, not (options.names_layers or builder.slicing))
-    network = read_files(builder, files, options, matrix, add_other, is_listing(paths))
-    network.source = source_table(builder.origins, other_accounts)
+def read_triples(paths: Any, *, directed: bool = True, **options: Any) -> MultilayerGraph:
+    return _read_files(paths, TableOptions(directed=directed, are_triples=True, **options))
+
+
+def _read_files(paths: Any, options: TableOptions, matrix: bool = False) -> MultilayerGraph:
+    files = _named_files(paths, options.encoding, are_layers=not options.names_layers)
+    if matrix and "time" in options.columns:
+        raise InputError(Remedy(time=...), " names a column of edges, which no matrix has")
+    if options.names_layers:
+        return read_parts(list(map(one_table, files.values())), options)
+    graphs = {}
+    for file in files.values():
+        if file.can_reopen and not matrix and (kind := _own_format(file)):
+            graphs[file] = _read_one_layer(file, kind, options)
+    network = read_layers(files, options, matrix, is_listing(paths), joined_on_names(graphs))
+    sources = (M.source for M in (*graphs.values(), network))
+    network.source = source_table([], (row for source in sources if source for row in source.rows))
     return network
 
 
-def _read_one_layer(file: TextFile, kind: str, offered: Mapping[str, Any]) -> MultilayerGraph:
-    accepted = inspect.signature(READERS[kind]).parameters
-    network = READERS[kind](
-        file, **{key: value for key, value in offered.items() if key in accepted}
-    )
+def _own_format(file: TextFile) -> str | None:
+    """Return a file's format, unless that may be plain rows of edges."""
+    by_name = format_by_name(Path(file.name))
+    return marked_format(file) or (by_name if by_name in ("sif", "json") else None)
+
+
+def _read_one_layer(file: TextFile, kind: str, options: TableOptions) -> MultilayerGraph:
+    """A workbook or a graph file is one layer here, whatever its own columns say."""
+    offered = vars(options) | {"layer": False, "nodetype": None}
+    accepted = accepted_by(READERS[kind])
+    network = READERS[kind](file, **{key: x for key, x in offered.items() if key in accepted})
     if network.number_of_layers() != 1:
         raise InputError(f"{file.name} holds a whole network, so give it alone")
     return network
 
 
-def _add_layer(layer: LayerRows, network: MultilayerGraph) -> None:
-    """Add a network of one layer, under its labels as text so that it lines up with the others."""
-    (G,) = network.layers.values()
-    layer.directed = G.is_directed()
-    layer.nodes.update({str(node): data for node, data in network.node_attributes().items()})
-    for u, v, data in G.edges(data=True):
-        layer.add_edge(0, str(u), str(v), data)
-    for kind, named, _ in network.unobserved._statements:
-        if kind == "pairs":
-            layer.unknown_pairs.update({(str(u), str(v)): None for u, v in named})
-        else:
-            layer.unanswered.update(dict.fromkeys(map(str, named)))
-
-
 def _named_files(paths: Any, encoding: str, are_layers: bool) -> dict[Hashable, TextFile]:
     if isinstance(paths, Mapping):
-        return {name: TextFile.of(path, encoding) for name, path in paths.items()}
+        return {name: opened(path, encoding) for name, path in paths.items()}
     is_listed = is_listing(paths)
     if isinstance(paths, str | os.PathLike):
         paths = matching_paths(paths)
     files: dict[Hashable, TextFile] = {}
     for position, path in enumerate([paths] if hasattr(paths, "read") else paths):
-        file = TextFile.of(path, encoding)
+        file = opened(path, encoding)
         name = (file.stem if are_layers else file.name) if file.path else position
         if isinstance(path, str | os.PathLike):
             Path(path).stat()  # a mistyped argument is named before any file is blamed

@@ -1,6 +1,5 @@
 """Reads a network in any format."""
 
-import inspect
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -12,27 +11,29 @@ from .._utils.checks import one_of
 from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
 from .accounts import Origin, add_accounts, left_out
+from .calls import reader
 from .columns import Column
-from .detection import format_of, marked_format
-from .files import File, TextFile, matching_paths, plain_name
+from .containers import HeldTable, opened
+from .detection import READERS, accepted_by, format_of, marked_format
+from .files import File, matching_paths, plain_name
 from .formats.excel import node_sheet
-from .layer_files import read_layer_files
+from .layer_files import read_layer_files, read_triples
 from .node_tables import with_node_table
 from .order import Listing, is_listing
 from .sides import deny_sides
 from .slices import Every
 from .values import NoAnswer
-from .whole_files import READERS
 
 _WHOLE_NETWORK = re.compile(r"(\.mpx|_multiplex\.edges|config\.txt)$")
 _OF_SEVERAL_FILES: dict[str, Callable[..., MultilayerGraph]] = {
     "layers": read_layer_files,
     "matrices": partial(read_layer_files, matrix=True),
-    "triples": partial(read_layer_files, source=0, layer=1, target=2, directed=True),
+    "triples": read_triples,
 }
 FORMATS = READERS | _OF_SEVERAL_FILES
 
 
+@reader
 def read_network(
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
@@ -53,12 +54,13 @@ def read_network(
     Parameters
     ----------
     paths : path, folder, pattern such as ``"data/*.txt"``, or a list of them
-        One file with all layers, or a file for each.
+        One file with all layers, or a file for each. A .zip archive is read as a folder. Parquet,
+        Stata and a JSON list of records are tables like any other.
     format : str, optional
         "edgelist", "layers", "matrices", "triples", "excel", "extended", "comune", "mpx",
-        "muxviz", "multitensor", "pajek", "infomap", "dl", "sif", "npy", "mat", "graphml", "gml",
-        "gexf" or "json". By default several files are "layers", and one goes by its content and
-        then by its name. Naming columns implies a table.
+        "muxviz", "multitensor", "pajek", "infomap", "dl", "sif", "npy", "npz", "mat", "graphml",
+        "gml", "gexf" or "json". By default several files are "layers", and one goes by its content
+        and then by its name. Naming columns implies a table.
     layers : list, optional
         The columns of a table that has one for each relation, or the variables of a .mat file.
     nodes : path, optional
@@ -98,6 +100,7 @@ def read_network(
     ------
     FileFormatError
         If a file is ambiguous or damaged. The message names the place, the cause and the way out.
+        Where options would settle it, it asks for all at once and ends in a call to copy.
 
     Examples
     --------
@@ -109,7 +112,7 @@ def read_network(
     <MultilayerGraph: 3 nodes, 2 layers, 2 edges, undirected>
     """
     one_of("format", format, (None, *FORMATS))
-    if not isinstance(paths, TextFile) and (hasattr(paths, "read") or hasattr(paths, "columns")):
+    if hasattr(paths, "read") or hasattr(paths, "columns"):
         raise InputError("this takes paths; see nxm.read_edgelist and nxm.from_pandas_edgelist")
     encoding = options.get("encoding", "utf-8")
     files, nodes, others = _files_of(paths, nodes, encoding, has_format=format is not None)
@@ -124,9 +127,11 @@ def read_network(
     }
     options |= {keyword: value for keyword, value in named.items() if value is not None}
     kind = format or (format_of(files[0], options) if len(files) == 1 else "layers")
+    if kind == "json" and isinstance(files[0], HeldTable):  # a list of records
+        kind = "edgelist"
     if len(files) != 1 and kind not in _OF_SEVERAL_FILES:
         raise InputError(f"the {kind} format takes one file, not {len(files)}")
-    accepted = inspect.signature(FORMATS[kind]).parameters
+    accepted = accepted_by(FORMATS[kind])
     if two_mode is False and "two_mode" not in accepted:  # which is marked below
         del options["two_mode"]
     of_node_table = {"respondents": respondents, "node_key": node_key}
@@ -137,7 +142,7 @@ def read_network(
         options |= {keyword: value for keyword, value in of_node_table.items() if value is not None}
     elif "encoding" not in accepted:
         options.pop("encoding", None)
-    for keyword in options.keys() - accepted.keys():
+    for keyword in options.keys() - accepted:
         if keyword in of_node_table:
             raise InputError(
                 Remedy({keyword: ...}), " names a column of the table in ", Remedy(nodes=...)
@@ -148,7 +153,7 @@ def read_network(
     if two_mode is False:
         deny_sides(M)
     if nodes is not None:
-        table = TextFile.of(nodes, encoding)
+        table = opened(nodes, encoding)
         if table.can_reopen and marked_format(table) == "excel":
             table = node_sheet(table)
         M = with_node_table(M, table, node_key, respondents)
@@ -161,8 +166,6 @@ def _files_of(
     paths: Any, nodes: File | None, encoding: str, has_format: bool
 ) -> tuple[list[Any], File | None, list[Origin]]:
     """Return the files of edges, the table of nodes, and an account of what else a folder holds."""
-    if isinstance(paths, TextFile):
-        return [paths], nodes, []
     is_listed = is_listing(paths)
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     names = [name for path in given for name in matching_paths(path)]
@@ -173,7 +176,7 @@ def _files_of(
         for whole in filter(_holds_whole_network, names):
             raise InputError(f"{whole} holds a whole network, so give it alone")
     if len(names) == 1:
-        return [TextFile(names[0], encoding)], nodes, others
+        return [opened(names[0], encoding)], nodes, others
     return Listing(names) if is_listed else names, nodes, others
 
 

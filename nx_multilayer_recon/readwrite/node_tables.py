@@ -15,10 +15,9 @@ from ..graph import MultilayerGraph
 from .accounts import add_accounts
 from .builder import NetworkBuilder, with_declared
 from .columns import plain
-from .edge_rows import TICKS
+from .edge_rows import TICKS, Attributes
 from .files import TextFile, composed
 from .labels import TOTALS, folded, footers, labels_of
-from .layer_rows import Attributes
 from .rows import SPACES, Form, Row, is_comment, read_rows, trimmed
 from .values import is_plain_int, typed_labels, typed_values, unguarded
 

@@ -16,7 +16,7 @@ Block: TypeAlias = tuple[Sequence[int], dict[int, list[Any]]]  # lines, and colu
 
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
-_SAMPLE_LINES = 100
+SAMPLE_LINES = 100
 _BLOCK_ROWS = 4000
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")  # "#tag" is a label
 _LETTER = re.compile(r"[^\W\d]")
@@ -56,7 +56,7 @@ def read_rows(
         _SEPARATORS if not (file.delimiter or delimiter) else (str(file.delimiter or delimiter),)
     )
     lines = iter(file.lines() if lines is None else lines)
-    sample = list(islice(lines, _SAMPLE_LINES))
+    sample = list(islice(lines, SAMPLE_LINES))
     if len(separators) > 1:  # only those that occur need to be tried
         text = "".join(line for _, line in sample)
         separators = tuple(mark for mark in separators if mark in text) or (SPACES,)
@@ -140,7 +140,7 @@ def split_rows(
         if is_r and "NA" in line:
             line = not_available.sub(lambda found: found[1] or '""', line)
         fields = split(line, separator)
-        if line[0] in "#% \t" and is_comment(line):
+        if line[:1] in "#% \t" and is_comment(line):
             if separator != SPACES and len(fields or []) == width > 2:
                 raise file.error(
                     number, "is this a comment or an edge? Remove it, or quote the label"

@@ -46,7 +46,7 @@ class Sheet(TextFile):
         for number, row in self._cells.items():
             fields = [""] * width
             for column, text in row.items():
-                fields[place[column]] = '"' + text.replace('"', '""') + '"' if '"' in text else text
+                fields[place[column]] = quoted(text)
             yield number, "\t".join(fields)
 
     def content(self, n_bytes: int = -1) -> bytes:
@@ -99,7 +99,7 @@ def _texts(sheet: Any) -> Cells:
         row = {
             at: text
             for at, value in enumerate(values)
-            if value is not None and (text := _text(value))
+            if value is not None and (text := cell_text(value))
         }
         if row:
             cells[number] = row
@@ -119,7 +119,13 @@ def _fill_merged(cells: Cells, left: int, top: int, right: int, bottom: int) -> 
             )
 
 
-def _text(value: Any) -> str:
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if '"' in text else text
+
+
+def cell_text(value: Any) -> str:
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value)
     text = str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)

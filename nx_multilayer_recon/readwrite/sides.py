@@ -13,7 +13,7 @@ from .._utils.display import counted
 from ..exceptions import Remedy
 from ..graph import MultilayerGraph
 from .accounts import Origin
-from .layer_rows import Pair
+from .edge_rows import Pair
 
 # Among nodes of one kind, a cycle is as likely to be odd as even, and an odd one puts a node into
 # both columns. So this many independent cycles keep the columns apart once in a thousand tables.

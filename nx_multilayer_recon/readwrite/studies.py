@@ -13,31 +13,35 @@ import networkx as nx
 
 from .._data.layers import empty_graph
 from .._data.unobserved import Unobserved
-from .._utils.checks import listing, suggestion
+from .._utils.checks import listing
 from .._utils.memory import require_memory
 from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
 from ..study import Study
-from .columns import Column, plain
-from .detection import marked_format
-from .files import TextFile, is_data_file, matching_paths, plain_name
+from .calls import reader
+from .columns import Column, find_columns, is_position, plain
+from .containers import HeldTable, one_table, opened
+from .detection import READERS, accepted_by
+from .files import TextFile, composed, is_data_file, matching_paths, plain_name
 from .labels import labels_of
 from .loading import read_network
 from .node_tables import with_node_table
 from .order import Listing, as_listed, in_order, is_listing
-from .rows import Form, read_rows
-from .sheets import Cells, Sheet, sheets_of
+from .questions import likely_header
+from .rows import Form, Row, Rows, read_rows
 from .slices import Every, Slicing
+from .tables import TableOptions, read_table, under_header
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Mapping[Any, Any]
 
 _BYTES_PER_NODE = 300
 
 
+@reader
 def read_study(
     paths: Paths,
     *,
-    network: str | None = None,
+    network: Column = None,
     nodes: Paths | None = None,
     time: Column = None,
     every: Every = None,
@@ -50,7 +54,7 @@ def read_study(
     ----------
     paths : folder, pattern such as ``"vil*_edges.csv"``, list of paths, or dict by name
         A file or a folder for each network, which is named after it. Or, with `network`, one table.
-    network : str, optional
+    network : str or int, optional
         The column of that table that says which network a row belongs to. The table tells of
         every layer in every network, so a layer without a row is empty there.
     nodes : pattern, list of paths or dict by name, optional
@@ -133,7 +137,7 @@ def _require_node_tables(networks: Iterable[Hashable], tables: Mapping[Hashable,
 
 
 def _split_table(
-    path: Any, column: str, nodes: Any, *, time: Slicing | None, **options: Any
+    path: Any, column: Column, nodes: Any, *, time: Slicing | None, **options: Any
 ) -> dict[Hashable, MultilayerGraph]:
     """Read the networks of one table. Each gets every layer, which may be empty."""
     if time and options.get("layer") is not None and options["layer"] is not False:
@@ -146,17 +150,36 @@ def _split_table(
             " and ",
             Remedy(time=...),
         )
-    encoding = options.get("encoding", "utf-8")
-    parts = _parts(path, column, encoding, options.pop("delimiter", None))
+    of_tables = [options.pop(name, None) for name in ("node_key", "respondents") if nodes]
+    are_triples = options.pop("format", None) == "triples"
+    for keyword in options.keys() - accepted_by(READERS["edgelist"]):
+        raise InputError(Remedy({keyword: ...}), " does not apply to a table that is split")
+    if are_triples:
+        options.setdefault("directed", True)
+    # One slicing serves all networks, and so gets to know every slice.
+    given = TableOptions(network=column, time=time, are_triples=are_triples, **options)
+    file = _one_file(path, given.encoding)
+    is_layer = given.layer is False and not given.names_layers
+    rows, _ = under_header(file, given, is_layer)
+    sample = [fields for _, fields in rows.sample]
+    is_bare = not rows.header_line and not isinstance(file, HeldTable)
+    if is_bare and sample[1:] and likely_header(sample)[0] == sample[0]:  # or it would be a network
+        by_position = dict(enumerate(sample[0]))
+        headings = {
+            role: by_position.get(at, at) for role, at in given.columns.items() if is_position(at)
+        }
+        cause = "is this a header? If so, pass ", Remedy(headings), "; if not, move it further down"
+        raise file.error(rows.sample[0][0], *cause)
+    heading, parts = _parts(file, rows, column, keeps_column=True)
     tables: dict[Hashable, Any] = {}
     if nodes is not None:
         written = {str(name): name for name in parts}  # one table's names may all be numbers
-        found = _parts(nodes, column, encoding, None)
+        file = _one_file(nodes, given.encoding)
+        form = Form(bool, lambda names: 2 * (plain(heading) in map(plain, names)))
+        _, found = _parts(file, read_rows(file, form), str(heading), keeps_column=False)
         tables = {written.get(str(name), name): table for name, table in found.items()}
         _require_node_tables(parts, tables)
-    of_tables = [options.pop(name, None) for name in ("node_key", "respondents") if tables]
-    options["time"] = time  # one slicing for all, which so gets to know every slice
-    networks = {name: read_network(part, **options) for name, part in parts.items()}
+    networks = {name: read_table(part, given) for name, part in parts.items()}
 
     layers = {name: G for M in networks.values() for name, G in M.layers.items()}
     times = dict(time.layout().values()) if time else None
@@ -226,7 +249,8 @@ def _named(paths: Any, without: Iterable[Path] = ()) -> dict[Hashable, Any]:
     if not found:
         raise InputError("there are no files to read")
     names = [
-        plain_name(path).stem if path.suffix and not path.is_dir() else path.name for path in found
+        composed(plain_name(path).stem if path.suffix and not path.is_dir() else path.name)
+        for path in found
     ]
     if len(set(names)) < len(names):
         names = [path.parent.name for path in found]
@@ -253,39 +277,29 @@ def _matched(node_files: Mapping[Hashable, Any], networks: list[Hashable]) -> di
     }
 
 
-def _parts(path: Any, column: str, encoding: str, delimiter: str | None) -> dict[Hashable, Any]:
-    """Split one table by a column. Each part keeps the header and the numbers of its lines."""
-    if not isinstance(path, str | os.PathLike):
-        paths = list(path)
-        if len(paths) != 1:
-            raise InputError(Remedy(network=...), f" splits one table, not {len(paths)}")
-        (path,) = paths
-    file = TextFile(path, encoding)
-    if file.can_reopen and marked_format(file) == "excel":
-        sheets = [sheet for sheet in sheets_of(file).values() if not sheet.is_hidden]
-        if len(sheets) != 1:
-            raise file.error(None, "to be split into networks, a workbook must have one sheet")
-        (file,) = sheets
-    form = Form(
-        lambda fields: len(fields) > 1, lambda names: 2 * (plain(column) in map(plain, names))
-    )
-    rows = read_rows(file, form, delimiter)
-    if not rows.header_line:
-        first = rows.sample[0][1] if rows.sample else []
-        raise file.error(None, f"there is no column {column!r}{suggestion(column, first)}")
-    at = list(map(plain, rows.header)).index(plain(column))
+def _one_file(path: Any, encoding: str) -> TextFile:
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    if len(paths) != 1:
+        raise InputError(Remedy(network=...), f" splits one table, not {len(paths)}")
+    return one_table(opened(paths[0], encoding))
 
-    def cells(fields: list[str]) -> dict[int, str]:
-        return {i: text for i, text in enumerate(fields[:at] + fields[at + 1 :]) if text}
 
-    parts: dict[str, Cells] = {}
+def _parts(
+    file: TextFile, rows: Rows, column: Column, keeps_column: bool
+) -> tuple[Any, dict[Hashable, HeldTable]]:
+    """Split one table by a column, and return its heading too. Each part keeps its line numbers."""
+    at = find_columns(rows.header, {"network": column}, file, None)["network"][0]
+    heading = rows.header[at]
+
+    def cells(fields: list[str]) -> list[str]:
+        return fields if keeps_column else fields[:at] + fields[at + 1 :]
+
+    parts: dict[str, list[Row]] = {}
     for line, fields in rows.body:
         if len(fields) < len(rows.header) or not fields[at]:
-            raise file.error(line, f"the row is too short, or has no {column!r}")
+            raise file.error(line, f"the row is too short, or has no {heading!r}")
         if fields[: len(rows.header)] != rows.header:
-            parts.setdefault(fields[at], {rows.header_line: cells(rows.header)})[line] = cells(
-                fields
-            )
+            parts.setdefault(fields[at], []).append((line, cells(fields)))
     names = labels_of(
         parts, "layer", lambda _, *cause: file.error(None, "among the networks: ", *cause)
     )
@@ -293,8 +307,6 @@ def _parts(path: Any, column: str, encoding: str, delimiter: str | None) -> dict
     for text, own in parts.items():
         if names[text] in found:
             raise file.error(None, f"the network {text!r} is written in two ways")
-        found[names[text]] = part = Sheet(file, text, own, is_hidden=False)
-        part.title = file.stem  # which names a lone layer, alike in all networks
-        part.name = f"{file.name}, {column} {text}"
-        part.usual_decimal = file.usual_decimal
-    return found
+        found[names[text]] = part = HeldTable(file, cells(rows.header), own.copy)
+        part.name = f"{file.name}, {heading} {text}"
+    return heading, found

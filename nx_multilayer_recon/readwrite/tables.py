@@ -1,4 +1,4 @@
-"""Edge tables in one file or in several, with or without a header: one set of rules for all."""
+"""The one way from tables to a network, whatever holds them, with or without a header."""
 
 import ast
 import re
@@ -8,111 +8,140 @@ from itertools import islice, pairwise
 from typing import Any
 
 from .._data.weights import LARGEST_WEIGHT
-from .._utils.checks import listing, one_or_many
-from ..exceptions import InputError, Remedy
+from .._utils.checks import one_or_many
+from ..exceptions import Remedy
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
-from .columns import REQUIRED, Column, header_test, is_position, plain, role_of
-from .edge_rows import wrong_width
+from .columns import (
+    REQUIRED,
+    Column,
+    first_row_is_header,
+    header_test,
+    is_position,
+    plain,
+    role_of,
+    settle_first_rows,
+)
+from .containers import HeldTable
+from .edge_rows import Attributes, LayerRows, wrong_width
 from .files import Line, TextFile
 from .formats.matrix import add_matrix, is_matrix
-from .headerless import settle_first_rows
-from .layer_rows import Attributes, LayerRows
 from .node_tables import ID_NAMES
-from .roles import add_table
+from .questions import are_moments, are_years, unclear_roles
 from .rows import Form, Row, Rows, read_rows, trimmed
-from .slices import Slicing
+from .slices import Every, Slicing
+from .table_rows import add_table
 from .values import is_number
 
 _ATTRIBUTE_DICT = re.compile(r"\{('.*)?\}\s*$")
 _NUMBERED = re.compile(r"(node|actor|id)[12ab]|[uvij]", re.IGNORECASE)
 _WIDEST_EDGE_ROW = 20  # of numbers; a wider one belongs to a matrix
-
-# Adds a file of another format as one layer, and tells whether it did.
-OtherFormat = Callable[[TextFile, LayerRows], bool]
+_TRIPLE = {"source": 0, "layer": 1, "target": 2}
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What a user has said about the tables."""
+    """What a user has said about the tables, under the keywords of the readers."""
 
-    columns: Mapping[str, Column]  # by role
+    source: Column = None
+    target: Column = None
+    layer: Column = None
+    weight: Column = None
+    reporter: Column = None
+    network: Column = None
     layers: Any = None  # the columns, if each relation has one
+    time: Column | Slicing = None
+    every: Every = None
+    directed: bool | None = None
+    nodetype: Callable[[str], Hashable] | None = None
+    encoding: str = "utf-8"
     delimiter: str | None = None
+    decimal: str | None = None
+    ignore_case: bool | None = None
+    drop_interlayer: bool = False
+    unknown: Any = ()
+    two_mode: bool | None = None
+    are_triples: bool = False  # head, relation and tail, unless a header has another order
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "TableOptions":
+        """Take the options from the arguments of a reader."""
+        return cls(**{key: x for key, x in arguments.items() if key in cls.__dataclass_fields__})
+
+    def builder(self) -> NetworkBuilder:
+        return NetworkBuilder(
+            self.directed,
+            self.nodetype,
+            self.decimal,
+            self.ignore_case,
+            self.drop_interlayer,
+            self.unknown,
+            slicing=Slicing.of(self.time, self.every),
+            two_mode=self.two_mode,
+        )
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        """The columns that were given, by role."""
+        given = {role: getattr(self, role) for role in (*REQUIRED, "weight", "reporter", "network")}
+        if self.time is not False:
+            given["time"] = self.time.column if isinstance(self.time, Slicing) else self.time
+        return {role: column for role, column in given.items() if column is not None}
 
     @property
     def names_layers(self) -> bool:
         """Whether columns give the layers, so that several files are parts of one table."""
-        layer = self.columns.get("layer")
-        return self.layers is not None or not (layer is None or layer is False)
+        has_column = self.layer is not None and self.layer is not False
+        return has_column or self.are_triples or self.layers is not None or "time" in self.columns
 
     @property
     def names_ends(self) -> bool:
-        return any(self.columns.get(role) is not None for role in ("source", "target"))
+        return self.source is not None or self.target is not None
 
     def has_positions(self, *roles: str) -> bool:
-        return all(is_position(self.columns.get(role)) for role in roles)
+        return all(is_position(getattr(self, role)) for role in roles)
 
 
-def read_table(builder: NetworkBuilder, file: TextFile, options: TableOptions) -> MultilayerGraph:
+def read_table(file: TextFile, options: TableOptions) -> MultilayerGraph:
     """Read one table that holds all layers."""
-    if builder.slicing:
-        return _read_log(builder, [file], options)
-    if options.columns.get("layer") is False and options.layers is None:
-        return read_files(builder, {file.stem: file}, options)
-    if not add_edge_table(builder, file, options):
+    if options.layer is False and not options.names_layers:
+        return read_layers({file.stem: file}, options)
+    return read_parts([file], options)
+
+
+def read_parts(files: list[TextFile], options: TableOptions) -> MultilayerGraph:
+    """Read the parts of a table whose columns give the layers."""
+    builder = options.builder()
+    has_header = [add_edge_table(builder, file, options, None, len(files) > 1) for file in files]
+    if not any(has_header) and not builder.slicing:
         settle_first_rows(builder.layers.values(), is_table=True)
-    return builder.build(is_table=True, is_listed=options.layers is None)
+    _require_named_columns(files, options)
+    return builder.build(
+        from_text=files[0].holds_text, is_table=True, is_listed=options.layers is None
+    )
 
 
-def _read_log(
-    builder: NetworkBuilder, files: list[TextFile], options: TableOptions
-) -> MultilayerGraph:
-    """Read events from one table, or from its parts."""
-    for file in files:
-        add_edge_table(builder, file, options, None, len(files) > 1)
-    _require_named_columns(dict(enumerate(files)), options)
-    return builder.build(is_table=True)
-
-
-def read_files(
-    builder: NetworkBuilder,
+def read_layers(
     files: Mapping[Hashable, TextFile],
     options: TableOptions,
     matrix: bool = False,
-    add_other: OtherFormat | None = None,
     is_listed: bool = False,
+    graphs: Mapping[TextFile, MultilayerGraph] | None = None,
 ) -> MultilayerGraph:
-    """Read files or sheets that are a layer each, or parts of a table that names its layers.
+    """Read files or sheets that are a layer each. Some may have been read as `graphs` already.
 
     If they are `is_listed`, their order is that of a folder or workbook, not one the user gave.
     """
-    if builder.slicing:
-        if matrix:
-            raise InputError(Remedy(time=...), " names a column of edges, which no matrix has")
-        return _read_log(builder, list(files.values()), options)
-    if options.names_layers:
-        has_header = [
-            add_edge_table(builder, file, options, None, len(files) > 1) for file in files.values()
-        ]
-        if not any(has_header):
-            settle_first_rows(builder.layers.values(), is_table=True)
-        _require_named_columns(files, options)
-        return builder.build(is_table=True, is_listed=options.layers is None)
-
+    builder = options.builder()
     headerless = []
     shapes = {}  # of the matrices: their size, or None if they have labels
     for position, file in enumerate(files.values()):
         layer = builder.layer(position, file)
         # An open file can be read only once, so there is no looking at it first.
-        may_look = file.can_reopen and not matrix
-        if may_look and add_other and add_other(file, layer):
-            continue
-        if matrix or (
-            may_look
-            and not options.names_ends
-            and is_matrix(file, options.delimiter, builder.no_answer)
-        ):
+        may_look = file.can_reopen and not options.names_ends
+        if graphs and file in graphs:
+            layer.add_network(graphs[file])
+        elif matrix or (may_look and is_matrix(file, options.delimiter, builder.no_answer)):
             has_labels = add_matrix(builder, file, layer, options.delimiter)
             shapes[file] = None if has_labels else len(layer.nodes)
         elif not add_edge_table(builder, file, options, layer, len(files) > 1):
@@ -125,14 +154,15 @@ def read_files(
                 "labels to all or none",
             )
     settle_first_rows(headerless)
-    _require_named_columns(files, options)
-    return builder.build(names=list(files), is_table=True, is_listed=is_listed)
+    _require_named_columns(list(files.values()), options)
+    from_text = all(file.holds_text for file in files.values())
+    return builder.build(from_text=from_text, names=list(files), is_table=True, is_listed=is_listed)
 
 
-def _require_named_columns(files: Mapping[Hashable, TextFile], options: TableOptions) -> None:
+def _require_named_columns(files: list[TextFile], options: TableOptions) -> None:
     """A column's name applies to the files that have it, but one of them must."""
-    tables = [file for file in files.values() if file.columns]
-    for role, given in options.columns.items():
+    tables = [file for file in files if file.columns]
+    for role, given in options.columns.items() if len(files) > 1 else ():
         found = {plain(file.columns.get(role, "")) for file in tables}
         if tables and isinstance(given, str) and plain(given) not in found:
             raise tables[0].error(None, f"there is no column {given!r} here or in any other file")
@@ -147,48 +177,60 @@ def add_edge_table(
 ) -> bool:
     """Add a table of all layers, or of one `layer`. Tell whether it has a header."""
     builder.reads(file, "layers" if layer else "edgelist")
-    needed = REQUIRED[:2] if layer or options.layers or builder.slicing else REQUIRED
     dicts: dict[int, Attributes] = {}
     lines = _without_dicts(file, dicts) if layer else None
-    rows = read_rows(
-        file, _form(options, needed, layer is not None, is_one_of_many), options.delimiter, lines
-    )
-    if not rows.sample and not rows.header_line:
-        if layer and (is_one_of_many or options.columns.get("layer") is not False):
+    rows, wanted = under_header(file, options, layer is not None, is_one_of_many, lines)
+    if not rows.header:
+        if layer and (is_one_of_many or options.layer is not False):
             return False
         raise file.error(None, "the file is empty")
-
-    wanted = dict(options.columns)
-    if rows.header_line and is_one_of_many:
-        present = set(map(plain, rows.header))
-        wanted = {
-            role: given for role, given in wanted.items()
-            if not isinstance(given, str) or plain(given) in present or role == "reporter"
-        }  # fmt: skip
-    if not rows.header_line:
-        _refuse_second_table(file, rows)
-        if builder.slicing and rows.sample and _names_time(rows, builder.slicing):
-            rows = _with_first_row_as_header(rows)
-        elif options.has_positions(*needed):
-            rows = _under_positions(file, rows, options, layer is not None)
-        elif layer:
-            rows = _as_from_to_weight(file, rows, options)
-            wanted = {**wanted, "source": 0, "target": 1}
-        elif builder.slicing:
-            raise file.error(
-                rows.sample[0][0],
-                "no header names the source and the target. Give their names, or their positions "
-                "from 0, with ",
-                Remedy(source=..., target=...),
-            )
-        else:
-            raise _without_header(file, rows)
     add_table(builder, file, rows, wanted, options.layers, layer)
     if layer and dicts:
         for line, attributes in zip(layer.lines, layer.edges.values(), strict=True):
             attributes.update(dicts.get(line, {}))
         file.weights.update(given["weight"] for given in dicts.values() if given.get("weight"))
-    return bool(rows.header_line)
+    return bool(rows.header_line) or isinstance(file, HeldTable)
+
+
+def under_header(
+    file: TextFile,
+    options: TableOptions,
+    is_layer: bool,
+    is_one_of_many: bool = False,
+    lines: Iterator[Line] | None = None,
+) -> tuple[Rows, dict[str, Column]]:
+    """Return a table's rows under its header or under numbers, and the columns that are known."""
+    wanted = options.columns
+    needs_layer = not (is_layer or options.layers or "time" in wanted)
+    needed = REQUIRED if needs_layer else REQUIRED[:2]
+    by_position = replace(options, source=0, layer=1, target=2) if options.are_triples else options
+    if isinstance(file, HeldTable):
+        rows = file.rows()
+    else:
+        form = _form(by_position, needed, is_layer, is_one_of_many)
+        rows = read_rows(file, form, options.delimiter, lines)
+
+    if rows.header or not rows.sample:
+        if options.are_triples and header_test(wanted)(rows.header) < len(REQUIRED):
+            wanted = _TRIPLE | wanted
+        present = set(map(plain, rows.header))
+        for role in (*REQUIRED, "weight") if is_one_of_many else ():
+            if isinstance(wanted.get(role), str) and plain(wanted[role]) not in present:
+                del wanted[role]
+        return rows, wanted
+
+    _refuse_second_table(file, rows)
+    if options.are_triples:
+        wanted = _TRIPLE | wanted
+    time = wanted.get("time")
+    if isinstance(time, int) and not re.search(r"\d", "".join(rows.sample[0][1][time:][:1]) or "0"):
+        return _with_first_row_as_header(rows), wanted  # as a time has digits
+    if by_position.has_positions(*needed):
+        return _under_positions(file, rows, wanted, is_layer), wanted
+    _refuse_matrix(file, rows)
+    if is_layer and (named := _as_from_to_weight(file, rows, wanted)):
+        return named, wanted | {"source": 0, "target": 1}
+    raise unclear_roles(file, rows, wanted, needs_layer)
 
 
 def _form(
@@ -199,11 +241,12 @@ def _form(
     least = len(needed) if options.has_positions(*needed) else 0
     as_named = header_test(options.columns, least)
     by_own_words = header_test({}, least)
-    relations = {plain(name) for name in one_or_many(options.layers or ()) if isinstance(name, str)}
+    given = [*options.columns.values(), *one_or_many(options.layers or ())]
+    headings = {plain(name) for name in given if isinstance(name, str)}
 
     def n_named(names: list[str]) -> int:
-        if relations and relations <= set(map(plain, names)):
-            return 3
+        if headings and headings <= set(map(plain, names)):
+            return max(as_named(names), 2)
         if (
             is_layer
             and len(names) == 2
@@ -235,28 +278,6 @@ def _refuse_second_table(file: TextFile, rows: Rows) -> None:
             raise wrong_width(file, line, fields, widths[0], follows_gap)
 
 
-def _names_time(rows: Rows, slicing: Slicing) -> bool:
-    """A first row is the header if it has the name of the column of times, or no digit there."""
-    first = rows.sample[0][1]
-    if isinstance(slicing.column, int):
-        return any(not re.search(r"\d", cell) for cell in first[slicing.column :][:1])
-    return plain(slicing.column) in map(plain, first)
-
-
-def _first_row_is_header(rows: Rows, ends: tuple[int, int]) -> bool:
-    """Words above a column of numbers are a header, unless its ends are nodes further down."""
-    first, *below = (fields for _, fields in rows.sample)
-    if not below or any(map(is_number, first)) or len(first) <= max(ends):
-        return False
-    nodes = {fields[at] for fields in below for at in ends if fields[at:]}
-    if nodes.intersection(first[at] for at in ends):
-        return False
-    return any(
-        name and all(fields[at:] and is_number(fields[at]) for fields in below)
-        for at, name in enumerate(first)
-    )
-
-
 def _with_first_row_as_header(rows: Rows) -> Rows:
     line, fields = rows.sample[0]
     return replace(
@@ -268,55 +289,54 @@ def _with_first_row_as_header(rows: Rows) -> Rows:
     )
 
 
-def _under_positions(file: TextFile, rows: Rows, options: TableOptions, is_layer: bool) -> Rows:
+def _under_positions(file: TextFile, rows: Rows, wanted: Mapping[str, Any], is_layer: bool) -> Rows:
     """Name the columns of a table whose ends the user has given by position."""
-    ends: Any = options.columns["source"], options.columns["target"]
-    if _first_row_is_header(rows, ends):
+    ends = wanted["source"], wanted["target"]
+    cells = [trimmed(fields) for _, fields in rows.sample]
+    if first_row_is_header(cells, ends):
         return _with_first_row_as_header(rows)
-    if len(trimmed(rows.sample[0][1])) == 1:
-        line, (text, *_) = rows.sample[0]
-        if not any(text in fields for _, fields in rows.sample[1:]):
-            raise file.error(
-                line,
-                f"is {text[:60]!r} a title? If so, start the line with '# '. "
-                "If it is a node, move it further down",
-            )
+    if len(cells[0]) == 1 and not any(cells[0][0] in row for row in cells[1:]):
+        raise file.error(
+            rows.sample[0][0],
+            f"is {cells[0][0][:60]!r} a title? If so, start the line with '# '. "
+            "If it is a node, move it further down",
+        )
     if not is_layer:
         return replace(rows, header=[f"column {at}" for at in range(len(rows.sample[0][1]))])
-    if max(ends) == 1 and options.columns.get("weight") is None and _is_from_to_weight(rows):
+    if (
+        max(ends) == 1
+        and wanted.keys().isdisjoint(["weight", "network"])
+        and _ends_in_weight(cells)
+    ):
         return _padded(rows, ["column 0", "column 1", "weight"])
-    width = max(len(trimmed(fields)) for _, fields in rows.sample)
-    return _padded(rows, [f"column {at}" for at in range(width)])
+    return _padded(rows, [f"column {at}" for at in range(max(map(len, cells)))])
 
 
-def _is_from_to_weight(rows: Rows) -> bool:
-    cells = [trimmed(fields) for _, fields in rows.sample]
+def _ends_in_weight(cells: list[list[str]]) -> bool:
+    """Tell whether a third column, if there is one, is the last and holds numbers but no times."""
     thirds = [row[2] for row in cells if len(row) > 2]
-    return max(map(len, cells)) <= 3 and (not thirds or any(map(is_number, thirds)))
+    if max(map(len, cells)) > 3 or are_moments(thirds) or are_years(thirds):
+        return False
+    return not thirds or any(map(is_number, thirds))
 
 
-def _as_from_to_weight(file: TextFile, rows: Rows, options: TableOptions) -> Rows:
-    """Name the columns of a layer that has just ``from to [weight]``, and refuse any other."""
+def _refuse_matrix(file: TextFile, rows: Rows) -> None:
     cells = [trimmed(fields) for _, fields in rows.sample]
-    line = rows.sample[0][0]
+    if not all(all(map(is_number, row)) for row in cells):
+        return
+    is_square = all(len(row) == len(cells) for row in cells)
+    if is_square and len(cells) == 3:  # which three weighted edges are too
+        is_square = not any(row[i].strip("0.,") for i, row in enumerate(cells))
+    if (is_square and len(cells) > 2) or len(cells[0]) > _WIDEST_EDGE_ROW:
+        advice = Remedy(format="matrices"), "; if its rows are edges, pass "
+        cause = "if this is an adjacency matrix, pass "
+        raise file.error(rows.sample[0][0], cause, *advice, Remedy(source=0, target=1))
+
+
+def _as_from_to_weight(file: TextFile, rows: Rows, wanted: Mapping[str, Column]) -> Rows | None:
+    """Name the columns of a layer that has just ``from to [weight]``."""
+    cells = [trimmed(fields) for _, fields in rows.sample]
     first = cells[0]
-    if all(all(map(is_number, row)) for row in cells):
-        is_square = all(len(row) == len(cells) for row in cells)
-        has_empty_diagonal = is_square and not any(
-            row[i].strip("0.,") for i, row in enumerate(cells)
-        )
-        if (
-            (len(cells) == 3 and has_empty_diagonal)
-            or (len(cells) > 3 and is_square)
-            or len(first) > _WIDEST_EDGE_ROW
-        ):
-            raise file.error(
-                line,
-                "if this is an adjacency matrix, pass ",
-                Remedy(format="matrices"),
-                "; if its rows are edges, pass ",
-                Remedy(source=0, target=1),
-            )
     for (number, _), row in zip(rows.sample, cells, strict=True):
         if len(row) < 2:
             raise file.error(
@@ -325,29 +345,16 @@ def _as_from_to_weight(file: TextFile, rows: Rows, options: TableOptions) -> Row
                 "or name the columns of the header below it with ",
                 Remedy(source=..., target=...),
             )
-    is_header = len(first) > 2 and _first_row_is_header(rows, (0, 1))
-    if len(first) == 3 and not is_number(first[2]) and role_of(first[2]) == "weight":
+    if len(first) == 3 and role_of(first[2]) == "weight":
         return _with_first_row_as_header(rows)  # which leaves only the two ends
-    if is_header or (plain(first[0]) in ID_NAMES and plain(first[1]) != plain(first[0])):
-        raise file.error(
-            line,
-            f"which of the columns {listing(first)} are the ends of an edge? Name them with ",
-            Remedy(source=..., target=...),
-            ". If the file lists no edges, leave it out; a table of nodes goes in ",
-            Remedy(nodes=...),
-        )
-    if not _is_from_to_weight(rows):
-        raise file.error(
-            line,
-            f"without a header, a layer's rows must be 'from to [weight]', "
-            f"not {' '.join(first)[:60]!r}. "
-            "Give the columns' names or their positions from 0, as in ",
-            Remedy(source=0, target=1),
-            ", or for 'head relation tail' pass ",
-            Remedy(format="triples"),
-        )
-    third = "weight" if options.columns.get("weight") is None else "column 2"
-    return _padded(rows, ["column 0", "column 1", third])
+    is_header = len(first) > 2 and first_row_is_header(cells, (0, 1))
+    lists_nodes = plain(first[0]) in ID_NAMES and plain(first[1]) != plain(first[0])
+    # Long ids look like times too, but then both ends do.
+    is_timed = [are_moments([row[end] for row in cells]) for end in (0, 1)]
+    is_log = len(first) > 2 and is_timed[0] != is_timed[1]
+    if is_header or lists_nodes or is_log or "network" in wanted or not _ends_in_weight(cells):
+        return None
+    return _padded(rows, ["column 0", "column 1", "column 2" if "weight" in wanted else "weight"])
 
 
 def _padded(rows: Rows, names: list[str]) -> Rows:
@@ -362,22 +369,6 @@ def _padded(rows: Rows, names: list[str]) -> Rows:
             yield row
 
     return replace(rows, header=names, body=padded())
-
-
-def _without_header(file: TextFile, rows: Rows) -> Exception:
-    line, first = max(rows.sample[:10], key=lambda row: len(trimmed(row[1])))
-    return file.error(
-        line,
-        f"no header names the source, target and layer columns in {' '.join(first)[:60]!r}. "
-        "Give their names, or their positions from 0, with ",
-        Remedy(source=..., target=..., layer=...),
-        ". For one layer of 'from to [weight]' use ",
-        Remedy(layer=False),
-        ", for 'head relation tail' ",
-        Remedy(format="triples"),
-        ", and for an adjacency matrix ",
-        Remedy(format="matrices"),
-    )
 
 
 def _without_dicts(file: TextFile, dicts: dict[int, Attributes]) -> Iterator[Line]:

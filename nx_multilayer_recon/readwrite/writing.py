@@ -20,22 +20,10 @@ from .files import COMPRESSORS, File, plain_name
 from .values import is_plain_int
 
 _OTHER_SUFFIXES = [
-    ".xlsx",
-    ".xlsm",
-    ".xls",
-    ".ods",
-    ".mpx",
-    ".npy",
-    ".mat",
-    ".graphml",
-    ".gml",
-    ".gexf",
-    ".net",
-    ".paj",
-    ".dl",
-    ".sif",
+    ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".dta", ".rds", ".rda", ".rdata", ".zip",
+    ".mpx", ".npy", ".npz", ".mat", ".graphml", ".gml", ".gexf", ".net", ".paj", ".dl", ".sif",
     ".json",
-]
+]  # fmt: skip
 
 
 def require_no_holes(M: Network, container: str, alternative: str) -> None:

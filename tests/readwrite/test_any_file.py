@@ -18,6 +18,7 @@ import nx_multilayer_recon as nxm
 from nx_multilayer_recon.cli import main
 from nx_multilayer_recon.cli.command import load_network
 from nx_multilayer_recon.cli.options import as_options, parse_options
+from nx_multilayer_recon.exceptions import Remedy
 
 from .networks import contents, networks, size
 from .samples import FILES, save
@@ -109,7 +110,7 @@ def test_labels_weights_and_attributes():
         ("sizes", "does not line up"), ("gephi_typos.csv", "line 3.*spreadsheet's error"),
         ("between_layers.csv", "line 4.*no multiplex"), ("rounded.csv", "has rounded"),
         ("date.csv", "made a date"), ("billion.dl", "claims"), ("billion.net", "claims"),
-        ("strengths", "which of the columns"), ("margins.txt", "no header"),
+        ("strengths", "which columns are the source"), ("margins.txt", "are totals"),
     ],
 )  # fmt: skip
 def test_a_file_is_refused_with_the_cause(name, cause):
@@ -140,7 +141,7 @@ def test_the_advice_of_an_error_works_in_python_and_in_the_command(arguments, ca
     assert size(nxm.read_network(name, **given, **remedy)) == ADVISED[arguments]
     assert main(arguments.split()) == 2
     assert as_options(remedy) in capsys.readouterr().err
-    followed = parse_options(shlex.split(f"{arguments} {as_options(remedy)}"))
+    followed = parse_options(shlex.split(f"{arguments} {as_options(Remedy(remedy))}"))
     assert size(load_network(followed)) == ADVISED[arguments]
 
 
@@ -194,7 +195,7 @@ def test_graph_formats_keep_defaults_names_and_parallel_layers(tmp_path):
         nx.MultiGraph([("Ann", "Bo", {"wave": "x"}), ("Ann", "Bo", {"wave": "y"})]), "n.gexf"
     )
     for name in ("i.graphml", "i.gml", "n.gexf"):
-        with pytest.raises(nxm.FileFormatError, match=r"'wave'.*Name it with layer="):
+        with pytest.raises(nxm.FileFormatError, match=r"Pass layer='wave'"):
             nxm.read_network(name)
         M = nxm.read_network(name, layer="wave")
         assert (M.nodes, size(M)) == (("Ann", "Bo"), (2, 2, 2))
@@ -216,7 +217,9 @@ def test_matlab_files_in_their_three_shapes():
 @pytest.mark.parametrize("value", [np.inf, -1])
 def test_an_array_file_with_a_bad_entry_is_refused(value):
     np.save("a.npy", np.full((1, 2, 2), value))
-    with pytest.raises(nxm.FileFormatError, match=r"a\.npy.*(must be finite|give each sign a layer)"):
+    with pytest.raises(
+        nxm.FileFormatError, match=r"a\.npy.*(must be finite|give each sign a layer)"
+    ):
         nxm.read_network("a.npy")
 
 

@@ -90,7 +90,7 @@ READ = [
     ("log_per_layer", {"source": 1, "target": 2}, (3, 2, 4)),
     ("triples_split", {"source": 0, "layer": 1, "target": 2, "directed": True}, (4, 2, 4)),
     ("triples_split", {"format": "triples"}, (4, 2, 4)),
-    ("id_as_weight", {"weight": False}, (4, 2, 4)),
+    ("id_as_weight", {}, (4, 2, 4)),
     ("flag_column", {"weight": False}, (4, 2, 5)),
     ("flag_column", {"weight": "same_dept"}, (4, 2, 2)),
     ("header_with_positions.tsv", {}, (3, 2, 2)),
@@ -138,10 +138,9 @@ def test_a_case_gives_its_counts_from_python_and_from_the_command(path, options,
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
-        ("log_per_layer", "rings.csv.*which of the columns 'when'"),
+        ("log_per_layer", "rings.csv.*which columns are the source"),
         ("triples_split", "head relation tail"),
         ("interview_export", "lists no edges"),
-        ("id_as_weight", "is the column 'edgeID' the weight"),
         ("flag_column", "is the column 'same_dept' the weight"),
         ("no_answer.csv", "'none', 'N/A', '-', '-99' may mean .* or no answer"),
         ("two_tables.txt", "second table starts here, with 'MEMBER CLASS'"),
@@ -154,9 +153,7 @@ def test_a_case_is_refused_with_the_cause(path, cause):
         nxm.read_network(path)
 
 
-@pytest.mark.parametrize(
-    "path", ["id_as_weight", "flag_column", "no_answer.csv", "struct.mat", "unlike_headers"]
-)
+@pytest.mark.parametrize("path", ["flag_column", "no_answer.csv", "struct.mat", "unlike_headers"])
 def test_each_remedy_is_in_the_message_and_works(path, capsys):
     with pytest.raises(nxm.FileFormatError) as raised:
         nxm.read_network(path)

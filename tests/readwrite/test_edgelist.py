@@ -99,9 +99,9 @@ def test_damage_and_ambiguity_name_the_file_line_and_cause(tmp_path, rows, messa
     ("text", "cause"),
     [
         ("", "empty"),
-        ("1,2,3\n2,3,1", "no header"),
+        ("1,2,3\n2,3,1", "which columns are the source, target and layer"),
         ("from,to\na,b", "is the layer"),
-        ("from,to,type,relation\na,b,x,y", "could be any of"),
+        ("from,to,type,relation\na,b,x,y", "layer='type'; or else layer='relation'"),
         ("a,b,x\nfrom,to,type\nb,c,x", "above the header"),
         ("PK\3\4\0\0", "not utf-8 text"),
     ],

@@ -62,7 +62,7 @@ def test_columns_of_ticks(read, ends):
     text = "Who,Whom,work,lunch\nAnn,Bo,✓,\nBo,Cy,Y,✔\nAnn,Cy,n,x\n"
     M = read(text, layers=["work", "lunch"], **ends)
     assert [G.size() for G in M.layers.values()] == [2, 2]
-    with pytest.raises(nxm.FileFormatError, match="is the source; name it with source="):
+    with pytest.raises(nxm.FileFormatError, match="Pass source='Who', target='Whom'"):
         read(text, layers=["work", "lunch"])
 
 

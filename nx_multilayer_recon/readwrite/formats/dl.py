@@ -10,8 +10,8 @@ from ..._utils.checks import listing
 from ...exceptions import Remedy
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder, require_modest_claim
+from ..edge_rows import LayerRows
 from ..files import File, Line, TextFile
-from ..layer_rows import LayerRows
 from ..rows import Row
 from ..values import Weights, is_plain_int
 from .matrix import settle_direction

@@ -14,12 +14,13 @@ import networkx as nx
 from ..._utils.display import Table
 from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
-from ..builder import NetworkBuilder
+from ..calls import reader
 from ..columns import REQUIRED, WORDINGS, Column, plain, role_of
+from ..containers import one_table, opened
 from ..design import DESIGN_COLUMNS, SIDE, design_records, split_attributes
 from ..edge_rows import NODE_PREFIX
-from ..files import File, TextFile
-from ..slices import Every, Slicing
+from ..files import File
+from ..slices import Every
 from ..tables import TableOptions, read_table
 from ..values import guarded
 from ..writing import attribute_kinds, number_text, observed, require_writable, write_text
@@ -29,6 +30,7 @@ _NEEDS_QUOTES = re.compile(r'[,;\t"]|^[#%]')
 _UNWRITABLE = re.compile("[\0\r\n\ufeff\ud800-\udfff]")
 
 
+@reader
 def read_edgelist(
     path: File,
     *,
@@ -105,26 +107,7 @@ def read_edgelist(
     >>> M.layers["work"]["Ann"]["Bo"]
     {'weight': 1.5}
     """
-    builder = NetworkBuilder(
-        directed,
-        nodetype,
-        decimal,
-        ignore_case,
-        drop_interlayer,
-        unknown,
-        slicing=Slicing.of(time, every),
-        two_mode=two_mode,
-    )
-    columns = {
-        "source": source,
-        "target": target,
-        "layer": layer,
-        "weight": weight,
-        "reporter": reporter,
-    }
-    return read_table(
-        builder, TextFile.of(path, encoding), TableOptions(columns, layers, delimiter)
-    )
+    return read_table(one_table(opened(path, encoding)), TableOptions.among(locals()))
 
 
 def write_edgelist(

@@ -1,20 +1,20 @@
 """Excel workbooks: one edge table, or a sheet for each layer."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 from ..._utils.checks import listing, one_or_many
 from ...exceptions import InputError, Remedy
 from ...graph import MultilayerGraph
 from ..accounts import add_accounts, left_out
-from ..builder import NetworkBuilder
-from ..columns import Column, header_test, plain
+from ..columns import header_test, plain
 from ..files import File, TextFile
 from ..node_tables import with_node_table
+from ..questions import likely_header
 from ..rows import Form, read_rows
 from ..sheets import sheets_of
-from ..slices import Every, Slicing
-from ..tables import TableOptions, read_files, read_table
+from ..tables import TableOptions, read_layers, read_parts, read_table
+from ..values import NoAnswer
 from .matrix import is_matrix
 
 _NODE_SHEETS = "nodes", "vertices", "actors", "roster", "people", "respondents", "participants"
@@ -24,43 +24,12 @@ def read_excel(
     path: File,
     *,
     sheets: Any = None,
-    source: Column = None,
-    target: Column = None,
-    layer: Column = None,
-    weight: Column = None,
-    reporter: Column = None,
-    layers: Any = None,
-    directed: bool | None = None,
-    nodetype: Callable[[str], Hashable] | None = None,
-    decimal: str | None = None,
-    ignore_case: bool | None = None,
-    drop_interlayer: bool = False,
-    unknown: Any = (),
-    time: Column = None,
-    every: Every = None,
-    two_mode: bool | None = None,
     respondents: str | None = None,
     node_key: str | None = None,
+    **given: Any,
 ) -> MultilayerGraph:
     file = TextFile.of(path)
-    builder = NetworkBuilder(
-        directed,
-        nodetype,
-        decimal,
-        ignore_case,
-        drop_interlayer,
-        unknown,
-        slicing=Slicing.of(time, every),
-        two_mode=two_mode,
-    )
-    columns = {
-        "source": source,
-        "target": target,
-        "layer": layer,
-        "weight": weight,
-        "reporter": reporter,
-    }
-    options = TableOptions(columns, layers)
+    options = TableOptions(**given)
     found = sheets_of(file)
     visible = [name for name, sheet in found.items() if not sheet.is_hidden]
     names = visible if sheets is None else one_or_many(sheets)
@@ -82,10 +51,14 @@ def read_excel(
     if sheets is None:
         _require_alike(file, chosen, options, of_nodes)
     first = next(iter(chosen.values()))
-    if len(chosen) == 1 and (options.names_ends or not is_matrix(first, None, builder.no_answer)):
-        network = read_table(builder, first, options)
+    if options.names_layers:
+        network = read_parts(list(chosen.values()), options)
+    elif len(chosen) == 1 and (
+        options.names_ends or not is_matrix(first, None, NoAnswer(options.unknown))
+    ):
+        network = read_table(first, options)
     else:
-        network = read_files(builder, chosen, options, is_listed=sheets is None)
+        network = read_layers(chosen, options, is_listed=sheets is None)
     for name, sheet in found.items():
         if name not in names:
             cause = "the sheet is hidden" if sheet.is_hidden else "the sheet was not chosen"
@@ -123,6 +96,13 @@ def _require_alike(
         name: n_named(read_rows(sheet, Form(bool, n_named)).header)
         for name, sheet in sheets.items()
     }
+    if not any(counts.values()):  # in unknown words, the header that most sheets have counts
+        samples = (read_rows(sheet, Form(bool)).sample for sheet in sheets.values())
+        headers = [
+            likely_header([fields for _, fields in sample])[0] for sample in samples if sample
+        ]
+        if len(headers) == len(sheets) and ["column 0"] not in (names[:1] for names in headers):
+            counts = dict(zip(sheets, map(headers.count, headers), strict=True))
     best = [name for name, n in counts.items() if n == max(counts.values())]
     if len(best) < len(sheets) and not options.has_positions("source", "target"):
         others = listing(name for name in sheets if name not in best)

@@ -11,7 +11,7 @@ from html import entities, unescape
 from typing import Any, NamedTuple
 from xml.etree import ElementTree as ET
 
-from ..layer_rows import Attributes
+from ..edge_rows import Attributes
 
 _GML_TOKEN = re.compile(r'"[^"]*"|[\[\]]|#[^\n]*|[^\s\[\]"]+|"')
 _ENTITY = re.compile(r"&(#?\w+;)")

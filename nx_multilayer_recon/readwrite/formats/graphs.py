@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Hashable
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 import networkx as nx
@@ -19,10 +20,15 @@ from ..design import with_design_of_graph
 from ..files import File, TextFile
 from ..labels import labels_of
 from ..order import as_listed
+from ..questions import are_moments, either, holds_ids, quantities
 from ..values import Weights
 from .graph_syntax import PARSERS, Edge, GraphFile
 
 GRAPH_FORMATS = tuple(PARSERS)
+_NOT_JOINED = (
+    "its ids are not those of the other files, and the nodes' names repeat or are missing, so the "
+    "files cannot be joined. Give each node a name of its own"
+)
 
 
 def read_graph_layers(
@@ -41,6 +47,8 @@ def read_graph_layers(
     attribute = _layer_attribute(file, found, layer)
     _check_weights(file, found, kind, weight)
     is_ours = LAYER_LIST.format(attribute or "layer") in found.attributes
+    if weight is None and "weight" not in file.columns and not is_ours:
+        _ask_about_zeros(file, found, attribute)
 
     def checked(keys: Collection[Any], what: str) -> dict[Any, Hashable]:
         def blame(_: Any, *cause: str | Remedy) -> Exception:
@@ -83,6 +91,55 @@ def read_graph_layers(
     file.notes += [f"left out {what}" for what in found.left_out]
     network.source = source_table([file])
     return network
+
+
+def joined_on_names(
+    networks: Mapping[TextFile, MultilayerGraph],
+) -> dict[TextFile, MultilayerGraph]:
+    """Label the nodes of several files by their names, unless the files agree on their ids.
+
+    Programs number the nodes anew in each file that they save, so such ids join nothing.
+    """
+    names = {
+        file: {node: x.get("name", x.get("label")) for node, x in M.node_attributes().items()}
+        for file, M in networks.items()
+        if all(re.fullmatch(r"n?\d+", str(node)) for node in M.nodes)
+    }
+    named = {file: own for file, own in names.items() if any(x is not None for x in own.values())}
+    joined = dict(networks)
+    for file in names.keys() - named.keys():  # igraph's n0, n1, ... are mere positions
+        is_positional = list(names[file]) == [f"n{at}" for at in range(len(names[file]))]
+        if (
+            is_positional
+            and names[file]
+            and any(set(M.nodes) != set(names[file]) for M in networks.values())
+        ):
+            raise file.error(None, _NOT_JOINED)
+    if len(names) == len(networks) and _agree(list(named.values())):
+        return joined
+    for file, own in named.items():
+        are_unique = None not in own.values() and len(set(map(str, own.values()))) == len(own)
+        if not are_unique or networks[file].unobserved:
+            raise file.error(None, _NOT_JOINED)
+        new = {node: str(name) for node, name in own.items()}
+        layers = {name: nx.relabel_nodes(G, new) for name, G in networks[file].layers.items()}
+        attributes = networks[file].node_attributes()
+        joined[file] = MultilayerGraph(layers, nodes={new[u]: attributes[u] for u in new})
+    return joined
+
+
+def _agree(files: list[dict[Hashable, Any]]) -> bool:
+    """Tell whether each id has one name, and only namesakes within one file share one."""
+    name_of: dict[str, str] = {}
+    for names in files:
+        own = {str(node): str(name) for node, name in names.items()}
+        if any(name_of.setdefault(node, name) != name for node, name in own.items()):
+            return False
+    n_ids = Counter(name_of.values())
+    most_in_one_file: Counter[str] = Counter()
+    for names in files:
+        most_in_one_file |= Counter(map(str, names.values()))
+    return n_ids == most_in_one_file
 
 
 def _parsed(file: TextFile, kind: str) -> GraphFile:
@@ -128,16 +185,30 @@ def _layer_attribute(file: TextFile, found: GraphFile, wanted: Column) -> Any:
         elif found.graphs:
             return None
     if len(candidates) != 1:
-        raise file.error(
-            None,
-            f"which of the edges' attributes [{listing(candidates or names)}] is the layer? "
-            "Name it with ",
-            Remedy(layer=...),
-            ", or for a single layer pass ",
-            Remedy(layer=False),
-        )
+        worded = [name for name in candidates or names if _could_name_layers(found, name)]
+        ways = [*(Remedy(layer=name) for name in worded), Remedy(layer=False)]
+        cause = f"which of the edges' attributes [{listing(candidates or names)}] is the layer? "
+        raise file.error(None, cause, "Pass ", *either(ways), ", which gives a single layer")
     file.columns["layer"] = candidates[0]
     return candidates[0]
+
+
+def _could_name_layers(found: GraphFile, name: Any) -> bool:
+    values = [edge.attributes.get(name) for edge in found.edges]
+    if not all(isinstance(value, str | int) for value in values):
+        return False
+    texts = list(map(str, values))
+    return not holds_ids(name, texts) and not are_moments(texts) and not quantities(name, texts)
+
+
+def _ask_about_zeros(file: TextFile, found: GraphFile, layer: Any) -> None:
+    """As in a table, an unused number that is 0 may say that an edge is none."""
+    for name in _edge_attributes(found):
+        values = (edge.attributes.get(name) for edge in found.edges)
+        texts = [str(value) for value in values if type(value) in (int, float)]
+        if name != layer and 0 in quantities(name, texts):
+            cause = f"is the attribute {name!r} the weight, so that an edge with 0 is none? Pass "
+            raise file.error(None, cause, Remedy(weight=name), " or ", Remedy(weight=False))
 
 
 def _check_weights(file: TextFile, found: GraphFile, kind: str, wanted: str | None) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from ..builder import NetworkBuilder
+from ..edge_rows import LayerRows
 from ..files import TextFile
 from ..labels import TOTALS, folded
-from ..layer_rows import LayerRows
 from ..rows import Form, Row, read_rows, trimmed
 from ..values import NoAnswer, Weights, is_number
 

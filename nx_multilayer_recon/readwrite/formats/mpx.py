@@ -13,8 +13,8 @@ from ...exceptions import InputError
 from ...graph import MultilayerGraph, Network
 from ..builder import NetworkBuilder
 from ..design import SIDE, split_attributes
+from ..edge_rows import Attributes
 from ..files import File, TextFile
-from ..layer_rows import Attributes
 from ..rows import Row, is_comment, split_rows, trimmed
 from ..values import Weights, is_number, number, typed_labels
 from ..writing import attribute_kinds, number_text, require_no_holes, require_writable, write_text

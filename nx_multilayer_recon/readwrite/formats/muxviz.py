@@ -6,9 +6,9 @@ from pathlib import Path, PureWindowsPath
 from ...exceptions import InputError
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder
+from ..columns import settle_first_rows
+from ..edge_rows import Attributes
 from ..files import File, TextFile, beside
-from ..headerless import settle_first_rows
-from ..layer_rows import Attributes
 from ..node_tables import list_layers, read_id_table, use_id_tables
 from ..rows import is_comment, split, split_rows
 from ..tables import TableOptions, add_edge_table
@@ -101,7 +101,7 @@ def read_muxviz(
         elif (label := label or str(len(builder.layers) + 1)) in builder.layers:
             raise config.error(number, f"the layer {label!r} is listed twice")
         else:
-            add_edge_table(builder, edges, TableOptions({}), builder.layer(label, edges))
+            add_edge_table(builder, edges, TableOptions(), builder.layer(label, edges))
     settle_first_rows(builder.layers.values())
     nodes: dict[str, Attributes] = {}
     for name, number in layouts.items():

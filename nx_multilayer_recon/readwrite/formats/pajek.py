@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder, require_modest_claim
-from ..edge_rows import add_rows
+from ..edge_rows import Attributes, LayerRows, add_rows
 from ..files import File, Line, TextFile
-from ..layer_rows import Attributes, LayerRows
 from ..node_tables import use_id_tables
 from ..rows import SPACES, Row, Rows, split_rows
 from ..values import Weights, is_plain_int

@@ -1,0 +1,117 @@
+"""What the public readers share: a zip archive is a folder, and one error asks everything."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from ..exceptions import Call, Excerpt, InputError
+from .files import TextFile, is_data_file, matching_paths, opened_archive
+
+Reader = TypeVar("Reader", bound=Callable[..., Any])
+
+_MOST_ROUNDS = 8
+_MOST_BYTES_TO_TRY = 1 << 24  # beyond that, reading again would hold up the error
+_is_reading = ContextVar("is_reading", default=False)
+
+
+def reader(function: Reader) -> Reader:
+    """Mark a function that users call. Readers that it calls in turn stay plain."""
+    first = function.__code__.co_varnames[0]
+
+    @wraps(function)
+    def read(*arguments: Any, **options: Any) -> Any:
+        if not arguments and first in options:
+            arguments = (options.pop(first),)
+        if len(arguments) != 1 or _is_reading.get():
+            return function(*arguments, **options)
+        token = _is_reading.set(True)
+        try:
+            return _with_zip_as_folder(function, arguments[0], options)
+        except InputError as error:
+            asked = _with_call(error, function, arguments[0], options)
+            raise asked.with_traceback(error.__traceback__) from None
+        finally:
+            _is_reading.reset(token)
+
+    return cast(Reader, read)
+
+
+def _with_call(
+    error: InputError, function: Callable[..., Any], paths: Any, options: Mapping[str, Any]
+) -> InputError:
+    """Try the first answer to each question in turn, so that the call that is offered works."""
+    if not _can_read_again(paths):
+        return error
+    call = Call()
+    call.function, call.given = function.__name__, options
+    call.paths = None if hasattr(paths, "columns") else paths
+    parts = list(error.parts)
+    latest = error
+    for _ in range(_MOST_ROUNDS):
+        tried = {**options, **call}
+        answer = dict(latest.remedies[0]) if latest.remedies else {}
+        if isinstance(answer.get("unknown"), list) and isinstance(tried.get("unknown"), list):
+            answer["unknown"] = list(dict.fromkeys(tried["unknown"] + answer["unknown"]))
+        if ... in answer.values() or tried | answer == tried:
+            break
+        call |= answer
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                result = _with_zip_as_folder(function, paths, tried | answer)
+        except InputError as further:
+            latest = further
+            is_shown = any(isinstance(part, Excerpt) for part in parts)
+            rest = (" " if is_shown and isinstance(x, Excerpt) else x for x in further.parts)
+            parts += [".", "\n", "After that: ", *rest]
+        except TypeError:  # this reader does not take that option
+            break
+        else:
+            summary = f"With the first answers, this gives {result.describe()}:"
+            return type(error)(*parts, ".", "\n", summary, "\n", call)
+    return type(error)(*parts)
+
+
+def _can_read_again(paths: Any) -> bool:
+    """An open file or a pipe is used up, and a large file takes too long."""
+    if hasattr(paths, "columns"):
+        return paths.memory_usage().sum() <= _MOST_BYTES_TO_TRY
+    given = list(paths.values()) if isinstance(paths, Mapping) else paths
+    given = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(path, str | os.PathLike) for path in given):
+        return False
+    files = [Path(name) for path in given for name in matching_paths(path)]
+    if not all(file.is_file() or file.is_dir() for file in files):
+        return False
+    return sum(file.stat().st_size for file in files) <= _MOST_BYTES_TO_TRY
+
+
+def _with_zip_as_folder(
+    function: Callable[..., Any], paths: Any, options: Mapping[str, Any]
+) -> Any:
+    path = paths[0] if isinstance(paths, list) and len(paths) == 1 else paths
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() != ".zip":
+        return function(paths, **options)
+    with tempfile.TemporaryDirectory() as root:
+
+        def renamed(part: Any) -> Any:
+            is_place = isinstance(part, str) and root in part
+            return part.replace(root, os.fspath(path)) if is_place else part
+
+        with opened_archive(TextFile(path), "zip archive") as archive:
+            archive.extractall(root)
+        inside = [entry for entry in Path(root).iterdir() if is_data_file(entry.name)]
+        try:  # most archives hold one folder, or one file
+            result = function(inside[0] if len(inside) == 1 else root, **options)
+        except InputError as error:
+            raise type(error)(*map(renamed, error.parts)) from None
+    for network in result.values() if isinstance(result, Mapping) else [result]:
+        if network.source:
+            rows = [list(map(renamed, row)) for row in network.source.rows]
+            network.source = replace(network.source, rows=rows)
+    return result
