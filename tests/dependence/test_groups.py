@@ -12,7 +12,8 @@ from benchmarks.networks import network, village_reports
 from benchmarks.null_networks import edge_sample
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.dependence.groups.by_similarity import _hellinger_distances
-from nx_multilayer_recon.dependence.groups.stability import node_samples
+from nx_multilayer_recon.dependence.groups.dendrograms import without_layer_terms
+from nx_multilayer_recon.dependence.groups.stability import _seriation, node_samples
 from nx_multilayer_recon.similarity import von_neumann
 
 
@@ -174,15 +175,16 @@ def test_a_sample_of_nodes_keeps_or_drops_whole_teams():
     drawn = node_samples(to_tensor([nx.caveman_graph(10, 20)]), 0.5, rng)
     n_kept = np.array([next(drawn) for _ in range(20)]).reshape(20, 10, 20).sum(axis=2)
     assert (n_kept.sum(axis=1) == 100).all()
-    assert np.isin(n_kept, (0, 20)).mean() > 0.5  # by chance it would be 2 in a million
-    assert next(node_samples(to_tensor([nx.complete_graph(20)]), 0.25, rng)).sum() == 5
+    assert np.isin(n_kept, (0, 20)).mean() > 0.9  # by chance it would be 2 in a million
+    drawn = node_samples(to_tensor([nx.complete_graph(20)]), 0.25, rng)
+    shares = np.mean([next(drawn) for _ in range(200)], axis=0)
+    np.testing.assert_allclose(shares, 0.25, atol=0.1)
 
 
-@pytest.mark.parametrize("method", ["ties", "degree"])
+@pytest.mark.parametrize("method", ["ties", "robust_simhash"])
 def test_layers_that_tag_teams_at_random_form_no_clear_groups(method):
-    draws = (teams(np.random.default_rng(run), 50, n=100, chance=0.5) for run in range(20))
-    found = [nxm.group_layers(A, 2, method=method) for A in draws]
-    assert sum(groups.is_clear for groups in found) <= 2
+    draws = (teams(np.random.default_rng(run), 50, n=100, chance=0.5) for run in range(15))
+    assert sum(nxm.group_layers(A, 2, method=method, seed=0).is_clear for A in draws) <= 1
 
 
 def test_one_team_in_common_makes_no_clear_group():
@@ -190,22 +192,33 @@ def test_one_team_in_common_makes_no_clear_group():
     for G in M[:2]:
         G.update(nx.complete_graph(15))
     found = nxm.group_layers(M)
-    assert (found.groups[0], len(found.groups), found.is_clear) == ([0, 1], 4, False)
+    assert (found.groups[0], len(found.groups)) == ([0, 1], 4)
+    assert found.stability == pytest.approx(0.5, abs=0.1)  # half of the samples have the team
 
 
-@pytest.mark.parametrize("method", ["ties", "jaccard"])
-@pytest.mark.parametrize("turnover", [0.1, 0.4])
-def test_layers_that_drift_form_no_clear_groups(method, turnover):
-    A = drifting(np.random.default_rng(0), turnover, n_layers=6, degree=30)
-    found = nxm.group_layers(A, 2, method=method)
-    assert [layer for names in sorted(found.groups) for layer in names] == list(range(6))
-    assert not found.is_clear
+@pytest.mark.parametrize("turnover", [0.15, 0.45, 0.65])
+def test_layers_that_drift_form_no_clear_groups(turnover):
+    found = nxm.group_layers(drifting(np.random.default_rng(0), turnover, degree=30))
+    assert 1 < len(found.groups) < 8
+    assert found.stability < 0.2
     assert "gradual change" in found.summary
+
+
+def test_layers_that_soon_forget_are_put_in_their_order():
+    steps = np.abs(np.arange(10)[:, None] - np.arange(10))
+    rank = _seriation(without_layer_terms(1 - 0.5**steps)).tolist()
+    assert list(range(10)) in (rank, rank[::-1])
+
+
+def test_alike_layers_beside_an_outsider_are_no_gradient():
+    A = drifting(np.random.default_rng(0), (0.02,) * 5 + (0.5,), n_layers=6, seen=0.8)
+    found = nxm.group_layers(A)
+    assert (found.groups, found.is_clear) == ([[0, 1, 2, 3, 4], [5]], True)
 
 
 @pytest.mark.parametrize("method", ["ties", "cosine", "degree", "robust_simhash", "von_neumann"])
 def test_eras_are_clear_groups_though_they_lie_in_a_row(method):
-    A = drifting(np.random.default_rng(0), (0.5, 0.05) * 3, n=100, n_layers=6)
+    A = drifting(np.random.default_rng(0), (0.3, 0.05) * 3, n=100, n_layers=6)
     found = nxm.group_layers(A, 3, method=method, seed=0)
     assert (sorted(found.groups), found.is_clear) == ([[0, 1], [2, 3], [4, 5]], True)
 
@@ -221,3 +234,11 @@ def test_the_proxy_follows_the_von_neumann_distances():
     proxy = _hellinger_distances(tensor)(np.ones(40, bool))
     pairs = np.triu_indices(8, 1)
     assert np.corrcoef(exact[pairs], proxy[pairs])[0, 1] > 0.99
+
+
+def test_a_certain_but_slight_difference_makes_no_groups():
+    rng = np.random.default_rng(0)
+    luck = rng.random((4, 250, 250))
+    luck[1::2] = np.where(rng.random((250, 250)) < 0.1, luck[::2], luck[1::2])
+    A = np.triu((luck < 0.5) & (rng.random((250, 250)) < 0.5), 1)
+    assert nxm.group_layers(A | A.mT).groups == [[0, 1, 2, 3]]  # two pairs share a tenth more

@@ -43,6 +43,14 @@ def test_the_model_has_the_degrees_and_the_edges_between_communities():
         np.testing.assert_allclose(total(P), total(A), atol=0.3)
 
 
+def test_a_node_that_is_seldom_observed_still_gets_its_degree():
+    A = np.roll(np.eye(40), 1, axis=1) + np.roll(np.eye(40), 2, axis=1)
+    is_hidden = np.zeros((1, 40, 40), bool)
+    is_hidden[0, 0, 3:30] = True
+    (mask,) = to_tensor(A[None], missing=is_hidden).masks
+    assert spread(A, mask, np.zeros((2, 40), int))[0].sum() == pytest.approx(2, abs=0.1)
+
+
 @given(st.sampled_from(FORMS), st.booleans(), st.booleans(), st.integers(1, 3), st.integers(0, 999))
 def test_the_sums_by_class_are_those_over_all_pairs(form, directed, reverse, K, seed):
     missing, _ = unknown(form, 3, 14, seed)

@@ -74,7 +74,8 @@ def stability(clustering: Clustering, group: np.ndarray) -> float:
             break
 
     index = float(np.mean(indices))
-    if index < LEAST_STABILITY or n_groups == 1:
+    # Four layers in a row cannot be told from two pairs.
+    if index < LEAST_STABILITY or n_groups == 1 or len(clustered_group) <= 4:
         return index
     wins = float(np.mean(_fits_as_well_as_gradient(clustered_group, np.array(samples))))
     return wins if wins < _LEAST_WINS else index
@@ -144,15 +145,11 @@ def _clustered(
 def _fits_as_well_as_gradient(group: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """Tell for each matrix of distances whether steps between groups fit as well as a ramp."""
     L = len(group)
-    # Seriation: rank the layers along their first principal coordinate.
-    coordinate = np.linalg.eigh(without_layer_terms(samples.mean(axis=0)))[1][:, 0]
-    rank = coordinate.argsort().argsort()
+    rank = _seriation(without_layer_terms(samples.mean(axis=0)))
     rank_of_group = np.bincount(group, rank) / np.bincount(group)
 
-    def along(position: np.ndarray) -> list[np.ndarray]:
-        """Return the distances under slow drift, and under drift that soon forgets."""
-        steps = np.abs(position[:, None] - position)
-        return [steps, 1 - 0.5**steps]
+    def along(position: np.ndarray) -> np.ndarray:
+        return np.abs(position[:, None] - position)
 
     def best_fit(models: list[np.ndarray]) -> np.ndarray:
         """Project on each model, as it is and less a term for each layer, and take the longest."""
@@ -161,5 +158,15 @@ def _fits_as_well_as_gradient(group: np.ndarray, samples: np.ndarray) -> np.ndar
         norms = np.linalg.norm(rows, axis=1).round(9)
         return divided(samples.reshape(-1, L * L) @ rows.T, norms).max(axis=1)
 
-    of_groups = best_fit([1.0 * (group[:, None] != group), *along(rank_of_group[group])])
-    return of_groups >= best_fit(along(rank)) - 1e-6
+    # Groups may all be equally far apart, or lie in a row as eras do.
+    of_groups = best_fit([1.0 * (group[:, None] != group), along(rank_of_group[group])])
+    return of_groups >= best_fit([along(rank)]) - 1e-6
+
+
+def _seriation(distances: np.ndarray) -> np.ndarray:
+    """Rank the layers by the Fiedler vector. A principal coordinate would curl at its ends."""
+    affinity = np.exp(np.clip(-distances / (distances.std() + 1e-9), -30, 30))
+    np.fill_diagonal(affinity, 0)
+    root = np.sqrt(affinity.sum(axis=1))
+    fiedler = np.linalg.eigh(affinity / np.outer(root, root))[1][:, -2] / root
+    return fiedler.argsort().argsort()
