@@ -1,4 +1,4 @@
-"""The variables of a regression over node pairs, and their inner products under a relabelling.
+"""Relabellings of the nodes, and the inner products of a regression's variables under them.
 
 No variable is ever an N x N array. A layer is its edges. The intercept and "same attribute" are
 indicators that two nodes have the same code, whose products follow from counts of the codes.
@@ -18,25 +18,54 @@ from ..._utils.memory import require_memory
 
 
 @dataclass(frozen=True)
+class NodeClasses:
+    """Relabellings keep to these classes, so that they map the hidden blocks onto themselves."""
+
+    node_class: np.ndarray
+    is_observed: np.ndarray  # classes x classes
+
+    @classmethod
+    def of(cls, mask: Mask, kind: np.ndarray) -> "NodeClasses":
+        """Only nodes of one `kind` change places. Classes that hide the same are merged."""
+        n_classes = mask.blocks.shape[0]
+        request = "This combination of unobserved sets of nodes"
+        require_memory(32 * n_classes * max(n_classes, mask.n_nodes), request, "Name fewer sets.")
+        is_observed = mask.blocks.toarray() == 0
+        both_roles = np.hstack([is_observed, is_observed.T])
+        merged = np.unique(both_roles, axis=0, return_inverse=True)[1].ravel()
+        node_class, member = common_refinement([merged[mask.node_class], kind], mask.n_nodes)
+        example = mask.node_class[member]
+        return cls(node_class, is_observed[np.ix_(example, example)].astype(float))
+
+    def relabelling(self, rng: np.random.Generator) -> np.ndarray:
+        """Permute the nodes within each class."""
+        label = np.empty(len(self.node_class), np.int64)
+        shuffled = rng.permutation(len(self.node_class))
+        label[self._by_class] = shuffled[np.argsort(self.node_class[shuffled], kind="stable")]
+        return label
+
+    @cached_property
+    def _by_class(self) -> np.ndarray:
+        return np.argsort(self.node_class, kind="stable")
+
+
+@dataclass(frozen=True)
 class Dyads:
     """The variables are the layers, and then the indicators. All are 0 at unobserved pairs.
 
-    Relabellings keep to classes of nodes, so that they map the hidden blocks onto themselves.
     Single hidden pairs are listed beside the edges, with values that cancel the indicators.
     """
 
     keys: np.ndarray  # of the listed pairs, in rising order
     values: sparse.csr_array  # listed pairs x variables
     codes: np.ndarray  # indicators x nodes
-    node_class: np.ndarray
-    is_observed: np.ndarray  # classes x classes
+    classes: NodeClasses
     hidden: np.ndarray  # the keys of the single hidden pairs
 
     @classmethod
     def of(
-        cls, layers: Sequence[sparse.csr_array], codes: np.ndarray, mask: Mask, kind: np.ndarray
+        cls, layers: Sequence[sparse.csr_array], codes: np.ndarray, mask: Mask, classes: NodeClasses
     ) -> "Dyads":
-        """Only nodes of one `kind` will change places."""
         N = mask.n_nodes
         keys = []
         variables = []
@@ -55,18 +84,11 @@ class Dyads:
         listed, pair = numbered(np.concatenate(keys))
         shape = len(listed), len(layers) + len(codes)
         table = sparse.csr_array((np.concatenate(values), (pair, np.concatenate(variables))), shape)
-        return cls(listed, table, codes, *_classes_of(mask, kind), mask.pairs)
+        return cls(listed, table, codes, classes, mask.pairs)
 
     @property
     def n_nodes(self) -> int:
-        return len(self.node_class)
-
-    def relabelling(self, rng: np.random.Generator) -> np.ndarray:
-        """Permute the nodes within each class."""
-        label = np.empty(self.n_nodes, np.int64)
-        shuffled = rng.permutation(self.n_nodes)
-        label[self._by_class] = shuffled[np.argsort(self.node_class[shuffled], kind="stable")]
-        return label
+        return len(self.classes.node_class)
 
     def products(self, label: np.ndarray) -> np.ndarray:
         """Return the sums of ``X_k[u, v] * X_m[label[u], label[v]]`` over all pairs."""
@@ -89,7 +111,7 @@ class Dyads:
         """Return the second moments that a relabelling moves onto the single hidden pairs."""
         source, target = label[np.array(np.divmod(self.hidden, self.n_nodes))]
         pair = positions_among(source * self.n_nodes + target, self.keys)
-        listed = self.padded_values[pair]
+        listed = self._padded_values[pair]
         indicators = (self.codes[:, source] == self.codes[:, target]).T.astype(float)
         last = slice(listed.shape[1] - len(self.codes), None)
         moments = (listed.T @ listed).toarray()
@@ -109,11 +131,13 @@ class Dyads:
     def _n_same(self, code: np.ndarray) -> float:
         """Count the ordered pairs in observed blocks whose two ends have the same code."""
         kinds, kind = numbered(code)
-        n_classes = len(self.is_observed)
-        counts = np.bincount(kind * n_classes + self.node_class, minlength=len(kinds) * n_classes)
+        n_classes = len(self.classes.is_observed)
+        counts = np.bincount(
+            kind * n_classes + self.classes.node_class, minlength=len(kinds) * n_classes
+        )
         counts = counts.reshape(-1, n_classes).astype(float)
-        n_loops = counts.sum(axis=0) @ self.is_observed.diagonal()
-        return float(np.vdot(counts @ self.is_observed, counts) - n_loops)
+        n_loops = counts.sum(axis=0) @ self.classes.is_observed.diagonal()
+        return float(np.vdot(counts @ self.classes.is_observed, counts) - n_loops)
 
     @cached_property
     def _ends(self) -> tuple[np.ndarray, np.ndarray]:
@@ -136,23 +160,6 @@ class Dyads:
         return self.values.sum(axis=0)
 
     @cached_property
-    def padded_values(self) -> sparse.csr_array:
+    def _padded_values(self) -> sparse.csr_array:
         """A last row of zeros stands for all pairs that are not listed."""
         return sparse.vstack([self.values, sparse.csr_array((1, self.values.shape[1]))], "csr")
-
-    @cached_property
-    def _by_class(self) -> np.ndarray:
-        return np.argsort(self.node_class, kind="stable")
-
-
-def _classes_of(mask: Mask, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Merge the mask's classes that hide the same, so that as many nodes as possible can move."""
-    n_classes = mask.blocks.shape[0]
-    request = "This combination of unobserved sets of nodes"
-    require_memory(32 * n_classes * max(n_classes, mask.n_nodes), request, "Name fewer sets.")
-    is_observed = mask.blocks.toarray() == 0
-    both_roles = np.hstack([is_observed, is_observed.T])
-    merged = np.unique(both_roles, axis=0, return_inverse=True)[1].ravel()
-    node_class, member = common_refinement([merged[mask.node_class], kind], mask.n_nodes)
-    example = mask.node_class[member]
-    return node_class, is_observed[np.ix_(example, example)].astype(float)
