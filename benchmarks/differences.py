@@ -70,7 +70,7 @@ HELD_OUT: dict[str, Draw] = {
 }
 ALTERNATIVES: dict[str, Draw] = {
     "other active nodes only": partial(other_activity, 0),
-    "other active nodes, dense": partial(other_activity, 0, degree=60),
+    "other active nodes, dense": partial(other_activity, 0, degree=25),
     "other active nodes and patterns": partial(other_activity, 0.7),
     "other patterns only": partial(POWER_CASES["two patterns, N=90"][0].draw, 2),
     "village 1": lambda _: network("village 1"),

@@ -21,7 +21,7 @@ from nx_multilayer_recon.dependence.patterns import (
 from nx_multilayer_recon.dependence.patterns.clumps import Neighbours
 from nx_multilayer_recon.dependence.patterns.settings import MARGINS
 
-from .calibration import NO_FITS, rejections
+from .calibration import LEVEL, NO_FITS, rejections
 from .differences import ALTERNATIVES, NULLS
 from .null_networks import NULL_CASES
 from .report import header, parser, row
@@ -37,6 +37,11 @@ def _pairs_apart(neighbours, tensor, tested):
 
 def _no_neighbours(neighbours, source, target):
     return np.zeros(len(source))
+
+
+def _pvalue_of_equal_sizes(run: int) -> float:
+    M = [nx.gnm_random_graph(60, 10, 1000 * run + k, directed=True) for k in range(300)]
+    return nxm.layer_dependence_test(M, 2, n_resamples=39, seed=run, **NO_FITS).pvalue
 
 
 def spurious(name: str, runs: range) -> float:
@@ -91,12 +96,8 @@ ABLATIONS = {
     ),
     "too-even": (
         _with(permutation, too_even=-np.inf),
-        "Forty layers of equal size said to differ",
-        partial(
-            verdicts,
-            lambda rng: [nx.gnm_random_graph(100, 10, seed=rng) for _ in range(40)],
-            lambda verdict: verdict.model != "redundant",
-        ),
+        "300 layers of equal size said to differ",
+        lambda runs: np.mean([_pvalue_of_equal_sizes(run) <= LEVEL for run in runs]),
     ),
     "softening": (
         _with(held_out, softening=0),

@@ -19,8 +19,8 @@ from nx_multilayer_recon.dependence.resampling import Resampling, standardised
 from nx_multilayer_recon.nntuck.selection import _sample_non_edges
 
 
-def test_crowding_is_the_number_of_moments_over_the_square_of_the_clumps():
-    assert contrasts.crowding(n_clumps=10, n_contrasts=2, n_features=3) == pytest.approx(1.15)
+def test_crowding_is_twice_the_number_of_moments_over_the_square_of_the_clumps():
+    assert contrasts.crowding(n_clumps=10, n_contrasts=2, n_features=3) == pytest.approx(1.3)
 
 
 def test_full_reciprocity_doubles_the_variance_of_a_comparison():

@@ -100,8 +100,8 @@ def test_closure_weights_count_common_neighbours_within_one_layer():
     A = dense.random_counts(3, 15, True, seed=0, mean=0.2)
     tensor, linked = to_tensor(A), np.sign(A + A.mT)
     pairs = Observations.of(tensor, 19, np.random.default_rng(0))
-    expected = 1 / (1 + (linked @ linked).max(axis=0)[pairs.source, pairs.target])
-    np.testing.assert_array_equal(pairs.weight, expected)
+    expected = (1 + (linked @ linked).max(axis=0)[pairs.source, pairs.target] / 2) ** -2
+    np.testing.assert_allclose(pairs.weight, expected)
 
 
 def clumps_of(layers):

@@ -45,10 +45,11 @@ class Observations:
         values = entries.counts / entries.counts.max(initial=np.finfo(float).tiny)
         counts = sparse.csr_array((values, (row, entries.layer)), (len(keys), tensor.n_layers))
 
-        # In a clique of s nodes a pair weighs 1 / (s - 1), as in Newman's networks of co-authors.
-        # The weight rests on other pairs alone, so it favours no layer.
+        # The pairs of a clique of s nodes weigh (2 / s)^2 each, and so less than 2 in all. The
+        # weight is read from common neighbours, which are other pairs, so it favours no layer.
         neighbours = Neighbours.of(tensor)
-        weight = 1 / (1 + neighbours.most_in_common(source, target))
+        clique_size = 2 + neighbours.most_in_common(source, target)
+        weight = (2 / clique_size) ** 2
 
         # The Rademacher signs of the wild cluster bootstrap.
         clump_of_entry = neighbours.clumps(tensor, tested)

@@ -131,6 +131,12 @@ def compare_layers(
     -------
     LayerComparison
 
+    See Also
+    --------
+    layer_dependence : One verdict on all layers.
+    group_layers : Which layers belong together.
+    draw_comparison : The effects as a heat map.
+
     References
     ----------
     Chen and Qin, "A two-sample test for high-dimensional data with applications to gene-set

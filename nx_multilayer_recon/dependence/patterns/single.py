@@ -97,6 +97,11 @@ def layer_dependence_test(
         If the models are not nested or not distinct, or "chi2" or "split" meets weights that are
         not whole numbers.
 
+    See Also
+    --------
+    layer_dependence : A verdict from a series of such tests.
+    draw_null_distribution : The statistic beside what the null gives.
+
     References
     ----------
     Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
