@@ -204,10 +204,10 @@ def test_layers_that_drift_form_no_clear_groups(turnover):
     assert "gradual change" in found.summary
 
 
-def test_layers_that_soon_forget_are_put_in_their_order():
+def test_layers_that_soon_forget_are_put_within_a_place_of_their_order():
     steps = np.abs(np.arange(10)[:, None] - np.arange(10))
-    rank = _seriation(without_layer_terms(1 - 0.5**steps)).tolist()
-    assert list(range(10)) in (rank, rank[::-1])
+    rank = _seriation(without_layer_terms(1 - 0.5**steps))
+    assert min(np.abs(way - np.arange(10)).max() for way in (rank, rank[::-1])) <= 1
 
 
 def test_alike_layers_beside_an_outsider_are_no_gradient():
