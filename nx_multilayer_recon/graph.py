@@ -255,7 +255,13 @@ class MultilayerGraph(ShownAsTable):
         self._unobserved |= extended._unobserved
 
     def remove_layer(self, name: Hashable) -> None:
-        """Remove a layer. The others keep their names."""
+        """Remove a layer. The others keep their names.
+
+        Parameters
+        ----------
+        name : hashable
+            That of the layer.
+        """
         layer_position(name, self._layers)
         del self._layers[name]
         self._counted.discard(name)
@@ -263,7 +269,13 @@ class MultilayerGraph(ShownAsTable):
         self._unobserved = restricted(self._unobserved, set(self.nodes), self._layers)
 
     def select(self, names: Iterable[Hashable]) -> "MultilayerGraph":
-        """Return a network of the named layers, in that order, which shares their graphs."""
+        """Return a network of the named layers, in that order, which shares their graphs.
+
+        Parameters
+        ----------
+        names : iterable of layer names
+            The layers to keep.
+        """
         names = one_or_many(names, self._layers)
         layer_positions(names, self._layers)
         chosen = self._like({name: self._layers[name] for name in names}, self._declared)
@@ -271,7 +283,13 @@ class MultilayerGraph(ShownAsTable):
         return chosen
 
     def subgraph(self, nodes: Iterable[Hashable]) -> "MultilayerGraph":
-        """Return a copy that has only these nodes and the edges among them."""
+        """Return a copy that has only these nodes and the edges among them.
+
+        Parameters
+        ----------
+        nodes : iterable of nodes
+            The nodes to keep.
+        """
         known = set(self.nodes)
         keep = dict.fromkeys(one_or_many(nodes, known))
         for node in keep:
@@ -285,7 +303,13 @@ class MultilayerGraph(ShownAsTable):
         return self._like(layers, {n: a for n, a in self._declared.items() if n in keep})
 
     def reverse(self, layers: Iterable[Hashable] | None = None) -> "MultilayerGraph":
-        """Return a copy with the edges and unobserved pairs of `layers`, or of all, reversed."""
+        """Return a copy with the edges and unobserved pairs of `layers`, or of all, reversed.
+
+        Parameters
+        ----------
+        layers : iterable of layer names, optional
+            The layers to reverse. By default all.
+        """
         names = list(self._layers)
         turned = set(names if layers is None else self.select(layers).layers)
         graphs = {
@@ -300,6 +324,11 @@ class MultilayerGraph(ShownAsTable):
         """Return one graph whose ``"weight"`` counts a pair's edges, or sums their `weight`.
 
         Edges on unobserved pairs are left out.
+
+        Parameters
+        ----------
+        weight : str, optional
+            The edge attribute to sum. By default each edge counts 1.
         """
         require_weight_attribute(self._layers.values(), weight)
         flat = empty_graph(self.is_directed())
@@ -326,7 +355,13 @@ class MultilayerGraph(ShownAsTable):
         return len(self._layers)
 
     def number_of_edges(self, layer: Hashable = None) -> int:
-        """Return the number of edges of one layer, or of all, apart from unobserved pairs."""
+        """Return the number of edges of one layer, or of all, apart from unobserved pairs.
+
+        Parameters
+        ----------
+        layer : name, optional
+            The layer to count. By default all.
+        """
         chosen = self if layer is None else self.select([layer])
         return sum(G.number_of_edges() for G in chosen._observed_layers().values())
 

@@ -77,6 +77,11 @@ def unobserved(
         A value for ``missing=``, or for `MultilayerGraph.unobserved`. Join two with ``|``. Its
         cost follows the nodes and pairs that are named, never the pairs that they stand for.
 
+    See Also
+    --------
+    MultilayerGraph : Keeps such pairs with the network, as ``unobserved=``.
+    read_network : Marks those who did not answer, given ``respondents=``.
+
     Notes
     -----
     In an undirected layer a pair is unknown if it is named either way, so `sources` is the same

@@ -38,7 +38,15 @@ class Table:
 
     @classmethod
     def of_facts(cls, caption: str, facts: Mapping[str, Any]) -> "Table":
-        """Make a table of one row."""
+        """Make a table of one row.
+
+        Parameters
+        ----------
+        caption : str
+            What stands above the table.
+        facts : dict
+            The value of each column.
+        """
         return cls(list(facts), [list(facts.values())], caption)
 
     def __len__(self) -> int:
@@ -57,14 +65,26 @@ class Table:
         return dict(zip(self.columns, self.rows[row], strict=True))
 
     def column(self, name: Any) -> dict[Any, Any]:
-        """Return a column's values by the rows' names, or by their numbers if they have none."""
+        """Return a column's values by the rows' names, or by their numbers if they have none.
+
+        Parameters
+        ----------
+        name : hashable
+            One of `columns`.
+        """
         if name not in self.columns:
             raise InputError(f"there is no column {name!r}{suggestion(name, self.columns)}")
         at = list(self.columns).index(name)
         return {key: row[at] for key, row in zip(self._names(), self.rows, strict=True)}
 
     def row(self, name: Any) -> dict[Any, Any]:
-        """Return the row of a node or a layer, as a dict."""
+        """Return the row of a node or a layer, as a dict.
+
+        Parameters
+        ----------
+        name : hashable
+            What names the row: a node or a layer, or a tuple if several columns do.
+        """
         names = self._names()
         if name not in names:
             raise InputError(f"there is no row {name!r}{suggestion(name, names)}")

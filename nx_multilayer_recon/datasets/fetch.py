@@ -19,6 +19,10 @@ def names() -> list[str]:
     -------
     list of str
 
+    See Also
+    --------
+    load : Fetches and reads one.
+
     Examples
     --------
     >>> nxm.datasets.names()
@@ -53,6 +57,11 @@ def load(
     ------
     DownloadError
         If a file is not in the cache and cannot be fetched, or is not the expected one.
+
+    See Also
+    --------
+    names : The data sets that it knows.
+    nx_multilayer_recon.read_network : Reads your own files.
 
     Examples
     --------

@@ -32,6 +32,11 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
     -------
     matplotlib.figure.Figure
 
+    See Also
+    --------
+    group_layers : Makes the result.
+    draw_similarity : Each two layers, as a heat map.
+
     Examples
     --------
     >>> M = nxm.planted_multilayer_graph(90, 4, 3, model="dependent", seed=1)
@@ -107,6 +112,11 @@ def draw_coverage(kept: LayersToKeep, *, ax: "Axes | None" = None) -> "Figure":
     Returns
     -------
     matplotlib.figure.Figure
+
+    See Also
+    --------
+    layers_to_keep : Makes the result.
+    draw_forest : The same with intervals, for a Study.
 
     Examples
     --------

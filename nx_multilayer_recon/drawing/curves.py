@@ -30,6 +30,10 @@ def draw_model_selection(selection: ModelSelection, *, ax: "Axes | None" = None)
     -------
     matplotlib.figure.Figure
 
+    See Also
+    --------
+    select_nntuck : Makes the result.
+
     Examples
     --------
     >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
@@ -72,6 +76,11 @@ def draw_null_distribution(
     Returns
     -------
     matplotlib.figure.Figure
+
+    See Also
+    --------
+    layer_dependence_test : Makes one test.
+    layer_dependence : Makes a verdict of several.
 
     Examples
     --------

@@ -33,6 +33,11 @@ def draw_forest(result: Any, *, n: int = 20, ax: "Axes | None" = None) -> "Figur
     -------
     matplotlib.figure.Figure
 
+    See Also
+    --------
+    Study : Many networks with the same layers.
+    read_study : Reads them from files.
+
     Examples
     --------
     >>> study = nxm.Study([nxm.planted_multilayer_graph(40, 3, 2, seed=seed) for seed in range(5)])
@@ -99,6 +104,11 @@ def draw_weights(model: WeightModel, *, ax: "Axes | None" = None) -> "Figure":
     Returns
     -------
     matplotlib.figure.Figure
+
+    See Also
+    --------
+    fit_weight_model : Makes the model.
+    WeightModel.surprises : The edges that lie furthest from their prediction.
 
     Examples
     --------

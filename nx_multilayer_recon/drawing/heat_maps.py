@@ -48,6 +48,11 @@ def draw_similarity(
     -------
     matplotlib.figure.Figure
 
+    See Also
+    --------
+    layer_similarity : Makes the result.
+    draw_groups : The layers as a dendrogram.
+
     Examples
     --------
     >>> figure = nxm.draw_similarity(nxm.layer_similarity([nx.path_graph(4), nx.cycle_graph(4)]))
@@ -83,6 +88,12 @@ def draw_comparison(
     Returns
     -------
     matplotlib.figure.Figure
+
+    See Also
+    --------
+    compare_layers : Tests each two layers.
+    evaluate_link_prediction : Compares predictors.
+    draw_roc : The curves behind their AUC.
 
     Examples
     --------
@@ -130,6 +141,11 @@ def draw_layer_membership(
     -------
     matplotlib.figure.Figure
 
+    See Also
+    --------
+    fit_nntuck : Makes the fit.
+    draw_cores : What the patterns are.
+
     Examples
     --------
     >>> M = nxm.planted_multilayer_graph(60, 4, 3, model="dependent", seed=1)
@@ -168,6 +184,11 @@ def draw_cores(
     Returns
     -------
     matplotlib.figure.Figure
+
+    See Also
+    --------
+    fit_nntuck : Makes the fit.
+    draw_layer_membership : Which layers follow each core.
 
     Examples
     --------

@@ -77,6 +77,11 @@ def draw_layers(
     -------
     matplotlib.figure.Figure
 
+    See Also
+    --------
+    draw_communities : The layers as matrices, sorted by community.
+    top_links : Links to draw dashed.
+
     Examples
     --------
     >>> M = {"seen": nx.path_graph(4), "other": nx.cycle_graph(4)}

@@ -33,6 +33,12 @@ def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "F
     -------
     matplotlib.figure.Figure
 
+    See Also
+    --------
+    evaluate_link_prediction : Makes the result.
+    draw_comparison : The predictors' precision too.
+    draw_calibration : Whether their probabilities hold.
+
     Examples
     --------
     >>> M = nxm.planted_multilayer_graph(40, 2, 2, seed=1)
@@ -73,6 +79,11 @@ def draw_calibration(result: Evaluation | Comparison, *, ax: "Axes | None" = Non
     ------
     InputError
         If no predictor gave probabilities.
+
+    See Also
+    --------
+    evaluate_link_prediction : Makes the result.
+    draw_roc : How well the predictors rank.
 
     Examples
     --------
@@ -139,6 +150,10 @@ def draw_explanation(
     ------
     InputError
         If the pair is ruled out, so that it has no log-odds.
+
+    See Also
+    --------
+    LinkModel.explain : The same reasons as a table.
 
     Examples
     --------

@@ -46,6 +46,11 @@ def layer_overlap_index(
     iterator of (u, v, float)
         Each pair with its vote. A self pair scores 0.
 
+    See Also
+    --------
+    top_links : The best pairs by any predictor.
+    predict_links : Learns how much each layer's vote counts.
+
     Examples
     --------
     >>> list(nxm.layer_overlap_index([nx.path_graph(4), nx.cycle_graph(4)], layer=0))
@@ -88,6 +93,11 @@ def multiplex_adamic_adar_index(
     -------
     iterator of (u, v, float)
         Each pair with its score. A self pair scores 0.
+
+    See Also
+    --------
+    top_links : The best pairs by any predictor.
+    predict_links : Learns how much such neighbours count.
 
     Notes
     -----
@@ -146,6 +156,11 @@ def l3_index(
     iterator of (u, v, float)
         Each pair with the sum, over the paths u - a - b - v, of ``1 / sqrt(k_a k_b)``, where k is
         the degree. A self pair scores 0.
+
+    See Also
+    --------
+    top_links : The best pairs by any predictor.
+    predict_links : Learns how much such paths count.
 
     References
     ----------

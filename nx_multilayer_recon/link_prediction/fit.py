@@ -330,6 +330,12 @@ def fit_forecast(
         If only rows or a folder's listing put the slices in order, or if the slices after the first
         have fewer than ten edges in all to learn from.
 
+    See Also
+    --------
+    fit_link_model : The links that a layer is missing now.
+    fit_weight_model : Forecasts the weights of a slice.
+    layer_turnover : How fast ties form and dissolve.
+
     Examples
     --------
     >>> slices = [nx.compose(nx.path_graph(12), nx.gnm_random_graph(12, 3, t)) for t in range(5)]
@@ -441,6 +447,12 @@ def predict_links(
     ------
     NodeNotFound, LayerNotFound
         At the call, before any fitting.
+
+    See Also
+    --------
+    fit_link_model : Keeps the model, for reasons and expected hits.
+    top_links : Only the likeliest links.
+    evaluate_link_prediction : How well it does on your network.
 
     Examples
     --------

@@ -26,6 +26,10 @@ def load_link_model(path: str | os.PathLike[str]) -> LinkModel | LinkModels:
     FileFormatError
         If the file is no link model, is damaged, or comes from a later version.
 
+    See Also
+    --------
+    LinkModel.save, LinkModels.save : Write such a file.
+
     Examples
     --------
     >>> import tempfile

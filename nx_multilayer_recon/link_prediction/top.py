@@ -87,6 +87,12 @@ def top_links(
         It is shorter than `n` only if there are no more pairs. The default predictor's scores are
         probabilities. They hold if links are missing at random, in the share `missing_share`.
 
+    See Also
+    --------
+    fit_link_model : Keeps the model, for reasons and expected hits.
+    evaluate_link_prediction : How well a predictor does on your network.
+    write_links : Saves the list for a spreadsheet.
+
     Examples
     --------
     >>> M = {"seen": nx.path_graph(4), "other": nx.cycle_graph(4)}

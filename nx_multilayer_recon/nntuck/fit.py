@@ -75,6 +75,12 @@ def fit_nntuck(
     InputError
         If K is above N, a weight is negative or not finite, or the network has no nodes.
 
+    See Also
+    --------
+    select_nntuck : Chooses the model and its size.
+    layer_dependence : Tests which model the layers need.
+    find_communities : A partition of the nodes, with a test.
+
     Notes
     -----
     ``A_ijl ~ Poisson(u_i' W_l v_j)`` with ``W_l = sum_c Y_lc G_c``.
@@ -162,6 +168,11 @@ def nntuck_link_prediction(
     -------
     iterator of (u, v, float)
         Each pair with its rate. A self pair scores 0.
+
+    See Also
+    --------
+    fit_nntuck : Keeps the fit.
+    predict_links : Probabilities, which mostly rank better.
 
     References
     ----------

@@ -87,13 +87,26 @@ class NNTuckFit(ShownAsTable):
         return len(self.core)
 
     def predict(self, ebunch: EdgeBunch = None, *, layer: Hashable) -> Iterator[Link]:
-        """Yield (u, v, Poisson rate) for `ebunch`, by default all pairs but the known edges."""
+        """Yield (u, v, Poisson rate) for `ebunch`, by default all pairs but the known edges.
+
+        Parameters
+        ----------
+        ebunch : iterable of node pairs, optional
+            The pairs to score, in this order.
+        layer : name
+            The layer whose rates are wanted.
+        """
         return self._links(Query.of(self._tensor, layer, ebunch))
 
     def memberships(self, direction: str = "both") -> dict[Hashable, np.ndarray]:
         """Return, for each node, the share of its expected edges that each community explains.
 
-        `direction` is "out", "in" or "both". A node without such edges gets zeros.
+        A node without such edges gets zeros.
+
+        Parameters
+        ----------
+        direction : {"both", "out", "in"}
+            Which of a node's edges count.
         """
         return dict(zip(self.nodes, shares(self._expected_edges(direction)), strict=True))
 
@@ -167,6 +180,11 @@ class NNTuckFit(ShownAsTable):
         """Return ``Y inv(Y[reference])``: each layer as a combination of C reference layers.
 
         By default they are chosen like `representative_layers`, always with regard to the patterns.
+
+        Parameters
+        ----------
+        reference : iterable of layer names, optional
+            As many layers as the fit has patterns.
         """
         C = self.n_layer_groups
         names = (
@@ -184,6 +202,11 @@ class NNTuckFit(ShownAsTable):
 
         Each adds the most linked pairs, as in `layers_to_keep`. If the starts agree on the fit, a
         layer whose pattern is a mere mixture of those before it waits for the others.
+
+        Parameters
+        ----------
+        n : int, optional
+            How many layers to return.
         """
         n = self.n_layer_groups if n is None else whole_number("n", n)
         return self._representatives(n, by_pattern=not self.agreement < _SETTLED)

@@ -164,6 +164,11 @@ def cross_validate_nntuck(
     CrossValidation
         The held-out AUC and log-likelihood.
 
+    See Also
+    --------
+    select_nntuck : The same for many models, to choose among them.
+    fit_nntuck : One fit to all the data.
+
     References
     ----------
     Aguiar, Taylor and Ugander, "A tensor factorization model of multilayer network
@@ -236,6 +241,12 @@ def select_nntuck(
     -------
     ModelSelection
         All candidates, and the best.
+
+    See Also
+    --------
+    cross_validate_nntuck : Judges one model.
+    layer_dependence : Tests which model the layers need.
+    draw_model_selection : The candidates as curves.
 
     References
     ----------

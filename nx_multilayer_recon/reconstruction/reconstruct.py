@@ -94,6 +94,11 @@ def reconstruct_layer(
     LayerNotFound
         If `layer` or a name in `support` is no layer of `M`.
 
+    See Also
+    --------
+    map_link_prediction : The same as a predictor.
+    fit_link_model : Probabilities, which mostly rank better.
+
     Notes
     -----
     ``A_ij ~ Poisson(E_ij)`` with ``E_ij = sum_z s_iz t_jz w_z`` and a Gamma prior on each E_ij.
@@ -188,6 +193,11 @@ def map_link_prediction(
     -------
     iterator of (u, v, float)
         Each pair with its rate. A self pair scores 0.
+
+    See Also
+    --------
+    reconstruct_layer : Keeps the fit.
+    predict_links : Probabilities, which mostly rank better.
 
     References
     ----------

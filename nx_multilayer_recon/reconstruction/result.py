@@ -56,7 +56,13 @@ class LayerReconstruction(ShownAsTable):
     _attributes: Mapping[Hashable, Mapping[Any, Any]] = field(default_factory=dict)  # by node
 
     def predict(self, ebunch: EdgeBunch = None) -> Iterator[Link]:
-        """Yield (u, v, Poisson rate) for `ebunch`, by default all pairs but the known edges."""
+        """Yield (u, v, Poisson rate) for `ebunch`, by default all pairs but the known edges.
+
+        Parameters
+        ----------
+        ebunch : iterable of node pairs, optional
+            The pairs to score, in this order.
+        """
         return Links(Query.of(self._tensor, self.layer, ebunch), self._estimate.rates)
 
     def to_graph(self, n_edges: int | None = None) -> nx.Graph:
@@ -65,6 +71,11 @@ class LayerReconstruction(ShownAsTable):
         By default it has as many edges as the layer or, if that has none, as the mean supporting
         layer. Known edges compete like any pair; use `top_links` to list only missing ones. The
         nodes keep their attributes, and no edge lies within a side of a two-mode layer.
+
+        Parameters
+        ----------
+        n_edges : int, optional
+            How many edges the graph gets.
         """
         tensor = self._tensor
         pairs = LayerPairs(tensor, tensor.layer_position(self.layer))

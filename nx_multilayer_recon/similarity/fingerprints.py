@@ -44,7 +44,13 @@ class Fingerprint:
         return np.unpackbits(np.frombuffer(self.digest, np.uint8))[: self.n_bits].astype(bool)
 
     def similarity(self, other: "Fingerprint") -> float:
-        """Return the share of bits that agree, or NaN if either graph had no edges."""
+        """Return the share of bits that agree, or NaN if either graph had no edges.
+
+        Parameters
+        ----------
+        other : Fingerprint
+            One that was made with the same feature, number of bits and seed.
+        """
         if (self.n_bits, self.seed) != (other.n_bits, other.seed):
             raise InputError("fingerprints compare only if they have the same n_bits and seed")
         features = {self.feature, other.feature}
@@ -88,6 +94,11 @@ def simhash(
     -------
     Fingerprint
         It can be stored, and compared with one made elsewhere.
+
+    See Also
+    --------
+    simhash_similarity : Compares two graphs in one call.
+    layer_similarity : Compares all layers of a network.
 
     Notes
     -----
@@ -148,6 +159,11 @@ def simhash_similarity(
     -------
     float
         From about 0.5 to 1, or NaN if either graph has no edges.
+
+    See Also
+    --------
+    simhash : A fingerprint to keep.
+    layer_similarity : Compares all layers of a network.
 
     References
     ----------

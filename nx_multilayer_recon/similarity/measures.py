@@ -72,14 +72,28 @@ class LayerSimilarity(ShownAsTable):
         return float(self.matrix[row, column])
 
     def most_similar(self, layer: Hashable, n: int = 5) -> list[tuple[Hashable, float]]:
-        """Return the `n` other layers that are most like `layer`, as (name, similarity)."""
+        """Return the `n` other layers that are most like `layer`, as (name, similarity).
+
+        Parameters
+        ----------
+        layer : name
+            The layer to compare with the others.
+        n : int
+            How many layers to return.
+        """
         own = layer_position(layer, self.layers)
         row = self.matrix[own]
         order = [r for r in np.argsort(-row, kind="stable") if r != own and not np.isnan(row[r])]
         return [(self.layers[r], float(row[r])) for r in order[: whole_number("n", n, least=0)]]
 
     def closest_pairs(self, n: int = 5) -> list[tuple[Hashable, Hashable, float]]:
-        """Return the `n` most similar pairs of layers, as (name, name, similarity)."""
+        """Return the `n` most similar pairs of layers, as (name, name, similarity).
+
+        Parameters
+        ----------
+        n : int
+            How many pairs to return.
+        """
         wanted = ~np.isnan(self.matrix) & ~np.eye(len(self.layers), dtype=bool)
         rows, columns = np.nonzero(wanted if self.method == "coverage" else np.triu(wanted))
         values = self.matrix[rows, columns]
@@ -93,6 +107,13 @@ class LayerSimilarity(ShownAsTable):
         edge stay where they are, and those of a two-mode layer stay on their side. It is a
         baseline, not a test: the same hubs are enough to beat it, and so is being the closest of
         many pairs. `shared_ties` allows for both.
+
+        Parameters
+        ----------
+        n_repeats : int
+            How many relabellings to average.
+        seed : int, Generator or RandomState, optional
+            For the relabellings. No seed means 0.
         """
         rng = np.random.default_rng(steady_seed(seed))
         repeats = range(whole_number("n_repeats", n_repeats))
@@ -177,6 +198,12 @@ def layer_similarity(
     -------
     LayerSimilarity
         An L x L matrix by name. Judge it beside its `LayerSimilarity.chance`.
+
+    See Also
+    --------
+    shared_ties : Tests whether layers share more ties than chance gives.
+    group_layers : Clusters the layers.
+    draw_similarity : The result as a heat map.
 
     References
     ----------

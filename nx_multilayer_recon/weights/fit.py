@@ -186,6 +186,11 @@ def predict_weights(
     -------
     iterator of (u, v, weight)
 
+    See Also
+    --------
+    fit_weight_model : Keeps the model, for intervals and reasons.
+    predict_links : Whether a pair is linked at all.
+
     Examples
     --------
     >>> G = nx.les_miserables_graph()

@@ -74,6 +74,10 @@ def reconstruct_flows(
     InputError
         If no flows can meet the totals. The message names the nodes.
 
+    See Also
+    --------
+    fit_weight_model : For a layer in which some flows are known.
+
     Examples
     --------
     >>> wheat = nx.DiGraph([("A", "C", {"weight": 9}), ("B", "D", {"weight": 4})])

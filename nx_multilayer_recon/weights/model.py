@@ -143,6 +143,11 @@ class WeightModel(ShownAsTable):
         """Return the `n` known edges whose weight is least expected, as (u, v, weight, predicted).
 
         They are furthest from their prediction in units of its spread, such as slips of a unit.
+
+        Parameters
+        ----------
+        n : int
+            How many edges to return.
         """
         order = np.argsort(-np.abs(self._known.standardised), kind="stable")
         rows = self.table.rows
@@ -153,6 +158,11 @@ class WeightModel(ShownAsTable):
 
         The last row is the weight to start from: the pair's own in a layer that this one follows,
         or else that of a typical edge.
+
+        Parameters
+        ----------
+        u, v : nodes
+            The pair, from `u` to `v` if the layer is directed.
         """
         ((*_, weight),) = self.predict([(u, v)])
         ends = self._pairs.oriented(*self._ends([(u, v)]))
@@ -205,7 +215,13 @@ class WeightModel(ShownAsTable):
         return self.table.to_pandas()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file for `load_weight_model`. It holds all edges and weights."""
+        """Write the model to one file for `load_weight_model`. It holds all edges and weights.
+
+        Parameters
+        ----------
+        path : path
+            The file to write. A failed write leaves the old one whole.
+        """
         archive = Archive({"format": _FORMAT, "version": _VERSION, "log_unit": self._log_unit})
         is_known = np.isfinite(self._tensor.counts)
         archive.put_entries(
@@ -336,6 +352,10 @@ def load_weight_model(path: str | os.PathLike[str]) -> WeightModel:
     ------
     FileFormatError
         If the file is no weight model, is damaged, or comes from a later version.
+
+    See Also
+    --------
+    WeightModel.save : Writes such a file.
 
     Examples
     --------
