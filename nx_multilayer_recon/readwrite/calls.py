@@ -46,7 +46,8 @@ def _with_call(
     error: InputError, function: Callable[..., Any], paths: Any, options: Mapping[str, Any]
 ) -> InputError:
     """Try the first answer to each question in turn, so that the call that is offered works."""
-    if not _can_read_again(paths):
+    has_open_file = any(hasattr(value, "read") for value in options.values())
+    if not error.remedies or has_open_file or not _can_read_again(paths):
         return error
     call = Call()
     call.function, call.given = function.__name__, options
@@ -79,7 +80,7 @@ def _with_call(
 
 def _can_read_again(paths: Any) -> bool:
     """An open file or a pipe is used up, and a large file takes too long."""
-    if hasattr(paths, "columns"):
+    if hasattr(paths, "memory_usage"):
         return paths.memory_usage().sum() <= _MOST_BYTES_TO_TRY
     given = list(paths.values()) if isinstance(paths, Mapping) else paths
     given = given if isinstance(given, list | tuple) else [given]

@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from fnmatch import fnmatch
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,7 @@ _BY_NAME = {
 _FEWEST_TO_TELL = 5  # rows
 
 
+@cache
 def accepted_by(reader: Callable[..., Any]) -> set[str]:
     """Return a reader's keywords. One that takes any keyword hands them to `TableOptions`."""
     parameters = inspect.signature(reader).parameters

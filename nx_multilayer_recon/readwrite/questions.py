@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations, islice
 from typing import Any
 
+from .._utils.checks import suggestion
 from .._utils.display import in_words, printable
 from ..exceptions import Excerpt, Remedy
 from .accounts import Origin
@@ -18,10 +19,12 @@ from .values import is_number, number
 _ASKED = "source", "target", "layer", "weight"
 _ROWS_TO_JUDGE = 2000
 _ROWS_SHOWN, _COLUMNS_SHOWN, _CHARACTERS_SHOWN = 4, 20, 24
+_MOST_CHOICES = 10
 _FEWEST_TO_COUNT = 10  # rows that are numbered one by one, before that is taken for an id
 _ID = re.compile(r"(?i:(.*[\W_]|edge|row|node)?(id|index)|unnamed: 0|)|.*[a-z]I[Dd]")
 # ISO dates, and Unix seconds or milliseconds from 1989 to 2039.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d.*|([6-9]|1\d|2[01])\d{8}(\d{3}|\.\d+)?")
+_MAYBE_ZERO = re.compile(r"[-+0.,e]+|no|false", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -49,9 +52,11 @@ def quantities(name: Any, texts: Sequence[str]) -> set[float]:
     """Return the values of a column of numbers or ticks, unless they are times or ids."""
     distinct = set(texts) - {"NA", "NaN", "nan"}
     spelt = {TICKS.get(text.casefold(), text) if len(text) > 1 else text for text in distinct}
-    if not all(map(is_number, spelt)) or _holds_times(name, distinct) or holds_ids(name, texts):
+    numbers = set(filter(is_number, spelt))
+    is_numeric = 2 * len(numbers) > len(spelt)  # in spite of a few cells such as "n/a"
+    if not is_numeric or _holds_times(name, distinct) or holds_ids(name, texts):
         return set()
-    return set(map(number, spelt))
+    return set(map(number, numbers))
 
 
 def excerpt(table: Sequence[Sequence[Any]]) -> Excerpt:
@@ -95,14 +100,18 @@ def ask_about_weights(
 
     Those are columns with a 0, and the third of a table that is nothing but ``from to number``.
     """
-    values = {at: quantities(rows.header[at], texts) for at, texts in cells.items()}
     is_lone = is_bare_layer and len(cells) == 1
+    values = {
+        at: quantities(rows.header[at], texts)
+        for at, texts in cells.items()
+        if is_lone or any(map(_MAYBE_ZERO.fullmatch, set(texts)))  # which spares most columns
+    }
     doubtful = [
         at for at, own in values.items() if own and (0 in own or (is_lone and min(own) > 0))
     ]
     if not doubtful:
         return
-    usable = [at for at in doubtful if _can_weigh(values[at])]
+    usable = [at for at in doubtful if _can_weigh(values[at])][:_MOST_CHOICES]
     column = keyword_for(rows.header, (usable or doubtful)[0])
     effect = ", so that a row with 0 is no edge" if 0 in values[(usable or doubtful)[0]] else ""
     answers = [
@@ -133,7 +142,7 @@ def unclear_roles(
     found = matching_columns(names, wanted)
     for role, given in wanted.items():
         if isinstance(given, str) and not found[role]:
-            cause = f"there is no column {given!r} for the {role}. Give a heading or a position."
+            cause = f"there is no column {given!r}{suggestion(given, names)}"
             return origin.error(rows.header_line or first, cause, shown)
     roles = {role: positions[0] for role, positions in found.items() if positions}
     is_time = [_holds_times(name, set(own)) for name, own in zip(names, texts, strict=True)]
@@ -161,27 +170,22 @@ def unclear_roles(
         others += further
         unclear.append("layer")
     advice: list[str | Remedy] = ["Pass ", proposal]
-    if (
-        amounts
-        and "weight" not in roles | proposal
-        and wanted.get("weight") is None
-        and "layers" not in proposal
-    ):
-        likeliest, *further = (Remedy(weight=keyword_for(names, at)) for at in amounts)
-        proposal |= likeliest
-        others += [*further, Remedy(weight=False)]
-        advice.append(", so that a row with 0 is no edge" if 0 in amounts[min(amounts)] else "")
+    has_weights = "weight" in roles or wanted.get("weight") is not None or "layers" in proposal
+    if amounts and not has_weights:
+        at, *more = list(amounts)[:_MOST_CHOICES]
+        proposal["weight"] = keyword_for(names, at)
+        others += [*(Remedy(weight=keyword_for(names, x)) for x in more), Remedy(weight=False)]
+        if 0 in amounts[at]:
+            advice.append(", so that a row with 0 is no edge")
     if len(names) == 3 and names[0] == "column 0" and not amounts and not any(is_time):
         share_labels = not set(texts[0]).isdisjoint(texts[1])
         if roles["target"] == 2 or not (share_labels or needs_layer):
-            advice, others = (
-                ["For 'head relation tail' pass ", Remedy(format="triples")],
-                [proposal, *others],
-            )
+            advice = ["For 'head relation tail' pass ", Remedy(format="triples")]
+            others.insert(0, proposal)
         else:
             others.append(Remedy(format="triples"))
     if others:
-        advice += ["; or else ", *either(others)]
+        advice += ["; or else ", *either(others[:_MOST_CHOICES])]
     if not needs_layer:
         advice += [". If the file lists no edges, leave it out, or give it as ", Remedy(nodes=...)]
     cause = f"which {'columns are' if unclear[1:] else 'column is'} the {in_words(unclear)}?"
@@ -222,9 +226,11 @@ def _likely_ends(
     known = [roles[role] for role in ("source", "target") if role in roles]
     lacking = [role for role in ("source", "target") if role not in roles]
     usable = [at for at in free if not is_time[at] and names[at] != ""]
-    choices = list(combinations(usable if len(usable) >= len(lacking) else free, len(lacking)))
+    usable = usable if len(usable) >= len(lacking) else free
+    choices = list(combinations(usable[:_COLUMNS_SHOWN], len(lacking)))
     n_shared = [len(set.intersection(*(set(texts[at]) for at in (*known, *x)))) for x in choices]
-    likely = (x for x, n in zip(choices, n_shared, strict=True) if 2 * n >= max(n_shared))
+    enough = max(n_shared, default=0) / 2
+    likely = (x for x, n in zip(choices, n_shared, strict=True) if n >= enough)
     return dict(zip(lacking, next(likely, ()), strict=False))
 
 
@@ -257,7 +263,7 @@ def _ways_to_layers(
         (likely if is_likely else unlikely).append(
             Remedy(layers=[str(names[at]) for at in relations])
         )
-    for at in free:
+    for at in free[:_COLUMNS_SHOWN]:
         texts = [row[at] for row in full]
         column = keyword_for(names, at)
         if is_time[at]:

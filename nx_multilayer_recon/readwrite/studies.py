@@ -164,7 +164,7 @@ def _split_table(
     sample = [fields for _, fields in rows.sample]
     is_bare = not rows.header_line and not isinstance(file, HeldTable)
     if is_bare and sample[1:] and likely_header(sample)[0] == sample[0]:  # or it would be a network
-        by_position = dict(enumerate(sample[0]))
+        by_position: dict[Any, Any] = dict(enumerate(sample[0]))
         headings = {
             role: by_position.get(at, at) for role, at in given.columns.items() if is_position(at)
         }

@@ -38,6 +38,8 @@ _NUMBERED = re.compile(r"(node|actor|id)[12ab]|[uvij]", re.IGNORECASE)
 _WIDEST_EDGE_ROW = 20  # of numbers; a wider one belongs to a matrix
 _TRIPLE = {"source": 0, "layer": 1, "target": 2}
 
+Cells = list[list[str]]  # of the first rows
+
 
 @dataclass(frozen=True)
 class TableOptions:
@@ -183,7 +185,7 @@ def add_edge_table(
     if not rows.header:
         if layer and (is_one_of_many or options.layer is not False):
             return False
-        raise file.error(None, "the file is empty")
+        raise file.error(None, f"the {'file' if file.holds_text else 'table'} is empty")
     add_table(builder, file, rows, wanted, options.layers, layer)
     if layer and dicts:
         for line, attributes in zip(layer.lines, layer.edges.values(), strict=True):
@@ -220,15 +222,16 @@ def under_header(
         return rows, wanted
 
     _refuse_second_table(file, rows)
+    cells = [trimmed(fields) for _, fields in rows.sample]
     if options.are_triples:
         wanted = _TRIPLE | wanted
     time = wanted.get("time")
-    if isinstance(time, int) and not re.search(r"\d", "".join(rows.sample[0][1][time:][:1]) or "0"):
+    if isinstance(time, int) and not re.search(r"\d", "".join(cells[0][time:][:1]) or "0"):
         return _with_first_row_as_header(rows), wanted  # as a time has digits
     if by_position.has_positions(*needed):
-        return _under_positions(file, rows, wanted, is_layer), wanted
-    _refuse_matrix(file, rows)
-    if is_layer and (named := _as_from_to_weight(file, rows, wanted)):
+        return _under_positions(file, rows, cells, wanted, is_layer), wanted
+    _refuse_matrix(file, rows, cells)
+    if is_layer and (named := _as_from_to_weight(file, rows, cells, wanted)):
         return named, wanted | {"source": 0, "target": 1}
     raise unclear_roles(file, rows, wanted, needs_layer)
 
@@ -289,10 +292,11 @@ def _with_first_row_as_header(rows: Rows) -> Rows:
     )
 
 
-def _under_positions(file: TextFile, rows: Rows, wanted: Mapping[str, Any], is_layer: bool) -> Rows:
+def _under_positions(
+    file: TextFile, rows: Rows, cells: Cells, wanted: Mapping[str, Any], is_layer: bool
+) -> Rows:
     """Name the columns of a table whose ends the user has given by position."""
     ends = wanted["source"], wanted["target"]
-    cells = [trimmed(fields) for _, fields in rows.sample]
     if first_row_is_header(cells, ends):
         return _with_first_row_as_header(rows)
     if len(cells[0]) == 1 and not any(cells[0][0] in row for row in cells[1:]):
@@ -303,16 +307,18 @@ def _under_positions(file: TextFile, rows: Rows, wanted: Mapping[str, Any], is_l
         )
     if not is_layer:
         return replace(rows, header=[f"column {at}" for at in range(len(rows.sample[0][1]))])
-    if (
-        max(ends) == 1
-        and wanted.keys().isdisjoint(["weight", "network"])
-        and _ends_in_weight(cells)
-    ):
-        return _padded(rows, ["column 0", "column 1", "weight"])
+    if max(ends) == 1 and wanted.keys().isdisjoint(["weight", "network"]):
+        if _ends_in_weight(cells):
+            return _padded(rows, ["column 0", "column 1", "weight"])
+        if all(len(row) == 3 and are_years(row[2:]) for row in cells):
+            cause = "does the third column hold years or weights? For years pass "
+            raise file.error(
+                None, cause, Remedy(weight=False), ", and otherwise ", Remedy(weight=2)
+            )
     return _padded(rows, [f"column {at}" for at in range(max(map(len, cells)))])
 
 
-def _ends_in_weight(cells: list[list[str]]) -> bool:
+def _ends_in_weight(cells: Cells) -> bool:
     """Tell whether a third column, if there is one, is the last and holds numbers but no times."""
     thirds = [row[2] for row in cells if len(row) > 2]
     if max(map(len, cells)) > 3 or are_moments(thirds) or are_years(thirds):
@@ -320,22 +326,21 @@ def _ends_in_weight(cells: list[list[str]]) -> bool:
     return not thirds or any(map(is_number, thirds))
 
 
-def _refuse_matrix(file: TextFile, rows: Rows) -> None:
-    cells = [trimmed(fields) for _, fields in rows.sample]
-    if not all(all(map(is_number, row)) for row in cells):
-        return
+def _refuse_matrix(file: TextFile, rows: Rows, cells: Cells) -> None:
     is_square = all(len(row) == len(cells) for row in cells)
-    if is_square and len(cells) == 3:  # which three weighted edges are too
-        is_square = not any(row[i].strip("0.,") for i, row in enumerate(cells))
-    if (is_square and len(cells) > 2) or len(cells[0]) > _WIDEST_EDGE_ROW:
+    may_be = (is_square and len(cells) > 2) or len(cells[0]) > _WIDEST_EDGE_ROW
+    if may_be and len(cells[0]) == 3:  # which three weighted edges are too
+        may_be = not any(row[i].strip("0.,") for i, row in enumerate(cells))
+    if may_be and all(all(map(is_number, row)) for row in cells):
         advice = Remedy(format="matrices"), "; if its rows are edges, pass "
         cause = "if this is an adjacency matrix, pass "
         raise file.error(rows.sample[0][0], cause, *advice, Remedy(source=0, target=1))
 
 
-def _as_from_to_weight(file: TextFile, rows: Rows, wanted: Mapping[str, Column]) -> Rows | None:
+def _as_from_to_weight(
+    file: TextFile, rows: Rows, cells: Cells, wanted: Mapping[str, Column]
+) -> Rows | None:
     """Name the columns of a layer that has just ``from to [weight]``."""
-    cells = [trimmed(fields) for _, fields in rows.sample]
     first = cells[0]
     for (number, _), row in zip(rows.sample, cells, strict=True):
         if len(row) < 2:

@@ -85,11 +85,9 @@ class Weights:
 
     def _parsed(self, line: int, text: str) -> int | float:
         if not is_number(text):
-            raise self._file.error(
-                line,
-                f"the weight {text[:40]!r} is not a number; if it means no answer, pass ",
-                Remedy(unknown=[text]),
-            )
+            code = ... if re.search(r"\d", text) else [text]  # "about 8" is hardly no answer
+            cause = f"the weight {text[:40]!r} is not a number; if it means no answer, pass "
+            raise self._file.error(line, cause, Remedy(unknown=code))
         mark = "," if "," in text else "." if "." in text else None
         if mark:
             if mark != (self._mark or mark):

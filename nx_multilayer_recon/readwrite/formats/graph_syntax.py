@@ -16,6 +16,7 @@ from ..edge_rows import Attributes
 _GML_TOKEN = re.compile(r'"[^"]*"|[\[\]]|#[^\n]*|[^\s\[\]"]+|"')
 _ENTITY = re.compile(r"&(#?\w+;)")
 _EDGE_SYNTAX = "id", "source", "target", "directed", "sourceport", "targetport"
+_GEXF_TYPES = {"directed": True, "undirected": False, "mutual": False}
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -144,11 +145,9 @@ def parse_gexf(content: bytes | str) -> GraphFile:
         found.nodes[node.attrib["id"]] = attributes_of(node)
     for edge in graph.iterfind(".//{*}edge"):
         attributes = attributes_of(edge)
-        kind = edge.get("type")
-        if kind not in (None, "directed", "undirected", "mutual"):
-            attributes["type"] = kind  # NetworkX writes an attribute of that name in its place
-            kind = None
-        directed = found.directed if kind is None else kind == "directed"
+        directed = _GEXF_TYPES.get(edge.get("type", ""), found.directed)
+        if edge.get("type", "directed") not in _GEXF_TYPES:
+            attributes["type"] = edge.get("type")  # NetworkX writes such an attribute in its place
         found.edges.append(Edge(edge.attrib["source"], edge.attrib["target"], directed, attributes))
     return found
 
