@@ -60,7 +60,7 @@ def stability(clustering: Clustering, group: np.ndarray) -> float:
     alone = len(group) + np.arange(len(group))
     rng = np.random.default_rng(0)  # it decides no group
     indices = []
-    samples = []
+    samples: list[np.ndarray] = []
     for is_kept in node_samples(clustering.tensor, clustering.share, rng):
         stop_if_cancelled()
         lengths, method, is_stray = clustering.on_nodes(is_kept)

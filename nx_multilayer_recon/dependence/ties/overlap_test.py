@@ -2,7 +2,7 @@
 
 With A and B the layers and P and Q their models, the statistic is ``sum (A - P)(B - Q)`` over the
 pairs that both observe. Its mean is 0 if either layer follows its model, whatever the other is
-like, and small errors in the models cancel. docs/methods.md has the whole recipe.
+like, and small errors in the models cancel. Its tail allows for clumps of ties.
 """
 
 from dataclasses import dataclass, replace
