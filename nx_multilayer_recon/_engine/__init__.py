@@ -2,17 +2,16 @@
 
 from .communities import checked_n_communities, n_communities_for
 from .exposure import ExposureTerm, on_nodes
-from .held_out import held_out_likelihood
 from .imputation import imputed
 from .louvain import louvain_count, louvain_membership
-from .model import Factors, Model, core_size
+from .model import Factors, Model, core_size, held_out_likelihood
 from .racing import best_starts, solve
-from .rough import rough_fits
 from .sampling import sample_layers
 from .solver import (
     FitOptions,
     Solution,
     best_of,
+    rough_fits,
     solve_each,
     warn_if_unconverged,
 )

@@ -1,14 +1,17 @@
-"""What is fitted: the shape of a model, its parameters, and their random starts."""
+"""What is fitted: the shape of a model, its parameters, their likelihood and random starts."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
+from .._data.mask import per_layer
 from .._data.tensor import Tensor
 from .._utils.arrays import divided, numbered, row_products
 from .._utils.checks import one_of, whole_number
 from ..exceptions import InputError
+
+_SMOOTHING = 1e-3  # the share of an average that is mixed in, so that no rate is exactly 0
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,9 @@ class Factors:
 
     def smoothed(self) -> "Factors":
         """Mix each row of U and V with 0.1% of the mean row, so that no node is ruled out."""
-        U, V = (0.999 * rows + 0.001 * rows.mean(axis=0) for rows in (self.U, self.V))
+        U, V = (
+            (1 - _SMOOTHING) * rows + _SMOOTHING * rows.mean(axis=0) for rows in (self.U, self.V)
+        )
         return replace(self, U=U, V=V)
 
     def softened(self, share: float) -> "Factors":
@@ -137,6 +142,27 @@ class Factors:
         totals = self.normalised().G.sum(axis=(1, 2))
         G = self.G / np.where(totals > 0, totals, 1)[:, None, None]
         return replace(self, Y=self.Y * totals, G=G)
+
+
+def held_out_likelihood(factors: Factors, training: Tensor, held_out: Tensor) -> float:
+    """Return the log-likelihood of the pairs that `held_out` observes.
+
+    A little of the training density is mixed in, or one edge of rate 0 would decide it.
+    """
+    U = factors.U
+    V = factors.V
+    per_pair = 1 if training.directed else 0.5
+
+    def n_observed(tensor: Tensor) -> float:
+        return sum(len(U) * (len(U) - 1) - mask.size for mask in tensor.masks) * per_pair
+
+    density = max(training.counts.sum() / max(n_observed(training), 1), np.finfo(float).tiny)
+    others = V.sum(axis=0) - V
+    by_layer = per_layer(lambda mask: U.T @ (others - mask.hidden_sums(V)), held_out.masks)
+    total = per_pair * np.sum(factors.W * np.array(by_layer))
+    rates = (1 - _SMOOTHING) * factors.rates_of_entries(held_out) + _SMOOTHING * density
+    expected = (1 - _SMOOTHING) * total + _SMOOTHING * density * n_observed(held_out)
+    return float(held_out.counts @ np.log(rates) - expected)
 
 
 def random_start(model: Model, tensor: Tensor, seed: int) -> Factors:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from .._data.tensor import Tensor
@@ -18,6 +18,7 @@ from .spectral import Spectral, spectral_embedding, spectral_start
 
 _WORK_PER_CALL = 1e8  # vector operations, about a tenth of a second: Ctrl-C is seen between calls
 _USUAL_STARTS = 20
+_N_ROUGH_STEPS = 10  # more would mostly fit the noise
 _GIVEN_START_FLOOR = 0.01  # more would wash out what a start already knows
 
 
@@ -65,6 +66,16 @@ def solve_each(
     """Yield the converged fit from each start, which is a seed, `Spectral` or given factors."""
     shared = Prepared.of(tensor, model, exposure), options
     return Workers(shared, options.n_jobs, options.progress).map(run_em, starts, "starts")
+
+
+def rough_fits(tensor: Tensor, ladder: Sequence[int], seed: int) -> Iterator[Solution]:
+    """Yield an independent fit for each K: a few steps from the spectral start."""
+    prepared = Prepared.of(tensor, Model(max(ladder)))
+    options = FitOptions(1, _N_ROUGH_STEPS, 1e-9)
+    embedding = spectral_embedding(prepared.observed, max(ladder), seed)
+    for K in ladder:
+        at_K = replace(prepared, model=Model(K))
+        yield run_em((at_K, options), spectral_start(at_K, embedding, seed))
 
 
 def best_of(solutions: Iterable[Solution]) -> Solution:

@@ -25,7 +25,7 @@ from .._data.tensor import Tensor
 from .._utils.lazy import lazy
 from ..exceptions import FileFormatError, InputError
 from ..readwrite.writing import replace_file
-from .features import Constants, LayerContext, NetworkView, Recipe
+from .features import Constants, LayerContext, NetworkView, Recipe, retired
 from .learner import Learner
 from .trees import Trees
 from .walks import Pruning
@@ -211,6 +211,8 @@ def read_context(views: Sequence[NetworkView], stated: dict[str, Any]) -> LayerC
         }
 
     constants = with_tuples(stated["recipe"]["constants"])
+    for name in retired.SETTINGS:
+        constants.pop(name, None)
     constants["pruning"] = Pruning(**constants["pruning"])
     recipe = replace(Recipe(**with_tuples(stated["recipe"])), constants=Constants(**constants))
     network = views[stated["view"]]

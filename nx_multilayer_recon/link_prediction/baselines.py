@@ -15,8 +15,7 @@ from .._utils.arrays import entries_at
 from .._utils.checks import non_negative
 from ..graph import Network
 from ..similarity.overlap import overlap_weights
-from .neighbours import common_neighbours
-from .walks import Pruning, Walk
+from .walks import Pruning, Walk, common_neighbours
 
 
 @tensor_predictor

@@ -16,8 +16,7 @@ from scipy import sparse
 from .._data.pairs import LayerPairs
 from .._utils.arrays import entries_at
 from .features import NetworkView
-from .neighbours import common_neighbours
-from .walks import Pruning, Walk
+from .walks import Pruning, Walk, common_neighbours
 
 _N_USUAL_STRATA = 4
 _COARSE = 50  # non-edges for each one of the uniform sample

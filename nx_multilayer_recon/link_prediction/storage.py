@@ -28,10 +28,10 @@ from .archive import (
 )
 from .calibration import Calibrated, Curve, Share
 from .candidates import Candidates
-from .features import Constants, LayerContext, NetworkView, Recipe
+from .features import LayerContext, NetworkView, Recipe
+from .features.retired import CONSTANTS_OF_FORMAT_1, FAMILIES_OF_FORMAT_1
 from .gaps import NON_EDGE
 from .gaps.kinds import KINDS, MISSING_LINKS
-from .walks import Pruning
 
 if TYPE_CHECKING:
     from .model import LinkModel
@@ -40,21 +40,6 @@ FORMAT = "nx_multilayer_recon link model"
 VERSION = 3
 
 Probe = tuple[np.ndarray, np.ndarray]  # 2 x n pairs, and their probabilities
-
-# What format 1 left unsaid: its families, and the constants that those used.
-_FAMILIES_1 = (
-    "votes", "regressed votes", "degrees", "common neighbours", "directed paths",
-    "walk in the layer", "walk mostly in the layer", "walk in all layers", "mixed paths",
-    "attributes", "MAP", "NNTuck",
-)  # fmt: skip
-_CONSTANTS_1 = Constants(
-    smoothing=0.2,
-    restart=0.2,
-    pruning=Pruning(largest_dense=450, exact_work=1e8, work=3e6, least_reach=50),
-    most_regressed_layers=200,
-    vote_ridge=0.5,
-    attribute_bins=10,
-)
 
 
 def save_models(
@@ -122,11 +107,11 @@ def _read_format_1(archive: Archive) -> dict[str, Any]:
     require_below(tensor.n_layers, np.array([layer, *setting["closest"]]))
     fitted = {f"{layer}/{name}": archive.numbers(f"factors/{name}") for name in header["factors"]}
     recipe = Recipe(
-        families=_FAMILIES_1 if header["importance"] else ("fixed rule",),
+        families=FAMILIES_OF_FORMAT_1 if header["importance"] else ("fixed rule",),
         names=tuple(header["features"]),
         closest=tuple(setting["closest"]),
         has_weights=setting["has_weights"],
-        constants=_CONSTANTS_1,
+        constants=CONSTANTS_OF_FORMAT_1,
     )
     require(len(fitted) == (2 if header["importance"] else 0))
     context = LayerContext(NetworkView(tensor, setting["seed"], fitted), layer, recipe)

@@ -108,14 +108,18 @@ def test_a_label_that_cannot_be_stored_leaves_the_old_file(tmp_path):
     assert (tmp_path / "model").read_text() == "old"
 
 
-def test_the_released_samples_keep_their_probabilities(data):
-    folder = data.parent / "released" / "link_models_v1"
+@pytest.mark.parametrize("version", ["link_models_v1", "link_models_v2"])
+def test_the_released_samples_keep_their_probabilities(data, version):
+    folder = data.parent / "released" / version
     if not folder.is_dir():
         pytest.skip("the stored samples are absent")
     for name, rows in json.loads((folder / "expected.json").read_text()).items():
-        model = nxm.load_link_model((folder / name).with_suffix(".npz"))
-        found = [p for *_, p in model.predict(row[:2] for row in rows)]
-        assert found == pytest.approx([row[2] for row in rows], abs=1e-4)
+        loaded = nxm.load_link_model((folder / name).with_suffix(".npz"))
+        if isinstance(loaded, nxm.LinkModels):
+            found = [next(loaded[layer].predict([(u, v)]))[2] for u, v, layer, _ in rows]
+        else:
+            found = [p for *_, p in loaded.predict(row[:2] for row in rows)]
+        assert found == pytest.approx([row[-1] for row in rows], abs=1e-4)
 
 
 def test_a_model_of_format_1_can_be_saved_again(tmp_path):

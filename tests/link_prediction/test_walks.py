@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from nx_multilayer_recon.link_prediction import neighbours, walks
+from nx_multilayer_recon.link_prediction import walks
 
 from .. import dense
 
@@ -40,8 +40,8 @@ def test_the_strongest_pairs_are_the_largest_wanted_entries():
 
 @pytest.mark.parametrize("chunk", [7, 1000])
 def test_common_neighbours_are_entries_of_a_product(monkeypatch, chunk):
-    monkeypatch.setattr(neighbours, "_CHUNK", chunk)
-    found = neighbours.common_neighbours(sparse.csr_array(A), sparse.csr_array(B), SOURCE, TARGET)
+    monkeypatch.setattr(walks, "_CHUNK", chunk)
+    found = walks.common_neighbours(sparse.csr_array(A), sparse.csr_array(B), SOURCE, TARGET)
     np.testing.assert_allclose(found, (A @ B.T)[SOURCE, TARGET])
 
 

@@ -4,6 +4,6 @@ from .context import LayerContext
 from .families import Features, by_reason
 from .family import Feature
 from .network import NetworkView
-from .recipe import Constants, Recipe
+from .recipes import Constants, Recipe
 
 __all__ = ["Constants", "Feature", "Features", "LayerContext", "NetworkView", "Recipe", "by_reason"]

@@ -10,7 +10,7 @@ from ..._utils.arrays import shares
 from ..._utils.lazy import lazy
 from ...similarity.overlap import overlap_weights
 from .network import NetworkView
-from .recipe import Constants, Recipe
+from .recipes import Constants, Recipe
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,8 @@ from .recency import recency
 from .rules import typed_paths
 from .weights import edge_weights
 
-# Saved models name these, so none may be removed or change its values.
+# Saved models name these, so none may change its values. One that fits no longer use moves to
+# `retired`.
 FAMILIES: dict[str, Callable[[LayerContext], Family]] = {
     "votes": votes.votes,
     "confident votes": votes.confident_votes,
@@ -40,10 +41,7 @@ FAMILIES: dict[str, Callable[[LayerContext], Family]] = {
     "MAP": map_rates,
     "weights": edge_weights,
     "changes": changes,
-    "regressed votes": retired.regressed_votes,
-    "walk in the layer": retired.walk_in_the_layer,
-    "mixed paths": retired.mixed_paths,
-    "NNTuck": retired.nntuck_rates,
+    **retired.FAMILIES,
 }
 _PAIRS_FOR_THREADS = 1 << 14
 _NO_PAIRS = np.zeros(0, np.int32)

@@ -7,11 +7,10 @@ from scipy import sparse
 
 from ..._utils.arrays import divided, entries_at
 from ..._utils.display import counted
-from ..neighbours import common_neighbours
-from ..walks import Walk
+from ..walks import Walk, common_neighbours
 from .context import LayerContext
 from .family import Family, Feature
-from .recipe import Constants
+from .recipes import Constants
 
 COMMON = "common neighbours"
 WITHIN = "paths within the layer"

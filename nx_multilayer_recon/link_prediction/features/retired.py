@@ -1,4 +1,8 @@
-"""Families that no new fit uses. Models that were saved by 0.2.0 name them, so they must stay."""
+"""All that only stored files need: the families and constants that no new fit uses.
+
+To retire a family, move it here and enter it in `FAMILIES`. To retire a field of `Constants`, make
+it a constant of this module and enter its name in `SETTINGS`.
+"""
 
 from collections.abc import Iterator
 
@@ -9,24 +13,41 @@ from ..._engine import Model, imputed, solve_each
 from ..._utils.arrays import gram, shares
 from ..._utils.quadratic import constrained_minimum
 from ..._utils.seeds import child_seeds
-from ..walks import Walk
+from ..walks import Pruning, Walk
 from .communities import QUICK_FIT, near_layers, rates_of_factors
 from .context import LayerContext
 from .family import Family, Feature
 from .paths import ACROSS, WITHIN, random_walk
+from .recipes import Constants
 from .votes import weighted_votes
 
+# The recipe that format 1 left unsaid.
+FAMILIES_OF_FORMAT_1 = (
+    "votes", "regressed votes", "degrees", "common neighbours", "directed paths",
+    "walk in the layer", "walk mostly in the layer", "walk in all layers", "mixed paths",
+    "attributes", "MAP", "NNTuck",
+)  # fmt: skip
+CONSTANTS_OF_FORMAT_1 = Constants(
+    smoothing=0.2,
+    restart=0.2,
+    pruning=Pruning(largest_dense=450, exact_work=1e8, work=3e6, least_reach=50),
+    attribute_bins=10,
+)
+
+# Format 2 states these among its constants, always with the two values that follow.
+SETTINGS = "most_regressed_layers", "vote_ridge"
+_MOST_REGRESSED_LAYERS = 200
+_VOTE_RIDGE = 0.5  # as a share of a layer's edges
 _NNTUCK_COMMUNITIES = 8
 
 
 def regressed_votes(context: LayerContext) -> Family:
     """A non-negative ridge regression on the layers, so that near copies share one vote."""
     network = context.network
-    constants = context.constants
     omega = context.layer_weights
-    used = np.argsort(-omega, kind="stable")[: min(len(omega) - 1, constants.most_regressed_layers)]
+    used = np.argsort(-omega, kind="stable")[: min(len(omega) - 1, _MOST_REGRESSED_LAYERS)]
     overlaps = gram(network.has_edge[:, used].T).astype(float)
-    hessian = overlaps + np.diag(constants.vote_ridge * overlaps.diagonal() + 1)
+    hessian = overlaps + np.diag(_VOTE_RIDGE * overlaps.diagonal() + 1)
 
     def coefficients(u: np.ndarray, v: np.ndarray) -> np.ndarray:
         shared = network.has_edge[network.rows(u, v)].sum(axis=0)
@@ -76,3 +97,11 @@ def nntuck_rates(context: LayerContext) -> Family:
         return np.array([left, np.hstack([each.V for each in fits])], np.float32)
 
     return rates_of_factors(context, "NNTuck", fit)
+
+
+FAMILIES = {
+    "regressed votes": regressed_votes,
+    "walk in the layer": walk_in_the_layer,
+    "mixed paths": mixed_paths,
+    "NNTuck": nntuck_rates,
+}

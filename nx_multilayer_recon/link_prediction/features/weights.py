@@ -13,7 +13,7 @@ from scipy import sparse
 from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, entries_at, numbered
 from ..._utils.display import in_words
-from ..neighbours import common_neighbours
+from ..walks import common_neighbours
 from .context import LayerContext
 from .family import Family, Feature, at_ends
 from .kriging import Kriging
