@@ -125,11 +125,9 @@ def _through_pandas(file: TextFile) -> HeldTable:
 
 
 def _records(file: TextFile) -> HeldTable:
-    content = file.content()
+    text = file.text()
     try:
-        records = json.loads(content.decode(file.encoding).removeprefix("\ufeff"))
-    except UnicodeError:
-        raise file.not_text(None) from None
+        records = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise file.error(None, f"this is no valid JSON ({error})") from None
     if not records or not all(isinstance(record, dict) for record in records):

@@ -105,7 +105,7 @@ class TextFile(Origin):
                     number += len(lines)
                     size = min(2 * size, _LARGEST_BLOCK)
             except UnicodeError:
-                raise self.not_text(number + 1) from None
+                raise self._not_text(number + 1) from None
             except (OSError, EOFError, zlib.error) as error:
                 raise self.error(number + 1, f"the file cannot be read ({error})") from None
 
@@ -116,6 +116,12 @@ class TextFile(Origin):
                 return stream.read(n_bytes)
             except (OSError, EOFError, zlib.error) as error:
                 raise self.error(None, f"the file cannot be read ({error})") from None
+
+    def text(self) -> str:
+        try:
+            return self.content().decode(self.encoding).removeprefix("\ufeff")
+        except UnicodeError:
+            raise self._not_text(0) from None
 
     def _open(self, stack: ExitStack) -> IO[Any]:
         if not isinstance(self._file, str | os.PathLike):
@@ -146,16 +152,17 @@ class TextFile(Origin):
 
     def _checked(self, number: int, line: str) -> str:
         if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
-            raise self.not_text(number, has_nul="\0" in line)
+            raise self._not_text(number)
         if len(line) > LONGEST_LINE:
             raise self.error(number, f"the line is longer than {LONGEST_LINE:,} characters")
         return line.removeprefix("\ufeff")
 
-    def not_text(self, number: int | None, has_nul: bool = False) -> Exception:
+    def _not_text(self, number: int) -> Exception:
         """Name other encodings only once, so that the advice never leads in a circle."""
         cause = f"this is not {self.encoding} text. "
         if self.encoding != "utf-8":
             return self.error(number, cause, "Save it as UTF-8 in the program that made it")
+        has_nul = b"\0" in (self._start or b"")
         likely, other = ("utf-16", "cp1252") if has_nul else ("cp1252", "utf-16")
         advice = "For text in another encoding, pass ", Remedy(encoding=likely)
         return self.error(number, cause, *advice, " or ", Remedy(encoding=other))

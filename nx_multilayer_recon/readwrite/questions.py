@@ -37,7 +37,8 @@ def are_years(texts: Collection[str]) -> bool:
 
 
 def _holds_times(name: Any, texts: Collection[str]) -> bool:
-    return are_moments(texts) or are_years(texts) or is_word_of_time(name)
+    is_duration = plain(name).endswith("s")  # such as "hours", which may well be a weight
+    return are_moments(texts) or are_years(texts) or (is_word_of_time(name) and not is_duration)
 
 
 def holds_ids(name: Any, texts: Sequence[str]) -> bool:

@@ -38,7 +38,7 @@ MORE = {
     "long_ids/a.txt": "1700000010 1700000020 2\n",
     "long_ids/b.txt": "1700000010 1700000030 3\n",
     "ids.csv": "edge_id,from,to,kind,when\n0,a,b,x,2001\n1,b,c,y,2002\n",
-    "gaps.csv": "from,to,type,score\na,b,x,n/a\nb,c,x,0\na,c,x,4\n",
+    "gaps.csv": "from,to,type,hours\na,b,x,n/a\nb,c,x,0\na,c,x,4\n",
     "everything.csv": "Who pays whom\ngiver;taker;kind;sum\na;b;x;1\nb;a;x;2\n;c;y;1\nb;c;y;0\na;c;y;3\n",
     "nominees.csv": "respondent,question,Name 1 (best),Name 2,Name 2 age,Name 3 if any\nA,w,B,C,7,D\n",
     "utf16.graphml": (
@@ -177,7 +177,7 @@ ASKED = [
     ("time_last", {"source": 0, "target": 1}, (4, 2, 4)),
     ("years", {"source": 0, "target": 1, "weight": False}, (3, 2, 3)),
     ("votes_type_and_year.csv", {"weight": "Points", "directed": True}, (3, 2, 3)),
-    ("gaps.csv", {"weight": "score", "unknown": ["n/a"]}, (3, 1, 1)),
+    ("gaps.csv", {"weight": "hours", "unknown": ["n/a"]}, (3, 1, 1)),
     ("payments.csv", {"source": "from_address", "target": "to_address", "layer": "token", "weight": "value", "directed": True}, (4, 2, 4)),
     ("ratings.csv", {"time": "Time", "every": "month", "weight": "Rating"}, (3, 1, 3)),
     ("ids.csv", {"layer": "kind"}, (3, 2, 2)),

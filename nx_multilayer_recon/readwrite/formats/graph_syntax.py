@@ -152,8 +152,7 @@ def parse_gexf(content: bytes | str) -> GraphFile:
     return found
 
 
-def parse_gml(content: bytes | str) -> GraphFile:
-    text = content if isinstance(content, str) else content.decode("utf-8-sig")
+def parse_gml(text: str) -> GraphFile:
     tokens = (token for token in _GML_TOKEN.findall(text) if token[0] != "#")
     graphs = [value for key, value in _gml_list(tokens, is_nested=False) if key == "graph"]
     if not graphs:
@@ -238,7 +237,7 @@ def parse_node_link(content: bytes | str) -> GraphFile:
     return found
 
 
-PARSERS: dict[str, tuple[str, Callable[[bytes | str], GraphFile]]] = {
+PARSERS: dict[str, tuple[str, Callable[[Any], GraphFile]]] = {
     "graphml": ("GraphML", parse_graphml),
     "gml": ("GML", parse_gml),
     "gexf": ("GEXF", parse_gexf),

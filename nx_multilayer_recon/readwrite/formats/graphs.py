@@ -144,14 +144,10 @@ def _agree(files: list[dict[Hashable, Any]]) -> bool:
 
 def _parsed(file: TextFile, kind: str) -> GraphFile:
     name, parse = PARSERS[kind]
-    content = file.content()
+    # The parsers of XML and JSON can tell the encoding from the bytes.
+    content = file.content() if file.encoding == "utf-8" and kind != "gml" else file.text()
     try:
-        if file.encoding == "utf-8":  # unless XML or JSON declares another
-            found = parse(content)
-        else:
-            found = parse(content.decode(file.encoding).removeprefix("\ufeff"))
-    except UnicodeError:
-        raise file.not_text(None, has_nul=b"\0" in content) from None
+        found = parse(content)
     except KeyError as error:
         raise file.error(None, f"this is no valid {name} ({error} is missing or unknown)") from None
     except (
