@@ -17,6 +17,7 @@ class Family(NamedTuple):
     link: Callable[[np.ndarray], np.ndarray]
     mean: Callable[[np.ndarray], np.ndarray]
     variance: Callable[[np.ndarray], np.ndarray]
+    skew: Callable[[np.ndarray], np.ndarray]  # the slope of the variance
     deviance: Callable[[np.ndarray, np.ndarray], np.ndarray]  # of a response, at eta
 
     def __reduce__(self) -> tuple[Callable[[str], "Family"], tuple[str]]:
@@ -38,6 +39,7 @@ FAMILIES = {
         link=lambda mean: mean,
         mean=lambda eta: eta,
         variance=np.ones_like,
+        skew=np.zeros_like,
         deviance=lambda y, eta: (y - eta) ** 2,
     ),
     "logit": Family(
@@ -45,9 +47,12 @@ FAMILIES = {
         link=lambda mean: np.log(mean / (1 - mean)),
         mean=logistic,
         variance=lambda eta: logistic(eta) * logistic(-eta),
+        skew=lambda eta: logistic(eta) * logistic(-eta) * (1 - 2 * logistic(eta)),
         deviance=lambda y, eta: 2 * np.logaddexp(0, (1 - 2 * y) * eta),
     ),
-    "poisson": Family("poisson", link=np.log, mean=_exp, variance=_exp, deviance=_poisson_deviance),
+    "poisson": Family(
+        "poisson", link=np.log, mean=_exp, variance=_exp, skew=_exp, deviance=_poisson_deviance
+    ),
 }
 
 

@@ -116,6 +116,22 @@ class Fit:
             return coefficients
         return _maximised(self.design, self.family, coefficients, fixed=term)[0]
 
+    def biases(self) -> np.ndarray:
+        """Return by how much each coefficient is too large on average, to the first order.
+
+        This is Cox and Snell's formula, with a sandwich variance so that it holds in any unit.
+        """
+        K = len(self.coefficients)
+        covariance, curvature = np.zeros((K, K)), np.zeros(K)
+        for rows in self.design.rows():
+            scores = np.einsum("wr,wrk->rk", self.residuals(rows)[0], rows.terms @ self.inverse)
+            covariance += weighted_products(scores, rows.count)
+        for rows in self.design.rows():
+            skew = self.family.skew(rows.terms @ self.coefficients)
+            uncertainty = np.vecdot(rows.terms @ covariance, rows.terms)
+            curvature += np.einsum("wr,wrk->k", rows.count * skew * uncertainty, rows.terms)
+        return -self.inverse @ curvature / 2
+
     def residuals(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """Return the residuals and the family's variances. Mere rounding is no residual."""
         eta = rows.terms @ self.coefficients

@@ -207,6 +207,7 @@ def regress_layer(
         level=level,
         left_out=tuple(tensor.layers[layer] for layer in elsewhere if on is None),
         _is_two_mode=is_two_mode,
+        _biases=fit.biases() if isinstance(fit, Fit) and family != "linear" else np.zeros(n_terms),
     )
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..._utils.display import HasTable, Table, counted, in_words, printable
 
 
@@ -47,6 +49,7 @@ class LayerRegression(HasTable):
     level: float
     left_out: tuple[Hashable, ...]
     _is_two_mode: bool
+    _biases: np.ndarray  # of the coefficients. They are small beside one network's error
 
     @property
     def table(self) -> Table:

@@ -1,9 +1,9 @@
 """Robust p-values, and the intervals that invert them.
 
 Each dyad adds a score to a coefficient, and at the true value the scores have the mean 0. That is
-tested by empirical likelihood (Owen 2001). Unlike a Wald test, it takes the scores' spread under
-the hypothesis, and follows their skew where a few shared edges carry an effect. Dependence between
-dyads widens the result by the design effect, as in surveys (Rao and Scott 1981).
+tested by empirical likelihood. Unlike a Wald test, it takes the scores' spread under the
+hypothesis, and follows their skew where a few shared edges carry an effect. Dependence between
+dyads widens the result by the design effect, as in surveys.
 """
 
 from collections.abc import Callable
@@ -103,8 +103,10 @@ class _TermTest:
         # the variance reaches the one that the family expects.
         extremes = [self._term.min(), self._term.max()], [residual.min(), residual.max()]
         lowest = (sign * np.outer(*extremes)).min()
-        dispersion = _ratio((residual**2 @ self._count).sum(), (variance @ self._count).sum())
-        expected = dispersion * (variance * self._term**2 @ self._count).sum()
+        weights = variance * self._count
+        expected = np.sum(residual**2 * self._count) * _ratio(
+            np.sum(weights * self._term**2), np.sum(weights)
+        )
         tilt = _tilt(scores, self._count, max(_ratio(1, -lowest), _ratio(total, expected)))
 
         # The signed root of the likelihood ratio gives the near tail. The far one begins at the
@@ -167,7 +169,7 @@ def _tilt(scores: np.ndarray, count: np.ndarray, most: float) -> float:
 
 
 def _ratio(above: float, below: float) -> float:
-    return above / below if below > 0 else np.inf
+    return float(above) / float(below) if below > 0 else np.inf
 
 
 def _influential_rows(fit: Fit) -> Rows:

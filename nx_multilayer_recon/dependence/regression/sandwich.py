@@ -1,9 +1,8 @@
 """How much the dependence between pairs with a node in common adds to a coefficient's variance.
 
 The dyadic cluster-robust variance (Aronow, Samii and Assenova, Polit. Anal. 23, 2015) assumes
-nothing about that dependence, but is noisy where a few nodes decide a coefficient. The
-exchangeable one (Marrs, Fosdick and McCormick, Biometrika 110, 2023) takes it to be alike at all
-nodes, and is steady. The larger of the two counts.
+nothing about that dependence, but is noisy where a few nodes decide a coefficient. The exchangeable
+one takes it to be alike at all nodes, and is steady. The larger of the two counts.
 """
 
 from collections import defaultdict
