@@ -95,8 +95,13 @@ def ask_each(
     function: Callable[..., Any],
     options: Mapping[str, Any],
     takes_tensor: bool = True,
+    own_options: Mapping[Hashable, Mapping[str, Any]] | None = None,
+    fatal: tuple[type[InputError], ...] = (),
 ) -> Answers:
-    """Call a function on every network, with one seed. One that fails is named and left out."""
+    """Call a function on every network, with one seed, and with the options that are its own.
+
+    One that fails is named and left out, unless its error is `fatal`.
+    """
     options = dict(options)
     if options.pop("missing") is not None:
         raise InputError(
@@ -110,10 +115,11 @@ def ask_each(
         key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()
     }
     ask = partial(_answer, function, takes_tensor)
+    questions = [(M, (own_options or {}).get(name, {})) for name, M in study.items()]
     outcomes = dict(
         zip(
             study,
-            Workers(options, n_jobs, progress).map(ask, list(study.values()), "networks"),
+            Workers(options, n_jobs, progress).map(ask, questions, "networks"),
             strict=True,
         )
     )
@@ -122,6 +128,9 @@ def ask_each(
         name, error = next(iter(errors.items()))
         error.add_note(f"This was in network {name!r}, and every other failed too.")
         raise error
+    for name, error in errors.items():
+        if isinstance(error, fatal):
+            raise InputError(f"network {name!r}: ", *error.parts) from None
     for name, error in errors.items():
         warnings.warn(f"network {name!r} is left out: {error}", NetworkFailedWarning, stacklevel=4)
     answered = {
@@ -136,11 +145,15 @@ def ask_each(
 
 
 def _answer(
-    function: Callable[..., Any], takes_tensor: bool, options: Mapping[str, Any], M: MultilayerGraph
+    function: Callable[..., Any],
+    takes_tensor: bool,
+    options: Mapping[str, Any],
+    question: tuple[MultilayerGraph, Mapping[str, Any]],
 ) -> tuple[Any, Tensor] | Exception:
+    M, own_options = question
     try:
         tensor = to_tensor(M, options.get("weight"))
-        return function(tensor if takes_tensor else M, **options), tensor
+        return function(tensor if takes_tensor else M, **options, **own_options), tensor
     except CancelledError:
         raise
     except Exception as error:
