@@ -130,6 +130,23 @@ class Table:
         return cells
 
 
+class RowList(list[Any]):
+    """A list of tuples, such as links, that a notebook shows as a table. So does a slice of it."""
+
+    def __init__(self, rows: Iterable[Any] = (), columns: Sequence[str] = ()) -> None:
+        super().__init__(rows)
+        self._columns = columns
+
+    def __getitem__(self, at: Any) -> Any:
+        found = super().__getitem__(at)
+        return RowList(found, self._columns) if isinstance(at, slice) else found
+
+    def _repr_html_(self) -> str | None:
+        if all(isinstance(row, tuple) and len(row) == len(self._columns) for row in self):
+            return Table(self._columns, self)._repr_html_()
+        return None  # the user has put other things into it, so it shows as any list
+
+
 class ShownAsTable:
     """Gives a result its notebook view, from its `_summary`."""
 

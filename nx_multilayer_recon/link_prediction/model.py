@@ -17,7 +17,7 @@ from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
 from .._utils.arrays import logistic
 from .._utils.checks import one_or_many, proportion, whole_number
-from .._utils.display import ShownAsTable, Table, counted, in_words, percent, printable
+from .._utils.display import RowList, ShownAsTable, Table, counted, in_words, percent, printable
 from .._utils.lazy import lazy
 from .._utils.memory import require_memory
 from .._utils.parallel import run_here
@@ -176,7 +176,7 @@ class LinkModel(ShownAsTable):
         if nodes is not None:
             nodes = one_or_many(nodes, self._tensor.nodes)
             self._warn_of(self._tensor.nodes.select(nodes))
-        return self._top(n, nodes, among, new)
+        return RowList(self._top(n, nodes, among, new), ("source", "target", "probability"))
 
     def expected_hits(self, links: Iterable[Sequence[Any]]) -> float:
         """Return how many of these pairs, or links, should prove real, under `assumption`.
@@ -299,7 +299,8 @@ class LinkModel(ShownAsTable):
         log_odds = log_odds_of(self._by_pairs[NON_EDGE], np.hstack(tables))
         least = np.argsort(log_odds, kind="stable")[:n]
         source, target = np.hstack([fold.edges for fold in folds_of(rounds)])[:, least]
-        return list(self._tensor.nodes.links(source, target, logistic(log_odds[least])))
+        links = self._tensor.nodes.links(source, target, logistic(log_odds[least]))
+        return RowList(links, ("source", "target", "probability"))
 
     def on(self, other: Any, *, missing: Missing = None, between: Any = None) -> "LinkModel":
         """Apply what the model has learned to another network with the same layer names.

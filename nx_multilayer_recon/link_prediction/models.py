@@ -15,7 +15,7 @@ from .._data.layers import layer_position
 from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
 from .._utils.checks import whole_number
-from .._utils.display import HasTable, Table, counted, percent
+from .._utils.display import HasTable, RowList, Table, counted, percent
 from .._utils.parallel import run_here
 from ..exceptions import LayerNotFound
 from .intervals import interval_of
@@ -102,7 +102,8 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
         found = [best_of(first)]  # which computes the features that all share
         tasks = [partial(best_of, model) for model in others]
         found += run_here(tasks, "layers", first._n_jobs, first._progress)
-        return heapq.nlargest(n, chain.from_iterable(found), key=lambda link: link[3])
+        best = heapq.nlargest(n, chain.from_iterable(found), key=lambda link: link[3])
+        return RowList(best, ("source", "target", "layer", "probability"))
 
     def expected_hits(self, links: Iterable[Sequence[Any]]) -> float:
         """Return how many of these links should prove real.

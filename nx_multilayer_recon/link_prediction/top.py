@@ -7,6 +7,7 @@ from .._data.nodes import Link
 from .._data.query import EdgeBunch
 from .._data.unobserved import Missing
 from .._utils.checks import whole_number
+from .._utils.display import RowList
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
 from ..graph import Network
@@ -86,6 +87,7 @@ def top_links(
     list of (u, v, score)
         It is shorter than `n` only if there are no more pairs. The default predictor's scores are
         probabilities. They hold if links are missing at random, in the share `missing_share`.
+        A notebook shows the list as a table.
 
     See Also
     --------
@@ -114,6 +116,7 @@ def top_links(
     candidates = screened_candidates(target.tensor, {target.layer: (found, absent)})[target.layer]
     among_nodes = None if among is None else target.tensor.nodes.select(among)
     candidates = candidates.limited(NetworkView(target.tensor, 0), among_nodes, new)
-    return candidates.best(
+    links = candidates.best(
         n, nodes, lambda *pairs: scorer_of(predictor, target, options)(*pairs), n_jobs, progress
     )
+    return RowList(links, ("source", "target", "score"))

@@ -17,7 +17,7 @@ from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, n_communities_for, solve
 from .._utils.arrays import common_refinement, divided
 from .._utils.checks import one_of, require_extra, whole_number
-from .._utils.display import ShownAsTable, Table, counted
+from .._utils.display import RowList, ShownAsTable, Table, counted
 from .._utils.memory import require_memory
 from .._utils.seeds import Seed, steady_seed
 from ..exceptions import InputError
@@ -84,7 +84,8 @@ class LayerSimilarity(ShownAsTable):
         own = layer_position(layer, self.layers)
         row = self.matrix[own]
         order = [r for r in np.argsort(-row, kind="stable") if r != own and not np.isnan(row[r])]
-        return [(self.layers[r], float(row[r])) for r in order[: whole_number("n", n, least=0)]]
+        best = order[: whole_number("n", n, least=0)]
+        return RowList([(self.layers[r], float(row[r])) for r in best], ("layer", "similarity"))
 
     def closest_pairs(self, n: int = 5) -> list[tuple[Hashable, Hashable, float]]:
         """Return the `n` most similar pairs of layers, as (name, name, similarity).
@@ -98,7 +99,8 @@ class LayerSimilarity(ShownAsTable):
         rows, columns = np.nonzero(wanted if self.method == "coverage" else np.triu(wanted))
         values = self.matrix[rows, columns]
         best = np.argsort(-values, kind="stable")[: whole_number("n", n, least=0)]
-        return [(self.layers[rows[i]], self.layers[columns[i]], float(values[i])) for i in best]
+        pairs = [(self.layers[rows[i]], self.layers[columns[i]], float(values[i])) for i in best]
+        return RowList(pairs, ("layer", "other", "similarity"))
 
     def chance(self, n_repeats: int = 10, *, seed: Seed = None) -> "LayerSimilarity":
         """Return the mean similarity after the nodes of each layer are relabelled at random.

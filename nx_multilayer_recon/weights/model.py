@@ -15,7 +15,7 @@ from .._data.tensor import Tensor
 from .._data.two_mode import impossible_pairs
 from .._utils.arrays import positions_among
 from .._utils.checks import proportion, whole_number
-from .._utils.display import ShownAsTable, Table, counted, printable
+from .._utils.display import RowList, ShownAsTable, Table, counted, printable
 from .._utils.lazy import lazy
 from ..link_prediction.archive import (
     Archive,
@@ -151,7 +151,8 @@ class WeightModel(ShownAsTable):
         """
         order = np.argsort(-np.abs(self._known.standardised), kind="stable")
         rows = self.table.rows
-        return [tuple(rows[at]) for at in order[: whole_number("n", n, least=0)]]
+        furthest = [tuple(rows[at]) for at in order[: whole_number("n", n, least=0)]]
+        return RowList(furthest, ("source", "target", "weight", "predicted"))
 
     def explain(self, u: Hashable, v: Hashable) -> Table:
         """Return the reasons for a pair's weight, as factors whose product is that weight.
