@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_POINTS = 5000
 
 
-def draw_forest(result: Any, *, n: int = 20, ax: "Axes | None" = None) -> "Figure":
+def draw_forest(result: Any, n: int = 20, *, ax: "Axes | None" = None) -> "Figure":
     """Draw a pooled answer: each row's estimate and interval, among the single networks' values.
 
     Parameters
@@ -63,7 +63,7 @@ def draw_forest(result: Any, *, n: int = 20, ax: "Axes | None" = None) -> "Figur
     estimate = ax.plot(pooled.estimate, rows, "D", color=style.COLOURS[0], markersize=4, zorder=4)
     if forest.reference is not None:
         ax.axvline(forest.reference, color="black", linewidth=0.6)
-    if forest.is_logarithmic:
+    if forest.is_logarithmic and (pooled.estimate > 0).any():
         ax.set_xscale("log")
     ax.set_yticks(
         rows,
@@ -71,7 +71,9 @@ def draw_forest(result: Any, *, n: int = 20, ax: "Axes | None" = None) -> "Figur
         fontsize=style.SMALL,
         **style.AS_TYPED,
     )
-    ax.set_ylim(len(rows) - 0.5, -0.5)
+    ax.set_ylim(max(len(rows), 1) - 0.5, -0.5)
+    if not np.isfinite(pooled.estimate).any():
+        ax.text(0.5, 0.5, "nothing could be estimated", ha="center", transform=ax.transAxes)
     ax.set_xlabel(forest.measure, **style.AS_TYPED)
     shown = (
         f" (the first {len(rows)} of {len(forest.labels):,} rows)"
@@ -82,7 +84,7 @@ def draw_forest(result: Any, *, n: int = 20, ax: "Axes | None" = None) -> "Figur
     style.add_legend(
         ax,
         [*estimate, interval, *dots],
-        ["pooled", f"{pooled.level:.0%} interval", "one network"],
+        ["pooled", f"{100 * pooled.level:g}% interval", "one network"],
         **style.BESIDE,
     )
     ax.spines[["top", "right"]].set_visible(False)

@@ -10,9 +10,11 @@ from .._utils.arrays import shares
 from .._utils.checks import one_or_many
 from ..dependence import LayerComparison
 from ..exceptions import InputError
+from ..link_prediction import Comparison, Evaluation
 from ..nntuck import NNTuckFit
 from ..similarity import LayerSimilarity
 from . import style
+from .links import draw_predictors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,17 +71,20 @@ def draw_similarity(
 
 
 def draw_comparison(
-    comparison: LayerComparison,
+    comparison: LayerComparison | Comparison | Evaluation,
     *,
     layers: Iterable[Hashable] | None = None,
     ax: "Axes | None" = None,
 ) -> "Figure":
-    """Draw how far each two layers differ. Those that do not, at the test's level, are grey.
+    """Draw a comparison of layers, or of predictors.
+
+    For layers it shows how far each two differ, and those that do not, at the test's level, are
+    grey. For predictors it shows each one's AUC and precision, with their standard deviations.
 
     Parameters
     ----------
-    comparison : LayerComparison
-        The result of `compare_layers`.
+    comparison : LayerComparison, Comparison or Evaluation
+        The result of `compare_layers` or of `evaluate_link_prediction`.
     layers : iterable of layer names, optional
         By default all or, if their names would not fit, those with the most edges.
     ax : matplotlib Axes, optional
@@ -100,7 +105,13 @@ def draw_comparison(
     >>> M = nxm.planted_multilayer_graph(90, 4, 3, model="dependent", seed=1)
     >>> figure = nxm.draw_comparison(nxm.compare_layers(M, seed=0))
     """
-    style.require_result(comparison, LayerComparison, "compare_layers")
+    if isinstance(comparison, Comparison | Evaluation):
+        if layers is not None:
+            raise InputError("layers= applies to a comparison of layers, not of predictors")
+        return draw_predictors(comparison, ax)
+    style.require_result(
+        comparison, LayerComparison, "compare_layers or nxm.evaluate_link_prediction"
+    )
     ax, shown = _square_canvas(ax, comparison.layers, layers, comparison._sizes)
     shown = _clustered(comparison.effects, shown)
     among = np.ix_(shown, shown)

@@ -58,6 +58,30 @@ def draw_roc(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "F
     return style.figure_of(ax)
 
 
+def draw_predictors(result: Evaluation | Comparison, ax: "Axes | None") -> "Figure":
+    """Draw a row for each predictor, with its measures. This is `draw_comparison` for them."""
+    evaluations = _evaluations(result)
+    rows = np.arange(len(evaluations))
+    ax = style.canvas(ax, 7.5, 1.5 + 0.55 * len(rows))
+    labels = {
+        "auc": "AUC",
+        "average_precision": "average precision",
+        "precision_at_n": f"precision of the top {evaluations[0].n:,}",
+    }
+    handles = []
+    for k, measure in enumerate(labels):
+        means = [getattr(found, measure) for found in evaluations]
+        spreads = [getattr(found, f"{measure}_std") for found in evaluations]
+        look: dict[str, Any] = {"color": style.COLOURS[k], "fmt": style.MARKERS[k], "markersize": 4}
+        handles.append(ax.errorbar(means, rows + 0.2 * (k - 1), xerr=spreads, **look))
+    style.add_legend(ax, handles, list(labels.values()), **style.BESIDE)
+    names = [style.shortened(found.name, 32) for found in evaluations]
+    ax.set_yticks(rows, names, fontsize=style.SMALL, **style.AS_TYPED)
+    ax.set(xlim=(-0.02, 1.02), ylim=(len(rows) - 0.5, -0.5), title="Finding hidden edges")
+    ax.set_xlabel("mean and standard deviation over the repeats")
+    return style.figure_of(ax)
+
+
 def draw_calibration(result: Evaluation | Comparison, *, ax: "Axes | None" = None) -> "Figure":
     """Draw the share of pairs that were hidden edges against their predicted probability.
 

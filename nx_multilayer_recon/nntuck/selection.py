@@ -16,7 +16,7 @@ from .._data.two_mode import on_possible_pairs
 from .._data.unobserved import Missing
 from .._engine import FitOptions, Model, core_size, held_out_likelihood, n_communities_for, solve
 from .._utils.checks import one_of, one_or_many, whole_number
-from .._utils.display import ShownAsTable, Table
+from .._utils.display import HasTable, ShownAsTable, Table
 from .._utils.parallel import Workers
 from .._utils.ranking import auc
 from .._utils.seeds import Seed, child_seeds, root_seed
@@ -76,7 +76,7 @@ class CrossValidation(ShownAsTable):
 
 
 @dataclass(frozen=True, repr=False)
-class ModelSelection(ShownAsTable):
+class ModelSelection(HasTable):
     """The result of `select_nntuck`.
 
     Attributes
@@ -99,9 +99,6 @@ class ModelSelection(ShownAsTable):
 
     def __repr__(self) -> str:
         return f"<ModelSelection of {len(self.candidates)} models, best: {self.best}>"
-
-    def _summary(self) -> Table:
-        return self.table
 
 
 def cross_validate_nntuck(

@@ -227,3 +227,30 @@ def test_timed_layers_are_drawn_in_the_order_of_time(toy):
     M = nxm.MultilayerGraph(toy, times={"path": 2003, "cycle": 2001, "star": 2002})
     names = [text.get_text() for text in nxm.draw_layers(M).findobj(Text)]
     assert [name for name in names if name in toy] == ["cycle", "star", "path"]
+
+
+def test_a_comparison_of_predictors_shows_each_one_s_measures(monkeypatch):
+    comparison = roc(network(2))
+    figure = nxm.draw_comparison(comparison)
+    drawn = [bars.lines[0].get_xdata().tolist() for bars in figure.axes[0].containers]
+    assert drawn == [
+        [getattr(found, measure) for found in comparison.values()]
+        for measure in ("auc", "average_precision", "precision_at_n")
+    ]
+    assert {NOT_MATHS, "_other"} <= set(assert_legible(figure, monkeypatch))
+    assert nxm.draw_comparison(comparison["_other"]).axes
+    with pytest.raises(nxm.InputError, match="not of predictors"):
+        nxm.draw_comparison(comparison, layers=[NOT_MATHS])
+
+
+def test_a_forest_names_its_exact_level():
+    described = nxm.describe_layers(nxm.Study([network(2), network(2)]), level=0.995)
+    legend = nxm.draw_forest(described, 1).axes[0].get_legend()
+    assert "99.5% interval" in [text.get_text() for text in legend.get_texts()]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_forest_says_if_no_pair_was_tested(monkeypatch):
+    study = nxm.Study([{"a": nx.path_graph(5), "b": nx.empty_graph(5)}] * 2)
+    figure = nxm.draw_forest(nxm.shared_ties(study))
+    assert "nothing could be estimated" in assert_legible(figure, monkeypatch)

@@ -92,8 +92,8 @@ class LayerComparison(HasTable):
 
 def compare_layers(
     M: Network,
-    *,
     n_communities: int | None = None,
+    *,
     alpha: float = 0.05,
     missing: Missing = None,
     weight: Hashable = None,
