@@ -15,12 +15,13 @@ from .._data.layers import layer_positions
 from .._utils.display import printable
 from ..exceptions import FileFormatError, InputError
 from ..graph import MultilayerGraph
-from ..readwrite import planted_multilayer_graph, read_network, read_study
+from ..readwrite import read_network, read_study
 from ..readwrite.files import is_data_file, noting_files
 from ..readwrite.formats.edgelist import write_link_table
 from ..readwrite.writing import require_suffix
 from ..study import Study
 from .analysis import analyse
+from .example import generated_survey
 from .figure import check_figure_path, write_figure, write_forest
 from .members import write_members
 from .options import as_options, parse_options
@@ -84,10 +85,10 @@ def _file_and_cause(error: Any) -> str:
 
 
 def load_network(options: Namespace) -> MultilayerGraph:
-    if not options.files:
-        directed = bool(options.directed)
-        return planted_multilayer_graph(90, 4, 3, model="dependent", directed=directed, seed=1)
-    network = read_network(options.files, **_reader_options(options))
+    if options.files:
+        network = read_network(options.files, **_reader_options(options))
+    else:
+        network = generated_survey(bool(options.directed))
     if options.order:
         names = list(network.layers)
         positions = layer_positions(options.order, [str(name) for name in names])

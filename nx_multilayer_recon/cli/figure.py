@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import drawing
 from .._utils.checks import require_extra
+from ..drawing.style import GREY
 from ..exceptions import InputError
 from ..readwrite.writing import replace_file
 from .analysis import Analysis
@@ -33,7 +34,8 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
         "verdict": drawing.draw_null_distribution,
     }
     panels = [(draw, answers[name]) for name, draw in plots.items() if name in answers][:2]
-    figure = Figure(figsize=(15, 9), layout="constrained")
+    figure = Figure(figsize=(15, 9))
+    figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.08)
     grid = figure.add_gridspec(max(len(panels), 1), 2, width_ratios=(4, 3))
 
     def axes(place: Any) -> Any:
@@ -54,8 +56,14 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
     )
     for row, (draw, answer) in enumerate(panels):
         draw(answer, ax=axes(grid[row, 1]))
-    verdict = textwrap.fill(str(answers.get("verdict", "")), 150)
-    figure.suptitle(f"{analysis.network.describe()}\n{verdict}", fontsize=11)
+    subject = analysis.network.describe()
+    if analysis.is_generated:
+        subject = f"A generated survey of an imaginary institute: {subject}"
+    if "verdict" in answers:
+        figure.suptitle(textwrap.fill(answers["verdict"].summary, 125), fontsize=14)
+        figure.supxlabel(subject, fontsize=10, color=GREY)
+    else:
+        figure.suptitle(subject, fontsize=14)
     _save(figure, path)
 
 

@@ -9,7 +9,7 @@ from .._utils.display import Table, p_value, percent
 from ..studies import group_layers, layer_dependence, layers_to_keep, shared_ties
 from ..study import Study
 from .reading import how_it_was_read
-from .report import section, wrapped
+from .report import grouping_in_words, keeping_in_words, most_alike, section, wrapped
 
 _N_PAIRS = 5
 _MOST_ROWS = 15
@@ -82,7 +82,9 @@ def _similar(shared: Any) -> list[str]:
         for row in shared.table[:_N_PAIRS]
     ]
     columns = "layer", "layer", "shared", "times chance", "interval", "p", "by itself in"
-    return section("Which layers are alike?", shared.summary, Table(columns, rows))
+    is_firm = bool(rows) and shared.table[0]["p"] <= shared.alpha
+    answer = most_alike(rows[0][:2]) if is_firm else "No two are clearly alike over all networks."
+    return section("Which layers are alike?", answer, shared.summary, Table(columns, rows))
 
 
 def _groups(found: Any) -> list[str]:
@@ -91,9 +93,11 @@ def _groups(found: Any) -> list[str]:
         (number, names, min(map(agree.get, names)))
         for number, names in enumerate(found.groups[:_MOST_ROWS], 1)
     ]
+    answer, details = grouping_in_words(found)
     return section(
         "Which layers belong together?",
-        f'{found.summary} "Agree" counts the networks with just that group.',
+        answer,
+        f'{details} "Agree" counts the networks with just that group.',
         Table(("group", "layers", "agree"), rows) if found.is_clear else None,
     )
 
@@ -112,6 +116,7 @@ def _keep(kept: Any) -> list[str]:
     ]
     return section(
         "Which layers should be kept?",
+        keeping_in_words(kept),
         f'The aim is 90% of all ties. {kept.table.caption} "Recovered" is the average '
         "precision with which a model from the other networks finds a dropped layer's edges.",
         Table(("layer", "", "ties so far", "interval", "agree", "recovered"), rows),
@@ -122,6 +127,7 @@ def _verdict(verdict: Any) -> list[str]:
     table = verdict.table
     return section(
         "Are the layers redundant, dependent or independent?",
+        f'The verdict in the median network is "{verdict.model}".',
         table.caption,
         Table(table.columns, table.rows),
     )

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -86,9 +87,28 @@ def test_without_a_file_it_analyses_a_generated_network_and_draws_it(tmp_path):
     command = [sys.executable, "-m", "nx_multilayer_recon", "--figure", "overview.png"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    for answer in ("at least 2 patterns", "4 of 6 pairs", "form 2 groups", "should be kept"):
+    for answer in ("a generated network", "at least 2 patterns", "4 of 6 pairs", "form 2 groups"):
         assert answer in " ".join(done.stdout.split())
+    # Each question has an answer of one line, and the answers are those of the story.
+    answers = re.findall(r"\?\n  (.*)\n\n", done.stdout)
+    assert len(answers) == done.stdout.count("?\n") == 7
+    assert answers[3:5] == [
+        "Layers work and advice belong together, as do lunch and sport.",
+        "Keep work and lunch, for 93% of all ties.",
+    ]
+    assert answers[5].startswith("3 communities")
     assert (tmp_path / "overview.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_figure_s_title_is_one_sentence(tmp_path):
+    assert main(["t.csv", "--only", "verdict", "--figure", "f.svg"]) == 0
+    verdict, figure = nxm.layer_dependence(nxm.read_edgelist("t.csv"), seed=0), tmp_path / "f.svg"
+    assert f"<!-- {verdict.summary} -->" in figure.read_text("utf-8")
+
+
+def test_the_generated_survey_may_be_directed():
+    work = load_network(parse_options(["--directed"])).layers["work"]
+    assert 0 < nx.reciprocity(work) < 0.5
 
 
 def test_one_layer_gets_only_its_communities_and_links(capsys):
@@ -179,11 +199,12 @@ def test_unrelated_layers_are_not_called_alike_and_a_mirror_is_named(capsys):
     nxm.write_edgelist(nxm.MultilayerGraph(M, nodes=range(200)), "unrelated.csv")
     assert main(["unrelated.csv", "--only", "similar,groups"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
-    assert "no evidence that any two layers share" in printed
+    assert "alike? No two are clearly alike in their ties. There is no evidence" in printed
     assert "No grouping is clear" in printed
     nxm.write_edgelist(M | {"back": M["q3"].reverse()}, "mirror.csv")
     assert main(["mirror.csv", "--only", "similar"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
+    assert "The most alike are q3 and back (reversed)." in printed
     assert "Layer back is a mirror of q3." in printed
     assert "q3 back (reversed) 150" in printed
 
