@@ -1,6 +1,7 @@
 """Communities beside leidenalg, Infomap and igraph, which only this benchmark needs.
 
-The seven labelled networks were used to develop the method. The part `fresh` was held out.
+The seven labelled networks were used to develop the method. The part `fresh` was held out,
+except for its faint groups among noise.
 """
 
 import time

@@ -108,6 +108,7 @@ def test_the_readme_leads_with_a_true_answer(data, capsys):
     assert main([str(data / "mpx" / "aucs.mpx"), "--only", "keep,links", "--layer", "work"]) == 0
     shown = re.findall(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))[0]
     printed = capsys.readouterr().out
-    assert shown.partition("\n\nWhich links")[0].partition("\n")[2].strip() in printed
+    for question_and_answer in shown.split("\n\n")[:2]:
+        assert question_and_answer in printed
     for u, v in re.findall(r"(U\d+) +(U\d+)", shown):
         assert re.search(f"{u} +{v}", printed)

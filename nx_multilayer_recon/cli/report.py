@@ -66,7 +66,7 @@ def _similar(similar: Similar) -> list[str]:
 def most_alike(layers: Sequence[Any] | None) -> str:
     if layers is None:
         return "No two are clearly alike in their ties."
-    return f"The most alike are {in_words(layers)}."
+    return f"The most alike in their ties are {in_words(layers)}."
 
 
 def _verdict(verdict: DependenceVerdict) -> list[str]:

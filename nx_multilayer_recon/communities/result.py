@@ -143,6 +143,7 @@ class Communities(HasTable):
         M : multilayer network
             The network whose nodes have the attribute. The result does not keep attributes.
         attribute : name
+            The node attribute whose values are counted.
         layer : name, optional
             Take the communities, and the values, of this layer.
 

@@ -148,6 +148,7 @@ class NNTuckFit(ShownAsTable):
         M : multilayer network
             The network whose nodes have the attribute. A fit does not keep attributes.
         attribute : name
+            The node attribute whose values are counted.
         direction : {"both", "out", "in"}
             The edges that decide a node's community.
 

@@ -204,7 +204,7 @@ def test_unrelated_layers_are_not_called_alike_and_a_mirror_is_named(capsys):
     nxm.write_edgelist(M | {"back": M["q3"].reverse()}, "mirror.csv")
     assert main(["mirror.csv", "--only", "similar"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
-    assert "The most alike are q3 and back (reversed)." in printed
+    assert "The most alike in their ties are q3 and back (reversed)." in printed
     assert "Layer back is a mirror of q3." in printed
     assert "q3 back (reversed) 150" in printed
 
