@@ -5,6 +5,10 @@ import numpy as np
 from .jit import helper, kernel
 from .layout import Rows
 
+# A clique takes in no node that adds hardly any new edge. Otherwise an almost complete graph would
+# be covered by thousands of large cliques that are nearly the same.
+_LINKS_PER_UNCOVERED = 8
+
 
 @kernel
 def most_common_neighbours(
@@ -44,7 +48,7 @@ def grow_cliques(
     size: np.ndarray,
     clique: np.ndarray,
 ) -> None:
-    """Grow a maximal clique, greedily, from each seed that lies in none so far.
+    """Grow a clique, greedily, from each seed that lies in none so far.
 
     In layer l, node i has the rising ``neighbour[first[i, l]:first[i, l + 1]]``. A seed is an edge
     (layer, u, v) with u < v. At its entry from u to v, an edge gets the `size` of the largest
@@ -59,10 +63,14 @@ def grow_cliques(
         n = 2
         for candidate in range(first[u, layer], first[u, layer + 1]):
             w = neighbour[candidate]
-            k = 1
-            while k < n and _entry(first, neighbour, layer, members[k], w) >= 0:
+            k = n_uncovered = 0
+            while k < n:
+                entry = _entry(first, neighbour, layer, min(members[k], w), max(members[k], w))
+                if entry < 0:
+                    break
+                n_uncovered += size[entry] == 0
                 k += 1
-            if k == n:  # it is linked to every member
+            if k == n and n_uncovered >= n // _LINKS_PER_UNCOVERED:
                 members[n] = w
                 n += 1
         for a in range(n):

@@ -119,6 +119,11 @@ def test_a_pair_belongs_to_the_largest_clique_that_any_layer_has_around_it():
     assert sorted(map(len, clumps_of([teams, others]))) == [1, 2, 3, 10]
 
 
+def test_an_almost_complete_layer_is_covered_by_few_cliques():
+    G = nx.gnp_random_graph(120, 0.98, seed=0)
+    assert len(clumps_of([G, G])) < 120
+
+
 @given(st.booleans(), st.integers(0, 10**6))
 def test_every_clump_lies_within_a_clique_of_one_layer(directed, seed):
     A = dense.random_counts(3, 10, directed, seed, mean=0.4)
