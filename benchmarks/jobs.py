@@ -1,4 +1,4 @@
-"""Whole jobs beside 0.2.0, in one run. Each is timed in a fresh process."""
+"""Whole jobs beside 0.3.0, in one run. Each is timed in a fresh process."""
 
 import statistics
 import sys
@@ -24,7 +24,7 @@ def _seconds(python: str, name: str, n_threads: int) -> float:
 
 
 def released(only: str) -> None:
-    columns = "0.2.0", "Today", "Ratio"
+    columns = "0.3.0", "Today", "Ratio"
     header("On one thread, and on two", "Job", *columns, *columns, "One / two threads")
     ratios: dict[int, list[float]] = {1: [], 2: []}
     for name in (name for name in (*JOBS, *COMMANDS) if only in name):
@@ -50,7 +50,7 @@ def million(only: str) -> None:
     header("A million nodes, on two threads", "Job", "Version", "Time", "Peak memory", "Result")
     jobs = {"fit_nntuck": {}, "layer_dependence": {}, "top_links": {"n": 100, "layer": 0}}
     for function in (name for name in jobs if only in name):
-        for version, python in (("today", sys.executable), ("0.2.0", released_python())):
+        for version, python in (("today", sys.executable), ("0.3.0", released_python())):
             result, taken, peak = under(python, on_a_million_nodes, function, jobs[function])
             row(f"`{function}`", version, duration(taken), f"{peak:.1f} GiB", result)
 
@@ -58,7 +58,7 @@ def million(only: str) -> None:
 def thin(only: str) -> None:
     columns = "Version", "Nodes", "30 layers", "300 layers", "Ratio"
     header("The verdict on layers of ten edges", *columns)
-    for version, python in (("today", sys.executable), ("0.2.0", released_python())):
+    for version, python in (("today", sys.executable), ("0.3.0", released_python())):
         for n_nodes in (100, 300, 1000):
             few, many = (under(python, seconds_of_thin_layers, n, n_nodes) for n in (30, 300))
             row(version, n_nodes, duration(few), duration(many), f"{many / few:.0f}")

@@ -71,7 +71,7 @@ def triples(final: bool) -> None:
         mrr, *seconds = under(sys.executable, ranked_triples, name, part)
         earlier = ["", ""]
         if name != "wn18rr":
-            their_mrr, *theirs = under(released_python(), ranked_triples, name, part)
+            their_mrr, *theirs = under(released_python("5a6e9b6"), ranked_triples, name, part)
             earlier = [short(their_mrr), f"{sum(theirs) / sum(seconds):.1f}"]
         row(name, short(mrr), *map(duration, seconds), *earlier)
 
@@ -97,7 +97,7 @@ def speed(final: bool) -> None:
         "Times as fast",
     )
     ours, peak = under(sys.executable, seconds_for_fao, 1)
-    theirs, _ = under(released_python(), seconds_for_fao, 13)
+    theirs, _ = under(released_python("5a6e9b6"), seconds_for_fao, 13)
     row(duration(ours), f"{peak:.1f}", duration(theirs), f"{theirs / ours:.1f}")
 
 
@@ -218,7 +218,7 @@ def forecast(final: bool) -> None:
     header("Average precision on the next slice", "Data", *columns, "Expected / true links")
     for name in ("enron", "colab"):
         ours = next_slices(name, final)
-        theirs = under(released_python(), next_slices, name, final)
+        theirs = under(released_python("5a6e9b6"), next_slices, name, final)
         figures = *ours.mean(axis=0)[:2], *theirs.mean(axis=0)[:2], ours[:, 3].mean()
         row(name, *map(short, figures), ours[:, 2].round(2))
 

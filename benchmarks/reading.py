@@ -1,4 +1,4 @@
-"""Reading beside 0.2.0 and NetworkX in one run, and the cost of files with huge claims."""
+"""Reading beside 0.3.0 and NetworkX in one run, and the cost of files with huge claims."""
 
 import sys
 import tempfile
@@ -36,7 +36,7 @@ def seconds_to_read(name: str) -> float:
 
 
 def speed() -> None:
-    header("Milliseconds to read", "File", "0.2.0", "Today", "Ratio")
+    header("Milliseconds to read", "File", "0.3.0", "Today", "Ratio")
     for name in FILES:
         then, now = (
             under(python, seconds_to_read, name) for python in (released_python(), sys.executable)

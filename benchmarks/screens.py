@@ -118,4 +118,4 @@ if __name__ == "__main__":
     if "ours" in arguments.parts:
         row("Never told the share", *figures(screens(*work)))
     if "released" in arguments.parts:
-        row("0.3.0, told it", *figures(under(released_python("4bfad57"), module.screens, *work)))
+        row("0.3.0, told it", *figures(under(released_python(), module.screens, *work)))

@@ -16,7 +16,7 @@ def test_networkx_keeps_edges_in_two_dicts_of_dicts():
     G = nx.empty_graph(2, nx.DiGraph)
     G._adj[0][1] = G._pred[1][0] = {"weight": 2}
     assert list(G.in_edges(data=True)) == list(G.out_edges(data=True)) == [(0, 1, {"weight": 2})], (
-        "readwrite/layer_rows.py writes edges straight into G._adj and G._pred"
+        "readwrite/edge_rows.py writes edges straight into G._adj and G._pred"
     )
 
 
