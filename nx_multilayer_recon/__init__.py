@@ -136,7 +136,7 @@ from .weights import (
     reconstruct_flows,
 )
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Communities",
