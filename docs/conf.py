@@ -8,7 +8,7 @@ extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc", "myst_
 
 # The top of the repository is the source, so that the same links work in a plain Markdown viewer.
 root_doc = "docs/index"
-include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "examples/*.ipynb"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "examples/*.ipynb", "examples/*.md"]
 templates_path = ["_templates"]
 exclude_patterns = ["docs/_templates"]
 

@@ -43,3 +43,8 @@ for other, jaccard in nxm.layer_similarity(M, method="jaccard").most_similar(lay
 
 nxm.draw_layers(M, links={layer: links}).savefig("first_steps.png")
 print("\nWrote first_steps.png.")
+
+# Exercises. Their solutions are in solutions.md.
+# 1. Which layer falls into the most pieces? Ask describe_layers.
+# 2. Everyone who has lunch together also works together, yet the Jaccard index is only 0.5. Which
+#    method of layer_similarity shows that one layer contains the other?

@@ -41,3 +41,7 @@ for method in ("robust_simhash", "simhash", "jaccard", "degree"):
 
 nxm.draw_similarity(similarity).savefig("simhash.png")
 print("\nWrote simhash.png.")
+
+# Exercises. Their solutions are in solutions.md.
+# 1. SimHash calls the two unrelated graphs alike. What does their Jaccard index say?
+# 2. Compare G and H under twenty seeds. How does the standard deviation change from 16 bits to 256?

@@ -57,3 +57,8 @@ print(f"\n{comparison}")
 nxm.draw_roc(comparison).savefig("rebuild_a_layer.png")
 nxm.draw_calibration(comparison["predict_links"]).savefig("calibration.png")
 print("\nWrote rebuild_a_layer.png and calibration.png.")
+
+# Exercises. Their solutions are in solutions.md.
+# 1. How many of 20 experiments would succeed if a vote of the other layers chose them?
+# 2. Give the 20 results back to the model as found= and absent=, without the missing share. How
+#    many links does it think are left, and how many are?

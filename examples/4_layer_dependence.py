@@ -43,3 +43,7 @@ print(f"\nThese layers best stand for the patterns: {fit.representative_layers()
 nxm.draw_layer_membership(fit).savefig("layer_membership.png")
 nxm.draw_cores(fit).savefig("cores.png")
 print("\nWrote groups.png, coverage.png, model_selection.png, layer_membership.png and cores.png.")
+
+# Exercises. Their solutions are in solutions.md.
+# 1. Layer l of M follows pattern l % 3. Do the two layers that share the most ties follow one?
+# 2. Three patterns serve all six layers. Would three layers keep nearly all ties?

@@ -25,12 +25,13 @@ def four_weeks_of_calls() -> np.ndarray:
 
 
 # All weeks come from one process, so the null is true and 5% of the tests should reject.
+# Nineteen shuffles are the fewest for that level: the data must then beat them all.
 pvalues = {"chi2": [], "permutation": []}
 for run in range(N_RUNS):
     weeks = four_weeks_of_calls()
-    for method, found in pvalues.items():
-        test = nxm.layer_dependence_test(weeks, 3, method=method, seed=run, n_jobs=-1)
-        found.append(test.pvalue)
+    pvalues["chi2"].append(nxm.layer_dependence_test(weeks, 3, method="chi2", seed=run).pvalue)
+    test = nxm.layer_dependence_test(weeks, 3, n_resamples=19, seed=run)
+    pvalues["permutation"].append(test.pvalue)
 
 print(f"False alarms at level 0.05, in {N_RUNS} networks whose layers are redundant:")
 for method, found in pvalues.items():
@@ -42,3 +43,7 @@ print(
 )
 nxm.draw_null_distribution(test).savefig("null_distribution.png")
 print("\nWrote null_distribution.png.")
+
+# Exercises. Their solutions are in solutions.md.
+# 1. Count only whether a pair was in touch in a week. Does the chi-square still raise alarms?
+# 2. Send the first 30 people on holiday in the first week. Does the default test notice?

@@ -45,3 +45,7 @@ through_time = nxm.find_communities(school, by="time", seed=0)
 print(f"\n{through_time.summary}\n\n{through_time.moves}")
 nxm.draw_communities(through_time).savefig("communities_through_time.png")
 print("\nWrote communities.png and communities_through_time.png.")
+
+# Exercises. Their solutions are in solutions.md.
+# 1. Merge the three layers into one graph. Does NetworkX's Louvain method find the classes?
+# 2. Hardly any pupil changes class. Do their ties last too? Ask layer_turnover.

@@ -47,15 +47,29 @@ def cached_data(data, tmp_path, monkeypatch):
 def run(script, monkeypatch, *arguments):
     monkeypatch.setattr(sys, "argv", [script.name, *arguments])
     monkeypatch.syspath_prepend(script.parent)
-    runpy.run_path(str(script))
+    return runpy.run_path(str(script))
+
+
+def solutions(name, text):
+    """Return the code that solves the exercises with which a lesson's text ends."""
+    title = name.lstrip("0123456789_").replace("_", " ")
+    _, *parts = re.split(r"(?m)^## (.*)", (ROOT / "examples" / "solutions.md").read_text("utf-8"))
+    titles = [each.lower().replace("-", " ") for each in parts[::2]]
+    blocks = re.findall(r"(?s)```python\n(.*?)```", parts[1::2][titles.index(title)])
+    exercises = re.findall(r"(?m)^(?:# )?\d\. ", text.partition("# Exercises")[2])
+    assert len(blocks) == len(exercises) > 0
+    assert all("assert " in block for block in blocks)
+    return blocks
 
 
 @pytest.mark.parametrize(
     "script", sorted(ROOT.glob("examples/[!_]*.py")), ids=lambda path: path.name
 )
-def test_each_lesson_shows_its_point(script, monkeypatch, capsys):
-    run(script, monkeypatch)
+def test_each_lesson_shows_its_point_and_its_solutions_hold(script, monkeypatch, capsys):
+    names = run(script, monkeypatch)
     assert re.search(LESSONS[script.name], capsys.readouterr().out)
+    for solution in solutions(script.stem, script.read_text("utf-8")):
+        exec(solution, dict(names))
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -82,6 +96,7 @@ def test_each_notebook_runs_offline_and_shows_its_outputs(name, request, monkeyp
         nbformat.read(ROOT / "examples" / f"{name}.ipynb", 4),
         NOTEBOOKS[name],
     )
+    stored.cells += map(nbformat.v4.new_code_cell, solutions(name, stored.cells[-1].source))
     for text, n_shown in (texts(stored), texts(nbclient.execute(stored))):
         assert re.search(claim, text)
         assert n_shown == n_figures
