@@ -31,7 +31,7 @@ CASES = {
 }
 # The layers z and x of real networks. Those of the second set were kept for the end.
 REAL = {"village 1": (0, 1), "AUCS": (0, 1), "Krackhardt": (0, 1)}
-REAL_FINAL = {"village 10": (2, 3), "tailor shop": (0, 1), "malaria": (0, 4), "airlines": (0, 1)}
+REAL_FINAL = {"tailor shop": (0, 1), "malaria": (0, 4), "village 10": (2, 3)}
 TERMS = "z", "y reversed", "same team", "difference age", "sender age", "receiver chief", "signed"
 
 Draw = Callable[[np.random.Generator], tuple[Any, dict[str, Any]]]  # a network, and its options
@@ -114,14 +114,14 @@ def drawn_terms(
     age, team, chief = rng.normal(40, 10, n), np.arange(n) % 3, np.arange(n) < max(n // 10, 3)
     signed = rng.normal(size=(n, n))
     values = {
-        "z": z, "same team": team[:, None] == team, "difference age": abs(age[:, None] - age),
-        "sender age": age[:, None], "receiver chief": chief[None], "signed": signed,
-    }  # fmt: skip
+        "difference age": abs(age[:, None] - age),
+        "sender age": age[:, None],
+        "receiver chief": chief[None],
+    }
     intercept, slope = on_scale(family, 0.2, 0.5)
     eta = intercept + slope * x
     if term:
-        size = 0.14 if activity and term.startswith(("diff", "sender", "receiver")) else 0.06
-        eta = eta + size * slope * stats.zscore(1.0 * values[term], axis=None)
+        eta = eta + 0.14 * slope * stats.zscore(1.0 * values[term], axis=None)
     nodes = {v: {"age": age[v], "team": team[v], "chief": chief[v]} for v in range(n)}
     layers = {"y": planted(family, eta, activity, True, rng), "z": z, "x": x}
     options = {"same": "team", "difference": "age", "sender": "age", "receiver": "chief"}
@@ -227,16 +227,11 @@ def terms(final: bool) -> None:
 
 def power(final: bool) -> None:
     runs = range(1000, 1200) if final else RUNS
-    header("Power in percent, among 40 unequal nodes; robust and QAP", "Term", "linear", "logit")
-    for term in "same team", "difference age", "sender age", "receiver chief", "signed":
-        cells = [
-            [
-                list(fits(partial(drawn_terms, f, 40, 0.15, term), runs, family=f, method=method))
-                for method in ("robust", "qap")
-            ]
-            for f in FAMILIES[:2]
-        ]
-        row(term, *(percents(*(rejections(found, term) for found in cell)) for cell in cells))
+    header("Power in percent: a linear model of 40 unequal nodes", "Term", "Robust", "QAP")
+    for term in "difference age", "sender age", "receiver chief":
+        draw = partial(drawn_terms, "linear", 40, 0.15, term)
+        found = (list(fits(draw, runs, method=method)) for method in ("robust", "qap"))
+        row(term, *(percents(rejections(own, term)) for own in found))
 
 
 def real(final: bool) -> None:

@@ -264,10 +264,21 @@ def test_thin_layers_that_do_not_meet_are_no_relation():
 
 
 def test_an_exact_fit_finds_only_its_cause():
-    cause, other = (nx.gnm_random_graph(30, 90, seed=seed) for seed in (0, 1))
-    found = nxm.regress_layer([cause, cause, other], 0)
-    assert found.pvalues[1] < 1e-10
-    assert found.pvalues[2] > 0.9
+    cause, *others = np.random.default_rng(0).random((5, 30, 30))
+    found = nxm.regress_layer([0.3 * cause, cause, *others], 0)
+    assert found.pvalues.pop(1) < 1e-10
+    assert found.intervals[1] == pytest.approx((0.3, 0.3))
+    assert set(found.pvalues.values()) == {1}
+
+
+def test_effects_of_nodes_that_cancel_narrow_an_interval_by_at_most_a_half():
+    activity, team = np.random.default_rng(0).random(30).repeat(2), np.arange(60) % 2
+    Y = np.add.outer(activity, activity)
+    M = nxm.MultilayerGraph([Y], nodes={v: {"team": team[v]} for v in range(60)})
+    low, high = nxm.regress_layer(M, 0, same="team").intervals["same team"]
+    u, v = np.triu_indices(60, 1)
+    independent = 2 * 1.96 * stats.linregress(1.0 * (team[u] == team[v]), Y[u, v]).stderr
+    assert 0.5 < (high - low) / independent < 0.9
 
 
 @pytest.mark.parametrize("method", ["robust", "qap"])
