@@ -154,12 +154,14 @@ def drawn_groups(name: str, method: str, run: int) -> tuple[bool, bool]:
     return found.is_clear and len(found.groups) > 1, is_right
 
 
-def clear(n_runs: int = 200) -> None:
-    methods = "ties", "jaccard", "degree", "robust_simhash", "von_neumann", "nntuck"
-    header(f"Clear groups in {n_runs} runs (and the true groups, clear or not)", "Layers", *methods)
+def clear() -> None:
+    methods = dict.fromkeys(["ties", "jaccard", "degree", "robust_simhash", "von_neumann"], 200)
+    methods["nntuck"] = 27  # a run takes a second
+    columns = (f"{method}, {n_runs} runs" for method, n_runs in methods.items())
+    header("Clear groups (and the true groups, clear or not)", "Layers", *columns)
     for name in WITHOUT_GROUPS | WITHOUT_GROUPS_HELD_OUT | WITH_GROUPS:
         cells = []
-        for method in methods:
+        for method, n_runs in methods.items():
             is_clear, is_right = each(partial(drawn_groups, name, method), range(n_runs), -1).T
             if name in WITH_GROUPS:
                 cells.append(f"{np.mean(is_clear & is_right):.1%} ({is_right.mean():.1%})")
