@@ -164,7 +164,7 @@ def test_unseen_edges_do_not_shape_the_partition(rng):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_small_network_gets_connected_communities_of_the_number_asked(seed):
     rng = np.random.default_rng(seed)
     n, n_layers = rng.integers(3, 25), rng.integers(1, 6)

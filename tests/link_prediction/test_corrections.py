@@ -1,13 +1,18 @@
 """The steps from scores to stated uncertainty, each against a case worked out on paper."""
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import expit, logit
 
-from nx_multilayer_recon.link_prediction import calibration, intervals
+from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon.link_prediction import calibration, intervals, missing_share
 from nx_multilayer_recon.link_prediction.calibration import ABSENT, FOUND, KNOWN, UNTESTED, Share
+from nx_multilayer_recon.link_prediction.gaps import rounds
 from nx_multilayer_recon.link_prediction.gaps.gap import n_negatives
+from nx_multilayer_recon.link_prediction.gaps.one_layer import favouring_the_periphery
+from nx_multilayer_recon.link_prediction.negatives import Negatives
 
 
 def screened(share, n_tested, seed, n=60_000):
@@ -89,3 +94,51 @@ def test_a_beta_binomial_count_gets_its_own_central_interval(n, a, b, level):
 def test_the_negative_samples_grow_with_the_edges_between_two_limits():
     sizes = [n_negatives(n_edges) for n_edges in (100, 20_000, 10**6)]
     assert sizes == [40_000, 60_000, 90_000]
+
+
+def test_a_total_errs_by_chance_by_its_level_and_as_any_list_does():
+    factor = np.exp(stats.norm.ppf(0.9) * np.sqrt(0.3**2 + intervals.OF_A_LIST**2 + 1 / 50))
+    assert intervals.left_of_total(50, 0.3, 999, 0.8) == (50, 50 // factor, -(-50 * factor // 1))
+    assert intervals.left_of_total(50, 0.3, 60, 0.8)[2] == 60
+    # Under a stated share, the 300 known and the 100 missing are two Poisson counts.
+    assert intervals.left_of_share(Share(0.25, 0, 1), 300, 0, 999, 0.9)[1:] == (82, 121)
+
+
+def test_the_share_lies_between_two_estimates_that_are_each_pooled_by_precision(monkeypatch):
+    monkeypatch.setattr(missing_share, "estimated_share", lambda tally, guess: tally)
+    screens = [[(0.1, 0.1), (0.4, 0.2)], [(0.6, 0.2), (0.4, 0.2)]]
+    variance = (1 / 125 + 1 / 50) / 2 + stats.uniform(scale=0.2 / (0.3 * 0.7)).var()
+    assert missing_share.share_from_tests(screens, 0.2, 0.25) == pytest.approx(
+        (0.3, variance**0.5, 0.3)
+    )
+
+
+def test_a_share_that_is_lent_may_differ_as_the_layers_own_do():
+    own = {layer: Share(expit(x), 0.1, 1) for layer, x in enumerate([-2.0, 6])}
+    assert missing_share.lent(Share(expit(-1), 12, 1), own).error == pytest.approx(13)
+
+
+def test_thinned_and_dealt_samples_keep_the_odds():
+    rng = np.random.default_rng(0)
+    negatives = Negatives(np.arange(12), np.arange(12), np.full(12, 5.0))
+    fold = rounds.thinned(rounds.Fold(0, None, np.arange(80).reshape(2, -1), negatives), 10, rng)
+    assert (len(set(fold.edges[0])), fold.negatives.sample_weight.sum()) == (10, 15)
+    for n_each in 4, 6, 99:
+        parts = rounds.dealt(negatives, 3, n_each, rng)
+        assert [part.sample_weight.sum() for part in parts] == pytest.approx([60] * 3)
+        assert np.ptp(np.bincount(np.hstack([part.source for part in parts]), minlength=12)) <= 1
+
+
+def test_edges_between_less_studied_nodes_weigh_more():
+    tensor = to_tensor([nx.Graph([*nx.star_graph(16).edges, (17, 18)])])
+    fold = rounds.Fold(0, None, np.array([[0, 17], [1, 18]]), rounds.NO_NEGATIVES)
+    (found,) = favouring_the_periphery(rounds.Round(0, None, [fold], 0), tensor).folds
+    assert found.edge_weight == pytest.approx([2 / 3, 4 / 3])  # 16 ** -0.25 against 1
+
+
+def test_the_bound_on_the_share_is_a_one_sided_limit_of_the_odds():
+    # At the top, 50 hidden edges of a fifth stand for 250, beside 45 non-edges and 5 added.
+    scores, is_known = np.repeat([1.0, 1, 0], [50, 45, 900]), np.arange(995) < 50
+    odds = 50 / 250 * np.exp(stats.norm.ppf(0.95) * np.sqrt(5 / 50 + 1 / 50))
+    found = calibration.missing_share_bound(scores, is_known, np.ones(995), 0.2)
+    assert found == pytest.approx(odds / (1 + odds), rel=1e-3)

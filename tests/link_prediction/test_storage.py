@@ -101,6 +101,27 @@ def test_a_changed_byte_is_noticed_or_harmless(saved, where, change):
     assert loaded.top(5) == saved[0].top(5)
 
 
+@pytest.mark.parametrize(
+    ("end", "change"),
+    [
+        ("curve/knots", lambda x: x[:, None]),
+        ("curve/slopes", lambda x: x[:-1]),
+        ("curve/height", lambda x: np.tile(x, 2)),
+        ("probe/ends", lambda x: x - 99),
+        ("probe/probabilities", lambda x: x[:1]),
+        ("trees/threshold", lambda x: x[:, :1]),
+        ("trees/value", lambda x: x[:, :1]),
+        ("entries/counts", lambda x: -x),
+        ("entries/source", lambda x: x[::-1]),
+    ],
+)
+def test_an_array_of_the_wrong_shape_or_range_is_damage(saved, tmp_path, end, change):
+    name = next(name for name in np.load(saved[1]) if name.endswith(end))
+    (tmp_path / "model").write_bytes(rewritten(saved[1], **{name: change}))
+    with pytest.raises(nxm.FileFormatError, match="it is damaged"):
+        nxm.load_link_model(tmp_path / "model")
+
+
 def test_a_label_that_cannot_be_stored_leaves_the_old_file(tmp_path):
     (tmp_path / "model").write_text("old")
     with pytest.raises(nxm.InputError, match="relabel it"):

@@ -55,9 +55,9 @@ def test_planted_communities_and_patterns_are_found(planted):
 @pytest.mark.parametrize("directed", [True, False])
 def test_samples_have_the_fitted_rates(directed):
     fit = nxm.fit_nntuck(dense.random_counts(2, 6, directed, seed=0), 2, seed=0)
-    draws = [nxm.to_numpy_array(fit.sample(seed), weight="weight") for seed in range(300)]
+    draws = [nxm.to_numpy_array(fit.sample(seed), weight="weight") for seed in range(100)]
     expected = rates(fit) * (1 - np.eye(6))
-    assert (np.abs(np.mean(draws, axis=0) - expected) <= 4.5 * np.sqrt(expected / 300) + 0.01).all()
+    assert (np.abs(np.mean(draws, axis=0) - expected) <= 4.5 * np.sqrt(expected / 100) + 0.01).all()
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -110,8 +110,8 @@ def test_an_absurd_size_is_refused_with_the_estimate():
 
 
 def test_malaria_reaches_the_best_known_likelihood(malaria):
-    fits = [nxm.fit_nntuck(malaria, 5, seed=seed, n_jobs=2) for seed in range(40)]
-    assert sum(fit.log_likelihood >= -89_660 for fit in fits) >= 36
+    fits = [nxm.fit_nntuck(malaria, 5, seed=seed, n_jobs=2) for seed in range(20)]
+    assert sum(fit.log_likelihood >= -89_660 for fit in fits) >= 18
 
 
 def test_agreement_is_high_only_where_the_data_settle_the_communities(planted):

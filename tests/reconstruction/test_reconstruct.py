@@ -137,3 +137,59 @@ def test_a_named_layer_supports_even_without_a_shared_edge():
     assert result.support == {"like": 0.5, "apart": 0.5, "empty": 0}
     many = [target] + [nx.complement(target)] * 12
     assert len(nxm.reconstruct_layer(many, 0, support=range(1, 13), n_init=1).support) == 12
+
+
+QUICK = {"n_communities": 2, "n_init": 2, "max_iter": 10, "tol": 0, "seed": 3}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"support": [2]}, {"n_support": 1}, {"prior": "published", "unsupported_beta": 3}],
+)
+def test_each_option_counts_and_reaches_the_predictor(options):
+    A = dense.random_counts(3, N, True, seed=0)
+    graphs = [nx.from_numpy_array(a, create_using=nx.DiGraph, edge_attr="w") for a in A]
+    shared = QUICK | {"missing": [(0, 1, 0)], "prior": "published"}
+    found = list(nxm.map_link_prediction(graphs, layer=0, weight="w", **shared | options))
+    assert found == list(nxm.reconstruct_layer(A, 0, **shared | options).predict())
+    assert found != list(nxm.reconstruct_layer(A, 0, **shared).predict())
+
+
+def test_the_default_prior_averages_its_starts_and_the_others_take_the_best():
+    A = dense.random_counts(1, N, True, seed=0)
+    for prior, width in ("adaptive", 4), (None, 3):  # with a faint further community
+        result = nxm.reconstruct_layer(A, 0, prior=prior, **QUICK)
+        assert result._estimate.left.shape[1] == width
+        total = sum(rate for *_, rate in result.predict(np.ndindex(N, N)))
+        assert total == pytest.approx(A.sum(), rel=1e-3)
+
+
+def test_a_layer_too_thin_to_tune_has_the_usual_strength_and_unrelated_layers_count_alike():
+    others = [nx.Graph([(0, k)]) for k in (2, 3, 4)]
+    result = nxm.reconstruct_layer(
+        [nx.path_graph(10), nx.Graph(), *others], 0, n_support=2, **QUICK
+    )
+    assert (result.prior_strength, result.support) == (1.5, {2: 1, 3: 1})
+    assert nxm.reconstruct_layer([nx.path_graph(10)], 0, **QUICK).prior_strength == 0
+
+
+@pytest.mark.parametrize("chunk", [25, 10**6])
+def test_a_graph_has_as_many_edges_as_the_layer_or_its_mean_support_and_keeps_to_the_sides(
+    chunk, monkeypatch
+):
+    monkeypatch.setattr("nx_multilayer_recon.reconstruction.result._CHUNK", chunk)
+    M = [nx.bipartite.gnmk_random_graph(5, 6, n_edges, 0) for n_edges in (12, 20, 0)]
+    for layer, n_edges in (0, 12), (2, 16):
+        result = nxm.reconstruct_layer(M, layer, **QUICK)
+        G = result.to_graph()
+        best = sorted(rate for *_, rate in result.predict(nx.complete_bipartite_graph(5, 6).edges))
+        assert sorted(rate for *_, rate in G.edges(data="rate")) == best[-n_edges:]
+    assert dict(G.nodes(data="bipartite")) == dict(M[0].nodes(data="bipartite"))
+    assert [len(result.to_graph(n).edges) for n in (0, 99)] == [0, 30]
+
+
+def test_the_support_is_listed_from_the_strongest_down_and_counted():
+    M = [nx.path_graph(n) for n in (9, 3, 7, 5)]
+    result = nxm.reconstruct_layer(M, 0, **QUICK)
+    assert list(result.support.items()) == [(2, 6 / 8), (3, 4 / 8), (1, 2 / 8)]
+    assert repr(result).endswith("K=2, 3 supporting layers, not converged: stopped at max_iter>")

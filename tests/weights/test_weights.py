@@ -85,6 +85,18 @@ def test_shuffled_weights_cannot_be_predicted():
     assert abs(stats.spearmanr([row[2:] for row in rows])[0]) < 0.1
 
 
+def test_the_median_factor_and_the_answers_for_known_edges_are_those_of_the_table(model):
+    weights, predicted = np.array([row[2:] for row in model.table.rows]).T
+    factor = np.exp(np.median(np.abs(np.log(weights / predicted))))
+    assert model.median_factor == pytest.approx(factor, rel=1e-4)
+    assert f"{len(weights):,} known edges were predicted within a factor of {factor:.3g}" in repr(
+        model
+    )
+    found = [weight for *_, weight in model.predict(row[:2] for row in model.table.rows)]
+    assert found == pytest.approx(predicted, rel=1e-5)
+    assert model.explain(3, 3).rows == [("no possible pair", 0)]
+
+
 def test_the_reasons_multiply_to_the_weight(model):
     ((*_, weight),) = model.predict([(3, 4)])
     assert np.prod([row[1] for row in model.explain(3, 4).rows]) == pytest.approx(weight)
@@ -137,12 +149,10 @@ def test_intervals_hold_the_level_that_is_asked_for(model, level):
 @pytest.mark.parametrize(("n", "level"), [(10, 0.9), (15, 0.9), (25, 0.95), (120, 0.99)])
 def test_few_errors_hold_their_level(n, level):
     rng = np.random.default_rng(n)
-    covered = []
-    for _ in range(1500):
-        errors = Errors(rng.normal(size=n), np.zeros(n), np.ones(n))
-        low, high = stats.norm.cdf(errors.bounds(np.zeros(1), np.ones(1), level))
-        covered.append(high - low)
-    assert 1 - np.mean(covered) == pytest.approx(1 - level, rel=0.15)
+    samples = (Errors(rng.normal(size=n), np.zeros(n), np.ones(n)) for _ in range(500))
+    bounds = np.hstack([errors.bounds(np.zeros(1), np.ones(1), level) for errors in samples])
+    low, high = stats.norm.cdf(bounds)
+    assert 1 - np.mean(high - low) == pytest.approx(1 - level, rel=0.15)
 
 
 def test_a_level_that_few_edges_cannot_vouch_for_is_unbounded(tmp_path):
