@@ -169,3 +169,41 @@ def test_an_igraph_layer_keeps_its_names_direction_and_parallel_edges(directed):
     tensor = to_tensor([graph], "w")
     assert (tensor.nodes.labels, tensor.directed) == (("a", "b", "c"), directed)
     assert as_array(tensor)[0, 1].tolist() == [3, 0, 4]
+
+
+@pytest.mark.parametrize(
+    ("M", "options", "cause"),
+    [
+        ([np.eye(2), np.eye(3)], {}, "layer 0 has 2 rows and layer 1 has 3"),
+        ([np.eye(2), nx.Graph([("1", "a")])], {}, "layer 0 has the node 1 and layer 1 has '1'"),
+        ([nxm.MultilayerGraph([nx.Graph()])], {}, "a whole network"),
+        (nxm.Study([[nx.path_graph(2)]] * 2), {}, "not a Study"),
+        ([1j * np.eye(2)], {}, "not real numbers"),
+        ([np.eye(2)], {"weight": "kg"}, "entries are counts"),
+        ([igraph.Graph(2, vertex_attrs={"name": ["a", "a"]})], {}, "different names"),
+        ([igraph.Graph(2, vertex_attrs={"name": ["a", None]})], {}, "different names"),
+        ([igraph.Graph(1, vertex_attrs={"x": [[]]})], {"attributes": "x"}, "numbers or categories"),
+        ([np.eye(2)], {"missing": nxm.unobserved(5)}, "iterable of node pairs"),
+        ([np.eye(3)], {"missing": nxm.unobserved([(0, 1, 2)])}, "must hold pairs"),
+        ([np.eye(3)], {"missing": nxm.unobserved(among=[True, False, True])}, "truth values"),
+    ],
+)
+def test_what_is_no_network_is_refused_with_the_cause(M, options, cause):
+    with pytest.raises(nxm.InputError, match=cause):
+        to_tensor(M, **options)
+
+
+def test_an_array_of_holes_follows_its_nodes_and_layers(mixed):
+    holes = (mixed[[1, 1]] == 0) & ~np.eye(N, dtype=bool)
+    M = nxm.MultilayerGraph([nx.empty_graph(N, nx.DiGraph)] * 2, unobserved=holes)
+    part = to_tensor(M.subgraph(range(3, N)).reverse([1]))
+    found = [np.hstack(list(mask.listed())).tolist() for mask in part.masks]
+    assert found == [np.argwhere(x).T.tolist() for x in (holes[0, 3:, 3:], holes[1, 3:, 3:].T)]
+
+
+def test_a_layer_keeps_the_sides_that_it_marks_although_another_mixes_them():
+    first, second = nx.Graph([(0, 2), (1, 3)]), nx.Graph([(0, 1), (2, 3)])
+    nx.set_node_attributes(first, {0: 0, 1: 0, 2: 1, 3: 1}, "bipartite")
+    nx.set_node_attributes(second, {0: 0, 1: 1, 2: 0, 3: 1}, "bipartite")
+    sides = to_tensor(nxm.MultilayerGraph([first, second]).subgraph(range(4))).sides
+    assert [side.tolist() for side in sides.values()] == [[0, 1, 0, 1], [0, 0, 1, 1]]

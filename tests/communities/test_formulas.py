@@ -222,3 +222,11 @@ def test_the_folds_of_a_test_count_as_half_as_many_independent_ones(
     ties, nodes = ties_of(tensor)
     z, _ = significance.z_scores(ties, tensor, nodes, None, rng, 1)
     assert z == pytest.approx((n_tests + 1) / 2 * gain**0.5)
+
+
+def test_a_switch_does_not_end_in_a_hole_of_a_two_mode_layer_whichever_way_it_runs():
+    G = nx.DiGraph(nx.complete_bipartite_graph(2, 2))
+    tensor = to_tensor([G, nx.complete_graph(4, nx.DiGraph)], missing=nxm.unobserved([(3, 0)]))
+    lookup = SimpleNamespace(is_ordered=[False, True])
+    layer, u, v = np.array([[0, 0, 0, 1, 1], [0, 3, 1, 0, 3], [3, 0, 3, 3, 0]])
+    assert significance._are_hidden(tensor, lookup, layer, u, v).tolist() == [1, 1, 0, 0, 1]

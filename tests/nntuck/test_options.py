@@ -139,3 +139,27 @@ def test_two_ways_to_one_model_have_the_same_defaults(function, twin, own):
     first, second = (inspect.signature(each).parameters for each in (function, twin))
     shared = first.keys() & second.keys()
     assert {name for name in shared if first[name].default != second[name].default} == own
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: nxm.select_nntuck(A, []), "no value to try"),
+        (lambda: nxm.cross_validate_nntuck(A[:1], 2, n_folds=999), "lower n_folds"),
+        (lambda: nxm.cross_validate_nntuck(A, 2, n_folds=1), "n_folds"),
+        (lambda: nxm.cross_validate_nntuck(A, 2, scheme="node"), "scheme"),
+        (lambda: nxm.fit_nntuck(A, 2, model="dependent", n_layer_groups=4), "number of layers, 3"),
+        (lambda: nxm.fit_nntuck([nx.empty_graph(1001)], 1001), "limit of 1000"),
+        (lambda: nxm.fit_nntuck(A, 2, **QUICK).communities(1), "layer=1"),
+        (lambda: nxm.fit_nntuck(A, 2, **QUICK).memberships("up"), "direction"),
+        (lambda: nxm.fit_nntuck(A, 2, n_init=0), "n_init"),
+        (lambda: nxm.fit_nntuck(A, 2, max_iter=0), "max_iter"),
+        (lambda: nxm.fit_nntuck(A, 2, tol=-1), "tol"),
+        (lambda: nxm.reconstruct_layer(A, 0, unsupported_beta=2e9), r"at most 1e\+09"),
+        (lambda: nxm.reconstruct_layer(A, 0, n_support=0), "n_support"),
+        (lambda: nxm.reconstruct_layer(A, 0, prior="flat"), "prior"),
+    ],
+)
+def test_each_option_is_checked(call, cause):
+    with pytest.raises(nxm.MultilayerError, match=cause):
+        call()

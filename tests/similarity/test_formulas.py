@@ -14,6 +14,7 @@ from nx_multilayer_recon.similarity.coverage import Coverage
 from nx_multilayer_recon.similarity.derived import Derived, Part
 
 from .. import dense
+from .test_simhash import assert_is_projection_of_ones
 
 
 def angle(x, y):
@@ -163,3 +164,31 @@ def test_a_sum_that_is_zero_but_for_rounding_gives_a_one(monkeypatch):
     n_ones = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(10, 64).sum(axis=0)
     found = nxm.simhash(nx.cycle_graph(10), n_bits=64, seed=7)
     assert found.bits.tolist() == (n_ones >= 5).tolist()
+
+
+@pytest.mark.parametrize("G", [nx.cycle_graph(70), nx.grid_2d_graph(2, 60)])
+def test_the_centrality_of_a_regular_graph_and_of_one_that_lanczos_gives_up_on(G, monkeypatch):
+    monkeypatch.setattr(centrality, "_LANCZOS_RESTARTS", 1)
+    assert_is_projection_of_ones(G)
+
+
+def test_a_function_of_a_graph_sees_no_edge_in_a_hole(toy):
+    options = {"missing": [(0, 1, "star")], "n_bits": None}
+    own = nxm.layer_similarity(toy, feature=nx.degree, **options)
+    assert own["path", "star"] == pytest.approx(
+        angle(np.array([0, 1, 2, 1]), np.array([2, 0, 1, 1]))
+    )
+    assert repr(own) == "<LayerSimilarity: robust_simhash, 3 layers>"
+    assert f"{own['path', 'star']:.3f}" in str(own)
+
+
+def test_what_cannot_be_compared_is_refused(toy):
+    for call, cause in [
+        (lambda: nxm.layer_similarity(toy, feature=lambda G: {0: np.inf}), "not finite"),
+        (lambda: nxm.layer_similarity(toy, feature="size"), "feature"),
+        (lambda: nxm.layer_similarity(toy, method="size"), "method"),
+        (lambda: nxm.layer_similarity(toy)["path"], "two layers"),
+        (lambda: nxm.simhash(toy["path"], n_bits=2**20 + 1), "above the limit"),
+    ]:
+        with pytest.raises(nxm.MultilayerError, match=cause):
+            call()

@@ -275,3 +275,20 @@ def test_known_flows_add_up_and_those_in_holes_are_estimated_again():
     known = nx.MultiDiGraph([(0, 1, {"kg": 1}), (0, 1, {"kg": 2}), (0, 2, {"kg": 99})])
     G = nxm.reconstruct_flows([known], 0, {0: 7}, {1: 3, 2: 4}, weight="kg", missing=[(0, 2, 0)])
     assert list(G.edges(data=True)) == [(0, 1, {"kg": 3}), (0, 2, {"kg": 4, "estimated": True})]
+
+
+def test_an_undirected_layer_flows_both_ways_and_guides_both_ways():
+    ring = nx.cycle_graph(6)
+    nx.set_edge_attributes(ring, {edge: 1 + sum(edge) for edge in ring.edges}, "weight")
+    totals = dict(ring.degree(weight="weight"))
+    G = nxm.reconstruct_flows([ring.edge_subgraph([(0, 1)]), ring], 0, totals, totals)
+    assert nx.to_numpy_array(G, range(6)) == pytest.approx(nx.to_numpy_array(ring), abs=0.01)
+
+
+def test_a_forecast_of_a_two_mode_layer_keeps_its_sides():
+    G = nx.complete_bipartite_graph(2, 3)
+    tensor = to_tensor([nx.path_graph(5), G, nx.DiGraph()])
+    like = fit._like_the_latest_slice(tensor, 2, [0, 1, 2])
+    assert (like.directed, len(like.counts), like.sides[2].tolist()) == (False, 10, [0, 0, 1, 1, 1])
+    with pytest.raises(nxm.InputError, match="all be directed"):
+        fit._like_the_latest_slice(to_tensor([G, nx.DiGraph(G), nx.Graph()]), 2, [0, 1, 2])
