@@ -47,13 +47,13 @@ class Dependence(NamedTuple):
 
     @property
     def error(self) -> float:
-        return max(self.score_variance, 1e-100) ** -0.5
+        # One pair that two layers both mistake adds about 1. Layers without any error would
+        # otherwise have a score of nearly 0, over a variance that is nearer still.
+        return (self.score_variance + 1) ** -0.5
 
     @property
     def pvalue(self) -> float:
         """One-sided, for reports that agree too much."""
         from scipy.special import ndtr
 
-        # One pair that two layers both mistake adds about 1. Layers without any error would
-        # otherwise have a score of nearly 0, over a variance that is nearer still.
-        return float(ndtr(-self.score / (self.score_variance + 1) ** 0.5))
+        return float(ndtr(-self.score * self.error))

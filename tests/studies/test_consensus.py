@@ -134,3 +134,9 @@ def test_memory_follows_the_reports_and_too_many_kinds_of_hole_are_refused(monke
         missing |= nxm.unobserved(targets=[k % 97], layers=[k])
     with pytest.raises(nxm.TooLargeError, match="600 different ways"):
         nxm.consensus(reports, missing=missing)
+
+
+def test_reports_that_agree_throughout_have_a_hit_rate_near_one():
+    G = nx.gnm_random_graph(40, 200, seed=0)
+    lowest = nxm.consensus([G] * 4).reliability.column("hit low").values()
+    assert all(0.9 < low < 0.025 ** (1 / 201) + 0.005 for low in lowest)  # 200 of 200 gives 0.982
