@@ -1,4 +1,4 @@
-"""Runs the command, and turns its failures into one line and an exit status."""
+"""Runs the command, and turns its failures into a message and an exit status."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ import networkx as nx
 
 from .._data.layers import layer_positions
 from .._utils.display import printable
-from ..exceptions import FileFormatError, InputError
+from ..exceptions import Excerpt, FileFormatError, InputError, Remedy
 from ..graph import MultilayerGraph
 from ..readwrite import read_network, read_study
 from ..readwrite.files import is_data_file, noting_files
@@ -61,8 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
 
     def complain(problem: Any, prefix: str = "") -> None:
-        text = problem.worded(as_options) if hasattr(problem, "worded") else str(problem)
-        print(f"nx-multilayer: {prefix}{printable(text)}", file=sys.stderr)
+        parts = getattr(problem, "parts", [str(problem)])
+        print(f"nx-multilayer: {prefix}{''.join(map(_worded, parts))}", file=sys.stderr)
 
     try:
         with noting_files() as inputs, warnings.catch_warnings():
@@ -78,6 +78,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
+
+
+def _worded(part: str | Remedy) -> str:
+    """Keep the message's own line breaks, but spell out those in a user's names and cells."""
+    if isinstance(part, Excerpt):
+        return "\n".join(map(printable, part.split("\n")))
+    return printable(as_options(part) if isinstance(part, Remedy) else part)
 
 
 def _file_and_cause(error: Any) -> str:

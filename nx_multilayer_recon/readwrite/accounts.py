@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from .._utils.display import Table, counted, in_words
@@ -31,6 +32,7 @@ class Origin:
     """
 
     unit = "line"  # what the places in it are called
+    path: Path | None = None  # if it is a file by itself
     holds_text = True  # rather than labels and numbers that have their types
 
     def __init__(self, name: str) -> None:
@@ -47,6 +49,7 @@ class Origin:
         self.differing: dict[Any, None] = {}  # the columns in which merged rows differ
         self.comments: set[int] = set()  # the lines of titles and comments
         self.notes: list[str] = []
+        self.kinds: dict[str, str] = {}  # of typed columns: "numbers", "labelled" or "nested"
 
     def error(self, line: int | None, *cause: str | Remedy) -> Exception:
         place = f"{self.name}, {self.unit} {line}" if line else self.name

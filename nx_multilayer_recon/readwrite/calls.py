@@ -10,13 +10,14 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from ..exceptions import Call, Excerpt, InputError
+from ..exceptions import Call, Excerpt, InputError, Remedy
 from .files import TextFile, is_data_file, matching_paths, opened_archive
 
 Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 _MOST_ROUNDS = 8
 _MOST_BYTES_TO_TRY = 1 << 24  # beyond that, reading again would hold up the error
+_NEW_LINE = Excerpt("\n")  # which the command keeps, unlike one in a user's text
 _is_reading = ContextVar("is_reading", default=False)
 
 
@@ -67,14 +68,14 @@ def _with_call(
                 result = _with_zip_as_folder(function, paths, tried | answer)
         except InputError as further:
             latest = further
-            is_shown = any(isinstance(part, Excerpt) for part in parts)
+            is_shown = any(isinstance(part, Excerpt) and part.strip() for part in parts)
             rest = (" " if is_shown and isinstance(x, Excerpt) else x for x in further.parts)
-            parts += [".", "\n", "After that: ", *rest]
+            parts += [".", _NEW_LINE, "After that: ", *rest]
         except TypeError:  # this reader does not take that option
             break
         else:
             summary = f"With the first answers, this gives {result.describe()}:"
-            return type(error)(*parts, ".", "\n", summary, "\n", call)
+            return type(error)(*parts, ".", _NEW_LINE, summary, _NEW_LINE, call)
     return type(error)(*parts)
 
 
@@ -101,14 +102,24 @@ def _with_zip_as_folder(
     with tempfile.TemporaryDirectory() as root:
 
         def renamed(part: Any) -> Any:
+            if isinstance(part, Remedy):
+                return Remedy({keyword: renamed(value) for keyword, value in part.items()})
             is_place = isinstance(part, str) and root in part
             return part.replace(root, os.fspath(path)) if is_place else part
 
         with opened_archive(TextFile(path), "zip archive") as archive:
             archive.extractall(root)
-        inside = [entry for entry in Path(root).iterdir() if is_data_file(entry.name)]
-        try:  # most archives hold one folder, or one file
-            result = function(inside[0] if len(inside) == 1 else root, **options)
+        place = Path(root)
+        while place.is_dir():  # most archives hold one folder, or one file
+            inside = [entry for entry in place.iterdir() if is_data_file(entry.name)]
+            if len(inside) != 1:
+                break
+            (place,) = inside
+        nodes = options.get("nodes")
+        if isinstance(nodes, str | os.PathLike) and Path(nodes).is_relative_to(path):
+            options = {**options, "nodes": str(root / Path(nodes).relative_to(path))}
+        try:
+            result = function(place, **options)
         except InputError as error:
             raise type(error)(*map(renamed, error.parts)) from None
     for network in result.values() if isinstance(result, Mapping) else [result]:

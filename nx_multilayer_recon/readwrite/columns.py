@@ -28,6 +28,18 @@ WORDINGS = {
     "weight": "weight weights value count strength edgeweight",
     "directed": "directed",
 }
+ID_NAMES = (
+    "nodeid",
+    "layerid",
+    "id",
+    "index",
+    "node",
+    "actor",
+    "vertex",
+    "name",
+    "label",
+    "nodelabel",
+)
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ROLES = {wording: role for role, wordings in WORDINGS.items() for wording in wordings.split()}
 # A survey's words count only where no other column has the role, since they may be attributes.

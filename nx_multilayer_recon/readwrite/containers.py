@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .._utils.checks import require_extra
 from ..exceptions import InputError, Remedy
 from .accounts import Origin
-from .files import File, Line, TextFile
+from .files import MOST_UNPACKED, File, Line, TextFile, naming_damage
 from .rows import SAMPLE_LINES, Row, Rows
 from .sheets import cell_text, quoted, sheets_of
 
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ROWS_AT_ONCE = 50_000
+_BYTES_PER_CELL = 8
+_JSON_LINES = ".jsonl", ".ndjson"
 
 
 class HeldTable(TextFile):
@@ -33,6 +37,7 @@ class HeldTable(TextFile):
         self.path = whole.path
         self.unit = whole.unit
         self.usual_decimal = whole.usual_decimal
+        self.kinds = whole.kinds
         self.header = header
         self._body = body
 
@@ -50,7 +55,6 @@ class Frame(HeldTable):
     """A user's DataFrame, whose labels keep their types."""
 
     holds_text = False
-    path = None
 
     def __init__(self, frame: "pd.DataFrame") -> None:
         Origin.__init__(self, "DataFrame")
@@ -74,6 +78,8 @@ def opened(path: File | TextFile, encoding: str = "utf-8") -> TextFile:
         )
     if file.suffix in (".parquet", ".pq", ".dta"):
         return _through_pandas(file)
+    if file.suffix in _JSON_LINES:
+        return _records(file)
     if file.suffix == ".json" and file.content(1000).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"[":
         return _records(file)
     return file
@@ -109,28 +115,51 @@ def _as_text(file: TextFile, header: Any, body: Callable[[], Iterable[list[Any]]
 
 
 def _through_pandas(file: TextFile) -> HeldTable:
-    kind = "Stata" if file.suffix == ".dta" else "Parquet"
-    if kind == "Parquet":
-        require_extra("pyarrow", "parquet")
     pandas = require_extra("pandas", "pandas")
-    read = pandas.read_stata if kind == "Stata" else pandas.read_parquet
     content = io.BytesIO(file.content())
-    try:
-        frame = read(content)
-        if any(frame.index.names):  # columns that were set as the index
-            frame = frame.reset_index()
-    except Exception as error:  # on a damaged file, pandas lets any kind of error through
-        raise file.error(None, f"this is no {kind} file, or it is damaged ({error})") from None
+    if file.suffix == ".dta":
+        with naming_damage(file, "Stata file that pandas reads"):
+            frame = pandas.read_stata(content)
+    else:
+        require_extra("pyarrow", "parquet")
+        with naming_damage(file, "Parquet file"):
+            if _unpacked_size(content) > MOST_UNPACKED:
+                raise file.error(None, "it unpacks to more than 2 GiB")
+            frame = pandas.read_parquet(content)
+            if any(frame.index.names):  # columns that were set as the index
+                frame = frame.reset_index()
+    for name, column in frame.items():
+        if column.dtype.kind in "iuf":
+            file.kinds[cell_text(name)] = "numbers"
+        elif file.suffix == ".dta" and column.dtype == "category":
+            # Labels for a few codes, such as "Refused", leave the ids as they are.
+            is_named = np.mean([isinstance(x, str) for x in column.cat.categories]) > 0.5
+            file.kinds[cell_text(name)] = "labelled" if is_named else "numbers"
+        elif column.dtype == object and any(map(_is_nested, column.dropna()[:1])):
+            file.kinds[cell_text(name)] = "nested"
     return _as_text(file, frame.columns, lambda: (cells for _, cells in _rows_of(frame)))
 
 
+def _unpacked_size(content: io.BytesIO) -> int:
+    """Parquet states its size with runs of one value still packed, so the cells count too."""
+    stated = require_extra("pyarrow.parquet", "parquet").read_metadata(content)
+    groups = list(map(stated.row_group, range(stated.num_row_groups)))
+    n_cells = sum(x.column(at).num_values for x in groups for at in range(x.num_columns))
+    return max(sum(group.total_byte_size for group in groups), _BYTES_PER_CELL * n_cells)
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, list | dict | np.ndarray)
+
+
 def _records(file: TextFile) -> HeldTable:
-    text = file.text()
-    try:
-        records = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise file.error(None, f"this is no valid JSON ({error})") from None
+    with naming_damage(file, "valid JSON"):
+        if file.suffix in _JSON_LINES:
+            records = [json.loads(line) for _, line in file.lines()]
+        else:
+            records = json.loads(file.text())
     if not records or not all(isinstance(record, dict) for record in records):
         raise file.error(None, 'expected a list of records, such as {"from": "a", "to": "b"}')
+    file.kinds = {key: "nested" for x in records for key, value in x.items() if _is_nested(value)}
     header = list(dict.fromkeys(chain.from_iterable(records)))
     return _as_text(file, header, lambda: (list(map(record.get, header)) for record in records))

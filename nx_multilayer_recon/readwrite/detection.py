@@ -25,7 +25,8 @@ from .formats.multitensor import read_multitensor
 from .formats.muxviz import read_muxviz
 from .formats.pajek import read_pajek
 from .formats.sif import read_sif
-from .rows import Form, read_rows, trimmed
+from .questions import are_moments, time_column
+from .rows import Form, Rows, read_rows, trimmed
 from .values import NoAnswer, is_number
 
 READERS: dict[str, Callable[..., MultilayerGraph]] = {
@@ -121,6 +122,8 @@ def format_of(file: TextFile, options: Mapping[str, Any]) -> str:
     ):
         return "matrices"
     cells = [trimmed(fields) for _, fields in rows.sample if any(map(is_number, fields))]
+    if by_name in ("comune", "multitensor") and _is_log(rows, by_name):
+        return "edgelist"  # which asks for the columns
     widths = set(map(len, cells))
     if by_name == "comune" and widths == {5}:
         return "extended"
@@ -128,3 +131,13 @@ def format_of(file: TextFile, options: Mapping[str, Any]) -> str:
         keeps_to_layers = all(layer == other or u == v for u, layer, v, other in cells)
         return "extended" if keeps_to_layers and len({row[0] for row in cells}) > 2 else by_name
     return by_name or "edgelist"
+
+
+def _is_log(rows: Rows, by_name: str) -> bool:
+    """Lists of timed contacts are published as .edges and .dat too."""
+    first = [fields for _, fields in rows.sample]
+    if (at := time_column(first)) is None:
+        return False
+    if by_name == "comune" or first[0][0] in "Ee":  # the first column is rightly no node
+        return at > 0 and are_moments([fields[at] for fields in first if fields[at:]])
+    return time_column([fields for _, fields in rows.body]) is not None

@@ -23,7 +23,7 @@ File: TypeAlias = str | os.PathLike[str] | IO[Any]
 Line: TypeAlias = tuple[int, str]
 
 LONGEST_LINE = 1_000_000  # characters
-_MOST_UNPACKED = 2**31  # bytes
+MOST_UNPACKED = 2**31  # bytes
 _MOST_MEMBERS = 100_000
 _KEPT_BYTES = 1 << 24
 _FIRST_BLOCK, _LARGEST_BLOCK = 1 << 11, 1 << 17  # characters
@@ -189,19 +189,25 @@ class _Resumed(io.RawIOBase):
 
 
 @contextmanager
+def naming_damage(file: TextFile, kind: str) -> Iterator[None]:
+    """Blame the file for what a library raises: on damage, they let any kind of error through."""
+    try:
+        yield
+    except FileFormatError:
+        raise
+    except Exception as error:
+        raise file.error(None, f"this is no {kind}, or it is damaged ({error})") from None
+
+
+@contextmanager
 def opened_archive(file: TextFile, kind: str) -> Iterator[zipfile.ZipFile]:
     """Open a zip archive that is within the limits, and name any damage that shows meanwhile."""
     content = io.BytesIO(file.content())
-    try:
-        with zipfile.ZipFile(content) as archive:
-            sizes = [member.file_size for member in archive.infolist()]
-            if sum(sizes) > _MOST_UNPACKED or len(sizes) > _MOST_MEMBERS:
-                raise file.error(None, "it unpacks to more than 2 GiB, or to over 100,000 files")
-            yield archive
-    except FileFormatError:
-        raise
-    except Exception as error:  # on a damaged file, the libraries let any kind of error through
-        raise file.error(None, f"this is no {kind}, or it is damaged ({error})") from None
+    with naming_damage(file, kind), zipfile.ZipFile(content) as archive:
+        sizes = [member.file_size for member in archive.infolist()]
+        if sum(sizes) > MOST_UNPACKED or len(sizes) > _MOST_MEMBERS:
+            raise file.error(None, "it unpacks to more than 2 GiB, or to over 100,000 files")
+        yield archive
 
 
 def is_data_file(name: str) -> bool:

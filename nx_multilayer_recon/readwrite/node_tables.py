@@ -14,7 +14,7 @@ from ..exceptions import Remedy
 from ..graph import MultilayerGraph
 from .accounts import add_accounts
 from .builder import NetworkBuilder, with_declared
-from .columns import plain
+from .columns import ID_NAMES, plain
 from .edge_rows import TICKS, Attributes
 from .files import TextFile, composed
 from .labels import TOTALS, folded, footers, labels_of
@@ -22,18 +22,6 @@ from .rows import SPACES, Form, Row, is_comment, read_rows, trimmed
 from .values import is_plain_int, typed_labels, typed_values, unguarded
 
 _ID = re.compile(r' *"?[^\W\d]*+\d\w*+"?(.?)')  # such as 7, 07 or n7, and what follows it
-ID_NAMES = (
-    "nodeid",
-    "layerid",
-    "id",
-    "index",
-    "node",
-    "actor",
-    "vertex",
-    "name",
-    "label",
-    "nodelabel",
-)
 _BY_POSITION = {"matrices", "npy", "npz", "mat", "dl", "pajek"}  # formats that may lack labels
 _WAS_ASKED = TICKS | {"1": "1", "1.0": "1", "0": "0", "0.0": "0", "na": "0", "t": "1", "f": "0"}
 

@@ -3,24 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import combinations, islice
+from itertools import combinations, groupby, islice
+from operator import itemgetter
 from typing import Any
 
 from .._utils.checks import suggestion
 from .._utils.display import in_words, printable
 from ..exceptions import Excerpt, Remedy
 from .accounts import Origin
-from .columns import Column, first_row_is_header, matching_columns, plain, role_of
+from .columns import ID_NAMES, Column, first_row_is_header, matching_columns, plain, role_of
 from .edge_rows import TICKS
 from .order import is_word_of_time
 from .rows import Rows, trimmed
-from .values import is_number, number
+from .values import is_number, is_plain_int, number
 
 _ASKED = "source", "target", "layer", "weight"
 _ROWS_TO_JUDGE = 2000
 _ROWS_SHOWN, _COLUMNS_SHOWN, _CHARACTERS_SHOWN = 4, 20, 24
 _MOST_CHOICES = 10
 _FEWEST_TO_COUNT = 10  # rows that are numbered one by one, before that is taken for an id
+_MOST_GRADES = 10  # so few different numbers, beside many nodes, are ratings or counts
+_FEWEST_TO_COMPARE = 20  # rows
 _ID = re.compile(r"(?i:(.*[\W_]|edge|row|node)?(id|index)|unnamed: 0|)|.*[a-z]I[Dd]")
 # ISO dates, and Unix seconds or milliseconds from 1989 to 2039.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d.*|([6-9]|1\d|2[01])\d{8}(\d{3}|\.\d+)?")
@@ -39,6 +42,54 @@ def are_years(texts: Collection[str]) -> bool:
 def _holds_times(name: Any, texts: Collection[str]) -> bool:
     is_duration = plain(name).endswith("s")  # such as "hours", which may well be a weight
     return are_moments(texts) or are_years(texts) or (is_word_of_time(name) and not is_duration)
+
+
+def time_column(table: Sequence[list[str]]) -> int | None:
+    """Return the column that makes rows without a header a log, rather than ``from to weight``.
+
+    Relative times such as 20, 40, 60 look like ids or weights, so only the other columns can tell.
+    """
+    full = [row for row in table if len(row) > 2 and row[2]]
+    if not full:
+        return None
+    columns = [list(map(itemgetter(at), full)) for at in range(min(map(len, full)))]
+    dated = [at for at, texts in enumerate(columns) if are_moments(texts)]
+    if len(dated) == 1:  # long ids look like Unix seconds too, but then both ends do
+        return dated[0]
+    # A list that is sorted by weight has each pair once, but in a log the pairs meet again.
+    if _runs_one_way(columns[2]):
+        events = set(zip(*columns[:3], strict=True))
+        if len({event[:2] for event in events}) < len(events):
+            return 2
+    *ends, third = map(set, columns[:3])
+    for at in sorted((0, 1), key=lambda at: _jaccard(ends[at], third)):
+        own, nodes = ends[at], ends[1 - at]
+        if len(third) <= min(len(nodes) / 2, _MOST_GRADES):
+            continue
+        # The two ends of edges have more labels in common than either has with another column.
+        rival = max(_jaccard(own, nodes) + 0.1, _jaccard(own, third))
+        is_odd_one_out = len(full) >= _FEWEST_TO_COMPARE and _jaccard(nodes, third) >= rival
+        # Sorted sources run one way too, but many of them are also targets.
+        is_clock = len(own & nodes) < len(own) / 5 and _runs_one_way(columns[at])
+        if (is_odd_one_out or is_clock) and all(map(is_number, own)):
+            spellings = {(is_number(text), is_plain_int(text)) for text in nodes | third}
+            if len(spellings) == 1:  # so the third column could be the other end
+                return at
+    return None
+
+
+def _runs_one_way(texts: list[str]) -> bool:
+    """Tell whether numbers only rise or only fall, in two steps or more."""
+    steps = [text for text, _ in islice(groupby(texts), _ROWS_TO_JUDGE)]
+    if len(steps) < 3 or not all(map(is_number, steps)):
+        return False
+    values = list(map(number, steps))
+    return sorted(values) in (values, values[::-1])
+
+
+def _jaccard(first: set[str], second: set[str]) -> float:
+    n_shared = len(first & second)
+    return n_shared / (len(first) + len(second) - n_shared)
 
 
 def holds_ids(name: Any, texts: Sequence[str]) -> bool:
@@ -70,10 +121,7 @@ def excerpt(table: Sequence[Sequence[Any]]) -> Excerpt:
     ]
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     lines = ("    " + "  ".join(row).rstrip() for row in zip(*padded, strict=True))
-    text = Excerpt("\n" + "\n".join(lines) + "\n")
-    listed = (f"[{at}] {', '.join(cells)}" for at, *cells in columns)
-    text.in_one_line = f" Its columns begin {'; '.join(listed)}. "
-    return text
+    return Excerpt("\n" + "\n".join(lines) + "\n")
 
 
 def first_rows(rows: Rows) -> Excerpt:
@@ -147,6 +195,9 @@ def unclear_roles(
             return origin.error(rows.header_line or first, cause, shown)
     roles = {role: positions[0] for role, positions in found.items() if positions}
     is_time = [_holds_times(name, set(own)) for name, own in zip(names, texts, strict=True)]
+    clock = time_column(table) if names[0] == "column 0" and not any(is_time) else None
+    if clock is not None:
+        is_time[clock] = True
     free = [at for at in range(len(names)) if at not in roles.values()]
     roles |= _likely_ends(roles, free, names, texts, is_time)
     if not roles.keys() >= {"source", "target"}:
@@ -163,7 +214,8 @@ def unclear_roles(
     )
     others = [Remedy({role: keyword_for(names, at)}) for role in proposal for at in found[role][1:]]
     unclear = list(proposal)
-    amounts = {at: own for at in free if _can_weigh(own := quantities(names[at], texts[at]))}
+    numeric = {at: quantities(names[at], texts[at]) for at in free if at != clock}
+    amounts = {at: own for at, own in numeric.items() if _can_weigh(own)}
     if needs_layer and "layer" not in roles:
         ends = roles["source"], roles["target"]
         likeliest, *further = _ways_to_layers(names, table, ends, free, amounts, is_time)
@@ -178,6 +230,10 @@ def unclear_roles(
         others += [*(Remedy(weight=keyword_for(names, x)) for x in more), Remedy(weight=False)]
         if 0 in amounts[at]:
             advice.append(", so that a row with 0 is no edge")
+    elif clock in free and not has_weights:
+        proposal["weight"] = False
+    if needs_layer and clock in free and len(set(texts[clock])) <= _MOST_CHOICES:
+        others.append(Remedy(layer=clock))  # rows may be sorted by the number of their layer
     if len(names) == 3 and names[0] == "column 0" and not amounts and not any(is_time):
         share_labels = not set(texts[0]).isdisjoint(texts[1])
         if roles["target"] == 2 or not (share_labels or needs_layer):
@@ -187,7 +243,13 @@ def unclear_roles(
             others.append(Remedy(format="triples"))
     if others:
         advice += ["; or else ", *either(others[:_MOST_CHOICES])]
-    if not needs_layer:
+    if clock is not None and len(names) == 3:
+        as_edges = Remedy(source=0, target=1, weight=2)
+        advice += [f". If column {clock} holds no times, pass ", as_edges]
+    has_row_per_id = plain(names[0]) in ID_NAMES and len(set(texts[0])) == len(table)
+    if not needs_layer and has_row_per_id and roles["source"] == 0 and origin.path:
+        advice[:1] = ["If it lists the nodes, pass ", Remedy(nodes=origin.name), ". For edges, "]
+    elif not needs_layer:
         advice += [". If the file lists no edges, leave it out, or give it as ", Remedy(nodes=...)]
     cause = f"which {'columns are' if unclear[1:] else 'column is'} the {in_words(unclear)}?"
     return origin.error(rows.header_line or first, cause, shown, *advice)

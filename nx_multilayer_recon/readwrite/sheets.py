@@ -23,7 +23,6 @@ class Sheet(TextFile):
 
     delimiter = "\t"
     encoding = "utf-8"
-    path = None
     can_reopen = True
 
     def __init__(self, workbook: TextFile, title: str, cells: Cells, is_hidden: bool) -> None:
@@ -128,5 +127,7 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value)
+    if isinstance(value, bytes):  # some writers of Parquet do not mark their text as such
+        value = value.decode(errors="backslashreplace")
     text = str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
     return re.sub(r"[\t\r\n]+", " ", text).strip()

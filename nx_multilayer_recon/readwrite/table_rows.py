@@ -51,6 +51,7 @@ def add_table(
     if lacking or any(len(positions) > 1 for positions in found.values()):
         raise unclear_roles(origin, replace(rows, header=names), wanted | relations, needs_layer)
     columns = {role: positions[0] for role, positions in found.items() if positions}
+    _require_labels(origin, names[columns["source"]], names[columns["target"]], builder.two_mode)
     of_study = [columns.pop("network")] if "network" in columns else []
     if slicing:
         _fit_to_slices(slicing, origin, line, names, columns, bool(relations))
@@ -99,6 +100,24 @@ def add_table(
     _settle_direction(builder, origin, added, names, columns)
     _note_reporters(origin, columns, further, body)
     _refuse_edges_in_title(builder, origin, rows, columns)
+
+
+def _require_labels(origin: Origin, source: Any, target: Any, two_mode: bool | None) -> None:
+    """Refuse typed columns whose cells, as text, would be other nodes than the file means."""
+    by_kind = {origin.kinds.get(name): name for name in (source, target)}
+    if "nested" in by_kind:
+        raise origin.error(
+            None,
+            f"the column {by_kind['nested']!r} holds lists or records. Give each edge a row with "
+            "one label for each end, as pandas' explode and json_normalize do",
+        )
+    if by_kind.keys() == {"labelled", "numbers"} and not two_mode:
+        raise origin.error(
+            None,
+            f"{by_kind['labelled']!r} has value labels and {by_kind['numbers']!r} has none, so a "
+            "node would have two names. Label both or neither; if they are two kinds, say so with ",
+            Remedy(two_mode=...),
+        )
 
 
 def _fit_to_slices(

@@ -9,10 +9,12 @@ from typing import Any
 
 from .._data.weights import LARGEST_WEIGHT
 from .._utils.checks import one_or_many
+from .._utils.memory import without_collecting
 from ..exceptions import Remedy
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
 from .columns import (
+    ID_NAMES,
     REQUIRED,
     Column,
     first_row_is_header,
@@ -26,8 +28,7 @@ from .containers import HeldTable
 from .edge_rows import Attributes, LayerRows, wrong_width
 from .files import Line, TextFile
 from .formats.matrix import add_matrix, is_matrix
-from .node_tables import ID_NAMES
-from .questions import are_moments, are_years, unclear_roles
+from .questions import are_moments, are_years, time_column, unclear_roles
 from .rows import Form, Row, Rows, read_rows, trimmed
 from .slices import Every, Slicing
 from .table_rows import add_table
@@ -64,6 +65,7 @@ class TableOptions:
     unknown: Any = ()
     two_mode: bool | None = None
     are_triples: bool = False  # head, relation and tail, unless a header has another order
+    may_be_log: bool = True  # unless a format says that the rows are 'from to weight'
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "TableOptions":
@@ -231,8 +233,11 @@ def under_header(
     if by_position.has_positions(*needed):
         return _under_positions(file, rows, cells, wanted, is_layer), wanted
     _refuse_matrix(file, rows, cells)
-    if is_layer and (named := _as_from_to_weight(file, rows, cells, wanted)):
-        return named, wanted | {"source": 0, "target": 1}
+    if is_layer:
+        rows, clock = _with_clock(rows) if options.may_be_log else (rows, None)
+        is_log = clock is not None and not (clock == 2 and "weight" in wanted)
+        if (named := _as_from_to_weight(file, rows, cells, wanted)) and not is_log:
+            return named, wanted | {"source": 0, "target": 1}
     raise unclear_roles(file, rows, wanted, needs_layer)
 
 
@@ -308,14 +313,24 @@ def _under_positions(
     if not is_layer:
         return replace(rows, header=[f"column {at}" for at in range(len(rows.sample[0][1]))])
     if max(ends) == 1 and wanted.keys().isdisjoint(["weight", "network"]):
-        if _ends_in_weight(cells):
+        rows, clock = _with_clock(rows)
+        if _ends_in_weight(cells) and clock != 2:
             return _padded(rows, ["column 0", "column 1", "weight"])
-        if all(len(row) == 3 and are_years(row[2:]) for row in cells):
-            cause = "does the third column hold years or weights? For years pass "
+        if _ends_in_weight(cells) or all(len(row) == 3 and are_years(row[2:]) for row in cells):
+            cause = "does the third column hold times or weights? For times pass "
             raise file.error(
                 None, cause, Remedy(weight=False), ", and otherwise ", Remedy(weight=2)
             )
     return _padded(rows, [f"column {at}" for at in range(max(map(len, cells)))])
+
+
+@without_collecting()
+def _with_clock(rows: Rows) -> tuple[Rows, int | None]:
+    """Find the times among three columns. The first rows of a sorted list would mislead."""
+    if all(len(trimmed(fields)) != 3 for _, fields in rows.sample):
+        return rows, None
+    body = list(rows.body)
+    return replace(rows, body=iter(body)), time_column([fields for _, fields in body])
 
 
 def _ends_in_weight(cells: Cells) -> bool:
@@ -354,10 +369,7 @@ def _as_from_to_weight(
         return _with_first_row_as_header(rows)  # which leaves only the two ends
     is_header = len(first) > 2 and first_row_is_header(cells, (0, 1))
     lists_nodes = plain(first[0]) in ID_NAMES and plain(first[1]) != plain(first[0])
-    # Long ids look like times too, but then both ends do.
-    is_timed = [are_moments([row[end] for row in cells]) for end in (0, 1)]
-    is_log = len(first) > 2 and is_timed[0] != is_timed[1]
-    if is_header or lists_nodes or is_log or "network" in wanted or not _ends_in_weight(cells):
+    if is_header or lists_nodes or "network" in wanted or not _ends_in_weight(cells):
         return None
     return _padded(rows, ["column 0", "column 1", "column 2" if "weight" in wanted else "weight"])
 

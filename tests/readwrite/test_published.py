@@ -22,7 +22,7 @@ import nx_multilayer_recon as nxm
 from nx_multilayer_recon.cli import main
 from nx_multilayer_recon.cli.command import _reader_options
 from nx_multilayer_recon.cli.options import parse_options
-from nx_multilayer_recon.readwrite import files
+from nx_multilayer_recon.readwrite import containers, files
 
 from .networks import size
 from .published import FILES
@@ -50,6 +50,14 @@ MORE = {
     "damaged.parquet": b"PAR1",
     "damaged.zip": b"PK\3\4",
     "lists.json": "[[1, 2]]",
+    "nested.json": '[{"from": 1, "to": [2, 3], "type": "x"}]',
+    "lines.jsonl": '{"from": 1, "to": 2, "type": "x", "tags": ["a"]}\n{"from": 2, "to": 3, "type": "y"}\n',
+    "clock_first/a.txt": "20 15 31\n40 15 31\n60 15 16\n",
+    "clock_first/b.txt": "0 15 16\n0.5 16 31\n2 15 16\n",
+    "clock_last/a.txt": "1 2 20\n2 3 40\n1 2 60\n",
+    "clock_last/b.txt": "1 3 20\n",
+    "contacts.dat": "20 15 31\n40 15 31\n60 15 16\n",
+    "contacts.edges": "1 2 1 1700000010\n2 3 1 1700000020\n",
 }
 
 
@@ -73,6 +81,20 @@ def folder(tmp_path_factory):
     TIES.to_parquet(root / "ties.parquet")
     TIES.set_index(["from", "to"]).to_parquet(root / "indexed.parquet")
     TIES.rename(columns={"from": "source", "to": "target"}).to_stata(root / "ties.dta")
+    TIES.assign(to=[["b"], ["c"], ["b", "c"]]).to_parquet(root / "nested.parquet")
+    TIES.map(str.encode).to_parquet(root / "bytes.parquet")
+    coded = pd.DataFrame({"ego": [1, 1, 2, 3], "alter": [2, 3, 1, -9], "type": [*"xxyy"]})
+    names = {1: "Ann", 2: "Bo", 3: "Cy"}
+    for name, labels in {
+        "one_end": {"alter": names},
+        "both_ends": {"ego": names, "alter": names},
+        "one_code": {"alter": {-9: "Refused"}},
+    }.items():
+        coded.to_stata(root / f"{name}.dta", write_index=False, value_labels=labels)
+    with zipfile.ZipFile(root / "survey.zip", "w") as archive:
+        archive.writestr("project/README.md", "")
+        archive.writestr("project/data/people.csv", "id,sex,age\na,f,30\nb,m,20\nc,f,9\nd,m,7\n")
+        archive.writestr("project/data/ties.csv", TIES.to_csv(index=False))
     sparse.save_npz(root / "sparse.npz", nx.to_scipy_sparse_array(nx.path_graph(3)))
     sparse.save_npz(root / "boast.npz", sparse.coo_array((10**7, 10**7)))
     np.save(root / "signed.npy", [[0, -0.5], [1, 0]])
@@ -122,6 +144,11 @@ def edges(M):
         ("ties.parquet", {}, (3, 2, 3)),
         ("indexed.parquet", {}, (3, 2, 3)),
         ("ties.dta", {}, (3, 2, 3)),
+        ("lines.jsonl", {}, (3, 2, 2)),
+        ("both_ends.dta", {"unknown": [-9]}, (3, 2, 3)),
+        ("one_code.dta", {"unknown": ["Refused"]}, (3, 2, 3)),
+        ("one_end.dta", {"unknown": [-9], "two_mode": True}, (6, 2, 3)),
+        ("clock_last", {"weight": 2}, (3, 2, 3)),
         ("layers.zip", {}, (3, 2, 3)),
         ("sparse.npz", {}, (3, 1, 2)),
         ("json_records", {"source": "pre", "target": "post", "layer": "typ"}, (3, 3, 3)),
@@ -144,6 +171,7 @@ def test_the_values_are_those_that_the_file_means():
         "a": {("Ann", "Bo"): None},
         "b": {("Cy", "Ann"): None},
     }
+    assert nxm.read_network("bytes.parquet").nodes == ("a", "b", "c")
     assert nxm.read_network("amp.gml").nodes == ("R&reg", "a?x=1&section=2")
     trust = nxm.read_network("gexf_default_weight.gexf", weight="trust")
     assert edges(trust) == {"x": {("a", "b"): 0.2, ("b", "c"): None}}
@@ -176,6 +204,11 @@ ASKED = [
     ("time_first", {"source": 1, "target": 2}, (4, 2, 6)),
     ("time_last", {"source": 0, "target": 1}, (4, 2, 4)),
     ("years", {"source": 0, "target": 1, "weight": False}, (3, 2, 3)),
+    ("clock_first", {"source": 1, "target": 2, "weight": False}, (3, 2, 4)),
+    ("clock_last", {"source": 0, "target": 1, "weight": False}, (3, 2, 3)),
+    ("contacts.dat", {"source": 1, "target": 2, "time": 0, "weight": False}, (3, 3, 3)),
+    ("contacts.edges", {"source": 0, "target": 1, "time": 3, "every": "month", "weight": 2}, (3, 1, 2)),
+    ("survey.zip", {"nodes": str(Path("survey.zip/project/data/people.csv"))}, (4, 2, 3)),
     ("votes_type_and_year.csv", {"weight": "Points", "directed": True}, (3, 2, 3)),
     ("gaps.csv", {"weight": "hours", "unknown": ["n/a"]}, (3, 1, 1)),
     ("payments.csv", {"source": "from_address", "target": "to_address", "layer": "token", "weight": "value", "directed": True}, (4, 2, 4)),
@@ -194,11 +227,11 @@ ASKED = [
 
 
 def pasted_command(arguments, capsys):
-    """Return the options of the call that the command's one line of complaint ends in."""
+    """Return the options of the call that the command's complaint ends in."""
     assert main(arguments) == 2
-    (complaint,) = capsys.readouterr().err.splitlines()
+    complaint = capsys.readouterr().err
     assert "\\n" not in complaint
-    return parse_options(shlex.split(complaint.rpartition(" nx-multilayer ")[2]))
+    return parse_options(shlex.split(complaint.splitlines()[-1].removeprefix("nx-multilayer ")))
 
 
 @pytest.mark.parametrize(("path", "answers", "expected"), ASKED, ids=[row[0] for row in ASKED])
@@ -219,6 +252,53 @@ def test_the_error_shows_the_table_and_offers_no_times_or_ids_as_layers_or_weigh
         [*"01234"], ["edge_id", "from", "to", "kind", "when"], ["0", "a", "b", "x", "2001"],
     ]  # fmt: skip
     assert raised.value.remedies == [{"layer": "kind"}, {"time": "when"}, {"layer": False}]
+
+
+@pytest.mark.parametrize("order", ["tij", "itj", "ijt"])
+@pytest.mark.parametrize("step", [1, 20, 0.25, -5])
+def test_relative_times_are_neither_nodes_nor_weights(tmp_path, order, step):
+    rng = np.random.default_rng(0)
+    pairs = np.array(nx.gnm_random_graph(30, 60, seed=0).edges)[rng.integers(60, size=200)]
+    log = pd.DataFrame({"t": 1 + step * np.arange(200), "i": pairs[:, 0], "j": pairs[:, 1]})
+    if order != "ijt" and step == 20:
+        log = log.sort_values(["i", "j"])
+    log[[*order]].to_csv(tmp_path / "day.txt", sep=" ", header=False, index=False)
+    with pytest.raises(nxm.FileFormatError, match="which columns") as raised:
+        nxm.read_layer_files(tmp_path)
+    ends = {"source": order.index("i"), "target": order.index("j")}
+    assert raised.value.remedies[0] == ends | {"weight": False}
+    if order == "ijt":
+        with pytest.raises(nxm.FileFormatError, match="times or weights"):
+            nxm.read_layer_files(tmp_path, **ends)
+
+
+@pytest.mark.parametrize("by", ["source", "target", "weight"])
+@pytest.mark.parametrize(("offset", "heaviest"), [(0, 40), (1000, 5)])
+def test_a_sorted_list_of_weighted_edges_is_no_log(tmp_path, by, offset, heaviest):
+    rows = nx.to_pandas_edgelist(nx.barabasi_albert_graph(300, 3, seed=0))
+    rows["source"] += offset  # which makes two kinds of node
+    rows["weight"] = np.random.default_rng(0).integers(1, heaviest + 1, len(rows))
+    rows.sort_values(by).to_csv(tmp_path / "a.txt", sep=" ", header=False, index=False)
+    assert nxm.read_layer_files(tmp_path).layers["a"].size("weight") == rows.weight.sum()
+
+
+def test_the_command_shows_the_table_in_lines_and_spells_out_control_characters(tmp_path, capsys):
+    (tmp_path / "a\nb.csv").write_text("who,whom,kind\nA\x1b[2Jnn,Bo,work\nBo,Cy,work\n")
+    assert main([str(tmp_path / "a\nb.csv")]) == 2
+    first, *table = capsys.readouterr().err.splitlines()[:4]
+    assert "a\\nb.csv, line 1: which columns" in first
+    assert list(map(str.split, table)) == [
+        [*"012"], ["who", "whom", "kind"], ["A\\x1b[2Jnn", "Bo", "work"],
+    ]  # fmt: skip
+
+
+def test_parquet_is_limited_by_its_cells_however_well_they_pack(tmp_path, monkeypatch):
+    monkeypatch.setattr(containers, "MOST_UNPACKED", 10_000)
+    pd.DataFrame({"from": [1] * 1000, "to": 2, "type": 3}).to_parquet(tmp_path / "runs.parquet")
+    TIES.assign(note="x" * 20_000).to_parquet(tmp_path / "text.parquet")
+    for name in ("runs.parquet", "text.parquet"):
+        with pytest.raises(nxm.FileFormatError, match="unpacks to more"):
+            nxm.read_network(tmp_path / name)
 
 
 def test_the_call_keeps_what_was_given(capsys):
@@ -247,6 +327,9 @@ def test_the_call_keeps_what_was_given(capsys):
         ("damaged.zip", {}, "no zip archive"),
         ("lists.json", {}, "list of records"),
         ("boast.npz", {}, "claims"),
+        ("nested.json", {}, "'to' holds lists or records"),
+        ("nested.parquet", {}, "'to' holds lists or records"),
+        ("one_end.dta", {}, "'alter' has value labels and 'ego' has none"),
     ],
 )
 def test_a_file_is_refused_with_the_cause_and_no_call(path, options, cause):
@@ -256,7 +339,7 @@ def test_a_file_is_refused_with_the_cause_and_no_call(path, options, cause):
 
 
 def test_an_archive_past_the_limit_and_a_missing_library_are_named(monkeypatch):
-    monkeypatch.setattr(files, "_MOST_UNPACKED", 10)
+    monkeypatch.setattr(files, "MOST_UNPACKED", 10)
     for path in ("layers.zip", "sparse.npz"):
         with pytest.raises(nxm.FileFormatError, match="unpacks to more"):
             nxm.read_network(path)

@@ -101,7 +101,8 @@ def read_muxviz(
         elif (label := label or str(len(builder.layers) + 1)) in builder.layers:
             raise config.error(number, f"the layer {label!r} is listed twice")
         else:
-            add_edge_table(builder, edges, TableOptions(), builder.layer(label, edges))
+            layer = builder.layer(label, edges)
+            add_edge_table(builder, edges, TableOptions(may_be_log=False), layer)
     settle_first_rows(builder.layers.values())
     nodes: dict[str, Attributes] = {}
     for name, number in layouts.items():
