@@ -7,7 +7,9 @@ import numpy as np
 from .mask import Mask
 from .tensor import Tensor
 
-_N_GROUPS = 32  # a masked step costs their square
+N_GROUPS = (
+    32  # of nodes, between which blocks of pairs are hidden: a masked step costs their square
+)
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Folds:
         cls, n_nodes: int, n_folds: int, symmetric: list[bool], rng: np.random.Generator
     ) -> "Folds":
         """Draw folds of equal size for each layer. A symmetric one keeps (u, v) with (v, u)."""
-        n_groups = min(n_nodes, _N_GROUPS)
+        n_groups = min(n_nodes, N_GROUPS)
         fold = np.zeros((len(symmetric), n_groups, n_groups), np.int32)
         for plane, is_symmetric in zip(fold, symmetric, strict=True):
             cells = np.ones_like(plane, bool)

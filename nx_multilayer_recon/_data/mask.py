@@ -11,7 +11,7 @@ from scipy import sparse
 from .._utils.arrays import common_refinement, distinct, entries_at, is_among, shares
 from .._utils.memory import require_memory
 
-_CHUNK = 1 << 17
+PAIRS_AT_ONCE = 1 << 17  # in each step, wherever pairs are listed
 _MOST_EXPANDED = 32  # nodes of a small block, which is cheaper as its pairs than as a class
 
 
@@ -132,7 +132,7 @@ class Mask:
         n_hidden = self.hidden_sums(np.ones(self.n_nodes))
         nodes = np.flatnonzero(n_hidden)
         for rows in np.split(
-            nodes, np.flatnonzero(np.diff(np.cumsum(n_hidden[nodes]) // _CHUNK)) + 1
+            nodes, np.flatnonzero(np.diff(np.cumsum(n_hidden[nodes]) // PAIRS_AT_ONCE)) + 1
         ):
             row, target = (
                 (self.blocks[self.node_class[rows]] @ members + single[rows])

@@ -9,12 +9,11 @@ from typing import TypeAlias
 import numpy as np
 
 from .._utils.arrays import distinct, is_among
-from .mask import Mask
+from .mask import PAIRS_AT_ONCE, Mask
 from .tensor import Tensor
 
 Pairs: TypeAlias = tuple[np.ndarray, np.ndarray]
 
-_CHUNK = 1 << 17
 _MOST_DRAWS_PER_PAIR = 100  # where nearly all pairs are unobserved, a sample comes back smaller
 
 
@@ -84,7 +83,7 @@ class LayerPairs:
     def all_but_edges(self) -> Iterator[Pairs]:
         """Yield the non-edges and the unobserved pairs in node order, a few rows at a time."""
         N = self.tensor.n_nodes
-        n_rows = max(1, _CHUNK // max(N, 1))
+        n_rows = max(1, PAIRS_AT_ONCE // max(N, 1))
         for first in range(0, N, n_rows):
             source, target = np.divmod(np.arange(first * N, min(first + n_rows, N) * N), N)
             wanted = source != target if self.directed else source < target

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from .mask import PAIRS_AT_ONCE
 from .nodes import Link
 from .pairs import LayerPairs, Pairs
 from .tensor import Tensor
@@ -15,7 +16,7 @@ from .two_mode import impossible_pairs
 Scorer: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 EdgeBunch: TypeAlias = Iterable[tuple[Hashable, Hashable]] | None
 
-_CHUNK, _MOST_AT_ONCE = 1 << 17, 1 << 21
+_MOST_AT_ONCE = 1 << 21
 
 # Our own predictors, which take a tensor in place of a network and return `Links`.
 TENSOR_PREDICTORS: list[Callable[..., Any]] = []
@@ -76,6 +77,6 @@ class Links(Iterator[Link]):
         return np.where(is_impossible, 0.0, np.concatenate([np.zeros(0), *parts]))
 
 
-def in_chunks(source: np.ndarray, target: np.ndarray, size: int = _CHUNK) -> Iterator[Pairs]:
+def in_chunks(source: np.ndarray, target: np.ndarray, size: int = PAIRS_AT_ONCE) -> Iterator[Pairs]:
     for first in range(0, len(source), size):
         yield source[first : first + size], target[first : first + size]

@@ -3,9 +3,8 @@
 from .baselines import l3_index, layer_overlap_index, multiplex_adamic_adar_index
 from .evaluation import Comparison, Evaluation, evaluate_link_prediction
 from .fit import LinkScores, fit_forecast, fit_link_model, fit_link_models, predict_links
-from .loading import load_link_model
 from .model import LinkModel
-from .models import LinkModels
+from .models import LinkModels, load_link_model
 from .top import top_links
 
 __all__ = [

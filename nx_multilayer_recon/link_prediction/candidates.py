@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._data.mask import Mask
+from .._data.mask import PAIRS_AT_ONCE, Mask
 from .._data.nodes import Link, codes
 from .._data.pairs import LayerPairs, Pairs
 from .._data.query import Scorer
@@ -26,7 +26,6 @@ from .walks import Walk
 _MOST_TO_SCAN = 500_000
 _LEAST_LISTED, _MOST_LISTED, _LISTED_PER_LINK = 40_000, 200_000, 10  # by each rule
 _BYTES_PER_LINK = 5000
-_CHUNK = 1 << 17
 _N_PROBES = 16
 _SILENT = 0.05  # the observed share of a node's pairs below which it counts as not looked at
 _N_LIKELIEST = 20_000  # pairs that a total takes exactly, beside a sample of the rest
@@ -219,7 +218,7 @@ class Candidates:
             by_rule = run_here(self._cheap_rules(ends, most), "candidates", n_jobs, progress)
             found = self._both_ways(np.hstack(by_rule))
             enough = n
-        n_rows = max(1, _CHUNK // max(len(partners), 1))
+        n_rows = max(1, PAIRS_AT_ONCE // max(len(partners), 1))
         for first in range(0, len(ends), n_rows):  # node by node, so that none can be missed
             if found.shape[1] >= enough:
                 break

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
+from ..._data.folds import N_GROUPS
 from ..._data.mask import Mask
 from ..._data.pairs import LayerPairs
 from ..._data.tensor import Tensor
@@ -21,7 +22,6 @@ from ..negatives import Negatives, sample_negatives
 SCHEMES = "edge", "periphery", "pair", "tube", "node", "forecast"
 
 _MOST_SINGLE_NODES = 350  # more nodes hide their pairs in blocks between groups
-_N_GROUPS = 32
 _MOST_DRAWS = 100
 
 
@@ -82,7 +82,7 @@ class Splitter:
         sample = sample_negatives(pairs, int(self.max_non_edges / max(self.fraction, 0.2)), rng)
         for _ in range(_MOST_DRAWS):
             (mask,) = gap_masks(
-                shape, N, [self.fraction], N if N <= _MOST_SINGLE_NODES else _N_GROUPS, rng
+                shape, N, [self.fraction], N if N <= _MOST_SINGLE_NODES else N_GROUPS, rng
             )
             is_hidden = mask.hides(*edges)
             is_under = mask.hides(sample.source, sample.target)
