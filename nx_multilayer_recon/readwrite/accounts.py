@@ -55,6 +55,10 @@ class Origin:
         place = f"{self.name}, {self.unit} {line}" if line else self.name
         return FileFormatError(f"{place}: ", *cause)
 
+    def blame(self, key: Any, *cause: str | Remedy) -> Exception:
+        """Return the error for a label whose place is not kept."""
+        return self.error(None, *cause)
+
     def account(self) -> list[Any]:
         """Return this origin's row of the table."""
         n_skipped = self.skipped.total()

@@ -274,6 +274,17 @@ def with_declared(
     return MultilayerGraph(graphs, nodes=declared)
 
 
+def relabelled(M: MultilayerGraph, new: Mapping[Any, Any]) -> MultilayerGraph:
+    """Give each node a new label, also in the pairs that are unknown."""
+    layers = {name: nx.relabel_nodes(G, new) for name, G in M.layers.items()}
+    network = M._like(layers, {new[node]: own for node, own in M._declared.items()})
+    network.unobserved = None
+    for kind, named, names in M.unobserved._statements:
+        moved = [(new[x[0]], new[x[1]]) if kind == "pairs" else new[x] for x in named]
+        network._unobserved |= unobserved(**{kind: moved}, layers=names)
+    return network
+
+
 def require_modest_claim(origin: Origin, n_nodes: int, n_layers: int, n_entries: int) -> None:
     """Refuse a small file that claims a huge network, before any memory is spent on it."""
     if max(n_nodes, _COST_OF_A_LAYER) * n_layers > _FREE_CLAIMS + _CLAIMS_PER_ENTRY * n_entries:

@@ -172,6 +172,10 @@ def find_columns(
     return found
 
 
+def find_column(names: Sequence[Any], wanted: Column, origin: Origin) -> int:
+    return find_columns(names, {"column": wanted}, origin, None)["column"][0]
+
+
 def header_test(wanted: Mapping[str, Column], least: int = 0) -> Callable[[list[str]], int]:
     """Return a function that counts the needed columns that a row names, if there are `least`."""
     by_name = {role: given for role, given in wanted.items() if isinstance(given, str)}

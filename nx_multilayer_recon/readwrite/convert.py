@@ -65,12 +65,17 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
         H.add_edges_from(listed)  # which numbers each pair's edges from 0
         if G.is_directed() and not is_directed.get(name, True):
             H = H.to_undirected()  # so the two ways of an edge have the same key, and merge
-        simple = nx.DiGraph(H) if H.is_directed() else nx.Graph(H)
-        layers[name] = simple if simple.size() == H.size() else H
+        layers[name] = simplest(H)
         layers[name].add_nodes_from([(node, G.nodes[node]) for node in H])
     network = MultilayerGraph(layers, nodes=dict(G.nodes(data=True)))
     network = with_design_of_graph(network, G.graph, bool(is_directed))
     return network if is_directed else as_listed(network, [layer])
+
+
+def simplest(G: nx.Graph) -> nx.Graph:
+    """Keep a multigraph only if it has parallel edges."""
+    simple = nx.DiGraph(G) if G.is_directed() else nx.Graph(G)
+    return simple if simple.size() == G.size() else G
 
 
 @reader
@@ -101,18 +106,9 @@ def from_pandas_edgelist(
         A row for each edge. Further columns become edge attributes.
     source, target, layer, weight, reporter, layers : optional
         The columns, as in `read_edgelist`. By default the header tells.
-    directed : bool, optional
-        By default a ``directed`` column or a header such as sender and receiver tells. Any
-        other table is undirected if it lists every edge one way or every edge both ways, and is
-        else refused.
-    ignore_case : bool, optional
-        Whether labels that differ only in letter case or spacing are one. By default such
-        layers are refused, and such nodes stay apart with a warning.
-    drop_interlayer : bool
-        Leave out the edges between different nodes in different layers, rather than refuse
-        them.
-    unknown : list, optional
-        The values that mean "no answer", as in `read_edgelist`.
+    directed, ignore_case, drop_interlayer, unknown : optional
+        The direction, and how to treat labels that differ in case, edges between layers and the
+        values that mean "no answer", as in `read_edgelist`.
     time, every, two_mode : optional
         The column of times, the length of a slice, and whether the sources and the targets are
         two kinds of node, as in `read_network`.

@@ -111,11 +111,13 @@ class TextFile(Origin):
 
     def content(self, n_bytes: int = -1) -> bytes:
         with ExitStack() as stack:
-            stream = self._open(stack)
-            try:
-                return stream.read(n_bytes)
-            except (OSError, EOFError, zlib.error) as error:
-                raise self.error(None, f"the file cannot be read ({error})") from None
+            return self._read(self._open(stack), n_bytes)
+
+    def _read(self, stream: IO[Any], n_bytes: int) -> bytes:
+        try:
+            return stream.read(n_bytes)
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.error(None, f"the file cannot be read ({error})") from None
 
     def text(self) -> str:
         try:
@@ -132,10 +134,7 @@ class TextFile(Origin):
             return stack.enter_context(opener.open(path, "rb"))
         if self._start is None:
             with opener.open(path, "rb") as stream:
-                try:
-                    self._start = stream.read(_KEPT_BYTES)
-                except (OSError, EOFError, zlib.error) as error:
-                    raise self.error(None, f"the file cannot be read ({error})") from None
+                self._start = self._read(stream, _KEPT_BYTES)
         if len(self._start) < _KEPT_BYTES:
             return io.BytesIO(self._start)
         return io.BufferedReader(

@@ -64,18 +64,7 @@ def planted_multilayer_graph(
     >>> M.number_of_nodes(), M.number_of_layers()
     (60, 4)
     """
-    matrices = planted_matrices(
-        n,
-        n_layers,
-        n_communities,
-        model=model,
-        n_layer_groups=n_layer_groups,
-        mean_degree=mean_degree,
-        contrast=contrast,
-        degree_spread=degree_spread,
-        directed=directed,
-        seed=seed,
-    )
+    matrices = planted_matrices(**locals())
     layers = [array_to_networkx(matrix, directed) for matrix in matrices]
     for G in layers:
         nx.set_node_attributes(G, {node: node % n_communities for node in G}, "community")
@@ -102,23 +91,11 @@ def planted_matrices(
 
     Parameters
     ----------
-    n : int
-        The number of nodes. Node ``i`` is in community ``i % n_communities``.
-    n_layers : int
-        The number of layers.
-    n_communities : int
-        The number of communities.
-    model : {"independent", "dependent", "redundant"}
-        Each layer has its own pattern of links between communities; layers mix `n_layer_groups`
-        patterns; or all layers have the same.
-    n_layer_groups : int, optional
-        The number of patterns of the dependent model: 2 if not given.
-    mean_degree : float
-        The expected number of edges at a node of a layer, or leaving it if directed.
-    contrast : float
-        The share of a layer's edges that follows its own pattern, from 0 to 1.
-    degree_spread : float
-        The standard deviation of the logarithm of the nodes' expected degrees.
+    n, n_layers, n_communities : int
+        Node ``i`` is in community ``i % n_communities``.
+    model, n_layer_groups, mean_degree, contrast, degree_spread : optional
+        The patterns of the layers, their density, how much each follows its own pattern, and how
+        much the degrees vary, as in `planted_multilayer_graph`.
     directed : bool
         Whether the layers are directed.
     seed : int, Generator or RandomState, optional

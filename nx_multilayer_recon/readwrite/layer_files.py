@@ -54,24 +54,11 @@ def read_layer_files(
     source, target, layer, weight, reporter, layers : optional
         The columns, as in `read_edgelist`. A name applies to the files that have it, and the
         others go by their own header. With `layer` or `layers`, the files are parts of one table.
-    directed : bool, optional
-        By default the file is undirected if it lists every edge one way or every edge both
-        ways, and is else refused.
-    nodetype : callable, optional
-        Converts each label. By default labels are ints if all are plain ints, else strings.
-    encoding : str
-        That of the text, such as "cp1252" or "utf-16".
-    delimiter : str, optional
-        The field separator. By default it is found from the file.
-    decimal : str, optional
-        The decimal mark. By default it is found from the file.
-    ignore_case : bool, optional
-        Whether labels that differ only in letter case or spacing are one. By default such
-        layers are refused, and such nodes stay apart with a warning.
-    drop_interlayer : bool
-        Leave out the edges between different nodes in different layers, rather than refuse them.
-    unknown : list, optional
-        The values that mean "no answer", such as 9. Their pairs become unobserved, as NA does.
+    directed, nodetype, encoding, delimiter, decimal : optional
+        The direction, what converts each label, and how the text is written, as in `read_edgelist`.
+    ignore_case, drop_interlayer, unknown : optional
+        How to treat labels that differ in case, edges between layers, and the values that mean
+        "no answer", as in `read_edgelist`.
     time, every, two_mode : optional
         The column of times, the length of a slice, and whether the sources and the targets are
         two kinds of node, as in `read_network`.

@@ -140,7 +140,7 @@ def read_network(
         nodes = None
     if nodes is None:  # a workbook may have a sheet of nodes
         options |= {keyword: value for keyword, value in of_node_table.items() if value is not None}
-    elif "encoding" not in accepted:
+    if "encoding" not in accepted:  # the file has been opened with it
         options.pop("encoding", None)
     for keyword in options.keys() - accepted:
         if keyword in of_node_table:

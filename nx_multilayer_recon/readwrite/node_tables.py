@@ -5,16 +5,14 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import networkx as nx
-
 from .._data.unobserved import Unobserved, unobserved
-from .._utils.checks import listing, suggestion
+from .._utils.checks import listing
 from .._utils.display import counted
 from ..exceptions import Remedy
 from ..graph import MultilayerGraph
 from .accounts import add_accounts
-from .builder import NetworkBuilder, with_declared
-from .columns import ID_NAMES, plain
+from .builder import NetworkBuilder, relabelled, with_declared
+from .columns import ID_NAMES, find_column, plain
 from .edge_rows import TICKS, Attributes
 from .files import TextFile, composed
 from .labels import TOTALS, folded, footers, labels_of
@@ -46,9 +44,6 @@ def with_node_table(
             and plain(fields[0]) not in ID_NAMES
         )
 
-    def blame(_: Any, *cause: str | Remedy) -> Exception:
-        return file.error(None, *cause)
-
     # A header may be written as a comment, as in "# index, name".
     lines = list(file.lines())
     if lines and is_comment(lines[0][1]) and plain(re.split("[,;\t]", lines[0][1])[0]) in ID_NAMES:
@@ -61,7 +56,7 @@ def with_node_table(
     ]
     at = _key_column(file, header, columns, known.keys(), key)
     table = _records(file, header, body, at)
-    labels_of(table, "node", blame, ignore_case=False)
+    labels_of(table, "node", file.blame, ignore_case=False)
     M = _counted_like(M, {label(text) for text in table}, file)
     known = {str(node): node for node in M.nodes}
     declared = dict(M._declared)
@@ -79,7 +74,7 @@ def with_node_table(
 
     network = M._like(with_declared(dict(M.layers), declared).layers, declared)
     if respondents is not None:
-        name = unguarded(header[_named_column(file, header, respondents)])
+        name = unguarded(header[find_column(header, respondents, file)])
         marks = {label(text): attributes.get(name, "") for text, attributes in table.items()}
         network.unobserved |= _non_respondents(network, file, name, marks)
         file.columns["respondents"] = name
@@ -106,7 +101,7 @@ def _counted_like(M: MultilayerGraph, ids: set[Hashable], file: TextFile) -> Mul
     from_zero, from_one = set(range(n)), set(range(1, n + 1))
     if nodes == from_zero and ids == from_one:
         file.notes.append("the rows of the matrix are numbered from 1, as in the table")
-        return _numbered_from_one(M)
+        return relabelled(M, {at: at + 1 for at in range(n)})
     if nodes == from_zero and 0 not in ids:
         raise file.error(
             None,
@@ -122,24 +117,6 @@ def _counted_like(M: MultilayerGraph, ids: set[Hashable], file: TextFile) -> Mul
     return M
 
 
-def _numbered_from_one(M: MultilayerGraph) -> MultilayerGraph:
-    new: dict[Hashable, Any] = {at: at + 1 for at in range(len(M.nodes))}
-    layers = {name: nx.relabel_nodes(G, new) for name, G in M.layers.items()}
-    network = M._like(layers, {new[node]: own for node, own in M._declared.items()})
-    network.unobserved = None
-    for kind, named, names in M.unobserved._statements:
-        moved = [(new[x[0]], new[x[1]]) if kind == "pairs" else new[x] for x in named]
-        network._unobserved |= unobserved(**{kind: moved}, layers=names)
-    return network
-
-
-def _named_column(file: TextFile, header: list[str], wanted: str) -> int:
-    names = header if wanted in header else list(map(plain, header))
-    if wanted not in header and plain(wanted) not in names:
-        raise file.error(None, f"there is no column {wanted!r}{suggestion(wanted, header)}")
-    return names.index(wanted if wanted in header else plain(wanted))
-
-
 def _key_column(
     file: TextFile,
     header: list[str],
@@ -151,7 +128,7 @@ def _key_column(
     nodes = set(known)
     possible = [at for at, texts in enumerate(columns) if texts & nodes or not nodes]
     if wanted is not None:
-        at = _named_column(file, header, wanted)
+        at = find_column(header, wanted, file)
         possible = [at] if at in possible else []
     if not possible or any(header[at] in nodes for at in possible):
         raise file.error(

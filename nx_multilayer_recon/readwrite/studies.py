@@ -19,7 +19,7 @@ from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
 from ..study import Study
 from .calls import reader
-from .columns import Column, find_columns, is_position, plain
+from .columns import Column, find_column, is_position, plain
 from .containers import HeldTable, one_table, opened
 from .detection import READERS, accepted_by
 from .files import TextFile, composed, is_data_file, matching_paths, plain_name
@@ -288,7 +288,7 @@ def _parts(
     file: TextFile, rows: Rows, column: Column, keeps_column: bool
 ) -> tuple[Any, dict[Hashable, HeldTable]]:
     """Split one table by a column, and return its heading too. Each part keeps its line numbers."""
-    at = find_columns(rows.header, {"network": column}, file, None)["network"][0]
+    at = find_column(rows.header, column, file)
     heading = rows.header[at]
 
     def cells(fields: list[str]) -> list[str]:

@@ -16,18 +16,15 @@ from ...graph import MultilayerGraph
 from ..accounts import source_table
 from ..builder import require_modest_claim
 from ..convert import from_arrays
-from ..files import File, TextFile, opened_archive
+from ..files import TextFile, naming_damage, opened_archive
 from ..values import NoAnswer, negative_weight
 
 
-def read_npy(path: File, *, directed: bool | None = None, unknown: Any = ()) -> MultilayerGraph:
-    file = TextFile.of(path)
+def read_npy(file: TextFile, *, directed: bool | None = None, unknown: Any = ()) -> MultilayerGraph:
     file.format = "npy"
     content = io.BytesIO(file.content())
-    try:
+    with naming_damage(file, "NumPy array of numbers"):
         array = np.lib.format.read_array(content, allow_pickle=False)
-    except Exception:  # its header is Python source, whose damage raises any kind of error
-        raise file.error(None, "this is no NumPy array of numbers") from None
     if array.ndim not in (2, 3):
         raise file.error(None, f"the array has the shape {array.shape}, not (L, N, N) or (N, N)")
     array = array[None] if array.ndim == 2 else array
@@ -35,8 +32,7 @@ def read_npy(path: File, *, directed: bool | None = None, unknown: Any = ()) -> 
     return _converted(file, array, directed, unknown)
 
 
-def read_npz(path: File, *, directed: bool | None = None, unknown: Any = ()) -> MultilayerGraph:
-    file = TextFile.of(path)
+def read_npz(file: TextFile, *, directed: bool | None = None, unknown: Any = ()) -> MultilayerGraph:
     file.format = "npz"
     with opened_archive(file, "matrix that scipy.sparse.save_npz wrote"):
         matrix = sparse.load_npz(io.BytesIO(file.content()))
@@ -45,20 +41,15 @@ def read_npz(path: File, *, directed: bool | None = None, unknown: Any = ()) -> 
 
 
 def read_mat(
-    path: File, *, layers: Any = None, directed: bool | None = None, unknown: Any = ()
+    file: TextFile, *, layers: Any = None, directed: bool | None = None, unknown: Any = ()
 ) -> MultilayerGraph:
     """Read a cell array or struct of matrices, an N x N x L array, or a matrix for each layer."""
     from scipy.io import loadmat
 
-    file = TextFile.of(path)
     file.format = "mat"
     content = io.BytesIO(file.content())
-    try:
+    with naming_damage(file, "MATLAB file that SciPy reads (save it with -v7)"):
         stored = loadmat(content, spmatrix=False)
-    except Exception as error:  # SciPy lets any kind of error through
-        raise file.error(
-            None, f"this is no MATLAB file that SciPy reads; save it with -v7 ({error})"
-        ) from None
     variables = {name: value for name, value in stored.items() if not name.startswith("__")}
     found = {name: matrices for name, value in variables.items() if (matrices := _matrices(value))}
     names = list(found) if layers is None else one_or_many(layers)

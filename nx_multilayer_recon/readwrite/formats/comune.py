@@ -30,15 +30,8 @@ def read_comune(
     layers, nodes : path or open file, optional
         The tables of labels and node attributes. By default ``X_layers.txt`` and ``X_nodes.txt``,
         if they are beside `path`. Labels replace the ids if they are all different.
-    directed : bool, optional
-        By default the file is undirected if it lists every edge one way or every edge both
-        ways, and is else refused.
-    nodetype : callable, optional
-        Converts each label. By default labels are ints if all are plain ints, else strings.
-    encoding : str
-        That of the text, such as "cp1252" or "utf-16".
-    decimal : str, optional
-        The decimal mark. By default it is found from the file.
+    directed, nodetype, encoding, decimal : optional
+        The direction, what converts each label, and how the text is written, as in `read_edgelist`.
 
     Returns
     -------

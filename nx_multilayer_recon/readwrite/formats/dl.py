@@ -11,11 +11,11 @@ from ...exceptions import Remedy
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder, require_modest_claim
 from ..edge_rows import LayerRows
-from ..files import File, Line, TextFile
+from ..files import Line, TextFile
 from ..rows import Row
 from ..values import Weights, is_plain_int
 from .matrix import settle_direction
-from .pajek import add_wrapped_matrix
+from .pajek import add_pair, add_wrapped_matrix
 
 _KEYWORD = re.compile(
     r"(?P<embedded>(?:row|col(?:umn)?)?\s*labels\s*=?\s*embedded\s*:?)"
@@ -45,15 +45,13 @@ class _Header:
 
 
 def read_dl(
-    path: File,
+    file: TextFile,
     *,
     directed: bool | None = None,
     nodetype: Callable[[str], Hashable] | None = None,
-    encoding: str = "utf-8",
     unknown: Any = (),
     two_mode: bool | None = None,
 ) -> MultilayerGraph:
-    file = TextFile.of(path, encoding)
     builder = NetworkBuilder(directed, nodetype, unknown=unknown, weighs_one=True)
     builder.reads(file, "dl")
     lines = file.lines()
@@ -310,12 +308,10 @@ def _add_lists(
         if len(words) == 1:  # a node without edges
             continue
         v = node(line, words[1], "col", columns)
-        if words[2:] and (words[2] == "NA" or words[2] in builder.no_answer):
-            layer.add_unknown_pair(u, v)
-            file.skipped["without an answer"] += 1
-        elif not layer.add_edge(
-            line, u, v, {"weight": weights.read(line, words[2])} if words[2:] else {}
-        ):
-            file.skipped["of weight 0"] += 1
+        weight: Any = words[2] if words[2:] else None
+        if weight not in (None, "NA") and weight not in builder.no_answer:
+            weight = weights.read(line, weight)
+        if cause := add_pair(layer, line, u, v, weight):
+            file.skipped[cause] += 1
     if number < len(layers) - 1:
         raise file.error(None, f"NM={len(layers)} needs a line with ! between the matrices")

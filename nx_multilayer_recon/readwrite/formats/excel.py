@@ -8,7 +8,7 @@ from ...exceptions import InputError, Remedy
 from ...graph import MultilayerGraph
 from ..accounts import add_accounts, left_out
 from ..columns import header_test, plain
-from ..files import File, TextFile
+from ..files import TextFile
 from ..node_tables import with_node_table
 from ..questions import likely_header
 from ..rows import Form, read_rows
@@ -21,14 +21,13 @@ _NODE_SHEETS = "nodes", "vertices", "actors", "roster", "people", "respondents",
 
 
 def read_excel(
-    path: File,
+    file: TextFile,
     *,
     sheets: Any = None,
     respondents: str | None = None,
     node_key: str | None = None,
     **given: Any,
 ) -> MultilayerGraph:
-    file = TextFile.of(path)
     options = TableOptions(**given)
     found = sheets_of(file)
     visible = [name for name, sheet in found.items() if not sheet.is_hidden]

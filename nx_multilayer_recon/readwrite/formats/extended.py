@@ -5,23 +5,22 @@ from collections.abc import Callable, Hashable
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder
 from ..edge_rows import add_rows
-from ..files import File, TextFile
+from ..files import TextFile
 from ..rows import numeric_rows
 
 EXTENDED = "source", "layer", "target", "other layer", "weight"
 
 
 def read_extended(
-    path: File,
+    file: TextFile,
     *,
     directed: bool | None = None,
     nodetype: Callable[[str], Hashable] | None = None,
-    encoding: str = "utf-8",
     decimal: str | None = None,
     drop_interlayer: bool = False,
 ) -> MultilayerGraph:
     builder = NetworkBuilder(directed, nodetype, decimal, drop_interlayer=drop_interlayer)
-    add_extended(builder, TextFile.of(path, encoding))
+    add_extended(builder, file)
     return builder.build(is_listed=True)
 
 

@@ -13,11 +13,11 @@ from ..._utils.checks import listing, suggestion
 from ...exceptions import Remedy
 from ...graph import MultilayerGraph
 from ..accounts import source_table
-from ..builder import with_declared
+from ..builder import relabelled, with_declared
 from ..columns import Column, matching_columns
-from ..convert import LAYER_LIST
+from ..convert import LAYER_LIST, simplest
 from ..design import with_design_of_graph
-from ..files import File, TextFile
+from ..files import TextFile, naming_damage
 from ..labels import labels_of
 from ..order import as_listed
 from ..questions import are_moments, either, holds_ids, quantities
@@ -32,15 +32,13 @@ _NOT_JOINED = (
 
 
 def read_graph_layers(
-    path: File,
+    file: TextFile,
     *,
     kind: str,
     layer: Column = None,
     weight: str | None = None,
-    encoding: str = "utf-8",
     ignore_case: bool | None = None,
 ) -> MultilayerGraph:
-    file = TextFile.of(path, encoding)
     file.format = kind
     file.unit = "edge"
     found = _parsed(file, kind)
@@ -51,10 +49,7 @@ def read_graph_layers(
         _ask_about_zeros(file, found, attribute)
 
     def checked(keys: Collection[Any], what: str) -> dict[Any, Hashable]:
-        def blame(_: Any, *cause: str | Remedy) -> Exception:
-            return file.error(None, *cause)
-
-        return labels_of(keys, what, blame, ignore_case, is_exact=is_ours, from_text=False)
+        return labels_of(keys, what, file.blame, ignore_case, is_exact=is_ours, from_text=False)
 
     names = _node_names(found, kind, is_ours)
     labels = checked(names.values(), "node")
@@ -119,12 +114,9 @@ def joined_on_names(
         return joined
     for file, own in named.items():
         are_unique = None not in own.values() and len(set(map(str, own.values()))) == len(own)
-        if not are_unique or networks[file].unobserved:
+        if not are_unique:
             raise file.error(None, _NOT_JOINED)
-        new = {node: str(name) for node, name in own.items()}
-        layers = {name: nx.relabel_nodes(G, new) for name, G in networks[file].layers.items()}
-        attributes = networks[file].node_attributes()
-        joined[file] = MultilayerGraph(layers, nodes={new[u]: attributes[u] for u in new})
+        joined[file] = relabelled(networks[file], {node: str(name) for node, name in own.items()})
     return joined
 
 
@@ -146,19 +138,11 @@ def _parsed(file: TextFile, kind: str) -> GraphFile:
     name, parse = PARSERS[kind]
     # The parsers of XML and JSON can tell the encoding from the bytes.
     content = file.content() if file.encoding == "utf-8" and kind != "gml" else file.text()
-    try:
-        found = parse(content)
-    except KeyError as error:
-        raise file.error(None, f"this is no valid {name} ({error} is missing or unknown)") from None
-    except (
-        SyntaxError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-    ) as error:
-        raise file.error(None, f"this is no valid {name} ({error})") from None
+    with naming_damage(file, f"valid {name}"):
+        try:
+            found = parse(content)
+        except KeyError as error:
+            raise ValueError(f"{error} is missing or unknown") from None
     for edge in found.edges:
         found.nodes.setdefault(edge.source, {})
         found.nodes.setdefault(edge.target, {})
@@ -271,5 +255,4 @@ def _layer_graph(
     if has_arcs and listed_as is False:
         G = G.to_undirected()  # the two ways of an edge have the same key, and merge
     file.directions[f"{'directed' if G.is_directed() else 'undirected'}, as the file says"] = None
-    simple = nx.DiGraph(G) if G.is_directed() else nx.Graph(G)
-    return simple if simple.size() == G.size() else G
+    return simplest(G)

@@ -46,10 +46,8 @@ def read_mpx(
         Names that end in .gz or .bz2 are compressed files.
     directed : bool, optional
         Overrules the file's directions.
-    nodetype : callable, optional
-        Converts each label. By default labels are ints if all are plain ints, else strings.
-    encoding : str
-        That of the text, such as "cp1252" or "utf-16".
+    nodetype, encoding : optional
+        What converts each label, and the encoding of the text, as in `read_edgelist`.
     drop_interlayer : bool
         Leave out the edges between different nodes in different layers, rather than refuse
         them.

@@ -28,12 +28,8 @@ def read_multitensor(
         Names that end in .gz or .bz2 are compressed files.
     directed : bool, optional
         It is directed, as in its own program, unless this is False.
-    nodetype : callable, optional
-        Converts each label. By default labels are ints if all are plain ints, else strings.
-    encoding : str
-        That of the text, such as "cp1252" or "utf-16".
-    decimal : str, optional
-        The decimal mark. By default it is found from the file.
+    nodetype, encoding, decimal : optional
+        What converts each label, and how the text is written, as in `read_edgelist`.
 
     Returns
     -------

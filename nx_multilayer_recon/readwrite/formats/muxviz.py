@@ -34,15 +34,8 @@ def read_muxviz(
     ----------
     path : path or open file
         The config file.
-    directed : bool, optional
-        By default the file is undirected if it lists every edge one way or every edge both
-        ways, and is else refused.
-    nodetype : callable, optional
-        Converts each label. By default labels are ints if all are plain ints, else strings.
-    encoding : str
-        That of the text, such as "cp1252" or "utf-16".
-    decimal : str, optional
-        The decimal mark. By default it is found from the file.
+    directed, nodetype, encoding, decimal : optional
+        The direction, what converts each label, and how the text is written, as in `read_edgelist`.
     drop_interlayer : bool
         Leave out the edges between different nodes in different layers, rather than refuse
         them.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder, require_modest_claim
 from ..edge_rows import Attributes, LayerRows, add_rows
-from ..files import File, Line, TextFile
+from ..files import Line, TextFile
 from ..node_tables import use_id_tables
 from ..rows import SPACES, Row, Rows, split_rows
 from ..values import Weights, is_plain_int
@@ -34,15 +34,13 @@ class _Section(NamedTuple):
 
 
 def read_pajek(
-    path: File,
+    file: TextFile,
     *,
     directed: bool | None = None,
     nodetype: Callable[[str], Hashable] | None = None,
-    encoding: str = "utf-8",
     drop_interlayer: bool = False,
     unknown: Any = (),
 ) -> MultilayerGraph:
-    file = TextFile.of(path, encoding)
     builder = NetworkBuilder(
         directed, nodetype, ".", drop_interlayer=drop_interlayer, unknown=unknown
     )
@@ -190,7 +188,7 @@ def _links(
     """Yield each link's relation, line, ends and weight: a number, None, or text for no answer."""
     weights = Weights(file, ".")
     if section.relation:
-        builder.layer(section.relation or "1", file)
+        builder.layer(section.relation, file)
     for line, fields in section.rows:
         file.n_rows += 1
         relation = section.relation or "1"
@@ -216,16 +214,18 @@ def _add_link(
     builder: NetworkBuilder, file: TextFile, relation: str, line: int, u: str, v: str, weight: Any
 ) -> LayerRows:
     layer = builder.layer(relation, file)
-    if isinstance(weight, str):
-        layer.add_unknown_pair(u, v)
-        file.skipped["without an answer"] += 1
-    elif not layer.add_edge(line, u, v, _attributes(weight)):
-        file.skipped["of weight 0"] += 1
+    if cause := add_pair(layer, line, u, v, weight):
+        file.skipped[cause] += 1
     return layer
 
 
-def _attributes(weight: Any) -> Attributes:
-    return {} if weight is None else {"weight": weight}
+def add_pair(layer: LayerRows, line: int, u: str, v: str, weight: Any) -> str | None:
+    """Add a pair, whose weight may be None or the text for no answer. Return why it is no edge."""
+    if isinstance(weight, str):
+        layer.add_unknown_pair(u, v)
+        return "without an answer"
+    is_edge = layer.add_edge(line, u, v, {} if weight is None else {"weight": weight})
+    return None if is_edge else "of weight 0"
 
 
 def _add_undirected_links(
@@ -236,10 +236,7 @@ def _add_undirected_links(
         layer = _add_link(builder, file, relation, line, u, v, weight)
         layer.directed = bool(layer.directed)
         if (layer.directed or layer.is_matrix) and u != v:
-            if isinstance(weight, str):
-                layer.add_unknown_pair(v, u)
-            else:
-                layer.add_edge(line, v, u, _attributes(weight))
+            add_pair(layer, line, v, u, weight)
 
 
 def _name_relations(builder: NetworkBuilder, sections: list[_Section]) -> None:

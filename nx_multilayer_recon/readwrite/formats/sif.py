@@ -6,21 +6,19 @@ from collections.abc import Callable, Hashable
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder
 from ..columns import plain, role_of
-from ..files import File, TextFile
+from ..files import TextFile
 from ..rows import is_comment
 
 _RELATION_HEADING = re.compile(r"(interaction|relation|relationship|edge)type|type")
 
 
 def read_sif(
-    path: File,
+    file: TextFile,
     *,
     directed: bool | None = None,
     nodetype: Callable[[str], Hashable] | None = None,
-    encoding: str = "utf-8",
     ignore_case: bool | None = None,
 ) -> MultilayerGraph:
-    file = TextFile.of(path, encoding)
     builder = NetworkBuilder(directed, nodetype, ignore_case=ignore_case)
     builder.reads(file, "sif")
     lines = list(file.lines())
