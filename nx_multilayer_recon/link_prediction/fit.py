@@ -322,7 +322,8 @@ def fit_forecast(
     -------
     LinkModel
         A model of the slice that lies one usual gap after the latest. Every pair is unknown in it,
-        also one that is linked now.
+        also one that is linked now. It takes that slice to have edges, and empty slices at the end
+        count only as far as an earlier pause was as long.
 
     Raises
     ------

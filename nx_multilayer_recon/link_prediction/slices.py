@@ -23,6 +23,7 @@ from .features import Recipe
 from .features.recipes import NEXT_SLICE
 from .networks import several_networks, with_layers
 
+MOST_SLICES = 8  # that a forecast learns from
 _MOST_OTHER_RELATIONS = 12
 
 
@@ -73,6 +74,10 @@ def history(
     if attributes is not None:
         nodes_at = _attributes_by_wave(waves, tensor.nodes.labels, attributes)
 
+    n_waves = _n_waves_to_use(tensor, recipe.n_relations)
+    tensor = tensor.select(np.arange(n_waves * recipe.n_relations))
+    steps, nodes_at = steps[:n_waves], nodes_at[:n_waves]
+
     # The target lies one usual step after the latest wave, and has its direction and sides.
     own = tensor.layers[recipe.relation :: recipe.n_relations]
     directed = any(tensor.layer_is_directed[recipe.relation :: recipe.n_relations])
@@ -98,6 +103,19 @@ def in_time_order(tensor: Tensor) -> tuple[Tensor, list[float]]:
     ordered = with_layers(tensor, names, [directed] * len(names), "")
     steps = list(in_order.values())
     return replace(ordered, times=dict(zip(names, steps, strict=True))), steps
+
+
+def _n_waves_to_use(tensor: Tensor, n_relations: int) -> int:
+    """Cut a run of empty waves at the end, such as a weekend, to the longest that was learned from.
+
+    Every feature fades over such a pause. Only an earlier one can teach how little that means.
+    """
+    sizes = np.reshape(tensor.layer_sizes(), (-1, n_relations)).sum(axis=1)
+    active = np.flatnonzero(sizes)
+    if len(active) < 2:
+        return len(sizes)
+    pauses = np.diff(active)[-MOST_SLICES:] - 1
+    return min(len(sizes), int(active[-1] + 1 + pauses.max()))
 
 
 def _next_sides(

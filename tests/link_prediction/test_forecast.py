@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import nx_multilayer_recon as nxm
+from nx_multilayer_recon.link_prediction.slices import history
 
 from .test_model import sample
 
@@ -101,3 +102,14 @@ def test_a_longer_history_than_was_learned_from_does_not_raise_the_total():
     waves = [sample(lasting, 0.3, seed) for seed in range(2)]
     total = nxm.fit_forecast(waves, seed=0).links_left()[0]
     assert total == pytest.approx(0.3 * len(lasting.edges), rel=0.1)
+
+
+def test_a_first_weekend_does_not_upset_the_forecast():
+    week = drifting(5, kept=0.9)
+    weekend = [nx.empty_graph(60)] * 2
+    assert nxm.fit_forecast(week + weekend, seed=0).links_left()[0] == pytest.approx(150, rel=0.1)
+    # Of a longer pause, as much is kept as an earlier one teaches. The last layer is the target.
+    slices = week[:2] + weekend + week[2:] + 3 * weekend
+    assert history(slices, None, None, None).tensor.n_layers == 5 + 2 + 2 + 1
+    waves = [{"asks": G, "meets": G} for G in week + weekend]
+    assert history(waves, "asks", None, None).tensor.n_layers == 2 * 5 + 1

@@ -19,13 +19,13 @@ from ..learner import Examples, train
 from ..negatives import Negatives, sample_negatives
 from ..networks import emptied
 from ..ranker import train_ranker
+from ..slices import MOST_SLICES
 from .gap import FEWEST_EDGES, MOST_EDGES, NEGATIVES_PER_EDGE, Gap, can_teach
 from .kinds import EMPTY_LAYER, NEXT_SLICE
 from .rounds import NO_EDGES, Fold, Round, thinned
 
 _MOST_STAND_INS = 72
 _MOST_HIDDEN_LAYERS = 0.1  # as a share of all
-_MOST_SLICES = 8
 _N_NEGATIVES = 80_000  # over all layers that teach
 _RIDGE_FOR_SLICES = 5.0
 
@@ -96,7 +96,7 @@ def gap_in_time(
     step = recipe.n_relations
     later = range(step + recipe.relation, tensor.n_layers - 1, step)
     slices = [Candidates.of(tensor, layer).pairs for layer in later]
-    slices = [pairs for pairs in slices if pairs.n_edges and pairs.n_non_edges][-_MOST_SLICES:]
+    slices = [pairs for pairs in slices if pairs.n_edges and pairs.n_non_edges][-MOST_SLICES:]
     if sum(pairs.n_edges for pairs in slices) < FEWEST_EDGES:
         raise InputError(
             "a forecast learns from how slices followed earlier ones, so it needs at least two, "
@@ -118,7 +118,7 @@ def gap_in_time(
         rounds.append(Round(0, hide, [fold], seeds[number]))
     learn = partial(train, ridge=_RIDGE_FOR_SLICES)
     gap = Gap(NEXT_SLICE, [target.layer], recipe, [tensor], rounds, learn=learn)
-    if len(slices) == _MOST_SLICES:
+    if len(slices) == MOST_SLICES:
         return gap
 
     # The forecast looks further back than any round could, which in a short history thins out each
