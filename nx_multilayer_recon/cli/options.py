@@ -209,7 +209,9 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     if options.tested and not options.files:
         parser.error("--tested needs the network's files too; name them before it")
     options.is_everything_asked = not options.only
-    options.only = options.only or (["links"] if options.forecast or options.tested else _QUESTIONS)
+    if not options.only and (options.forecast or options.tested):
+        options.only = ["communities", "links"] if options.members else ["links"]
+    options.only = options.only or _QUESTIONS
     for name in ("links", "tested"):
         if getattr(options, name) and "links" not in options.only:
             parser.error(f"--{name} needs the missing links, so add links to --only")

@@ -45,7 +45,7 @@ def how_it_was_read(networks: Sequence[MultilayerGraph]) -> list[str]:
     if weights := _weights(networks):
         sentences.append(f"The values are {weights}.")
     if n_pairs := sum(n_unobserved(to_tensor(M)) for M in networks if M.unobserved):
-        sentences.append(f"Unobserved: {counted(n_pairs, 'pair')}.")
+        sentences.append(f"Unobserved: {counted(n_pairs, 'pair')}, summed over the layers.")
     notes = [f"{Path(row['file']).name}: {_note(row)}." for row in accounts if row["notes"]]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"--json has the notes on {len(notes) - _MOST_NOTES} more files."]

@@ -39,8 +39,13 @@ def as_text(analysis: Analysis) -> str:
     parts[0] += "".join("\n" + wrapped(line) for line in how_it_was_read([network]))
     parts[0] += "\n" + wrapped(f"Edges by layer: {_sizes(network)}.")
     edges = (edge for G in network.layers.values() for edge in G.edges(data="weight", default=1))
-    if not (analysis.is_weighted or analysis.is_generated) and any(w != 1 for *_, w in edges):
-        parts[0] += "\n  Each edge counts once; pass --weighted to use the weights."
+    if not analysis.is_generated and any(w != 1 for *_, w in edges):
+        links = analysis.answers.get("links")
+        is_forecast = links is not None and links.is_forecast
+        if is_forecast:
+            parts[0] += "\n  The forecast counts each edge once, and gives no weights."
+        if not analysis.is_weighted and not (is_forecast and len(analysis.answers) == 1):
+            parts[0] += "\n  Each edge counts once; pass --weighted to use the weights."
     for question, answer in analysis.answers.items():
         parts += _SECTIONS[question](answer)
     return "\n\n".join(parts)
@@ -195,6 +200,10 @@ def _turnover(table: Table) -> list[str]:
     if n_kept + n_dissolved:
         answer = f"{percent(n_kept / (n_kept + n_dissolved))} of the ties last into the next slice."
         details = "That is among the pairs that were observed both times."
+    n_cut_off = sum(row["dissolved"] for row in table if not row["formed"] + row["kept"])
+    if n_kept and n_cut_off:
+        share = percent(n_kept / (n_kept + n_dissolved - n_cut_off))
+        details += f" Without the steps into a slice that has no ties, it is {share}."
     if len(table) > _MOST_LAYERS_LISTED:
         details += f" These are the latest steps, and --json lists all {len(table):,}."
     return section("How fast do ties change?", answer, details, table[-_MOST_LAYERS_LISTED:])
@@ -244,14 +253,8 @@ def _links(found: MissingLinks) -> list[str]:
     )
     if found.results:
         finding += "if they are tested as the others were."
-    elif model.missing_share < 1:
-        finding += (
-            f"if links are missing at random and {percent(model.missing_share)} of them are. "
-        )
-        finding += _WHERE_THE_SHARE_IS_FROM[found.is_share_stated]
     else:
-        finding += f"{found.models[0].assumption}."
-    if not found.results:
+        finding += _what_is_assumed(found)
         finding += " A check that misses some real links will confirm fewer."
     if any(record["is_new"] for record in found.records):
         finding += ' A "new" pair is linked in no layer.'
@@ -265,6 +268,24 @@ def _links(found: MissingLinks) -> list[str]:
     listed = section(question, answer, finding, Table((*columns, "", "leading reason"), rows))
     after = _links_left(found) if found.results else []
     return before + listed + after
+
+
+def _what_is_assumed(found: MissingLinks) -> str:
+    """A layer with unobserved pairs lists only those, and the missing share has no say there."""
+    if not found.is_forecast and all(each._candidates.unknown for each in found.models):
+        return (
+            "if the unobserved pairs are like the observed ones. Only unobserved pairs are listed, "
+            "so --missing-share has no bearing on them."
+        )
+    assumption = min(found.models, key=lambda each: each.missing_share).assumption
+    if found.model.missing_share == 1:
+        return f"{assumption}."
+    text = f"{assumption} and {percent(found.model.missing_share)} of them are"
+    text += " missing. " if found.lists_only_new else ". "
+    text += _WHERE_THE_SHARE_IS_FROM[found.is_share_stated]
+    if found.has_unobserved_pairs:
+        text += " A layer with unobserved pairs lists only those, and the share does not apply."
+    return text
 
 
 def _results(results: Results) -> list[str]:

@@ -236,3 +236,31 @@ def test_a_forecast_needs_an_order_in_time_and_the_error_names_the_option(tmp_pa
     assert main([*arguments, "--order", "jan,feb,mar"]) == 0
     times = load_network(parse_options([*arguments, "--order", "jan,feb,mar"])).times
     assert times == {"jan": 0, "feb": 1, "mar": 2}
+
+
+def report_on(M, arguments, capsys):
+    nxm.write_edgelist(M, "own.csv")
+    assert main(["own.csv", "--jobs", "1", *arguments.split()]) == 0
+    return " ".join(capsys.readouterr().out.split())
+
+
+def test_the_links_come_with_the_assumption_that_they_rest_on(tmp_path, capsys):
+    M = {"asks": nx.DiGraph([(1, 2), (2, 3), (3, 4)]), "meets": nx.DiGraph([(1, 2), (1, 4)])}
+    (tmp_path / "people.csv").write_text("id,asked\n1,yes\n2,yes\n3,yes\n4,no\n")
+    printed = report_on(M, "--only links --nodes people.csv --respondents asked", capsys)
+    assert "6 pairs, summed over the layers" in printed
+    assert "Only unobserved pairs are listed" in printed
+    assert "only a default" not in printed
+    assert "between less studied nodes and" in report_on(M, "--only links --new", capsys)
+
+
+def test_a_log_with_counts_and_an_empty_slice_is_told_as_it_is(tmp_path, capsys):
+    G = nx.ring_of_cliques(3, 4)
+    nx.set_edge_attributes(G, 2, "weight")
+    M = {"day1": G, "day2": G, "day3": nx.Graph(), "day4": G}
+    assert "has no ties, it is 100%" in report_on(M, "--only turnover", capsys)
+    printed = report_on(M, "--forecast", capsys)
+    assert "gives no weights" in printed
+    assert "--weighted" not in printed
+    options = parse_options(["t.csv", "--forecast", "--members", "m.csv"])
+    assert options.only == ["communities", "links"]
