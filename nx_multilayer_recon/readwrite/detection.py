@@ -25,7 +25,7 @@ from .formats.multitensor import read_multitensor
 from .formats.muxviz import read_muxviz
 from .formats.pajek import read_pajek
 from .formats.sif import read_sif
-from .questions import are_moments, time_column
+from .questions import are_moments, time_column, with_time_column
 from .rows import Form, Rows, read_rows, trimmed
 from .values import NoAnswer, is_number
 
@@ -140,4 +140,4 @@ def _is_log(rows: Rows, by_name: str) -> bool:
         return False
     if by_name == "comune" or first[0][0] in "Ee":  # the first column is rightly no node
         return at > 0 and are_moments([fields[at] for fields in first if fields[at:]])
-    return time_column([fields for _, fields in rows.body]) is not None
+    return with_time_column(rows)[1] is not None

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import combinations, groupby, islice
-from operator import itemgetter
+from dataclasses import replace
+from itertools import chain, combinations, groupby, islice
+from operator import eq, itemgetter
 from typing import Any
 
 from .._utils.checks import suggestion
@@ -22,7 +23,7 @@ _ROWS_TO_JUDGE = 2000
 _ROWS_SHOWN, _COLUMNS_SHOWN, _CHARACTERS_SHOWN = 4, 20, 24
 _MOST_CHOICES = 10
 _FEWEST_TO_COUNT = 10  # rows that are numbered one by one, before that is taken for an id
-_MOST_GRADES = 10  # so few different numbers, beside many nodes, are ratings or counts
+_MOST_GRADES = 10  # of a rating
 _FEWEST_TO_COMPARE = 20  # rows
 _ID = re.compile(r"(?i:(.*[\W_]|edge|row|node)?(id|index)|unnamed: 0|)|.*[a-z]I[Dd]")
 # ISO dates, and Unix seconds or milliseconds from 1989 to 2039.
@@ -64,11 +65,14 @@ def time_column(table: Sequence[list[str]]) -> int | None:
     *ends, third = map(set, columns[:3])
     for at in sorted((0, 1), key=lambda at: _jaccard(ends[at], third)):
         own, nodes = ends[at], ends[1 - at]
-        if len(third) <= min(len(nodes) / 2, _MOST_GRADES):
-            continue
+        if len(third) <= max(min(len(nodes) / 2, _MOST_GRADES), len(nodes) / 10):
+            continue  # so few different numbers, beside these nodes, are ratings or counts
         # The two ends of edges have more labels in common than either has with another column.
         rival = max(_jaccard(own, nodes) + 0.1, _jaccard(own, third))
         is_odd_one_out = len(full) >= _FEWEST_TO_COMPARE and _jaccard(nodes, third) >= rival
+        if is_odd_one_out:  # and they are seldom equal, as a node and a weight are by chance
+            n_loops = [sum(map(eq, columns[1 - at], columns[x])) for x in (2, at)]
+            is_odd_one_out = n_loops[0] <= n_loops[1]
         # Sorted sources run one way too, but many of them are also targets.
         is_clock = len(own & nodes) < len(own) / 5 and _runs_one_way(columns[at])
         if (is_odd_one_out or is_clock) and all(map(is_number, own)):
@@ -76,6 +80,16 @@ def time_column(table: Sequence[list[str]]) -> int | None:
             if len(spellings) == 1:  # so the third column could be the other end
                 return at
     return None
+
+
+def with_time_column(rows: Rows) -> tuple[Rows, int | None]:
+    """Look at the first rows, and at all if they suggest a log: those of a sorted list may."""
+    seen = list(islice(rows.body, _ROWS_TO_JUDGE))
+    at = time_column([fields for _, fields in seen])
+    if at is not None:
+        seen += rows.body
+        at = time_column([fields for _, fields in seen])
+    return replace(rows, body=chain(seen, rows.body)), at
 
 
 def _runs_one_way(texts: list[str]) -> bool:

@@ -9,7 +9,6 @@ from typing import Any
 
 from .._data.weights import LARGEST_WEIGHT
 from .._utils.checks import one_or_many
-from .._utils.memory import without_collecting
 from ..exceptions import Remedy
 from ..graph import MultilayerGraph
 from .builder import NetworkBuilder
@@ -28,7 +27,7 @@ from .containers import HeldTable
 from .edge_rows import Attributes, LayerRows, wrong_width
 from .files import Line, TextFile
 from .formats.matrix import add_matrix, is_matrix
-from .questions import are_moments, are_years, time_column, unclear_roles
+from .questions import are_moments, are_years, unclear_roles, with_time_column
 from .rows import Form, Row, Rows, read_rows, trimmed
 from .slices import Every, Slicing
 from .table_rows import add_table
@@ -234,7 +233,7 @@ def under_header(
         return _under_positions(file, rows, cells, wanted, is_layer), wanted
     _refuse_matrix(file, rows, cells)
     if is_layer:
-        rows, clock = _with_clock(rows) if options.may_be_log else (rows, None)
+        rows, clock = with_time_column(rows) if options.may_be_log else (rows, None)
         is_log = clock is not None and not (clock == 2 and "weight" in wanted)
         if (named := _as_from_to_weight(file, rows, cells, wanted)) and not is_log:
             return named, wanted | {"source": 0, "target": 1}
@@ -313,7 +312,7 @@ def _under_positions(
     if not is_layer:
         return replace(rows, header=[f"column {at}" for at in range(len(rows.sample[0][1]))])
     if max(ends) == 1 and wanted.keys().isdisjoint(["weight", "network"]):
-        rows, clock = _with_clock(rows)
+        rows, clock = with_time_column(rows)
         if _ends_in_weight(cells) and clock != 2:
             return _padded(rows, ["column 0", "column 1", "weight"])
         if _ends_in_weight(cells) or all(len(row) == 3 and are_years(row[2:]) for row in cells):
@@ -322,15 +321,6 @@ def _under_positions(
                 None, cause, Remedy(weight=False), ", and otherwise ", Remedy(weight=2)
             )
     return _padded(rows, [f"column {at}" for at in range(max(map(len, cells)))])
-
-
-@without_collecting()
-def _with_clock(rows: Rows) -> tuple[Rows, int | None]:
-    """Find the times among three columns. The first rows of a sorted list would mislead."""
-    if all(len(trimmed(fields)) != 3 for _, fields in rows.sample):
-        return rows, None
-    body = list(rows.body)
-    return replace(rows, body=iter(body)), time_column([fields for _, fields in body])
 
 
 def _ends_in_weight(cells: Cells) -> bool:

@@ -22,7 +22,7 @@ import nx_multilayer_recon as nxm
 from nx_multilayer_recon.cli import main
 from nx_multilayer_recon.cli.command import _reader_options
 from nx_multilayer_recon.cli.options import parse_options
-from nx_multilayer_recon.readwrite import containers, files
+from nx_multilayer_recon.readwrite import containers, files, questions
 
 from .networks import size
 from .published import FILES
@@ -280,6 +280,18 @@ def test_a_sorted_list_of_weighted_edges_is_no_log(tmp_path, by, offset, heavies
     rows["weight"] = np.random.default_rng(0).integers(1, heaviest + 1, len(rows))
     rows.sort_values(by).to_csv(tmp_path / "a.txt", sep=" ", header=False, index=False)
     assert nxm.read_layer_files(tmp_path).layers["a"].size("weight") == rows.weight.sum()
+
+
+def test_a_list_that_only_begins_like_a_log_is_judged_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(questions, "_ROWS_TO_JUDGE", 3)
+    (tmp_path / "a.txt").write_text("1 4 7\n2 5 8\n3 6 9\n4 5 7\n5 6 8\n")
+    assert size(nxm.read_layer_files(tmp_path)) == (6, 1, 5)
+
+
+def test_weights_that_range_like_the_ids_show_by_equalling_a_node(tmp_path):
+    rows = [f"{u} {v} {6 + (u + v) % 5}" for u in range(1, 6) for v in range(6, 11)]
+    (tmp_path / "a.txt").write_text("\n".join(rows[1::2] + rows[::2]))
+    assert size(nxm.read_layer_files(tmp_path, directed=True)) == (10, 1, 25)
 
 
 def test_the_command_shows_the_table_in_lines_and_spells_out_control_characters(tmp_path, capsys):
