@@ -198,3 +198,11 @@ def test_features_made_one_at_a_time_give_the_same_model(planted, monkeypatch):
     expected = nxm.top_links(planted, layer=0, seed=0)
     monkeypatch.setattr(rounds, "_MOST_ENTRIES_SIDE_BY_SIDE", 0)
     assert nxm.top_links(planted, layer=0, seed=0, n_jobs=2) == expected
+
+
+def test_a_non_respondent_is_not_said_to_have_no_ties():
+    G = nx.gnm_random_graph(23, 90, seed=0, directed=True)
+    G.remove_edges_from(list(G.out_edges(0)))
+    model = nxm.fit_link_model([G], 0, missing=nxm.unobserved(sources=[0]), seed=0)
+    reasons = model.explain(0, 1).column("contribution")
+    assert f"out-degree unknown and in-degree {G.in_degree(1)}" in reasons

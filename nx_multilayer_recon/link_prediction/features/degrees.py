@@ -36,10 +36,12 @@ def degrees(context: LayerContext) -> Family:
         }
         return {key: column.astype(np.float32) for key, column in values.items()}
 
-    as_source = by_node(1, mask.observed_shares())
+    seen_from = seen_to = mask.observed_shares()
+    as_source = by_node(1, seen_from)
     as_target = as_source
     if context.directed:
-        as_target = by_node(0, (mask.transposed() if mask else mask).observed_shares())
+        seen_to = (mask.transposed() if mask else mask).observed_shares()
+        as_target = by_node(0, seen_to)
 
     def features(u: np.ndarray, v: np.ndarray) -> Iterator[Feature]:
         for (name, reason), out in as_source.items():
@@ -49,8 +51,8 @@ def degrees(context: LayerContext) -> Family:
                 yield Feature(f"{name}, {end}", reason, values, is_monotone=False)
 
     def words(u: int, v: int) -> Mapping[str, str]:
-        out = f"{counts[0][u]:,.0f}"
-        into = f"{counts[1][v]:,.0f}"
+        out = f"{counts[0][u]:,.0f}" if seen_from[u] else "unknown"
+        into = f"{counts[1][v]:,.0f}" if seen_to[v] else "unknown"
         if context.directed:
             return {DEGREES: f"out-degree {out} and in-degree {into}"}
         return {DEGREES: f"degrees {out} and {into}"}
