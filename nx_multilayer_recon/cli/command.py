@@ -61,8 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
 
     def complain(problem: Any, prefix: str = "") -> None:
-        parts = getattr(problem, "parts", [str(problem)])
-        print(f"nx-multilayer: {prefix}{''.join(map(_worded, parts))}", file=sys.stderr)
+        print(f"nx-multilayer: {prefix}{_worded(problem)}", file=sys.stderr)
 
     try:
         with noting_files() as inputs, warnings.catch_warnings():
@@ -80,11 +79,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _worded(part: str | Remedy) -> str:
-    """Keep the message's own line breaks, but spell out those in a user's names and cells."""
-    if isinstance(part, Excerpt):
-        return "\n".join(map(printable, part.split("\n")))
-    return printable(as_options(part) if isinstance(part, Remedy) else part)
+def _worded(problem: Any) -> str:
+    """Give one line, unless a table is shown. Line breaks in a user's text are spelt out."""
+    parts = getattr(problem, "parts", [str(problem)])
+    has_table = any(isinstance(part, Excerpt) and part.strip() for part in parts)
+    line_break = "\n" if has_table else " "
+    texts = []
+    for part in parts:
+        if isinstance(part, Excerpt):
+            texts.append(line_break.join(map(printable, part.split("\n"))))
+        else:
+            texts.append(printable(as_options(part) if isinstance(part, Remedy) else part))
+    return "".join(texts)
 
 
 def _file_and_cause(error: Any) -> str:

@@ -17,7 +17,7 @@ Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 _MOST_ROUNDS = 8
 _MOST_BYTES_TO_TRY = 1 << 24  # beyond that, reading again would hold up the error
-_NEW_LINE = Excerpt("\n")  # which the command keeps, unlike one in a user's text
+_NEW_LINE = Excerpt("\n")  # our own, which the command tells from one in a user's text
 _is_reading = ContextVar("is_reading", default=False)
 
 

@@ -231,7 +231,7 @@ def pasted_command(arguments, capsys):
     assert main(arguments) == 2
     complaint = capsys.readouterr().err
     assert "\\n" not in complaint
-    return parse_options(shlex.split(complaint.splitlines()[-1].removeprefix("nx-multilayer ")))
+    return parse_options(shlex.split(complaint.rpartition("nx-multilayer ")[2]))
 
 
 @pytest.mark.parametrize(("path", "answers", "expected"), ASKED, ids=[row[0] for row in ASKED])
