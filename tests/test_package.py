@@ -6,8 +6,10 @@ import random
 import re
 import subprocess
 import sys
+from functools import reduce
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -62,18 +64,51 @@ FUNCTIONS = [
 ]
 
 
+METHODS = {
+    method.__qualname__: method
+    for kind in filter(inspect.isclass, vars(nxm).values())
+    if not issubclass(kind, Exception)
+    for name, method in inspect.getmembers(kind, inspect.isfunction)
+    + inspect.getmembers(kind, inspect.ismethod)
+    if not name.startswith("_") and method.__module__.startswith(nxm.__name__)
+}
+
+
+def sections_of(function):
+    text = inspect.getdoc(function)
+    return dict(re.findall(r"(?ms)^(\w[\w ]*)\n-+\n(.*?)(?=^\w[\w ]*\n-+\n|\Z)", text))
+
+
+def assert_parameters_are_described(function):
+    text = sections_of(function).get("Parameters", "")
+    described = re.findall(r"(?m)^\**(\w[\w, ]*?)(?: : .*)?\n    \S", text)
+    assert [name for names in described for name in names.split(", ")] == [
+        name for name in inspect.signature(function).parameters if name != "self"
+    ]
+
+
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 def test_each_docstring_stands_alone(function):
-    text = inspect.getdoc(function)
-    sections = dict(re.findall(r"(?ms)^(\w+)\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", text))
-    assert {"Returns", "Examples"} <= sections.keys()
-    described = re.findall(
-        r"(?m)^\**(\w[\w, ]*?)(?: : .*)?\n    \S", sections.get("Parameters", "")
-    )
-    assert [name for names in described for name in names.split(", ")] == list(
-        inspect.signature(function).parameters
-    )
-    assert "As in `" not in text
+    assert {"Returns", "See Also", "Examples"} <= sections_of(function).keys()
+    assert_parameters_are_described(function)
+    assert "As in `" not in inspect.getdoc(function)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_each_method_describes_its_parameters(name):
+    assert_parameters_are_described(METHODS[name])
+
+
+def test_see_also_names_only_what_exists():
+    scope = {"nx_multilayer_recon": nxm, "networkx": nx, "nx": nx} | vars(nxm.datasets) | vars(nxm)
+    for function in [*FUNCTIONS, *METHODS.values()]:
+        own_class = scope.get(function.__qualname__.rpartition(".")[0])
+        for line in re.findall(r"(?m)^\w[\w., ]*", sections_of(function).get("See Also", "")):
+            for name in line.strip().split(", "):
+                first, *further = name.split(".")
+                found = scope.get(first) or getattr(own_class, first, None)
+                assert found is not None, f"{function.__qualname__} names {name}"
+                reduce(getattr, further, found)
 
 
 def test_the_reference_lists_every_public_name():
@@ -81,10 +116,17 @@ def test_the_reference_lists_every_public_name():
     assert set(nxm.__all__) - set(listed) == {"datasets"}
 
 
-def test_every_seed_has_one_default():
-    for function in filter(inspect.isfunction, vars(nxm).values()):
-        if seed := inspect.signature(function).parameters.get("seed"):
-            assert seed.default is None, function
+def test_like_options_have_like_defaults():
+    """The reference states these. PageRank's alpha is NetworkX's damping."""
+    usual = {"seed": None, "n_jobs": None, "missing": None, "alpha": 0.05, "n_permutations": 999}
+    for function in {*FUNCTIONS, *METHODS.values()} - {nxm.multiplex_pagerank}:
+        is_prediction = function.__qualname__.startswith(
+            ("LinkModel", "WeightModel", "draw_screen")
+        )
+        defaults = usual | {"level": 0.9 if is_prediction else 0.95}
+        for name, parameter in inspect.signature(function).parameters.items():
+            if name in defaults:
+                assert parameter.default == defaults[name], (function, name)
 
 
 @pytest.mark.parametrize(

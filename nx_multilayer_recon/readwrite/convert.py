@@ -44,6 +44,11 @@ def from_networkx(G: nx.Graph, *, layer: Hashable = "layer") -> MultilayerGraph:
     -------
     MultilayerGraph
 
+    See Also
+    --------
+    to_networkx : The way back.
+    MultilayerGraph : Takes a graph for each layer.
+
     Examples
     --------
     >>> G = nx.Graph([("Ann", "Bo", {"layer": "work"}), ("Bo", "Cy", {"layer": "lunch"})])
@@ -117,6 +122,11 @@ def from_pandas_edgelist(
     -------
     MultilayerGraph
 
+    See Also
+    --------
+    to_pandas_edgelist : The way back.
+    read_edgelist : The same for a file.
+
     Examples
     --------
     >>> import pandas as pd
@@ -142,6 +152,11 @@ def from_igraph(graphs: Any, *, layer: str = "layer") -> MultilayerGraph:
     Returns
     -------
     MultilayerGraph
+
+    See Also
+    --------
+    to_igraph : The way back.
+    from_networkx : The same for one NetworkX graph.
 
     Examples
     --------
@@ -173,6 +188,10 @@ def from_arrays(
     Returns
     -------
     MultilayerGraph
+
+    See Also
+    --------
+    to_numpy_array, to_scipy_sparse_arrays : The way back.
 
     Examples
     --------

@@ -53,6 +53,11 @@ def to_networkx(M: Network, *, layer: str = "layer") -> nx.MultiGraph:
     MultiGraph or MultiDiGraph
         It is directed if any layer is.
 
+    See Also
+    --------
+    from_networkx : The way back.
+    MultilayerGraph.aggregate : One edge for each linked pair.
+
     Examples
     --------
     >>> G = nxm.to_networkx({"work": nx.path_graph(2), "home": nx.path_graph(3)})
@@ -166,6 +171,10 @@ def to_igraph(M: Network) -> dict[Hashable, Any]:
     dict
         An igraph graph for each name.
 
+    See Also
+    --------
+    from_igraph : The way back.
+
     Examples
     --------
     >>> nxm.from_igraph(nxm.to_igraph({"work": nx.Graph([("Ann", "Bo")])})).nodes
@@ -215,6 +224,11 @@ def to_scipy_sparse_arrays(
     dict
         An N x N ``csr_array`` for each name.
 
+    See Also
+    --------
+    supra_adjacency_matrix : All layers in one matrix.
+    from_arrays : The way back.
+
     Examples
     --------
     >>> nxm.to_scipy_sparse_arrays([nx.path_graph(2), nx.path_graph(3)])[0].shape
@@ -244,6 +258,11 @@ def to_numpy_array(M: Network, *, weight: Hashable = None) -> np.ndarray:
     (L, N, N) array
         Its rows are in the order of `MultilayerGraph.nodes`. If the network has unobserved pairs,
         it is a masked array.
+
+    See Also
+    --------
+    to_scipy_sparse_arrays : The same for a large network.
+    from_arrays : The way back.
 
     Examples
     --------

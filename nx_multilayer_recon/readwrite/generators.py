@@ -58,6 +58,11 @@ def planted_multilayer_graph(
     MultilayerGraph
         Its layers are named 0, 1, ..., and each node has the attribute "community".
 
+    See Also
+    --------
+    planted_matrices : The same network as sparse arrays.
+    NNTuckFit.sample : Draws a network like your own.
+
     Examples
     --------
     >>> M = nxm.planted_multilayer_graph(60, 4, 3, model="dependent", seed=1)
@@ -105,6 +110,10 @@ def planted_matrices(
     -------
     list of scipy.sparse.csr_array
         The counts of each layer.
+
+    See Also
+    --------
+    planted_multilayer_graph : The same network as NetworkX graphs.
 
     Examples
     --------

@@ -67,6 +67,11 @@ def read_layer_files(
     -------
     MultilayerGraph
 
+    See Also
+    --------
+    read_network : Recognises the format by itself.
+    read_study : Takes each file for a network of its own.
+
     Examples
     --------
     >>> import io

@@ -102,6 +102,12 @@ def read_network(
         If a file is ambiguous or damaged. The message names the place, the cause and the way out.
         Where options would settle it, it asks for all at once and ends in a call to copy.
 
+    See Also
+    --------
+    read_study : Reads many networks with the same layers.
+    read_edgelist : Describes the options for a table of edges.
+    write_edgelist : Saves a network.
+
     Examples
     --------
     >>> import pathlib, tempfile

@@ -74,6 +74,11 @@ def read_study(
     -------
     Study
 
+    See Also
+    --------
+    read_network : Reads one network.
+    Study : What holds them, and which functions take it.
+
     Examples
     --------
     >>> import pathlib, tempfile

@@ -37,6 +37,10 @@ def read_comune(
     -------
     MultilayerGraph
 
+    See Also
+    --------
+    read_network : Recognises the format by itself.
+
     Examples
     --------
     >>> import io

@@ -100,6 +100,12 @@ def read_edgelist(
     FileFormatError
         If the file is ambiguous or a row is damaged.
 
+    See Also
+    --------
+    read_network : Recognises the format by itself.
+    write_edgelist : Writes such a table.
+    from_pandas_edgelist : The same for a DataFrame.
+
     Examples
     --------
     >>> import io
@@ -245,6 +251,11 @@ def write_links(
     -------
     None
         The result is the file.
+
+    See Also
+    --------
+    top_links, LinkModel.top : Make such a list.
+    write_edgelist : Saves a whole network.
 
     Examples
     --------

@@ -56,6 +56,11 @@ def read_mpx(
     -------
     MultilayerGraph
 
+    See Also
+    --------
+    read_network : Recognises the format by itself.
+    write_mpx : Writes such a file.
+
     Examples
     --------
     >>> import io

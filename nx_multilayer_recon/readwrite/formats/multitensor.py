@@ -35,6 +35,10 @@ def read_multitensor(
     -------
     MultilayerGraph
 
+    See Also
+    --------
+    read_network : Recognises the format by itself.
+
     Examples
     --------
     >>> import io

@@ -49,6 +49,10 @@ def read_muxviz(
     FileFormatError
         If an edge joins different nodes in different layers: such a network is no multiplex.
 
+    See Also
+    --------
+    read_network : Recognises the format by itself.
+
     Examples
     --------
     >>> import pathlib, tempfile
