@@ -150,7 +150,6 @@ def test_labels_cannot_steer_the_terminal(tmp_path, capsys):
         ("unclear.csv", "--directed or --undirected"),
         ("wide.csv", "--encoding"),
         ("small.csv l1.txt", "--format matrices"),
-        ("renamed.txt", "--columns"),
         ("t.mpx --decimal ,", "does not apply"),
         ("t.mpx t.csv", "give it alone"),
         ("t.csv --format npy", "no NumPy array"),
@@ -169,6 +168,13 @@ def test_bad_input_gives_one_line_and_status_2(capsys, arguments, cause):
     out, error = capsys.readouterr()
     assert (out, error.count("\n")) == ("", 1)
     assert cause in error
+
+
+def test_unclear_columns_give_the_first_rows_and_status_2(capsys):
+    assert main(["renamed.txt"]) == 2
+    out, error = capsys.readouterr()
+    assert not out
+    assert re.search(r"(?s)\n +a +b +work\n.*--columns", error)
 
 
 def test_malaria_runs_through(data, capsys):
