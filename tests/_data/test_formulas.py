@@ -55,6 +55,7 @@ def test_a_mask_counts_lists_and_samples_the_pairs_that_it_hides(monkeypatch):
 def test_a_tensor_s_views_are_those_of_its_array(mixed):
     tensor, weights = to_tensor(mixed), np.array([0, 2, 0.5])
     total = np.tensordot(weights, mixed, 1)
+    assert tensor.weighted_sum(weights).nnz == np.count_nonzero(total)
     assert tensor.supporting_sum(weights, 1).toarray() == pytest.approx(total)
     assert tensor.supporting_sum(weights, 0).toarray() == pytest.approx((total + total.T) / 2)
     assert np.array_equal(as_array(tensor.undirected()), mixed + mixed.mT)
@@ -107,7 +108,7 @@ def test_symmetry_allows_for_rounding_and_for_what_is_left_of_a_zero():
     [
         ("csr", "indices", 0, 3), ("csc", "indices", 0, -1), ("csr", "indptr", 0, 1),
         ("csr", "indptr", 1, 9), ("csr", "indptr", 3, 9), ("coo", "col", 0, 3),
-        ("lil", "rows", 0, [3]), ("lil", "rows", 0, [0, 1]),
+        ("lil", "rows", 0, [3]), ("lil", "rows", 0, [0, 1]), ("csr", "indices", 2, 3),
     ],
 )  # fmt: skip
 def test_a_damaged_sparse_array_is_refused(form, part, at, value):

@@ -121,6 +121,18 @@ def test_a_node_that_was_partly_seen_without_an_edge_is_shrunk_by_what_was_expec
     assert kept == pytest.approx(np.vstack([U[1:].mean(axis=0), U[1:]]))
 
 
+def test_receivers_are_imputed_as_senders_are_in_the_reversed_network(factors):
+    factors.V[0] = 0
+    hole = Mask.of_nodes(N, np.array([0]), "targets")
+    turned = Factors(factors.V, factors.U, factors.Y, factors.G.mT)
+    found, expected = (
+        engine.imputed(factors, [hole] * 4),
+        engine.imputed(turned, [hole.transposed()] * 4),
+    )
+    assert found.V[0].all()
+    assert rates(found) == pytest.approx(rates(expected).mT)
+
+
 def test_a_layer_that_nobody_saw_is_the_mean_of_the_others(factors):
     masks = [Mask.of_nodes(N, np.arange(N), "touching"), *[Mask.empty(N)] * 3]
     assert rates(engine.imputed(factors, masks))[0] == pytest.approx(rates(factors)[1:].mean(0))

@@ -125,3 +125,9 @@ def test_slices_without_edges_have_no_jaccard_and_two_are_enough():
         nxm.layer_turnover([nx.path_graph(3)])
     with pytest.raises(nxm.InputError, match="all be directed"):
         nxm.layer_turnover([nx.path_graph(3), nx.DiGraph([(0, 1)])])
+
+
+def test_a_weight_that_differs_only_by_rounding_has_no_effect():
+    layers = [nx.Graph([(0, 1, {"w": weight})]) for weight in [0.3] * 5 + [0.1 + 0.2] * 5]
+    found = nxm.contrast_layers(layers, range(5), range(5, 10), weight="w")
+    assert (found.pvalue, len(found.pairs), len(found.nodes)) == (1, 0, 0)

@@ -10,6 +10,7 @@ from scipy import sparse, stats
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon._engine.louvain import leiden
 from nx_multilayer_recon.communities import beliefs, coupled, find, result, search, significance
 from nx_multilayer_recon.communities.copies import Copies
 from nx_multilayer_recon.communities.search import Tried
@@ -192,7 +193,9 @@ def test_another_resolution_is_named_if_it_is_about_as_good_and_differs():
 
 def test_of_two_communities_of_one_size_the_one_with_more_edges_comes_first():
     G = nx.disjoint_union_all([nx.path_graph(2), nx.star_graph(3), nx.complete_graph(4)])
-    found = nxm.find_communities([G, nx.empty_graph(10), nx.Graph([(6, 7)])], resolution=0.5)
+    found = nxm.find_communities(
+        [G, nx.empty_graph(10), nx.Graph([(6, 7)]), nx.Graph()], resolution=0.5
+    )
     assert found.communities() == [{6, 7, 8, 9}, {2, 3, 4, 5}, {0, 1}]
     assert (found.communities(1), found.communities(2)) == ([], [{6, 7}])
 
@@ -230,3 +233,37 @@ def test_a_switch_does_not_end_in_a_hole_of_a_two_mode_layer_whichever_way_it_ru
     lookup = SimpleNamespace(is_ordered=[False, True])
     layer, u, v = np.array([[0, 0, 0, 1, 1], [0, 3, 1, 0, 3], [3, 0, 3, 3, 0]])
     assert significance._are_hidden(tensor, lookup, layer, u, v).tolist() == [1, 1, 0, 0, 1]
+
+
+def test_a_switch_keeps_every_degree_and_sets_edges_against_non_edges(rng, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        significance, "_standardised", lambda *x: drawn.append(x[-3:]) or np.ones(2)
+    )
+    G = nx.gnm_random_graph(30, 100, 0)
+    ties, nodes = ties_of(to_tensor([G]))
+    significance.z_scores(ties, to_tensor([G]), nodes, lambda *_: (None, None), rng, 1)
+    u, v, signs = np.concatenate(drawn, axis=2)
+    assert np.array_equal(np.sort([*u[:2], *v[:2]], axis=0), np.sort([*u[2:], *v[2:]], axis=0))
+    assert np.array_equal(nx.to_numpy_array(G)[u.astype(int), v.astype(int)], signs > 0)
+
+
+def test_the_search_for_k_ends_a_doubling_after_the_large_communities_are_too_many(
+    rng, monkeypatch
+):
+    tried = set()
+
+    def recorded(network, resolution, *rest, **options):
+        tried.add(resolution)
+        return leiden(network, resolution, *rest, **options)
+
+    monkeypatch.setattr(search, "leiden", recorded)
+    search.with_so_many(ties_in([nx.caveman_graph(6, 4)]), np.ones(1), 2, rng)
+    assert np.log2(sorted(tried)) == pytest.approx([-5 / 3, -4 / 3, -1])
+
+
+def test_a_start_with_fewer_communities_than_asked_is_passed_over():
+    ties = ties_in([CLIQUES] * 2)
+    shared = np.repeat(range(4), [5, 5, 3, 2])
+    found = coupled.coupled_partitions(ties, shared, np.ones(2), 1.0, None, True, 4, 0)
+    assert len(set(found.membership)) == 4

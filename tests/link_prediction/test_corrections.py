@@ -125,6 +125,7 @@ def test_thinned_and_dealt_samples_keep_the_odds():
     assert (len(set(fold.edges[0])), fold.negatives.sample_weight.sum()) == (10, 15)
     for n_each in 4, 6, 99:
         parts = rounds.dealt(negatives, 3, n_each, rng)
+        assert {len(part.source) for part in parts} == {min(n_each, 12)}
         assert [part.sample_weight.sum() for part in parts] == pytest.approx([60] * 3)
         assert np.ptp(np.bincount(np.hstack([part.source for part in parts]), minlength=12)) <= 1
 

@@ -242,6 +242,14 @@ def test_earlier_edges_fade_geometrically():
     np.testing.assert_allclose(found["edge at decay 0.5"], (A[0] + 2 * A[1] + 4 * A[2]) / 7, 1e-6)
 
 
+def test_a_directed_relation_counts_half_each_way_for_an_undirected_one():
+    A = np.sign(dense.random_counts(2, N, True, seed=0, mean=0.25))
+    layers = [A[0], np.maximum(A[1], A[1].T), nx.Graph()]
+    recipe = Recipe(("recency",), closest=(0,), n_relations=2, relation=1)
+    found = all_pairs(LayerContext(NetworkView(to_tensor(layers), 0), 2, recipe))
+    np.testing.assert_allclose(found["edge relation 0 at decay 0.15"], (A[0] + A[0].T) / 2)
+
+
 @pytest.mark.parametrize(("n_nodes", "rank", "pairs"), [(1000, 160, 60), (50_000, 80, 30)])
 def test_profiles_are_coarser_in_a_large_network(n_nodes, rank, pairs):
     ring = sum(sparse.eye_array(n_nodes, k=k) for k in range(1, 6)).tocsr()

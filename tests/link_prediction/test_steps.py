@@ -140,6 +140,21 @@ def test_other_layers_help_to_teach_a_wanted_one_and_all_lose_a_tenth():
         assert each.hide(tensor).layer_sizes().tolist() == [90] * 3
 
 
+def test_many_small_layers_still_get_two_rounds():
+    tensor = to_tensor([nx.gnm_random_graph(8, 10, seed) for seed in range(45)])
+    own = {layer: Candidates.of(tensor, layer).pairs for layer in range(45)}
+    recipe = recipes.all_layers(tensor)
+    assert len(all_layers._rounds(NetworkView(tensor, 0), own, range(45), recipe, 1, 0)) == 2
+
+
+def test_the_share_of_all_layers_is_that_of_their_links_together_and_leaves_empty_ones_aside():
+    models = {
+        share: SimpleNamespace(missing_share=share, _candidates=SimpleNamespace(n_known=n_known))
+        for share, n_known in ((0.5, 50), (0.1, 270), (1.0, 0))
+    }
+    assert nxm.LinkModels(models).missing_share == pytest.approx((50 + 30) / (100 + 300))
+
+
 def test_undirected_stand_ins_teach_a_directed_layer_no_direction():
     tensor = to_tensor([nx.DiGraph(), *(nx.gnm_random_graph(30, 200, seed) for seed in (0, 1))])
     target = LayerPairs(tensor, 0)

@@ -45,6 +45,19 @@ def test_by_default_a_dependent_model_has_fewer_patterns_than_layers_and_than_it
     assert nxm.ModelSelection(tuple(tied)).best.model == "redundant"
 
 
+def test_candidates_rise_in_size_so_that_the_simplest_wins_a_tie():
+    chosen = nxm.select_nntuck(A, [8, 2], [], n_folds=2, **QUICK)
+    assert [each.n_communities for each in chosen.candidates] == [2, 2, 8, 8]
+
+
+def test_a_hole_in_one_layer_leaves_expected_degrees_equal_to_the_observed_ones():
+    seen = np.tile(1 - np.eye(12), (3, 1, 1))
+    seen[1, :5, 8:] = 0
+    fit = nxm.fit_nntuck(A, 1, missing=(seen == 0), n_init=1, tol=1e-14, seed=0)
+    for others in (0, 1), (0, 2):
+        assert (rates(fit) * seen).sum(others) == pytest.approx((A * seen).sum(others), rel=1e-4)
+
+
 def test_a_fold_s_auc_is_that_of_all_its_entries_also_in_mixed_layers(monkeypatch):
     mixed = np.array([A[0], np.triu(A[1]) + np.triu(A[1]).T])
     rng = np.random.default_rng(0)

@@ -8,6 +8,7 @@ from nx_multilayer_recon._engine import Model
 from nx_multilayer_recon._engine.model import random_start
 from nx_multilayer_recon._engine.problem import Prepared
 from nx_multilayer_recon._utils.seeds import child_seeds
+from nx_multilayer_recon.reconstruction.adaptive import adaptive_posterior
 
 from .. import dense
 from ..masks import unknown
@@ -193,3 +194,17 @@ def test_the_support_is_listed_from_the_strongest_down_and_counted():
     result = nxm.reconstruct_layer(M, 0, **QUICK)
     assert list(result.support.items()) == [(2, 6 / 8), (3, 4 / 8), (1, 2 / 8)]
     assert repr(result).endswith("K=2, 3 supporting layers, not converged: stopped at max_iter>")
+
+
+def test_a_directed_layer_with_holes_supports_an_undirected_one_half_each_way():
+    A = np.concatenate([dense.random_counts(1, N, directed, 0) > 0 for directed in (False, True)])
+    seen = OFF_DIAGONAL.copy()
+    seen[:4] = 0
+    tensor = to_tensor(A, missing=nxm.unobserved(sources=range(4), layers=[1]))
+    posterior = adaptive_posterior(tensor, 0, np.array([0, 1.0]), 3)
+    pairs = np.nonzero(OFF_DIAGONAL)
+    B = sum(term.weight * ~term.mask.hides(*pairs) for term in posterior.prior)
+    assert pytest.approx(3 * (seen + seen.T)[pairs] / 2) == B
+    votes = A[1] * seen + (A[1] * seen).T
+    total = A[0].sum() * B.mean()
+    assert posterior.X.toarray() == pytest.approx(A[0] + total * votes / votes.sum())

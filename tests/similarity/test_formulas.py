@@ -192,3 +192,16 @@ def test_what_cannot_be_compared_is_refused(toy):
     ]:
         with pytest.raises(nxm.MultilayerError, match=cause):
             call()
+
+
+def test_the_largest_near_union_is_explained_first():
+    parts = EDGES[:60], EDGES[60:120], EDGES[120:180]
+    found = derived_among([*parts, EDGES[1:120], EDGES[2:180]])
+    assert [(each.layer, each.kind) for each in found] == [(4, "union"), (3, "union")]
+
+
+def test_a_data_frame_is_a_copy(toy):
+    found = nxm.layer_similarity(toy, method="jaccard")
+    frame = found.to_pandas()
+    frame.iloc[0, 0] = 9
+    assert found["path", "path"] == 1

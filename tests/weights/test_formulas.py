@@ -1,5 +1,7 @@
 """The steps of the weight model and of the flows, each against SciPy or a case on paper."""
 
+from types import SimpleNamespace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -292,3 +294,30 @@ def test_a_forecast_of_a_two_mode_layer_keeps_its_sides():
     assert (like.directed, len(like.counts), like.sides[2].tolist()) == (False, 10, [0, 0, 1, 1, 1])
     with pytest.raises(nxm.InputError, match="all be directed"):
         fit._like_the_latest_slice(to_tensor([G, nx.DiGraph(G), nx.Graph()]), 2, [0, 1, 2])
+
+
+def test_the_floor_under_the_sizes_of_errors_is_a_share_of_their_mean():
+    assert np.exp(predictor._log_sizes(np.array([0, 40.0]), 0.1)) == pytest.approx([2, 42])
+
+
+def test_what_no_listed_pair_can_take_goes_straight_to_those_who_lack_it():
+    totals = np.array([5.0, 1, 0, 0]), np.array([0.0, 0, 2, 4])
+    pairs = Transport(np.array([1]), np.array([3]), *totals)
+    found = completion.completed(pairs, np.ones(1), totals, set(), Mask.empty(4))
+    assert found == [(0, 2, 2), (0, 3, 3), (1, 3, 1)]
+
+
+@pytest.mark.parametrize(
+    ("distance", "n_trials", "least_gain"),
+    [(0, 1, 0.1), (0, 4, 0.0625), (0.05, 1, 0), (1, 1, -0.1)],
+)
+def test_fitted_powers_must_beat_a_near_layer_plainly_the_more_so_on_few_trials(
+    distance, n_trials, least_gain, monkeypatch
+):
+    fitted = np.full(4, 0.5)
+    monkeypatch.setattr(optimize, "minimize", lambda *_, **__: SimpleNamespace(x=fitted))
+    for error in 1 - least_gain - 0.005, 1 - least_gain + 0.005:
+        trial = SimpleNamespace(truth=np.zeros(1), features=np.zeros((4, 1)))
+        trial.refitted = lambda powers, _, error=error: np.array([error if powers[1] else 1])
+        own = SimpleNamespace(_trials=([trial] * n_trials).copy, _to_target=np.array([distance]))
+        assert (prior.FlowPrior._powers(own, 4) is fitted) == (error < 1 - least_gain)
