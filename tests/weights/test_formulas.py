@@ -301,10 +301,10 @@ def test_the_floor_under_the_sizes_of_errors_is_a_share_of_their_mean():
 
 
 def test_what_no_listed_pair_can_take_goes_straight_to_those_who_lack_it():
-    totals = np.array([5.0, 1, 0, 0]), np.array([0.0, 0, 2, 4])
+    totals = np.array([1.0, 4, 0, 0]), np.array([0.0, 0, 2, 3])
     pairs = Transport(np.array([1]), np.array([3]), *totals)
     found = completion.completed(pairs, np.ones(1), totals, set(), Mask.empty(4))
-    assert found == [(0, 2, 2), (0, 3, 3), (1, 3, 1)]
+    assert found == [(0, 2, 1), (1, 2, 1), (1, 3, 3)]
 
 
 @pytest.mark.parametrize(
