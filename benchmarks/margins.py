@@ -16,9 +16,9 @@ from nx_multilayer_recon.dependence.patterns import (
     design_effect,
     differences,
     held_out,
+    observations,
     permutation,
 )
-from nx_multilayer_recon.dependence.patterns.clumps import Neighbours
 from nx_multilayer_recon.dependence.patterns.settings import MARGINS
 
 from .calibration import LEVEL, NO_FITS, rejections
@@ -31,12 +31,8 @@ def _with(module, **margins):
     return lambda: patch.object(module, "MARGINS", replace(MARGINS, **margins))
 
 
-def _pairs_apart(neighbours, tensor, tested):
+def _pairs_apart(tensor, neighbours, tested):
     return numbered(tensor.unordered_pair_keys(tensor.source, tensor.target))[1]
-
-
-def _no_neighbours(neighbours, source, target):
-    return np.zeros(len(source))
 
 
 def _pvalue_of_equal_sizes(run: int) -> float:
@@ -61,12 +57,12 @@ def names(aspect: str, draw: Callable) -> Callable:
 # For each correction: how to remove it, the error that it prevents, and the share of runs with it.
 ABLATIONS = {
     "clumps": (
-        lambda: patch.object(Neighbours, "clumps", _pairs_apart),
+        lambda: patch.object(observations, "clumps", _pairs_apart),
         "A spurious pattern among teams",
         partial(spurious, "teams"),
     ),
     "weights": (
-        lambda: patch.object(Neighbours, "most_in_common", _no_neighbours),
+        _with(observations, closure=np.inf),
         "A spurious pattern among teams with hubs",
         partial(spurious, "teams with hubs"),
     ),

@@ -118,6 +118,7 @@ class Teams:
     true_k: int = 1
     spread: float = 0  # of the nodes' log activities, which makes hubs
     loose: float = 0  # the mean degree from further edges, which are drawn one by one
+    seen: float = 1  # the share of the edges that is recorded
     null_patterns: int = 1
     fitted_k: int | None = None
 
@@ -133,7 +134,7 @@ class Teams:
                 chance = activity * (0.05 + (community == home) + (community == partner))
                 team = rng.choice(self.n, size, replace=False, p=chance / chance.sum())
                 layer[np.ix_(team, team)] = True
-        upper = np.triu(layers, 1)
+        upper = np.triu(layers & (rng.random(layers.shape) < self.seen), 1)
         return (upper | upper.mT).astype(float)
 
 
@@ -262,6 +263,7 @@ NULL_CASES = {
     "teams": Teams(),
     "teams with hubs": Teams(spread=0.7, n_teams=100, n_layers=4),
     "teams among single edges": Teams(loose=4),
+    "teams, a fifth of whose edges is missing": Teams(seen=0.8),
     "teams, two patterns": Teams(true_k=3, n_teams=150, n_layers=4, null_patterns=2),
     "fixed choices": Case(choices=True, degree=4, fitted_k=None),
     "twenty observers of one network": Case(
@@ -275,6 +277,9 @@ NULL_CASES = {
 
 # No choice of method was made on these.
 HELD_OUT_NULLS = {
+    "small teams, a third of whose edges is missing": Teams(
+        n=200, n_layers=4, n_teams=80, exponent=2.0, largest=12, seen=2 / 3
+    ),
     "larger teams, six layers": Teams(n=300, n_layers=6, n_teams=40, exponent=1.7, largest=40),
     "two layers of teams": Teams(n=80, n_layers=2, n_teams=60, exponent=2.5, spread=0.5),
     "teams with hubs and single edges, two patterns": Teams(

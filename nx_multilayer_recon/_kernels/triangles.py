@@ -5,6 +5,7 @@ import numpy as np
 from .jit import helper, kernel
 from .layout import Rows
 
+_LEAST_TEAM = 4  # nodes: a triangle is too often there by chance
 # A clique takes in no node that adds hardly any new edge. Otherwise an almost complete graph would
 # be covered by thousands of large cliques that are nearly the same.
 _LINKS_PER_UNCOVERED = 8
@@ -61,25 +62,49 @@ def grow_cliques(
         members[0] = u
         members[1] = v
         n = 2
-        for candidate in range(first[u, layer], first[u, layer + 1]):
-            w = neighbour[candidate]
-            k = n_uncovered = 0
-            while k < n:
-                entry = _entry(first, neighbour, layer, min(members[k], w), max(members[k], w))
-                if entry < 0:
-                    break
-                n_uncovered += size[entry] == 0
-                k += 1
-            if k == n and n_uncovered >= n // _LINKS_PER_UNCOVERED:
-                members[n] = w
-                n += 1
+        n_of_u = first[u, layer + 1] - first[u, layer]
+        # First a full clique, among the neighbours of u. Some edges of a team are never seen, so a
+        # clique that is large enough then takes in the nodes that are linked to most of it.
+        for turn in range(_LEAST_TEAM):
+            if turn > 0 and n < _LEAST_TEAM:
+                break
+            start, end = first[members[turn], layer], first[members[turn], layer + 1]
+            for candidate in range(start, min(end, start + 2 * n_of_u)):  # it may be a hub
+                node = neighbour[candidate]
+                most_missing = (n - 1) // 2 if turn > 0 else 0
+                if _joins(first, neighbour, size, layer, members[:n], node, most_missing):
+                    members[n] = node
+                    n += 1
         for a in range(n):
             for b in range(n):
                 if members[a] < members[b]:
                     entry = _entry(first, neighbour, layer, members[a], members[b])
-                    if n > size[entry]:
+                    if entry >= 0 and n > size[entry]:
                         size[entry] = n
                         clique[entry] = number
+
+
+@helper
+def _joins(
+    first: np.ndarray,
+    neighbour: np.ndarray,
+    size: np.ndarray,
+    layer: int,
+    members: np.ndarray,
+    node: int,
+    most_missing: int,
+) -> bool:
+    """Tell whether a node is linked to enough members, and by enough uncovered edges."""
+    n_missing = n_uncovered = 0
+    for member in members:
+        entry = _entry(first, neighbour, layer, min(member, node), max(member, node))
+        if entry < 0:
+            n_missing += 1
+        elif size[entry] == 0:
+            n_uncovered += 1
+        if member == node or n_missing > most_missing:
+            return False
+    return n_uncovered >= len(members) // _LINKS_PER_UNCOVERED
 
 
 @helper

@@ -53,6 +53,10 @@ def test_each_aspect_is_named_where_it_differs(case, activity, patterns):
     assert (found["activity"], found["patterns"]) == (activity, patterns)
 
 
+def test_dense_layers_with_other_active_nodes_are_not_said_to_differ_in_patterns():
+    assert shares_named(ALTERNATIVES["other active nodes, dense"], 1)["patterns"] == 0
+
+
 def test_separate_triangles_add_what_can_be_worked_out_by_hand():
     # Each of 300 nodes has both of its edges in one of two equal layers: a chi-square of 2, where
     # independent edges would give 1.

@@ -100,7 +100,7 @@ def test_closure_weights_count_common_neighbours_within_one_layer():
     A = dense.random_counts(3, 15, True, seed=0, mean=0.2)
     tensor, linked = to_tensor(A), np.sign(A + A.mT)
     pairs = Observations.of(tensor, 19, np.random.default_rng(0))
-    expected = (1 + (linked @ linked).max(axis=0)[pairs.source, pairs.target] / 2) ** -2
+    expected = (1 + (linked @ linked).max(axis=0)[pairs.source, pairs.target] / 3) ** -2
     np.testing.assert_allclose(pairs.weight, expected)
 
 
@@ -124,14 +124,21 @@ def test_an_almost_complete_layer_is_covered_by_few_cliques():
     assert len(clumps_of([G, G])) < 120
 
 
-@given(st.booleans(), st.integers(0, 10**6))
-def test_every_clump_lies_within_a_clique_of_one_layer(directed, seed):
-    A = dense.random_counts(3, 10, directed, seed, mean=0.4)
-    linked = (A + A.mT + np.eye(10)) > 0
-    clumps = clumps_of(A)
-    for nodes in (sorted(set().union(*clump)) for clump in clumps):
-        assert linked[:, nodes][:, :, nodes].all(axis=(1, 2)).any()
-    assert sum(map(len, clumps)) == np.triu(linked.any(axis=0), 1).sum()
+def test_a_team_that_lacks_some_edges_is_one_clump():
+    team = nx.complete_graph(12)
+    team.remove_edges_from(nx.cycle_graph(12).edges)
+    assert sorted(map(len, clumps_of([team, nx.Graph([(0, 20)])]))) == [1, 66 - 12]
+
+
+@given(st.integers(0, 10**6))
+def test_the_clumps_of_a_sparse_network_do_not_depend_on_the_layers(seed):
+    triangles = nx.disjoint_union_all([nx.complete_graph(3)] * 20)
+    layers = [nx.empty_graph(60) for _ in range(3)]
+    for edge, layer in zip(
+        triangles.edges, np.random.default_rng(seed).integers(3, size=60), strict=True
+    ):
+        layers[layer].add_edge(*edge)
+    assert list(map(len, clumps_of(layers))) == [3] * 20
 
 
 @pytest.mark.parametrize(

@@ -53,8 +53,11 @@ def with_patterns(
     Patterns differ if the null of `one_pattern` falls, unless something else brought that about.
     """
     pvalue = one_pattern.pvalue
-    # Layers with other active nodes need patterns of their own for that alone.
-    _, activity_pvalue = outcome.aspects.get(ACTIVITY, (0, 1))
-    if max(pvalue, activity_pvalue) <= level:
-        pvalue = max(pvalue, interaction_pvalue(fits, outcome.design_effect, seed))
+    if pvalue <= level:
+        # Layers with other active nodes need patterns of their own for that alone, so the
+        # communities must interact with the layers too. If those nodes are known to differ, this
+        # second test stands by itself, and must allow for cliques as the first did.
+        _, activity_pvalue = outcome.aspects.get(ACTIVITY, (0, 1))
+        design_effect = outcome.design_effect if activity_pvalue <= level else 1.0
+        pvalue = max(pvalue, interaction_pvalue(fits, design_effect, seed))
     return replace(outcome, aspects={**outcome.aspects, PATTERNS: (one_pattern.statistic, pvalue)})

@@ -10,7 +10,8 @@ from scipy import sparse
 from ..._data.tensor import Tensor
 from ..._utils.arrays import distinct, is_among, numbered
 from ..._utils.parallel import stop_if_cancelled
-from .clumps import Neighbours
+from .clumps import Neighbours, clumps
+from .settings import MARGINS
 
 _MOST_PAIRS = 50_000
 _ROWS_PER_TABLE = 80  # writing a table and reading it again take as long as adding so many rows
@@ -45,18 +46,18 @@ class Observations:
         values = entries.counts / entries.counts.max(initial=np.finfo(float).tiny)
         counts = sparse.csr_array((values, (row, entries.layer)), (len(keys), tensor.n_layers))
 
-        # The pairs of a clique of s nodes weigh (2 / s)^2 each, and so less than 2 in all. The
-        # weight is read from common neighbours, which are other pairs, so it favours no layer.
-        neighbours = Neighbours.of(tensor)
-        clique_size = 2 + neighbours.most_in_common(source, target)
-        weight = (2 / clique_size) ** 2
+        # The weight falls with the square of the common neighbours, so that a clique of any size
+        # weighs as much as a few single edges. It rests on other pairs, and so favours no layer.
+        neighbours = Neighbours.of(tensor.n_nodes, tensor.layer, tensor.source, tensor.target)
+        n_common = neighbours.most_in_common(source, target)
+        weight = (1 + n_common / MARGINS.closure) ** -2
 
         # The Rademacher signs of the wild cluster bootstrap.
-        clump_of_entry = neighbours.clumps(tensor, tested)
+        clump_of_entry = clumps(tensor, neighbours, tested)
         clump = np.zeros(len(keys), np.intp)
         clump[row] = clump_of_entry[is_tested]
-        clumps, sign_row = numbered(clump)
-        signs = 1 - 2 * rng.integers(2, size=(len(clumps), 1 + n_resamples), dtype=np.int8)
+        signed, sign_row = numbered(clump)
+        signs = 1 - 2 * rng.integers(2, size=(len(signed), 1 + n_resamples), dtype=np.int8)
         signs[:, 0] = 1
         return cls(source, target, counts, weight, clump, clump_of_entry, signs, sign_row)
 

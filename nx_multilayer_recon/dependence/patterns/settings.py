@@ -9,6 +9,7 @@ from ..._data.tensor import Tensor
 class Margins:
     """These bear on what the verdict claims. ``python -m benchmarks.margins`` removes each."""
 
+    closure: float = 3.0  # common neighbours, at which a pair weighs a quarter
     crowding: float = 2.0  # scales the allowance of the cross-fitted test for few clumps
     too_even: float = -2.5  # standard deviations of density: the sizes were then fixed by design
     largest_chance: float = 1 / 3  # in denser layers most wedges close anyway, cliques or not
