@@ -1,7 +1,7 @@
 """The errors and warnings of this package. All errors derive from `networkx.NetworkXError`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import networkx as nx
@@ -27,9 +27,7 @@ class Call(Remedy):
 
 
 class Excerpt(str):
-    """Lines of a table within a message. The command, which has one line, shows `in_one_line`."""
-
-    in_one_line: str
+    """Lines of a table within a message, whose line breaks the command does not spell out."""
 
 
 def _as_code(value: Any) -> str:
@@ -60,14 +58,6 @@ class _Advising(Exception):
         for call in (remedy for remedy in named if isinstance(remedy, Call)):
             return [call, *(remedy for remedy in named if call | remedy != call)]
         return named
-
-    def worded(self, spell: Callable[[Remedy], str]) -> str:
-        """Return the message in one line, with each remedy in another spelling."""
-        texts = (
-            spell(part) if isinstance(part, Remedy) else getattr(part, "in_one_line", part)
-            for part in self.parts
-        )
-        return "".join(" " if text == "\n" else text for text in texts)
 
 
 class MultilayerError(_Advising, nx.NetworkXError):

@@ -28,7 +28,7 @@ from .options import as_options, parse_options
 from .record import as_json
 from .report import as_text
 from .study import analyse_study, study_as_json, study_as_text
-from .tested import holds_results
+from .tested import may_hold_results
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -134,7 +134,7 @@ def _check_outputs(options: Namespace, inputs: Sequence[Path]) -> None:
     for name in ("links", "members"):
         if name in outputs:
             require_suffix(outputs[name], [".csv"])
-            if holds_results(outputs[name]):
+            if may_hold_results(outputs[name]):
                 raise InputError(
                     f"{outputs[name]} may hold test results, so it cannot be overwritten; give it "
                     f"to --tested, and --{name} another name"

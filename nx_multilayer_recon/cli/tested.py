@@ -10,20 +10,19 @@ from typing import Any
 from .._utils.checks import listing, suggestion
 from ..exceptions import FileFormatError
 from ..graph import MultilayerGraph
-from ..readwrite.columns import header_test, matching_columns, plain
+from ..readwrite.columns import matching_columns, plain
 from ..readwrite.detection import marked_format
 from ..readwrite.files import TextFile
+from ..readwrite.formats.edgelist import LINK_TABLE, RESULT_WORDINGS, holds_results
 from ..readwrite.labels import folded
-from ..readwrite.rows import Form, Rows, read_rows, trimmed
+from ..readwrite.rows import Rows, read_rows, trimmed
 from ..readwrite.sheets import sheets_of
 from ..readwrite.values import typed_labels, unguarded
 
-RESULT = "result"
-_RESULT_WORDINGS = RESULT, "results", "testresult", "outcome", "hit", "found", "confirmed"
+RESULT = RESULT_WORDINGS[0]
 _HITS = "yes", "y", "1", "true", "hit", "positive", "pos", "+"
 _MISSES = "no", "n", "0", "false", "miss", "negative", "neg", "-"
 _BLANKS = "", "na", "n/a"
-_FORM = Form(lambda fields: len(fields) > 2, header_test({}))
 # Spreadsheets add decimals and drop leading zeros. Three decimals may be a thousand.
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:[.,]00?)?")
 
@@ -78,14 +77,9 @@ def read_results(paths: Sequence[str], network: MultilayerGraph, layer: Hashable
     return results
 
 
-def holds_results(path: Path) -> bool:
-    """Tell whether this may be a table of links in which somebody has entered results."""
-    if not path.is_file():
-        return False
+def may_hold_results(path: Path) -> bool:
     try:
-        rows = read_rows(TextFile(path), _FORM)
-        columns = [at for at, name in enumerate(rows.header) if plain(name) in _RESULT_WORDINGS]
-        return any(any(fields[at : at + 1]) for _, fields in rows.body for at in columns)
+        return holds_results(path)
     except FileFormatError:  # the command did not write it so, and nobody can tell what it holds
         return True
 
@@ -102,7 +96,7 @@ def _tables(path: str) -> list[tuple[TextFile, Rows]]:
     parts: list[TextFile] = [file]
     if file.can_reopen and marked_format(file) == "excel":
         parts = [sheet for sheet in sheets_of(file).values() if not sheet.is_hidden]
-    tables = [(part, read_rows(part, _FORM)) for part in parts]
+    tables = [(part, read_rows(part, LINK_TABLE)) for part in parts]
     tables = [(part, rows) for part, rows in tables if rows.header]
     if not tables:
         raise file.error(None, f"no row names the columns source, target and {RESULT}")
@@ -111,7 +105,7 @@ def _tables(path: str) -> list[tuple[TextFile, Rows]]:
 
 def _result_columns(header: list[str]) -> list[int]:
     exact = [at for at, name in enumerate(header) if plain(name) == RESULT]
-    return exact or [at for at, name in enumerate(header) if plain(name) in _RESULT_WORDINGS]
+    return exact or [at for at, name in enumerate(header) if plain(name) in RESULT_WORDINGS]
 
 
 def _columns(file: TextFile, rows: Rows, needs_layer: bool) -> dict[str, int]:

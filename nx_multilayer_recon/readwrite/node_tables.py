@@ -283,8 +283,11 @@ def _records(file: TextFile, names: list[str], body: list[Row], at: int) -> dict
     for number, fields in body:
         if len(fields) < len(names) or any(fields[len(names) :]):
             raise file.error(number, f"the row has {len(fields)} fields, not {len(names)}")
-        if not fields[at] or fields[at] in table:
-            raise file.error(number, f"the id {fields[at]!r} is empty or listed twice")
+        if not fields[at]:
+            raise file.error(number, "the id is empty")
+        if fields[at] in table:
+            cause = f"the id {fields[at]!r} is listed twice; read several networks as a study"
+            raise file.error(number, cause)
         table[fields[at]] = {}
     for i, name in enumerate(names):
         texts = {fields[at]: fields[i] for _, fields in body if fields[i] and i != at and name}

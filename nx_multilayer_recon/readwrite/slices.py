@@ -128,10 +128,11 @@ class Slicing:
             kind = "names"
         if kind == "dates" and self._length and not self._unit:
             _moment(cells[0], blame)
+            is_short = self._length <= 366
             raise blame(
                 cells[0],
                 f"the times are dates, so a length of {self.every} needs a unit, as in ",
-                Remedy(every=f"{math.ceil(self._length)} days"),
+                Remedy(every=f"{math.ceil(self._length)} {'days' if is_short else 'seconds'}"),
             )
         is_yearly = self._unit == "months" and self._length % 12 == 0
         if is_yearly and all(re.fullmatch(r"[12]\d{3}(\.0)?", str(cell)) for cell in cells):

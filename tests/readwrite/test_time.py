@@ -328,3 +328,12 @@ def test_a_code_for_no_answer_is_no_time():
 def test_times_are_listed_as_the_layers_are(saved):
     M = nxm.read_network(saved("from,to,year\na,b,2012\nb,c,2011"), layer="year")
     assert list(M.times) == list(M.layers) == [2011, 2012]
+
+
+def test_a_bare_length_of_many_seconds_is_not_taken_for_days(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("source,target,time\na,b,2020-01-01 10:00\nb,c,2020-01-02 11:00\n")
+    with pytest.raises(nxm.InputError) as refusal:
+        nxm.read_network(path, time="time", every=86400)
+    options = {"time": "time", **refusal.value.remedies[0]}
+    assert nxm.read_network(path, **options).number_of_layers() == 2

@@ -163,3 +163,15 @@ def test_an_open_file_keeps_its_encoding_and_a_name_its_meaning(tmp_path):
     assert nxm.read_edgelist(tmp_path / "a.csv", encoding="cp1252").nodes == ("Zoë", "Bo")
     with pytest.raises(nxm.InputError, match=r"give it the suffix \.csv"):
         nxm.write_edgelist(M, tmp_path / "a.mpx")
+
+
+def test_a_list_of_links_replaces_another_but_no_test_results(tmp_path):
+    path = tmp_path / "links.csv"
+    for earlier in ("", "source,target,score,result\nAnn,Cy,0.5,\n"):
+        path.write_text(earlier)
+        nxm.write_links([("Ann", "Bo", 0.75)], path)
+        assert "Bo" in path.read_text()
+    path.write_text("source;target;score;Result\nAnn;Cy;0.5;yes\n")
+    with pytest.raises(nxm.InputError, match="holds test results"):
+        nxm.write_links([("Ann", "Bo", 0.75)], path)
+    assert path.read_text().endswith("yes\n")

@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from numbers import Integral
 from pathlib import Path
@@ -12,18 +13,22 @@ from typing import Any
 import networkx as nx
 
 from ..._utils.display import Table
-from ...exceptions import InputError
+from ...exceptions import FileFormatError, InputError
 from ...graph import MultilayerGraph, Network
 from ..calls import reader
-from ..columns import REQUIRED, WORDINGS, Column, plain, role_of
+from ..columns import REQUIRED, WORDINGS, Column, header_test, plain, role_of
 from ..containers import one_table, opened
 from ..design import DESIGN_COLUMNS, SIDE, design_records, split_attributes
 from ..edge_rows import NODE_PREFIX
-from ..files import File
+from ..files import File, TextFile
+from ..rows import Form, read_rows
 from ..slices import Every
 from ..tables import TableOptions, read_table
 from ..values import guarded
 from ..writing import attribute_kinds, number_text, observed, require_writable, write_text
+
+RESULT_WORDINGS = "result", "results", "testresult", "outcome", "hit", "found", "confirmed"
+LINK_TABLE = Form(lambda fields: len(fields) > 2, header_test({}))
 
 _LONGEST_FIELD = 100_000
 _NEEDS_QUOTES = re.compile(r'[,;\t"]|^[#%]')
@@ -236,7 +241,8 @@ def write_links(
 ) -> None:
     """Write scored pairs as a CSV table for a spreadsheet.
 
-    Labels stay text, and a failed write leaves the old file whole.
+    Labels stay text, and a failed write leaves the old file whole. A table in which test results
+    have been entered is not overwritten.
 
     Parameters
     ----------
@@ -274,7 +280,20 @@ def write_links(
             "links must all be (u, v, score), or all (u, v, layer, score); for others, name what "
             'follows u and v, as in columns=["low", "high"]'
         )
+    has_results = any(plain(str(name)) in RESULT_WORDINGS for name in columns)
+    with suppress(FileFormatError):  # then it is no table of results
+        if not has_results and isinstance(path, str | os.PathLike) and holds_results(Path(path)):
+            raise InputError(f"{path} holds test results, which would be lost; choose another name")
     write_link_table(Table(["source", "target", *columns], rows), path)
+
+
+def holds_results(path: Path) -> bool:
+    """Tell whether this is a table of links in which somebody has entered test results."""
+    if not path.is_file():
+        return False
+    rows = read_rows(TextFile(path), LINK_TABLE)
+    columns = [at for at, name in enumerate(rows.header) if plain(name) in RESULT_WORDINGS]
+    return any(any(fields[at : at + 1]) for _, fields in rows.body for at in columns)
 
 
 def write_link_table(table: Table, path: File) -> None:
