@@ -189,6 +189,7 @@ def test_another_resolution_is_named_if_it_is_about_as_good_and_differs():
     tried = [(1, two, 1.0), (16, four, 0.95), (256, four, 0.92), (4096, five, 0.85)]
     found = result.other_resolutions([Tried(*each, 0.5) for each in tried])
     assert found.rows == [(16, 4, 0.95)]
+    assert found.column("communities") == {16: 4}
 
 
 def test_of_two_communities_of_one_size_the_one_with_more_edges_comes_first():
@@ -267,3 +268,17 @@ def test_a_start_with_fewer_communities_than_asked_is_passed_over():
     shared = np.repeat(range(4), [5, 5, 3, 2])
     found = coupled.coupled_partitions(ties, shared, np.ones(2), 1.0, None, True, 4, 0)
     assert len(set(found.membership)) == 4
+
+
+def test_the_bootstrap_gives_each_pair_an_exponential_weight(rng, monkeypatch):
+    samples = []
+    monkeypatch.setattr(find, "moved", lambda network, *_: samples.append(network.graph.value))
+    ties = ties_in([nx.complete_graph(30)])
+    find._partition(ties, np.ones(1), np.zeros(30, int), None, 1.0, rng, 1, False)
+    assert len(samples) == 12
+    assert stats.kstest(np.ravel(samples), "expon").statistic < 0.03
+
+
+def test_communities_that_are_withheld_have_no_modularity():
+    found = nxm.find_communities([nx.complete_graph(6)])
+    assert (found.n_communities, found.resolution, found.modularity) == (0, 1, 0)

@@ -184,3 +184,15 @@ def test_without_examples_an_empty_layer_expects_the_size_of_the_mean_one(kind, 
 def test_an_evaluation_that_cannot_be_made_names_the_cause(predictor, options, cause):
     with pytest.raises(nxm.InputError, match=cause):
         nxm.evaluate_link_prediction([nx.cycle_graph(9)], predictor, layer=0, **options)
+
+
+@pytest.mark.parametrize(("fraction", "share"), [(0.3, 1 / 3), (1, None)])
+def test_a_predictor_is_told_the_share_that_was_really_hidden(fraction, share):
+    told = []
+
+    def spy(M, ebunch, *, layer, missing_share=None):
+        told.append(missing_share)
+        return [(*pair, 0) for pair in ebunch]
+
+    nxm.evaluate_link_prediction([nx.cycle_graph(9)], spy, layer=0, fraction=fraction, n_repeats=1)
+    assert told == [share]

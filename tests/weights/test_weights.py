@@ -94,6 +94,7 @@ def test_the_median_factor_and_the_answers_for_known_edges_are_those_of_the_tabl
     )
     found = [weight for *_, weight in model.predict(row[:2] for row in model.table.rows)]
     assert found == pytest.approx(predicted, rel=1e-5)
+    assert model.table.row(model.table.rows[5][:2])["weight"] == weights[5]
     assert model.explain(3, 3).rows == [("no possible pair", 0)]
 
 
