@@ -25,7 +25,7 @@ pickle.dump(function(*arguments), sys.stdout.buffer)
 
 @cache
 def released_python(commit: str = "4bfad57") -> str:
-    """Install a commit, by default that of 0.3.0, beside the versions of the libraries that run here."""
+    """Install a commit, by default 0.3.0, beside the versions of the libraries that run here."""
     home = Path(os.environ.get("NXM_RELEASED", ROOT / ".venv-released")) / commit
     python = home / "bin" / "python"
     if not (home / "bin" / "nx-multilayer").exists():
