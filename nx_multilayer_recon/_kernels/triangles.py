@@ -6,6 +6,7 @@ from .jit import helper, kernel
 from .layout import Rows
 
 _LEAST_TEAM = 4  # nodes: a triangle is too often there by chance
+_LARGEST_TEAM = 0.25  # of all nodes: a larger group that is not complete is a community
 # A clique takes in no node that adds hardly any new edge. Otherwise an almost complete graph would
 # be covered by thousands of large cliques that are nearly the same.
 _LINKS_PER_UNCOVERED = 8
@@ -71,7 +72,8 @@ def grow_cliques(
             start, end = first[members[turn], layer], first[members[turn], layer + 1]
             for candidate in range(start, min(end, start + 2 * n_of_u)):  # it may be a hub
                 node = neighbour[candidate]
-                most_missing = (n - 1) // 2 if turn > 0 else 0
+                is_team = turn > 0 and n < _LARGEST_TEAM * len(first)
+                most_missing = (n - 1) // 2 if is_team else 0
                 if _joins(first, neighbour, size, layer, members[:n], node, most_missing):
                     members[n] = node
                     n += 1

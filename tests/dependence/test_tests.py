@@ -127,7 +127,9 @@ def test_an_almost_complete_layer_is_covered_by_few_cliques():
 def test_a_team_that_lacks_some_edges_is_one_clump():
     team = nx.complete_graph(12)
     team.remove_edges_from(nx.cycle_graph(12).edges)
-    assert sorted(map(len, clumps_of([team, nx.Graph([(0, 20)])]))) == [1, 66 - 12]
+    assert max(map(len, clumps_of([team, nx.path_graph(range(12, 60))]))) == 66 - 12
+    # Among few nodes, the same group is a community.
+    assert max(map(len, clumps_of([team, nx.path_graph(range(12, 20))]))) < 66 - 12
 
 
 @given(st.integers(0, 10**6))
@@ -180,4 +182,4 @@ def test_krackhardt(krackhardt):
     assert test.statistic == pytest.approx(818, rel=0.1)  # the authors count the diagonal too
     verdict = nxm.layer_dependence(krackhardt, 3, seed=0)
     assert verdict.model == "dependent"
-    assert verdict.n_layer_groups >= 2
+    assert (verdict.perhaps or verdict.n_layer_groups) >= 3  # 21 nodes have too few clumps to tell
