@@ -39,7 +39,10 @@ def run(code, *flags, **environment):
 def test_import_is_silent_and_light(order):
     loaded = run(f"import sys, {order}; print(*sys.modules)", "-Werror").split()
     heavy = {"numba", "igraph", "sklearn", "matplotlib", "scipy.linalg", "pandas", "joblib"}
-    assert not heavy.intersection(loaded)
+    by_scipy = run(
+        "import sys, scipy.sparse; print(*sys.modules)"
+    ).split()  # old versions load more
+    assert not heavy.difference(by_scipy).intersection(loaded)
 
 
 def test_results_do_not_depend_on_string_hashing():
