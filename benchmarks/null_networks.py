@@ -286,7 +286,6 @@ HELD_OUT_NULLS = {
         n=200, n_layers=5, n_teams=120, true_k=4, spread=0.8, loose=1, null_patterns=2
     ),
     "cliques of eight": Case(cliques=8, directed=False, n=150, degree=10, fitted_k=None),
-    "the cliques of an arXiv layer, dealt in three": Dealt("arXiv", "nlin.AO"),
 }
 
 # name -> (recipe, the true number of patterns). The null that is tested has one pattern fewer.

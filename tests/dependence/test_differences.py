@@ -106,3 +106,7 @@ def test_the_table_without_interaction_keeps_all_margins_and_has_equal_odds_rati
         np.testing.assert_allclose(fitted.sum(axis), tables.sum(axis), rtol=1e-9)
     three_way = np.diff(np.diff(np.diff(np.log(fitted), axis=1), axis=2), axis=3)
     np.testing.assert_allclose(three_way, 0, atol=1e-9)
+
+
+def test_one_large_team_is_no_difference_in_node_activity():
+    assert shares_named(NULLS["teams of up to twenty"], 4)["activity"] == 0

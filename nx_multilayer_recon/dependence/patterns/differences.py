@@ -32,8 +32,12 @@ def given_density(
     observed = np.array(aspects.given_sizes(sample.layer))
 
     mean_chi_square = np.mean(resampled, axis=0)[1]
-    design_effect = 1 + chi_square_from_triangles(sample, network, rng) / max(mean_chi_square, 1)
-    statistics = np.vstack([observed / design_effect, resampled])
+    from_triangles = chi_square_from_triangles(sample, network, rng)
+    design_effect = 1 + from_triangles / max(mean_chi_square, 1)
+    corrected = observed / design_effect
+    # One large clique puts all that it adds into the chi-square's largest component.
+    corrected[2] = min(corrected[2], observed[2] - from_triangles)
+    statistics = np.vstack([corrected, resampled])
     scores = standardised(statistics, statistics[1:])
     largest = scores[1:].max(axis=1)  # which adjusts for the number of statistics
 

@@ -10,6 +10,8 @@ from ..._data.mask import per_layer
 from ..._data.tensor import Tensor
 from ..._utils.arrays import common_refinement, numbered
 
+_SWAPS_PER_TIE = 3  # proposals between two draws: in dense layers, most of them fail
+
 
 @dataclass(frozen=True)
 class Shuffler:
@@ -77,7 +79,7 @@ class Shuffler:
             is_free[stratum[self.tie]] = members.astype(bool).toarray()[pool]
             is_free[stratum, layer] = False
             for _ in range(n_draws):
-                proposals = rng.integers(n_ties, size=(n_ties, 2), dtype=np.int32)
+                proposals = rng.integers(n_ties, size=(_SWAPS_PER_TIE * n_ties, 2), dtype=np.int32)
                 swap_layers(proposals, stratum, n_entries, is_free, layer)
                 yield layer.take(self.tie)
 
