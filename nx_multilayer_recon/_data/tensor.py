@@ -124,12 +124,17 @@ class Tensor:
         """Return the distinct masks that hide some pairs, but not all."""
         return list({id(m): m for m in self.masks if m and m.observed_share}.values())
 
+    def is_jointly_observed(self) -> np.ndarray:
+        """Mark the entries at the pairs that every layer observes, if it observes any."""
+        is_observed = np.ones(len(self.counts), bool)
+        for mask in self.partial_masks():  # each is asked only about the entries that are left
+            left = np.flatnonzero(is_observed)
+            is_observed[left] = ~mask.hides(self.source[left], self.target[left])
+        return is_observed
+
     def jointly_observed(self) -> "Tensor":
-        """Return the entries at the pairs that every layer observes, if it observes any."""
-        tensor = self
-        for mask in self.partial_masks():
-            tensor = tensor.keep(~mask.hides(tensor.source, tensor.target))
-        return tensor
+        """Return the tensor of the entries that `is_jointly_observed` marks."""
+        return self.keep(self.is_jointly_observed()) if self.partial_masks() else self
 
     def require_joint_edges(self) -> None:
         if len(self.counts) and self.is_masked and not len(self.jointly_observed().counts):

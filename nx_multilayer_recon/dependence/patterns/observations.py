@@ -33,13 +33,12 @@ class Observations:
     @classmethod
     def of(cls, tensor: Tensor, n_resamples: int, rng: np.random.Generator) -> "Observations":
         """List the pairs that all layers observe, or a random sample of them, which is as valid."""
-        joint = tensor.jointly_observed()
-        tested = distinct(joint.unordered_pair_keys(joint.source, joint.target))
+        pair_keys = tensor.unordered_pair_keys(tensor.source, tensor.target)
+        is_tested = tensor.is_jointly_observed()
+        tested = distinct(pair_keys[is_tested])
         if len(tested) > _MOST_PAIRS:
             tested = np.sort(rng.choice(tested, _MOST_PAIRS, replace=False))
-        is_tested = is_among(tensor.unordered_pair_keys(tensor.source, tensor.target), tested)
-        for mask in tensor.partial_masks():  # a pair may be observed in one direction only
-            is_tested &= ~mask.hides(tensor.source, tensor.target)
+            is_tested &= is_among(pair_keys, tested)
         entries = tensor.keep(is_tested)
         keys, row = numbered(entries.pair_keys(entries.source, entries.target))
         source, target = np.divmod(keys, tensor.n_nodes)
