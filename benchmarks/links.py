@@ -24,9 +24,9 @@ from nx_multilayer_recon.link_prediction.features import (
     NetworkView,
     recipes,
 )
+from nx_multilayer_recon.link_prediction.gaps.gap import examples_of
 from nx_multilayer_recon.link_prediction.gaps.kinds import MISSING_LINKS
 from nx_multilayer_recon.link_prediction.gaps.one_layer import gaps_of_layer
-from nx_multilayer_recon.link_prediction.gaps.rounds import examples_of
 from nx_multilayer_recon.link_prediction.learner import train
 from nx_multilayer_recon.link_prediction.negatives import sample_negatives
 

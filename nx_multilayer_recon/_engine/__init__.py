@@ -1,17 +1,17 @@
 """The Poisson factorisation behind both models: MAP is its one-layer case with a diagonal core."""
 
 from .communities import checked_n_communities, n_communities_for
-from .exposure import ExposureTerm, on_nodes
 from .imputation import imputed
 from .louvain import louvain_count, louvain_membership
-from .model import Factors, Model, core_size, held_out_likelihood
-from .racing import best_starts, solve
-from .sampling import sample_layers
+from .model import Factors, Model, core_size, held_out_likelihood, sample_layers
+from .problem import ExposureTerm, on_nodes
 from .solver import (
     FitOptions,
     Solution,
     best_of,
+    best_starts,
     rough_fits,
+    solve,
     solve_each,
     warn_if_unconverged,
 )

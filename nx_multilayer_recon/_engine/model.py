@@ -1,5 +1,6 @@
-"""What is fitted: the shape of a model, its parameters, their likelihood and random starts."""
+"""What is fitted: a model's shape and parameters, their likelihood, random starts and draws."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._utils.checks import one_of, whole_number
 from ..exceptions import InputError
 
 _SMOOTHING = 1e-3  # the share of an average that is mixed in, so that no rate is exactly 0
+_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -191,3 +193,38 @@ def random_start(model: Model, tensor: Tensor, seed: int) -> Factors:
     expected = np.einsum("k,lkm,m->", U.sum(axis=0), start.W, V.sum(axis=0))
     ordered_total = tensor.counts.sum() * (1 if tensor.directed else 2)
     return replace(start, G=G * (ordered_total / expected))
+
+
+def sample_layers(
+    factors: Factors, layer_is_directed: Sequence[bool], rng: np.random.Generator
+) -> Iterator[sparse.csr_array]:
+    """Yield a matrix of Poisson counts for each layer, in time that follows their number."""
+    factors = factors.normalised()
+    for W, directed in zip(factors.W, layer_is_directed, strict=True):
+        draw = _pair_by_pair if W.sum() > len(factors.U) ** 2 else _edge_by_edge
+        counts = draw(factors.U, W if directed else W / 2, factors.V, rng)
+        counts = counts - sparse.diags_array(counts.diagonal())
+        yield sparse.csr_array(counts if directed else counts + counts.T)
+
+
+def _edge_by_edge(
+    U: np.ndarray, W: np.ndarray, V: np.ndarray, rng: np.random.Generator
+) -> sparse.csr_array:
+    """Draw how many edges join each two communities, and then the two ends of each edge."""
+    N, K = U.shape
+    communities = np.divmod(np.repeat(np.arange(K * K), rng.poisson(W).ravel()), K)
+    ends = np.zeros((2, len(communities[0])), np.int32)
+    for end, community, membership in zip(ends, communities, (U, V), strict=True):
+        for k in np.unique(community):
+            chosen = community == k
+            end[chosen] = rng.choice(N, chosen.sum(), p=membership[:, k])
+    return sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(N, N))
+
+
+def _pair_by_pair(
+    U: np.ndarray, W: np.ndarray, V: np.ndarray, rng: np.random.Generator
+) -> sparse.csr_array:
+    """With heavy weights there are more counts than pairs, and this is the cheaper way."""
+    step = max(1, _CHUNK // len(V))
+    rates = (U[first : first + step] @ W @ V.T for first in range(0, len(U), step))
+    return sparse.vstack([sparse.csr_array(rng.poisson(part).astype(float)) for part in rates])

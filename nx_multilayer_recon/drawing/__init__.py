@@ -7,8 +7,7 @@ from .curves import draw_model_selection, draw_null_distribution
 from .estimates import draw_forest, draw_weights
 from .heat_maps import draw_comparison, draw_cores, draw_layer_membership, draw_similarity
 from .layers import draw_layers
-from .links import draw_calibration, draw_explanation, draw_roc
-from .screens import draw_screen
+from .links import draw_calibration, draw_explanation, draw_roc, draw_screen
 
 __all__ = [
     "draw_calibration",

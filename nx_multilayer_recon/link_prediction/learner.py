@@ -29,6 +29,14 @@ _TREES_START = 0.5  # boosting starts from this share of the regression's log-od
 _TREES_SHARE = 0.6  # in the blend with the regression, which is the less noisy
 _LINEAR_SHARE = 1 - _TREES_SHARE * (1 - _TREES_START)  # its own, and that on which the trees start
 
+# For partial pooling.
+_MOST_POOLED_ROWS = 150_000
+_FEWEST_FOR_CORRECTION = 30  # hidden edges
+_FEWEST_FOR_TREES = 400
+_EDGES_PER_TREE = 30
+_MOST_CORRECTION_TREES = 120
+_CORRECTION_RIDGE = 40.0
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -233,3 +241,46 @@ def train(
     else:
         learner = first.plus(replace(learner, intercept=float(intercept)))
     return learner, out_of_fold_scores, first_importance + np.abs(coefficients[1:])
+
+
+def partially_pooled(
+    examples: Examples,
+    is_monotone: Sequence[bool],
+    layers: Sequence[int],
+    seed: int,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> tuple[dict[int, tuple[Learner, np.ndarray]], np.ndarray]:
+    """Train one learner for all layers, and for each a correction that is shrunk towards it.
+
+    So a thin layer borrows from the others, and a large one goes its own way. Return each layer's
+    learner and its features' importance, and all out-of-fold scores.
+    """
+    rng = np.random.default_rng(seed)
+    is_pooled = rng.random(len(examples.key)) < _MOST_POOLED_ROWS / len(examples.key)
+    sample = examples if is_pooled.all() else examples.rows(np.flatnonzero(is_pooled))
+    scores = np.zeros(len(is_pooled))
+    shared, scores[is_pooled], importance = train(
+        sample, is_monotone, seed, n_jobs=n_jobs, progress=progress
+    )
+    scores[~is_pooled] = shared.scores(examples.columns[:, ~is_pooled])
+
+    def corrected(layer: int) -> tuple[Learner, np.ndarray]:
+        rows = np.flatnonzero(examples.group == layer)
+        n_edges = examples.is_edge[rows].sum()
+        if min(n_edges, len(rows) - n_edges) < _FEWEST_FOR_CORRECTION:
+            return shared, importance
+        n_trees = min(n_edges // _EDGES_PER_TREE, _MOST_CORRECTION_TREES)
+        learner, scores[rows], own_importance = train(
+            examples.rows(rows),
+            is_monotone,
+            seed + layer,
+            ridge=_CORRECTION_RIDGE,
+            n_trees=n_trees if n_edges >= _FEWEST_FOR_TREES else 0,
+            learning_rate=0.2,
+            base=(shared, scores[rows], importance),
+        )
+        return learner, own_importance
+
+    found = run_here([partial(corrected, layer) for layer in layers], "layers", n_jobs, progress)
+    return dict(zip(layers, found, strict=True)), scores

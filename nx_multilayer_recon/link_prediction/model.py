@@ -26,9 +26,9 @@ from .candidates import Candidates
 from .features import Features, LayerContext, NetworkView, by_reason
 from .features.votes import REVERSED
 from .gaps import NON_EDGE
+from .gaps.gap import all_tables, folds_of
 from .gaps.kinds import Kind
 from .gaps.one_layer import deletion_rounds, pairs_by_kind
-from .gaps.rounds import all_tables, folds_of
 from .intervals import Outcomes, interval_of, left_of_share, left_of_total
 from .storage import save_models
 

@@ -1,6 +1,7 @@
 """The one way from gaps to link models: learn a score, settle the missing share, and calibrate."""
 
 import math
+import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -21,6 +22,7 @@ from .calibration import (
     Share,
     Tally,
     after_results,
+    estimated_share,
     fit_curve,
     log_odds_of,
     missing_share_bound,
@@ -32,14 +34,11 @@ from .calibration import (
 )
 from .candidates import Candidates
 from .features import Features, LayerContext, NetworkView, Recipe, by_reason
-from .gaps.gap import FEWEST_EDGES, USUAL_MISSING_SHARE, Gap
+from .gaps.gap import FEWEST_EDGES, USUAL_MISSING_SHARE, Gap, examples_of, round_tables
 from .gaps.one_layer import pairs_by_kind
-from .gaps.rounds import examples_of, round_tables
 from .gaps.tested import outcomes_of
-from .learner import Examples, Learner
-from .missing_share import lent, share_from_tests, share_without_tests, with_room_for_found
+from .learner import Examples, Learner, partially_pooled
 from .model import LinkModel
-from .pooling import partially_pooled
 
 _FEWEST_TESTS = 10  # from which a layer gets a missing share of its own
 # How much steeper the curve is for the final learner, which averages its bags and sees all edges,
@@ -47,6 +46,7 @@ _FEWEST_TESTS = 10  # from which a layer gets a missing share of its own
 _SHARPENING = 1.05
 _GUESSED_LEVEL_ERROR = 1.0  # of a total that nothing was learned about
 _PRIOR_LEVEL_ERROR = 0.3  # of the logarithm of a whole layer's size, worth one example
+_SHARE_SLACK = 0.1  # the bound on the missing share is an estimate too
 
 
 class _Scored(NamedTuple):
@@ -101,7 +101,7 @@ def train_models(
                         _candidates=candidates[layer],
                         _kind=own.gap.kind,
                         _by_pairs={},
-                        _share=with_room_for_found(share, candidates[layer]),
+                        _share=_with_room_for_found(share, candidates[layer]),
                         _importance=_by_reason(own, layer),
                         _weight=weight,
                         _n_jobs=n_jobs,
@@ -204,15 +204,15 @@ def _settled_shares(
     bound = min((_share_bound(own) for own in learned if own.gap.deleted_share), default=1.0)
     screens = [own for own in learned if own.gap.blind_rounds]
     if not screens:
-        return share_without_tests(given, bound), {}
+        return _share_without_tests(given, bound), {}
     guess = given.value if given else USUAL_MISSING_SHARE
     own_shares = {
-        layer: share_from_tests([tallies], guess, bound)
+        layer: _share_from_tests([tallies], guess, bound)
         for own in screens
         for layer, tallies in own.own_tallies.items()
     }
-    common = share_from_tests([own.tallies for own in screens], guess, bound)
-    return lent(common, own_shares), own_shares
+    common = _share_from_tests([own.tallies for own in screens], guess, bound)
+    return _lent(common, own_shares), own_shares
 
 
 def _share_bound(own: _Learned) -> float:
@@ -323,3 +323,53 @@ def _by_reason(own: _Learned, layer: int) -> dict[str, float]:
         return {}
     found = by_reason(own.features.listed, shares(importance))
     return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def _share_without_tests(given: Share | None, bound: float) -> Share:
+    """Return the share that the user stated or another layer lends, or else the default."""
+    if given is None:
+        return Share(min(USUAL_MISSING_SHARE, bound), math.inf, bound)
+    is_stated = given.error == 0
+    if is_stated and given.value > bound + _SHARE_SLACK:
+        warnings.warn(
+            f"with missing_share={given.value:g}, the probabilities may be too high: if links are "
+            f"missing at random, the likeliest pairs suggest a share of about {bound:.2f} or "
+            "less. More can be missing if they differ from the known ones",
+            stacklevel=6,
+        )
+    return given._replace(bound=bound)
+
+
+def _share_from_tests(screens: Sequence[Sequence[Tally]], guess: float, bound: float) -> Share:
+    """Take the middle of two estimates that err in opposite ways, from each screen's two tallies.
+
+    Pairs were tested because of the known edges near them. So with the found edges in the features,
+    known edges look likelier than missing links do, and the share comes out too low. Without them,
+    the tested pairs were chosen by more than their score shows, and it comes out too high.
+    """
+    found = np.array([[estimated_share(tally, guess) for tally in tallies] for tallies in screens])
+    precision = found[:, :, 1] ** -2
+    low, high = np.average(found[:, :, 0], axis=0, weights=precision)
+    share = float(low + high) / 2
+    sampling_variance = np.mean(1 / precision.sum(axis=0))
+    half_gap = (high - low) / 2 / (share * (1 - share))  # in log-odds
+    # The truth is taken to lie anywhere between the two, and a uniform error has this variance.
+    return Share(share, math.sqrt(sampling_variance + half_gap**2 / 3), max(bound, share))
+
+
+def _lent(common: Share, own_shares: Mapping[int, Share]) -> Share:
+    """Return the share for a layer with too few results. It may differ as the others' do."""
+    if not own_shares:
+        return common
+    values = np.array([common.value, *(share.value for share in own_shares.values())])
+    centre, *log_odds = np.log(values / (1 - values))
+    spread = math.sqrt(np.mean(np.square(np.subtract(log_odds, centre))))
+    return common._replace(error=math.hypot(common.error, spread))
+
+
+def _with_room_for_found(share: Share, candidates: Candidates) -> Share:
+    """The links that tests have found were missing, so the share is no less than theirs."""
+    if not candidates.is_screened:
+        return share
+    least = candidates.observed_results(are_links=True).shape[1] / candidates.pairs.n_edges
+    return share._replace(value=max(share.value, least), bound=max(share.bound, least))

@@ -14,10 +14,9 @@ from .._utils.memory import without_collecting
 from ..exceptions import InputError, Remedy
 from ..graph import MultilayerGraph
 from .accounts import Origin, source_table
-from .codes import NO_ONE, ambiguous_code
 from .design import Record, restore
 from .edge_rows import Attributes, LayerRows
-from .labels import footers, labels_of, no_answers
+from .labels import NO_ONE, ambiguous_code, footers, labels_of, no_answers
 from .order import as_listed
 from .sides import deny_sides, mark_sides
 from .slices import Slicing

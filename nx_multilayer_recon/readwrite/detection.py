@@ -17,12 +17,11 @@ from .formats.comune import read_comune
 from .formats.dl import read_dl
 from .formats.edgelist import read_edgelist
 from .formats.excel import read_excel
-from .formats.extended import read_extended
 from .formats.graphs import GRAPH_FORMATS, read_graph_layers
 from .formats.matrix import is_matrix
 from .formats.mpx import read_mpx
 from .formats.multitensor import read_multitensor
-from .formats.muxviz import read_muxviz
+from .formats.muxviz import read_extended, read_muxviz
 from .formats.pajek import read_pajek
 from .formats.sif import read_sif
 from .questions import are_moments, time_column, with_time_column

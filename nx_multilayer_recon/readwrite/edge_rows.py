@@ -15,7 +15,7 @@ from .._utils.memory import without_collecting
 from ..exceptions import Remedy
 from ..graph import MultilayerGraph
 from .accounts import Origin
-from .codes import NO_ONE, codes_that_are_nodes
+from .labels import NO_ONE, codes_that_are_nodes
 from .rows import Row, Rows, trimmed
 from .values import Weights, typed_values, unguarded
 

@@ -11,8 +11,8 @@ from ..exceptions import InputError
 from ..link_prediction.features import LayerContext, NetworkView, Recipe
 from ..link_prediction.features.weights import OTHER_LAYERS, OtherLayers
 from ..link_prediction.gaps import FEWEST_EDGES, n_folds
+from ..link_prediction.gaps.gap import NO_NEGATIVES, Fold, Round, thinned
 from ..link_prediction.gaps.one_layer import deletion_rounds
-from ..link_prediction.gaps.rounds import NO_NEGATIVES, Fold, Round, thinned
 
 _RECIPE = Recipe(("weights", "common neighbours", "short walk in the layer", "attributes"))
 _FOLLOWING = "changes", "weights", "attributes"

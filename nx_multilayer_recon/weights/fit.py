@@ -20,7 +20,7 @@ from ..exceptions import InputError
 from ..graph import Network
 from ..link_prediction.features import Features
 from ..link_prediction.gaps import FEWEST_EDGES
-from ..link_prediction.gaps.rounds import all_tables, folds_of
+from ..link_prediction.gaps.gap import all_tables, folds_of
 from .examples import earlier_slices, hidden_edges
 from .model import WeightModel, on_log_scale, without_unknown
 from .predictor import fit_predictor

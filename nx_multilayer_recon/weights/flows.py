@@ -22,9 +22,8 @@ from .._utils.checks import listing
 from .._utils.parallel import single_threaded_blas
 from ..exceptions import InputError
 from ..graph import Network, layers_of, rereadable, with_graphs_only
-from .completion import ROUNDING, TOLERANCE, Unmet, completed
 from .prior import FlowPrior
-from .transport import Transport
+from .transport import ROUNDING, TOLERANCE, Transport, Unmet, completed
 
 _MOST_TO_LIST = 250_000  # pairs of senders and receivers
 _FILLERS_PER_NODE = 3

@@ -16,7 +16,6 @@ from nx_multilayer_recon._engine import (
     Model,
     imputation,
     louvain,
-    racing,
     spectral,
 )
 from nx_multilayer_recon._engine.model import random_start
@@ -149,12 +148,13 @@ def test_a_layer_that_nobody_saw_is_the_mean_of_the_others(factors):
 )
 def test_only_the_leading_starts_run_on(n_init, tol, rounds, monkeypatch):
     runs = {}
+    run_em = engine.solver.run_em
 
     def recorded(shared, start, most_steps=None):
-        runs.setdefault(most_steps, []).append(engine.solver.run_em(shared, start, most_steps))
+        runs.setdefault(most_steps, []).append(run_em(shared, start, most_steps))
         return runs[most_steps][-1]
 
-    monkeypatch.setattr(racing, "run_em", recorded)
+    monkeypatch.setattr(engine.solver, "run_em", recorded)
     tensor = to_tensor(dense.random_counts(2, 15, True, seed=0))
     found = engine.best_starts(tensor, Model(4), FitOptions(n_init, 99, tol, 1), 0)
     assert {steps: len(own) for steps, own in runs.items()} == rounds
@@ -168,8 +168,8 @@ def test_a_fit_that_is_paused_goes_on_as_if_it_were_not(model):
     A = 8 * dense.random_counts(3, N, True, seed=0)
     A[:, 0] = A[:, :, 0] = 0
     shared = Prepared.of(to_tensor(A), model), FitOptions(1, 12, 0)
-    whole = engine.solver.run_em(shared, 0)
-    resumed = engine.solver.run_em(shared, engine.solver.run_em(shared, 0, most_steps=5))
+    whole = run_em(shared, 0)
+    resumed = run_em(shared, run_em(shared, 0, most_steps=5))
     assert rates(resumed.factors) == pytest.approx(rates(whole.factors))
     expected = dense.log_likelihood(A, 1 - np.eye(N), rates(whole.factors), True)
     assert (resumed.log_likelihood, resumed.n_iter) == (pytest.approx(expected), 12)
@@ -223,7 +223,7 @@ def test_the_size_of_a_step_between_two_looks_at_ctrl_c_changes_nothing(monkeypa
 
     whole = results()
     for name, size in {
-        "solver._WORK_PER_CALL": 1, "spectral._ROWS_PER_CALL": 7, "sampling._CHUNK": 70,
+        "solver._WORK_PER_CALL": 1, "spectral._ROWS_PER_CALL": 7, "model._CHUNK": 70,
         "spectral._ENTRIES_FOR_THREADS": 0, "louvain._ENTRIES_PER_CALL": 30,
     }.items():  # fmt: skip
         monkeypatch.setattr(f"{engine.__name__}.{name}", size)

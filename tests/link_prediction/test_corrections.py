@@ -7,9 +7,9 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.link_prediction import calibration, intervals, missing_share
+from nx_multilayer_recon.link_prediction import calibration, intervals, training
 from nx_multilayer_recon.link_prediction.calibration import ABSENT, FOUND, KNOWN, UNTESTED, Share
-from nx_multilayer_recon.link_prediction.gaps import rounds
+from nx_multilayer_recon.link_prediction.gaps import gap
 from nx_multilayer_recon.link_prediction.gaps.gap import n_negatives
 from nx_multilayer_recon.link_prediction.gaps.one_layer import favouring_the_periphery
 from nx_multilayer_recon.link_prediction.negatives import Negatives
@@ -105,26 +105,26 @@ def test_a_total_errs_by_chance_by_its_level_and_as_any_list_does():
 
 
 def test_the_share_lies_between_two_estimates_that_are_each_pooled_by_precision(monkeypatch):
-    monkeypatch.setattr(missing_share, "estimated_share", lambda tally, guess: tally)
+    monkeypatch.setattr(training, "estimated_share", lambda tally, guess: tally)
     screens = [[(0.1, 0.1), (0.4, 0.2)], [(0.6, 0.2), (0.4, 0.2)]]
     variance = (1 / 125 + 1 / 50) / 2 + stats.uniform(scale=0.2 / (0.3 * 0.7)).var()
-    assert missing_share.share_from_tests(screens, 0.2, 0.25) == pytest.approx(
+    assert training._share_from_tests(screens, 0.2, 0.25) == pytest.approx(
         (0.3, variance**0.5, 0.3)
     )
 
 
 def test_a_share_that_is_lent_may_differ_as_the_layers_own_do():
     own = {layer: Share(expit(x), 0.1, 1) for layer, x in enumerate([-2.0, 6])}
-    assert missing_share.lent(Share(expit(-1), 12, 1), own).error == pytest.approx(13)
+    assert training._lent(Share(expit(-1), 12, 1), own).error == pytest.approx(13)
 
 
 def test_thinned_and_dealt_samples_keep_the_odds():
     rng = np.random.default_rng(0)
     negatives = Negatives(np.arange(12), np.arange(12), np.full(12, 5.0))
-    fold = rounds.thinned(rounds.Fold(0, None, np.arange(80).reshape(2, -1), negatives), 10, rng)
+    fold = gap.thinned(gap.Fold(0, None, np.arange(80).reshape(2, -1), negatives), 10, rng)
     assert (len(set(fold.edges[0])), fold.negatives.sample_weight.sum()) == (10, 15)
     for n_each in 4, 6, 99:
-        parts = rounds.dealt(negatives, 3, n_each, rng)
+        parts = gap.dealt(negatives, 3, n_each, rng)
         assert {len(part.source) for part in parts} == {min(n_each, 12)}
         assert [part.sample_weight.sum() for part in parts] == pytest.approx([60] * 3)
         assert np.ptp(np.bincount(np.hstack([part.source for part in parts]), minlength=12)) <= 1
@@ -132,8 +132,8 @@ def test_thinned_and_dealt_samples_keep_the_odds():
 
 def test_edges_between_less_studied_nodes_weigh_more():
     tensor = to_tensor([nx.Graph([*nx.star_graph(16).edges, (17, 18)])])
-    fold = rounds.Fold(0, None, np.array([[0, 17], [1, 18]]), rounds.NO_NEGATIVES)
-    (found,) = favouring_the_periphery(rounds.Round(0, None, [fold], 0), tensor).folds
+    fold = gap.Fold(0, None, np.array([[0, 17], [1, 18]]), gap.NO_NEGATIVES)
+    (found,) = favouring_the_periphery(gap.Round(0, None, [fold], 0), tensor).folds
     assert found.edge_weight == pytest.approx([2 / 3, 4 / 3])  # 16 ** -0.25 against 1
 
 

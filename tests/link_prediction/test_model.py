@@ -12,7 +12,7 @@ from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon._kernels import em
 from nx_multilayer_recon.link_prediction import candidates
-from nx_multilayer_recon.link_prediction.gaps import rounds
+from nx_multilayer_recon.link_prediction.gaps import gap
 from nx_multilayer_recon.link_prediction.gaps.one_layer import shapes_of_gaps
 from nx_multilayer_recon.link_prediction.negatives import sample_negatives
 
@@ -196,7 +196,7 @@ def test_negatives_to_learn_from_reach_three_steps_and_still_stand_for_all():
 
 def test_features_made_one_at_a_time_give_the_same_model(planted, monkeypatch):
     expected = nxm.top_links(planted, layer=0, seed=0)
-    monkeypatch.setattr(rounds, "_MOST_ENTRIES_SIDE_BY_SIDE", 0)
+    monkeypatch.setattr(gap, "_MOST_ENTRIES_SIDE_BY_SIDE", 0)
     assert nxm.top_links(planted, layer=0, seed=0, n_jobs=2) == expected
 
 

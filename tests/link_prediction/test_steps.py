@@ -21,7 +21,7 @@ from nx_multilayer_recon.link_prediction import (
 from nx_multilayer_recon.link_prediction.candidates import Candidates
 from nx_multilayer_recon.link_prediction.features import NetworkView, kriging, recipes, weights
 from nx_multilayer_recon.link_prediction.gaps import all_layers, kinds, one_layer, whole_layers
-from nx_multilayer_recon.link_prediction.gaps.rounds import folds_of
+from nx_multilayer_recon.link_prediction.gaps.gap import folds_of
 from nx_multilayer_recon.link_prediction.learner import Examples
 from nx_multilayer_recon.link_prediction.ranker import train_ranker
 

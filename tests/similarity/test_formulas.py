@@ -9,7 +9,7 @@ from scipy import sparse, stats
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.similarity import centrality, derived, overlap, von_neumann
+from nx_multilayer_recon.similarity import derived, features, overlap, von_neumann
 from nx_multilayer_recon.similarity.coverage import Coverage
 from nx_multilayer_recon.similarity.derived import Derived, Part
 
@@ -68,7 +68,7 @@ def test_a_localised_eigenvector_is_mixed_with_the_degrees():
     vector, degree = np.abs(np.linalg.eigh(A)[1][:, -1]), A.sum(axis=1) / np.linalg.norm(A.sum(1))
     trust = (vector @ degree - 0.75) / (0.98 - 0.75)
     assert 0.2 < trust < 0.8
-    found = centrality.robust_centrality(sparse.csr_array(3 * A))
+    found = features.robust_centrality(sparse.csr_array(3 * A))
     assert found == pytest.approx(trust * vector + (1 - trust) * degree)
 
 
@@ -168,7 +168,7 @@ def test_a_sum_that_is_zero_but_for_rounding_gives_a_one(monkeypatch):
 
 @pytest.mark.parametrize("G", [nx.cycle_graph(70), nx.grid_2d_graph(2, 60)])
 def test_the_centrality_of_a_regular_graph_and_of_one_that_lanczos_gives_up_on(G, monkeypatch):
-    monkeypatch.setattr(centrality, "_LANCZOS_RESTARTS", 1)
+    monkeypatch.setattr(features, "_LANCZOS_RESTARTS", 1)
     assert_is_projection_of_ones(G)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import nx_multilayer_recon as nxm
-from nx_multilayer_recon.similarity.centrality import eigenvector_centrality
+from nx_multilayer_recon.similarity.features import eigenvector_centrality
 
 AWKWARD = {
     "two nodes": nx.path_graph(2),

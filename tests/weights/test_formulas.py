@@ -13,13 +13,13 @@ from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.mask import Mask
 from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon.weights import (
-    completion,
     examples,
     fit,
     flows,
     predictor,
     prior,
     regressor,
+    transport,
 )
 from nx_multilayer_recon.weights.conformal import Errors
 from nx_multilayer_recon.weights.likeness import Distances
@@ -269,7 +269,7 @@ def test_a_large_layer_tries_the_linked_pairs_and_partners_drawn_by_size(monkeyp
 def test_what_is_left_goes_to_the_pairs_in_use_before_any_other(unit):
     totals = unit * np.array([2.0, 2, 0, 0]), unit * np.array([0.0, 0, 2, 2])
     pairs = Transport(np.array([0, 1, 0, 1]), np.array([2, 3, 3, 2]), *totals)
-    found = completion.completed(pairs, unit * np.array([0, 0, 1, 1]), totals, set(), Mask.empty(4))
+    found = transport.completed(pairs, unit * np.array([0, 0, 1, 1]), totals, set(), Mask.empty(4))
     assert found == [(0, 3, 2 * unit), (1, 2, 2 * unit)]
 
 
@@ -303,7 +303,7 @@ def test_the_floor_under_the_sizes_of_errors_is_a_share_of_their_mean():
 def test_what_no_listed_pair_can_take_goes_straight_to_those_who_lack_it():
     totals = np.array([1.0, 4, 0, 0]), np.array([0.0, 0, 2, 3])
     pairs = Transport(np.array([1]), np.array([3]), *totals)
-    found = completion.completed(pairs, np.ones(1), totals, set(), Mask.empty(4))
+    found = transport.completed(pairs, np.ones(1), totals, set(), Mask.empty(4))
     assert found == [(0, 2, 1), (1, 2, 1), (1, 3, 3)]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.link_prediction.gaps.rounds import round_tables
+from nx_multilayer_recon.link_prediction.gaps.gap import round_tables
 from nx_multilayer_recon.weights.examples import earlier_slices
 
 N = 30

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
-from ..._data.folds import N_GROUPS
+from ..._data.folds import N_GROUPS, gap_masks, hiding_in
 from ..._data.mask import Mask
 from ..._data.pairs import LayerPairs
 from ..._data.tensor import Tensor
@@ -16,7 +16,6 @@ from ...exceptions import InputError
 from ...graph import MultilayerGraph
 from ...similarity.derived import Derived
 from ..deletion import peripheral_edges, tied_to, without_edges
-from ..gaps.shapes import gap_masks, hiding_in
 from ..negatives import Negatives, sample_negatives
 
 SCHEMES = "edge", "periphery", "pair", "tube", "node", "forecast"

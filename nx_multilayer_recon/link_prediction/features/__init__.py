@@ -1,8 +1,7 @@
 """What is known about a pair of nodes: a module for each family of features."""
 
-from .context import LayerContext
 from .families import Features, by_reason
-from .family import Feature
+from .family import Feature, LayerContext
 from .network import NetworkView
 from .recipes import Constants, Recipe
 

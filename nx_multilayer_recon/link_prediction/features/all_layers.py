@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..._utils.arrays import divided, entries_at, gram, shares
-from .context import LayerContext
 from .degrees import ACTIVITY
-from .family import Family, Feature, at_ends, joined
+from .family import Family, Feature, LayerContext, at_ends, joined
 from .network import NetworkView
 from .paths import ACROSS, random_walk
 from .votes import ELSEWHERE, REVERSE_ELSEWHERE, weighted_votes

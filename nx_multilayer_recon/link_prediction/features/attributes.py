@@ -8,8 +8,7 @@ from scipy import sparse
 
 from ..._data.nodes import codes
 from ..._utils.arrays import entries_at
-from .context import LayerContext
-from .family import Family, Feature, joined
+from .family import Family, Feature, LayerContext, joined
 
 _MEAN_DIFFERENCE = 1 / 3  # of two random ranks from 0 to 1
 

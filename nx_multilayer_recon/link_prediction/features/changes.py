@@ -12,8 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._utils.arrays import divided, entries_at
-from .context import LayerContext
-from .family import Family, Feature, at_ends
+from .family import Family, Feature, LayerContext, at_ends
 from .weights import HISTORY, REVERSE_WEIGHT, SIZES, WEIGHTS_ELSEWHERE, row_and_column_effects
 
 START = "the weight to start from"

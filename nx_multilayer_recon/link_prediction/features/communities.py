@@ -8,8 +8,7 @@ import numpy as np
 from ..._engine import FitOptions
 from ..._utils.arrays import row_products
 from ...reconstruction.adaptive import adaptive_posterior
-from .context import LayerContext
-from .family import Family, Feature
+from .family import Family, Feature, LayerContext
 
 COMMUNITIES = "the nodes' communities"
 

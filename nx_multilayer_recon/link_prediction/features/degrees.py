@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from ..._utils.arrays import divided
-from .context import LayerContext
-from .family import Family, Feature, at_ends
+from .family import Family, Feature, LayerContext, at_ends
 
 DEGREES = "the nodes' degrees"
 ACTIVITY = "the nodes' activity in other layers"

@@ -10,8 +10,7 @@ from . import all_layers, degrees, paths, retired, votes
 from .attributes import attributes
 from .changes import changes
 from .communities import map_rates
-from .context import LayerContext
-from .family import Family, Feature, joined
+from .family import Family, Feature, LayerContext, joined
 from .profiles import profiles
 from .recency import recency
 from .rules import typed_paths

@@ -8,8 +8,7 @@ from scipy import sparse
 from ..._utils.arrays import divided, entries_at
 from ..._utils.display import counted
 from ..walks import Walk, common_neighbours
-from .context import LayerContext
-from .family import Family, Feature
+from .family import Family, Feature, LayerContext
 from .recipes import Constants
 
 COMMON = "common neighbours"

@@ -14,8 +14,7 @@ from scipy import sparse
 from ..._utils.arrays import numbered, row_products
 from ..._utils.parallel import single_threaded_blas, stop_if_cancelled
 from ..walks import common_neighbours
-from .context import LayerContext
-from .family import Family, Feature
+from .family import Family, Feature, LayerContext
 
 PROFILES = "similar nodes have such links"
 

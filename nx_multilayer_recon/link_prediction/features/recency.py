@@ -12,8 +12,7 @@ from scipy import sparse
 from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, entries_at
 from ..._utils.display import counted
-from .context import LayerContext
-from .family import Family, Feature, at_ends
+from .family import Family, Feature, LayerContext, at_ends
 from .paths import random_walk
 
 EARLIER = "the pair's earlier edges"

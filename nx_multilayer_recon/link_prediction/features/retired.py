@@ -15,8 +15,7 @@ from ..._utils.quadratic import constrained_minimum
 from ..._utils.seeds import child_seeds
 from ..walks import Pruning, Walk
 from .communities import QUICK_FIT, near_layers, rates_of_factors
-from .context import LayerContext
-from .family import Family, Feature
+from .family import Family, Feature, LayerContext
 from .paths import ACROSS, WITHIN, random_walk
 from .recipes import Constants
 from .votes import weighted_votes

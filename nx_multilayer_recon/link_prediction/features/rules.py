@@ -11,8 +11,7 @@ import numpy as np
 from ..._kernels.layout import RuleScratch, TypedSteps
 from ..._utils.arrays import numbered, stable_order
 from ..._utils.parallel import stop_if_cancelled
-from .context import LayerContext
-from .family import Family, Feature
+from .family import Family, Feature, LayerContext
 
 TYPED = "paths of certain layers and directions"
 

@@ -8,9 +8,8 @@ from scipy import sparse
 
 from ..._utils.arrays import divided_rows, entries_at, shares
 from ..._utils.display import in_words
-from .context import LayerContext
 from .degrees import ACTIVITY
-from .family import Family, Feature, at_ends
+from .family import Family, Feature, LayerContext, at_ends
 
 ELSEWHERE = "edges in other layers"
 REVERSE = "the reverse edge"

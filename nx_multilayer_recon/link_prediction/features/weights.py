@@ -14,8 +14,7 @@ from ..._data.tensor import Tensor
 from ..._utils.arrays import divided, entries_at, numbered
 from ..._utils.display import in_words
 from ..walks import common_neighbours
-from .context import LayerContext
-from .family import Family, Feature, at_ends
+from .family import Family, Feature, LayerContext, at_ends
 from .kriging import Kriging
 from .network import NetworkView
 

@@ -5,8 +5,8 @@ turns a network into a `Gap`: rounds that hide something, a recipe of features, 
 under which that is like the real gap. `training.train_models` does the rest.
 
 To add a kind, write a function that returns its `Gap`, and let `fit._gaps_of` choose it. If it
-rests on a new assumption, enter that in `kinds.KINDS` too. Two modules are no kind: `shapes` has
-the masks in which unobserved pairs are hidden, and `tested` adds a screen's results to a gap.
+rests on a new assumption, enter that in `kinds.KINDS` too. The module `tested` is no kind: it
+adds a screen's results to a gap.
 """
 
 from .gap import FEWEST_EDGES, NON_EDGE, UNKNOWN_NODE, UNKNOWN_PAIR, Gap, can_teach, n_folds

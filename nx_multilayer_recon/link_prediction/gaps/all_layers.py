@@ -14,10 +14,9 @@ from ..candidates import Candidates
 from ..deletion import all_derived, without_entries
 from ..features import NetworkView, Recipe, recipes
 from ..negatives import sample_negatives
-from .gap import FEWEST_EDGES, Gap
+from .gap import FEWEST_EDGES, Fold, Gap, Round, dealt, folds_of, thinned
 from .kinds import Kind
 from .one_layer import favouring_the_periphery
-from .rounds import Fold, Round, dealt, folds_of, thinned
 from .tested import with_results
 
 _N_FOLDS = 10

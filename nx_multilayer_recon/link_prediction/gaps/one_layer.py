@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..._data.folds import gap_masks, hiding_in
 from ..._data.mask import per_layer
 from ..._data.pairs import LayerPairs
 from ..._data.tensor import Tensor, as_seen_by
@@ -16,17 +17,21 @@ from ..features import Recipe, recipes
 from ..negatives import Negatives, sample_negatives
 from .gap import (
     MOST_EDGES,
+    NO_NEGATIVES,
     NON_EDGE,
     UNKNOWN_NODE,
     UNKNOWN_PAIR,
+    Fold,
     Gap,
+    Round,
     can_teach,
+    dealt,
     n_folds,
     n_negatives,
+    some_of,
+    thinned,
 )
 from .kinds import Kind
-from .rounds import NO_NEGATIVES, Fold, Round, dealt, some_of, thinned
-from .shapes import gap_masks, hiding_in
 from .tested import with_results
 
 _N_GROUPS = 16  # of nodes, between which whole blocks of pairs are hidden

@@ -10,8 +10,7 @@ from ..calibration import ABSENT, FOUND, KNOWN, UNTESTED
 from ..candidates import Candidates
 from ..deletion import without_edges
 from ..negatives import Negatives
-from .gap import Gap
-from .rounds import Fold, Round, ends_of, some_of
+from .gap import Fold, Gap, Round, ends_of, some_of
 
 
 def with_results(gap: Gap, candidates: Mapping[int, Candidates]) -> Gap:

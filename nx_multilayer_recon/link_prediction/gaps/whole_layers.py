@@ -20,9 +20,18 @@ from ..negatives import Negatives, sample_negatives
 from ..networks import emptied
 from ..ranker import train_ranker
 from ..slices import MOST_SLICES
-from .gap import FEWEST_EDGES, MOST_EDGES, NEGATIVES_PER_EDGE, Gap, can_teach
+from .gap import (
+    FEWEST_EDGES,
+    MOST_EDGES,
+    NEGATIVES_PER_EDGE,
+    NO_EDGES,
+    Fold,
+    Gap,
+    Round,
+    can_teach,
+    thinned,
+)
 from .kinds import EMPTY_LAYER, NEXT_SLICE
-from .rounds import NO_EDGES, Fold, Round, thinned
 
 _MOST_STAND_INS = 72
 _MOST_HIDDEN_LAYERS = 0.1  # as a share of all

@@ -1,4 +1,4 @@
-"""A muxViz configuration and the files that it names."""
+"""muxViz: a configuration with the files that it names, and extended edge lists."""
 
 from collections.abc import Callable, Collection, Hashable
 from pathlib import Path, PureWindowsPath
@@ -7,12 +7,13 @@ from ...exceptions import InputError
 from ...graph import MultilayerGraph
 from ..builder import NetworkBuilder
 from ..columns import settle_first_rows
-from ..edge_rows import Attributes
+from ..edge_rows import Attributes, add_rows
 from ..files import File, TextFile, beside
 from ..node_tables import list_layers, read_id_table, use_id_tables
-from ..rows import is_comment, split, split_rows
+from ..rows import is_comment, numeric_rows, split, split_rows
 from ..tables import TableOptions, add_edge_table
-from .extended import add_extended
+
+EXTENDED = "source", "layer", "target", "other layer", "weight"
 
 
 def read_muxviz(
@@ -120,3 +121,23 @@ def _find(config: Path, name: str) -> Path | None:
 def _is_extended(edges: TextFile) -> bool:
     first = next((line for _, line in edges.lines() if not is_comment(line)), "")
     return len(split(first, " ") or []) > 3
+
+
+def read_extended(
+    file: TextFile,
+    *,
+    directed: bool | None = None,
+    nodetype: Callable[[str], Hashable] | None = None,
+    decimal: str | None = None,
+    drop_interlayer: bool = False,
+) -> MultilayerGraph:
+    """Read ``node layer node layer [weight]``, as muxViz and py3plex keep it."""
+    builder = NetworkBuilder(directed, nodetype, decimal, drop_interlayer=drop_interlayer)
+    add_extended(builder, file)
+    return builder.build(is_listed=True)
+
+
+def add_extended(builder: NetworkBuilder, file: TextFile) -> None:
+    builder.reads(file, "extended")
+    rows = numeric_rows(file, range(4, 6), "node layer node layer [weight]")
+    add_rows(builder, file, rows, dict(zip(EXTENDED, range(len(rows.header)), strict=False)))
