@@ -168,8 +168,8 @@ def test_a_fit_that_is_paused_goes_on_as_if_it_were_not(model):
     A = 8 * dense.random_counts(3, N, True, seed=0)
     A[:, 0] = A[:, :, 0] = 0
     shared = Prepared.of(to_tensor(A), model), FitOptions(1, 12, 0)
-    whole = run_em(shared, 0)
-    resumed = run_em(shared, run_em(shared, 0, most_steps=5))
+    whole = engine.solver.run_em(shared, 0)
+    resumed = engine.solver.run_em(shared, engine.solver.run_em(shared, 0, most_steps=5))
     assert rates(resumed.factors) == pytest.approx(rates(whole.factors))
     expected = dense.log_likelihood(A, 1 - np.eye(N), rates(whole.factors), True)
     assert (resumed.log_likelihood, resumed.n_iter) == (pytest.approx(expected), 12)
