@@ -23,6 +23,7 @@ class Outcomes(NamedTuple):
     ends: np.ndarray  # 2 x n
     is_unknown_end: np.ndarray  # 2 x n
     level_error: np.ndarray  # of each pair's learner
+    most_left: float = math.inf  # the upper end of the interval for all of the layer's open links
 
 
 def interval_of(by_layer: Sequence[Outcomes], level: float) -> tuple[int, int]:
@@ -31,8 +32,12 @@ def interval_of(by_layer: Sequence[Outcomes], level: float) -> tuple[int, int]:
     probability = np.concatenate([np.zeros(0), *(each.probability for each in by_layer)])
     n_sure = int(np.count_nonzero(probability == 1))
     is_open = (probability > 0) & (probability < 1)
-    variance = sum(_variance(*each) for each in by_layer)
-    low, high = _count_interval(int(is_open.sum()), probability[is_open].sum(), variance, level)
+    expected = probability[is_open].sum()
+    variance = sum(map(_variance, by_layer))
+    low, high = _count_interval(int(is_open.sum()), expected, variance, level)
+    # No list has more hits than there are links left. A long one is known best from that.
+    most_left = sum(each.most_left for each in by_layer)
+    high = int(min(high, max(most_left, math.ceil(expected))))
     return n_sure + low, n_sure + high
 
 
@@ -60,10 +65,9 @@ def left_of_total(
     return total, math.floor(total / factor), min(math.ceil(total * factor), n_open)
 
 
-def _variance(
-    probability: np.ndarray, ends: np.ndarray, is_unknown_end: np.ndarray, level_error: np.ndarray
-) -> float:
+def _variance(outcomes: Outcomes) -> float:
     """Add to the variance of independent pairs what they share at each node, and all together."""
+    probability, ends, is_unknown_end, level_error, _ = outcomes
     variance = probability * (1 - probability)
     deviation = np.broadcast_to(np.sqrt(variance), ends.shape)
     total = variance.sum()
@@ -87,7 +91,7 @@ def _count_interval(n: int, mean: float, variance: float, level: float) -> tuple
 
     The count is taken to be beta-binomial, on as many trials as that variance calls for.
     """
-    from scipy import stats
+    from scipy.special import betaln  # scipy.stats would add a fifth to the command's time
 
     if not 0 < mean < n:
         return round(mean), round(mean)
@@ -95,14 +99,15 @@ def _count_interval(n: int, mean: float, variance: float, level: float) -> tuple
     inflation = variance / (mean * (1 - share))
     tails = (1 - level) / 2, (1 + level) / 2
     if inflation <= 1 or n == 1:  # some pairs are sure, so a normal curve will do
-        low, high = np.clip(
-            np.round(stats.norm.ppf(tails, mean, max(variance, 1e-12) ** 0.5)), 0, n
-        )
+        curve = NormalDist(mean, max(variance, 1e-12) ** 0.5)
+        low, high = np.clip([round(curve.inv_cdf(tail)) for tail in tails], 0, n)
     else:
         correlation = min((inflation - 1) / (n - 1), 0.99)
         concentration = 1 / correlation - 1
-        masses = stats.betabinom.pmf(
-            np.arange(n + 1), n, share * concentration, (1 - share) * concentration
+        a, b = share * concentration, (1 - share) * concentration
+        k = np.arange(n + 1)
+        masses = np.exp(betaln(k + a, n - k + b) - betaln(a, b) - betaln(k + 1, n - k + 1)) / (
+            n + 1
         )
         low, high = np.minimum(np.searchsorted(np.cumsum(masses), tails), n)
     return int(low), int(high)

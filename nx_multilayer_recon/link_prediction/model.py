@@ -186,7 +186,7 @@ class LinkModel(ShownAsTable):
         links : iterable of (u, v) or (u, v, probability)
             Each pair counts once, and a known edge counts 1.
         """
-        return float(self._outcomes(links).probability.sum())
+        return float(self._chances(*self._distinct(links)).sum())
 
     def hits_interval(self, links: Iterable[Sequence[Any]], level: float = 0.9) -> tuple[int, int]:
         """Return the least and the most hits to expect of these pairs, or links, at this `level`.
@@ -201,7 +201,7 @@ class LinkModel(ShownAsTable):
         level : float
             The chance that the interval holds the real number.
         """
-        return interval_of([self._outcomes(links)], level)
+        return interval_of([self._outcomes(links, level)], level)
 
     def links_left(self, level: float = 0.9) -> tuple[float, int, int]:
         """Return how many links are still to be found, as (expected, low, high).
@@ -216,20 +216,11 @@ class LinkModel(ShownAsTable):
             The chance that the interval holds the real number.
         """
         level = proportion("level", level)
-        candidates = self._candidates
-        n_open = candidates.most - candidates.results(are_links=False).shape[1]
-        if (
-            self._kind.has_share
-            and not candidates.unknown
-            and (self._importance or not self.n_tested)
-        ):
-            n_found = candidates.results(are_links=True).shape[1]
-            n_known = candidates.pairs.n_edges - n_found
-            if n_known:
-                return left_of_share(self._share, n_known, n_found, n_open, level)
-        total = candidates.total(self._probabilities, self._n_jobs, self._progress)
+        if by_share := self._left_by_share(level):
+            return by_share
+        total = self._candidates.total(self._probabilities, self._n_jobs, self._progress)
         level_error = list(self._by_pairs.values())[-1].level_error
-        return left_of_total(total, level_error, n_open, level)
+        return left_of_total(total, level_error, self._n_open, level)
 
     def explain(self, u: Hashable, v: Hashable) -> Table:
         """Return the reasons for a pair's probability, whose contributions add up to its log-odds.
@@ -391,16 +382,38 @@ class LinkModel(ShownAsTable):
         ends = self._tensor.nodes.pair_positions([(u, v)], "u, v")
         return bool(self._candidates.limited(self._context.network, new=True).are_new(*ends)[0])
 
-    def _outcomes(self, links: Iterable[Sequence[Any]]) -> Outcomes:
+    def _left_by_share(self, level: float) -> tuple[float, int, int] | None:
+        """Return the links left, if the missing share tells them."""
         candidates = self._candidates
-        u, v = candidates.pairs.distinct(*self._tensor.nodes.pair_positions(links, "links"))
-        probability = self._probabilities(u, v)
-        probability[candidates.pairs.is_edge(u, v) | candidates.found.hides(u, v)] = 1
+        is_told = self._kind.has_share and (self._importance or not self.n_tested)
+        n_found = candidates.results(are_links=True).shape[1]
+        n_known = candidates.pairs.n_edges - n_found
+        if not is_told or candidates.unknown or not n_known:
+            return None
+        return left_of_share(self._share, n_known, n_found, self._n_open, level)
+
+    @property
+    def _n_open(self) -> int:
+        return self._candidates.most - self._candidates.results(are_links=False).shape[1]
+
+    def _distinct(self, links: Iterable[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
+        return self._candidates.pairs.distinct(*self._tensor.nodes.pair_positions(links, "links"))
+
+    def _chances(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """Return the probabilities, with 1 for a link that is known or was found."""
+        is_known = self._candidates.pairs.is_edge(u, v) | self._candidates.found.hides(u, v)
+        return np.where(is_known, 1.0, self._probabilities(u, v))
+
+    def _outcomes(self, links: Iterable[Sequence[Any]], level: float) -> Outcomes:
+        u, v = self._distinct(links)
+        left = self._left_by_share(proportion("level", level))
+        most_left = left[2] if left else math.inf
         level_error = np.zeros(len(u))
         for calibrated, chosen in self._learners(u, v):
             level_error[chosen] = calibrated.level_error
+        is_unknown_end = self._candidates.are_unknown_nodes(u, v)
         return Outcomes(
-            probability, np.array([u, v]), candidates.are_unknown_nodes(u, v), level_error
+            self._chances(u, v), np.array([u, v]), is_unknown_end, level_error, most_left
         )
 
     def _learners(self, u: np.ndarray, v: np.ndarray) -> Iterator[tuple[Calibrated, np.ndarray]]:

@@ -128,7 +128,8 @@ class LinkModels(HasTable, Mapping[Hashable, LinkModel]):
             The chance that the interval holds the real number.
         """
         pairs = by_layer(links, "links")
-        return interval_of([self[layer]._outcomes(own) for layer, own in pairs.items()], level)
+        outcomes = [self[layer]._outcomes(own, level) for layer, own in pairs.items()]
+        return interval_of(outcomes, level)
 
     def links_left(self, level: float = 0.9) -> tuple[float, int, int]:
         """Return how many links all layers still lack, as (expected, low, high).

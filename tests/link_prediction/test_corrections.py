@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit, logit
 
+import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.link_prediction import calibration, intervals, training
 from nx_multilayer_recon.link_prediction.calibration import ABSENT, FOUND, KNOWN, UNTESTED, Share
@@ -81,7 +82,8 @@ def test_the_variance_of_the_hits_is_the_sum_of_a_dense_covariance():
     own = p * (1 - p)
     expected = np.sqrt(own) @ correlation @ np.sqrt(own)
     expected += (0.1 * own.sum()) ** 2 + (4 * 0.45 * 0.55 * intervals.OF_A_LIST) ** 2
-    assert intervals._variance(p, ends, ends == 1, level_error) == pytest.approx(expected)
+    outcomes = intervals.Outcomes(p, ends, ends == 1, level_error)
+    assert intervals._variance(outcomes) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("level", [0.5, 0.9, 0.99])
@@ -143,3 +145,14 @@ def test_the_bound_on_the_share_is_a_one_sided_limit_of_the_odds():
     odds = 50 / 250 * np.exp(stats.norm.ppf(0.95) * np.sqrt(5 / 50 + 1 / 50))
     found = calibration.missing_share_bound(scores, is_known, np.ones(995), 0.2)
     assert found == pytest.approx(odds / (1 + odds), rel=1e-3)
+
+
+def test_no_list_is_promised_more_hits_than_there_are_links_left():
+    M = nxm.planted_multilayer_graph(60, 2, 2, seed=0)
+    model = nxm.fit_link_model(M, 0, missing_share=0.5, seed=0)
+    every_pair = list(nx.non_edges(M.layers[0]))
+    # Beside n known edges, n are missing, with a variance of 2 / n in the logarithm.
+    n = M.number_of_edges(0)
+    most = np.ceil(n * np.exp(stats.norm.ppf(0.9) * np.sqrt(2 / n)))
+    assert model.hits_interval(every_pair, 0.8)[1] == model.links_left(0.8)[2] == most
+    assert model.hits_interval([*every_pair, *M.layers[0].edges], 0.8)[1] == most + n
