@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._data.conversion import to_tensor
@@ -13,7 +14,7 @@ from .._data.two_mode import with_sides
 from .._data.unobserved import Missing
 from .._utils.checks import one_or_many, proportion
 from .._utils.display import ShownAsTable, Table, percent
-from .._utils.parallel import check_n_jobs
+from .._utils.parallel import check_n_jobs, run_here
 from .._utils.seeds import Seed, child_seeds, root_seed
 from ..exceptions import InputError
 from ..graph import Network
@@ -138,7 +139,8 @@ def fit_link_model(
 
     gap_seed, final_seed = child_seeds(root_seed(seed), 2)
     kind = NEW_PAIRS if new else MISSING_LINKS
-    gaps = _gaps_of(candidates[position], others, kind, share, gap_seed)
+    choose = partial(_gaps_of, candidates[position], others, kind, share, gap_seed)
+    (gaps,) = run_here([choose], "examples", n_jobs, progress)
     network = NetworkView(candidates[position].pairs.tensor, final_seed)
     return train_models(gaps, network, candidates, share, weight, n_jobs, progress)[position]
 

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from .._data.pairs import LayerPairs
 from .._utils.arrays import entries_at
+from .._utils.parallel import run_here
 from .features import NetworkView
 from .walks import Pruning, Walk, common_neighbours
 
@@ -79,7 +80,8 @@ def sample_negatives(
     is_non_edge = pairs.is_non_edge(source, target)
     source = source[is_non_edge]
     target = target[is_non_edge]
-    n_draws = sum((each.expected_draws(source, target) for each in strata), np.zeros(len(source)))
+    tasks = [partial(each.expected_draws, source, target) for each in strata]
+    n_draws = sum(run_here(tasks, "non-edges", None, False), np.zeros(len(source)))
     if not pairs.directed:  # so a draw either way counts, and the strata are symmetric
         n_draws = 2 * n_draws
     chance_missed = np.exp(-n_draws) * (1 - 1 / uniform_weight)

@@ -4,13 +4,13 @@ import math
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._utils.arrays import logistic, shares
-from .._utils.parallel import single_threaded_blas
+from .._utils.parallel import run_here, single_threaded_blas
 from .._utils.seeds import child_seeds
 from .calibration import (
     FOUND,
@@ -93,7 +93,9 @@ def train_models(
         # 3. Turn the scores into probabilities.
         models: dict[int, LinkModel] = {}
         for own in learned:
-            for layer, calibrated in _calibrate(own, candidates, common, own_shares).items():
+            calibrate = partial(_calibrate, own, candidates, common, own_shares)
+            (by_layer,) = run_here([calibrate], "calibration", n_jobs, progress)
+            for layer, calibrated in by_layer.items():
                 if layer not in models:
                     share = own_shares.get(layer, common)
                     models[layer] = LinkModel(
