@@ -6,6 +6,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .._data.conversion import to_tensor
 from .._data.tensor import Tensor
 from ..change import layer_turnover
@@ -20,7 +22,7 @@ from ..dependence import (
 )
 from ..exceptions import InputError
 from ..graph import MultilayerGraph
-from ..similarity import LayerSimilarity, layer_similarity
+from ..similarity import layer_similarity
 from .links import chosen_layer, missing_links
 from .tested import read_results
 
@@ -29,7 +31,6 @@ _N_PAIRS = 5
 
 @dataclass(frozen=True)
 class Similar:
-    simhash: LayerSimilarity
     shared: SharedTies
     pairs: list[dict[str, Any]]
 
@@ -72,7 +73,7 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
         "pairs": lambda: compare_layers(tensor, **common),
         "groups": lambda: group_layers(tensor, **common),
         "keep": lambda: layers_to_keep(tensor, seed=seed),
-        "communities": lambda: find_communities(tensor, by=by, seed=seed),
+        "communities": lambda: find_communities(tensor, by=by, **common),
         "turnover": lambda: layer_turnover(tensor),
         "links": lambda: missing_links(network, tensor, options, results),
     }
@@ -83,21 +84,24 @@ def analyse(network: MultilayerGraph, options: Namespace) -> Analysis:
 def _similar(tensor: Tensor, seed: int, n_jobs: int) -> Similar:
     """List the pairs that share the most ties, each in the direction in which it shares more."""
     shared = shared_ties(tensor, n_jobs=n_jobs)
-    simhash = layer_similarity(tensor, seed=seed)
     jaccard = layer_similarity(tensor, method="jaccard")
     pairs: dict[tuple[Hashable, Hashable], dict[str, Any]] = {}
     for row in shared.table:
         layers = row["layer"], row["other"]
         if len(pairs) == _N_PAIRS:
             break
-        if layers not in pairs and not math.isnan(jaccard[layers] + simhash[layers]):
+        if layers not in pairs and not math.isnan(jaccard[layers]):
             pairs[layers] = {
                 "layers": layers,
-                "simhash": simhash[layers],
                 "jaccard": jaccard[layers],
                 "reversed": row["reversed"],
                 "shared": row["observed"],
                 "expected": row["expected"],
                 "pvalue": row["p"],
             }
-    return Similar(simhash, shared, list(pairs.values()))
+    # The centralities take longest, so find only those of the layers that are listed.
+    if listed := [tensor.layer_position(name) for layers in pairs for name in layers]:
+        simhash = layer_similarity(tensor.keep(np.isin(tensor.layer, listed)), seed=seed)
+        for layers, pair in pairs.items():
+            pair["simhash"] = simhash[layers]
+    return Similar(shared, list(pairs.values()))

@@ -10,6 +10,7 @@ from .._utils.checks import require_extra
 from ..drawing.style import GREY
 from ..exceptions import InputError
 from ..readwrite.writing import replace_file
+from ..similarity import layer_similarity
 from .analysis import Analysis
 
 _FIGURE_FORMATS = (".png", ".pdf", ".svg")
@@ -27,7 +28,9 @@ def write_figure(analysis: Analysis, path: Path, seed: int) -> None:
 
     answers = analysis.answers
     plots: dict[str, Any] = {
-        "similar": lambda similar, ax: drawing.draw_similarity(similar.simhash, ax=ax),
+        "similar": lambda _, ax: drawing.draw_similarity(
+            layer_similarity(analysis.tensor, seed=seed), ax=ax
+        ),
         "keep": drawing.draw_coverage,
         "groups": drawing.draw_groups,
         "pairs": drawing.draw_comparison,

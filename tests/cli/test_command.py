@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import nx_multilayer_recon as nxm
-from nx_multilayer_recon.cli import main
+from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon.cli import analysis, main
 from nx_multilayer_recon.cli.command import load_network
 from nx_multilayer_recon.cli.options import parse_options
 
@@ -270,3 +271,14 @@ def test_a_log_with_counts_and_an_empty_slice_is_told_as_it_is(tmp_path, capsys)
     assert "--weighted" not in printed
     options = parse_options(["t.csv", "--forecast", "--members", "m.csv"])
     assert options.only == ["communities", "links"]
+
+
+def test_the_listed_simhash_is_that_of_the_whole_network():
+    layers = {k: nx.gnm_random_graph(30, 60, k, directed=k >= 4) for k in range(8)}
+    for k in (1, 2, 3):
+        layers[k].add_edges_from(layers[0].edges)
+    tensor = to_tensor(layers, missing=nxm.unobserved(sources=[0, 1], layers=[7]))
+    whole = nxm.layer_similarity(tensor, seed=3)
+    pairs = analysis._similar(tensor, 3, 1).pairs
+    assert {layer for pair in pairs for layer in pair["layers"]} == {0, 1, 2, 3}
+    assert [pair["simhash"] for pair in pairs] == [whole[pair["layers"]] for pair in pairs]

@@ -61,15 +61,12 @@ class LayerComparison(HasTable):
         """A row for each two layers, the largest effects first, with where they differ most."""
         a, b = np.triu_indices(len(self.layers), 1)
         order = np.argsort(-self.effects[a, b], kind="stable")
-        rows = []
-        for i, j in zip(a[order].tolist(), b[order].tolist(), strict=True):
-            found = float(self.effects[i, j]), float(self.pvalues[i, j])
-            where = None
-            if self.pvalues[i, j] <= self._alpha:
-                where = ACTIVITY if self._is_by_node[i, j] else PATTERNS
-            rows.append(
-                (self.layers[i], self.layers[j], *found, where, *self._sizes[[i, j]].tolist())
-            )
+        a, b = a[order], b[order]
+        where = np.where(self._is_by_node[a, b], ACTIVITY, PATTERNS).astype(object)
+        where[~(self.pvalues[a, b] <= self._alpha)] = None
+        names = [[self.layers[k] for k in ends.tolist()] for ends in (a, b)]
+        figures = self.effects[a, b], self.pvalues[a, b], where, self._sizes[a], self._sizes[b]
+        rows = list(zip(*names, *(values.tolist() for values in figures), strict=True))
         columns = "layer", "other", "effect", "p", "most clearly in", "edges", "other edges"
         return Table(
             columns,
