@@ -13,7 +13,6 @@ import nx_multilayer_recon as nxm
 from nx_multilayer_recon._utils.arrays import numbered
 from nx_multilayer_recon.dependence.patterns import (
     contrasts,
-    design_effect,
     differences,
     held_out,
     observations,
@@ -36,7 +35,7 @@ def _pairs_apart(tensor, neighbours, tested):
 
 
 def _pvalue_of_equal_sizes(run: int) -> float:
-    M = [nx.gnm_random_graph(60, 10, 1000 * run + k, directed=True) for k in range(300)]
+    M = [nx.gnm_random_graph(20, 2, 1000 * run + k, directed=True) for k in range(200)]
     return nxm.layer_dependence_test(M, 2, n_resamples=39, seed=run, **NO_FITS).pvalue
 
 
@@ -76,15 +75,6 @@ ABLATIONS = {
         "Node activity named among cliques",
         names("node activity", NULLS["100 papers of three authors, twice"]),
     ),
-    "largest-chance": (
-        _with(design_effect, largest_chance=0.99),
-        "Node activity missed in dense layers",
-        partial(
-            verdicts,
-            ALTERNATIVES["other active nodes, dense"],
-            lambda verdict: "node activity" not in verdict.differences,
-        ),
-    ),
     "interaction": (
         lambda: patch.object(differences, "interaction_pvalue", lambda *_: 0.0),
         "Community patterns named where only the active nodes differ",
@@ -92,7 +82,7 @@ ABLATIONS = {
     ),
     "too-even": (
         _with(permutation, too_even=-np.inf),
-        "300 layers of equal size said to differ",
+        "200 layers of two edges said to differ",
         lambda runs: np.mean([_pvalue_of_equal_sizes(run) <= LEVEL for run in runs]),
     ),
     "softening": (

@@ -53,8 +53,10 @@ def test_each_aspect_is_named_where_it_differs(case, activity, patterns):
     assert (found["activity"], found["patterns"]) == (activity, patterns)
 
 
-def test_dense_layers_with_other_active_nodes_are_not_said_to_differ_in_patterns():
-    assert shares_named(ALTERNATIVES["other active nodes, dense"], 1)["patterns"] == 0
+def test_dense_layers_with_other_active_nodes_differ_in_those_alone():
+    """Their hubs and communities close many triangles, which must not pass for cliques."""
+    found = shares_named(ALTERNATIVES["other active nodes, dense"], 1)
+    assert (found["activity"], found["patterns"]) == (1, 0)
 
 
 def test_separate_triangles_add_what_can_be_worked_out_by_hand():

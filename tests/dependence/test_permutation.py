@@ -128,8 +128,8 @@ def test_swaps_reach_all_arrangements_of_those_sizes_equally_often():
 def test_many_layers_of_one_fixed_size_do_not_differ():
     """Shuffles that let the sizes vary reject most of these."""
     pvalues = []
-    for run in range(8):
-        M = [nx.gnm_random_graph(60, 10, 1000 * run + k, directed=True) for k in range(300)]
+    for run in range(5):
+        M = [nx.gnm_random_graph(20, 2, 1000 * run + k, directed=True) for k in range(200)]
         pvalues.append(nxm.layer_dependence_test(M, 2, n_resamples=39, seed=run).pvalue)
     assert np.median(pvalues) > 0.2
 

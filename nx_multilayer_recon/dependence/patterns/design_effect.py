@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..._data.tensor import Tensor
 from ..._utils.arrays import distinct, divided, entries_at, grouped, is_among, numbered, shares
-from .settings import MARGINS
+from ..resampling import TIE
 
 _N_WEDGES = 50_000
 
@@ -37,13 +37,21 @@ def chi_square_from_triangles(sample: Tensor, network: Tensor, rng: np.random.Ge
 
     # Triangles that all layers have alike, as within communities, are no excess.
     n_layers_linking = np.diff(np.searchsorted(tie_pair, [third_side, third_side + 1]), axis=0)[0]
-    in_other_layers = (n_layers_linking - is_closed) * divided(layer_share, 1 - layer_share)
+    n_others_linking = n_layers_linking - is_closed
+    in_other_layers = n_others_linking * divided(layer_share, 1 - layer_share)
 
     # Nor are those that a layer's hubs close by chance, in the model of Chung and Lu.
     ends = np.tile(tie_layer, 2), np.concatenate(np.divmod(tie_pair, network.n_nodes))
     degree = sparse.csr_array((np.ones(2 * len(ties)), ends), shape=(L, network.n_nodes))
-    stub_pairs = (entries_at(degree, layer, u) - 1) * (entries_at(degree, layer, v) - 1)
-    by_degrees = np.minimum(stub_pairs / (2 * n_ties[layer]), 1)
+    degree_u, degree_v = entries_at(degree, layer, u), entries_at(degree, layer, v)
+    by_degrees = (degree_u - 1) * (degree_v - 1) / (2 * n_ties[layer])
+
+    # Hubs and communities multiply. The other layers show how far these pairs exceed that model.
+    wedges = sparse.csr_array((weight, (u, v)), shape=(network.n_nodes, network.n_nodes))
+    expected_in_all = divided(((degree @ wedges) * degree).sum(axis=1), 2.0 * n_ties).sum()
+    expected_in_own = weight @ (degree_u * degree_v / (2 * n_ties[layer]))
+    lift = (weight @ n_others_linking) / max(expected_in_all - expected_in_own, TIE)
+    by_degrees = np.minimum(by_degrees * max(lift, 1), 1)
 
     # A share f of the wedges is closed for certain, and the rest by chance: f + (1 - f) chance.
     weight *= 1 - layer_share  # the shuffles keep the other part together too
@@ -51,8 +59,9 @@ def chi_square_from_triangles(sample: Tensor, network: Tensor, rng: np.random.Ge
         return 0.0
     closed = np.average(is_closed, weights=weight)
     chance = max(np.average(q, weights=weight) for q in (in_other_layers, by_degrees))
-    certain = max(closed - chance, 0) / (1 - min(chance, MARGINS.largest_chance))
-    return float(weight.sum() * certain)
+    if closed <= chance:
+        return 0.0
+    return float(weight.sum() * (closed - chance) / (1 - chance))
 
 
 def _sampled_wedges(sample: Tensor, rng: np.random.Generator) -> tuple[np.ndarray, ...]:

@@ -40,7 +40,7 @@ def permutation_test(
     shuffles: Sequence[Shuffle] = seeds
     direct = _direct_scores(aspects, shuffles[STOPPING.n_pilot :], options)
     if -np.inf < direct[0, aspects.names.index(DENSITY)] < MARGINS.too_even:
-        # The layers' sizes were fixed by design. Free shuffles would vary them, which lowers the
+        # The layers' sizes were fixed by design. Free shuffles would vary them, which shifts the
         # other statistics, so condition on the sizes.
         rng = np.random.default_rng(fit_seed)
         shuffles = list(aspects.shuffler.layers_of_same_sizes(len(seeds), rng))

@@ -12,7 +12,6 @@ class Margins:
     closure: float = 3.0  # common neighbours, at which a pair weighs a quarter
     crowding: float = 2.0  # scales the allowance of the cross-fitted test for few clumps
     too_even: float = -2.5  # standard deviations of density: the sizes were then fixed by design
-    largest_chance: float = 1 / 3  # in denser layers most wedges close anyway, cliques or not
     softening: float = 0.1  # of each node goes to all communities, or stray edges would decide
     enough: float = 0.9  # of the best held-out gain: further patterns then matter little
 
