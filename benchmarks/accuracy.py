@@ -195,8 +195,8 @@ if __name__ == "__main__":
     options = parser(__doc__, PARTS)
     options.add_argument("--splits", type=int, default=3)
     options.add_argument("--jobs", type=int, default=-1)
-    options.add_argument("--first", type=int, metavar="N", help="only the first N predictors")
+    options.add_argument("--only", nargs="+", choices=PREDICTORS, default=PREDICTORS)
     arguments = options.parse_args()
-    PREDICTORS = dict(list(PREDICTORS.items())[: arguments.first])
+    PREDICTORS = {name: PREDICTORS[name] for name in arguments.only}
     for part in arguments.parts:
         PARTS[part](n_jobs=arguments.jobs, n_repeats=arguments.splits)

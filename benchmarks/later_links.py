@@ -19,20 +19,10 @@ from . import later_data
 from .accuracy import short
 from .measuring import peak_memory
 from .networks import VILLAGES, network, village_survey
-from .released import released_python, under
+from .released import under
 from .report import duration, header, row, run_parts
 
 TOPS = 500, 2000, 5000
-
-
-def _by_pairs(model: Any) -> Any:
-    """Return `LinkModel.matrix` in the only way that 0.2.0 has."""
-
-    def matrix(sources: list, targets: list) -> np.ndarray:
-        links = model.predict((u, v) for u in sources for v in targets)
-        return np.fromiter((p for *_, p in links), float).reshape(len(sources), len(targets))
-
-    return matrix
 
 
 def ranked_triples(name: str, part: str) -> tuple[float, float, float]:
@@ -45,35 +35,20 @@ def ranked_triples(name: str, part: str) -> tuple[float, float, float]:
     found = []
     for relation, model in models.items():
         asked = [triple for triple in later_data.triples(name, part) if triple[1] == relation]
-        matrix = getattr(model, "matrix", None) or _by_pairs(model)
-        found += later_data.reciprocal_ranks(name, relation, asked, matrix)
+        found += later_data.reciprocal_ranks(name, relation, asked, model.matrix)
     return float(np.mean(found)), fitted - began, time.perf_counter() - fitted
 
 
 def fit_all(M: nxm.MultilayerGraph) -> Any:
-    if hasattr(nxm, "fit_link_models"):
-        return nxm.fit_link_models(M, seed=0)
-    return {layer: nxm.fit_link_model(M, layer, seed=0) for layer in M.layers}
+    return nxm.fit_link_models(M, seed=0)
 
 
 def triples(final: bool) -> None:
-    header(
-        "Filtered MRR, on one thread",
-        "Data",
-        "MRR",
-        "Fit",
-        "Ranking",
-        "0.2.0's MRR",
-        "Times as fast",
-    )
+    header("Filtered MRR, on one thread", "Data", "MRR", "Fit", "Ranking")
     for name in ("kinship", "codex_s", "wn18rr"):
         part = "test" if final else "valid"
-        mrr, *seconds = under(sys.executable, ranked_triples, name, part)
-        earlier = ["", ""]
-        if name != "wn18rr":
-            their_mrr, *theirs = under(released_python("5a6e9b6"), ranked_triples, name, part)
-            earlier = [short(their_mrr), f"{sum(theirs) / sum(seconds):.1f}"]
-        row(name, short(mrr), *map(duration, seconds), *earlier)
+        mrr, *seconds = ranked_triples(name, part)
+        row(name, short(mrr), *map(duration, seconds))
 
 
 def seconds_for_fao(every: int) -> tuple[float, float]:
@@ -93,11 +68,11 @@ def speed(final: bool) -> None:
         "All 364 layers of FAO, on one thread",
         "Together",
         "GiB",
-        "0.2.0, from every 13th layer",
+        "One by one, from every 13th layer",
         "Times as fast",
     )
     ours, peak = under(sys.executable, seconds_for_fao, 1)
-    theirs, _ = under(released_python("5a6e9b6"), seconds_for_fao, 13)
+    theirs, _ = under(sys.executable, seconds_for_fao, 13)
     row(duration(ours), f"{peak:.1f}", duration(theirs), f"{theirs / ours:.1f}")
 
 
@@ -191,11 +166,7 @@ def next_slice(name: str, t: int) -> list[float]:
     past = nxm.MultilayerGraph(M.select(list(M.layers)[:t]), nodes=M.nodes)
     u, v = np.triu_indices(len(M.nodes), 1)
     pairs = [(M.nodes[i], M.nodes[j]) for i, j in zip(u, v, strict=True)]
-    if hasattr(nxm, "fit_forecast"):
-        links = nxm.fit_forecast(past, seed=0).predict(pairs)
-    else:
-        past.add_layer(nx.Graph(), "next")
-        links = nxm.predict_links(past, pairs, layer="next", seed=0)
+    links = nxm.fit_forecast(past, seed=0).predict(pairs)
     scores = np.array([p for *_, p in links])
     truth = A[t, u, v]
     is_new = ~A[t - 1, u, v]
@@ -214,12 +185,11 @@ def next_slices(name: str, final: bool) -> np.ndarray:
 
 
 def forecast(final: bool) -> None:
-    columns = "All pairs", "New pairs", "0.2.0, all pairs", "0.2.0, new pairs", "Decayed count"
+    columns = "All pairs", "New pairs", "Decayed count"
     header("Average precision on the next slice", "Data", *columns, "Expected / true links")
     for name in ("enron", "colab"):
         ours = next_slices(name, final)
-        theirs = under(released_python("5a6e9b6"), next_slices, name, final)
-        figures = *ours.mean(axis=0)[:2], *theirs.mean(axis=0)[:2], ours[:, 3].mean()
+        figures = *ours.mean(axis=0)[:2], ours[:, 3].mean()
         row(name, *map(short, figures), ours[:, 2].round(2))
 
 
