@@ -168,6 +168,14 @@ def drawn_further(case: str, family: str, n: int, rng: np.random.Generator) -> t
     return {"y": y, "z": z, "x": x}, options
 
 
+def drawn_households(n: int, seen: float, rng: np.random.Generator) -> tuple[Any, dict]:
+    """Two unrelated layers that link whole households of about four, and show a share of that."""
+    home = rng.integers(n // 4, size=n)
+    between = np.triu(rng.random((2, n // 4, n // 4)) < 0.12, 1)
+    A = np.triu((between | between.mT)[:, home][:, :, home] & (rng.random((2, n, n)) < seen))
+    return dict(zip("yz", 1.0 * (A | A.mT), strict=True)), {}
+
+
 def fits(draw: Draw, runs: range = RUNS, **options: Any) -> Iterator[nxm.LayerRegression]:
     for run in runs:
         M, own = draw(np.random.default_rng(run))
@@ -262,6 +270,14 @@ def further(final: bool) -> None:
         row(case, *(percents(*map(rejections, cell)) for cell in cells))
 
 
+def households(final: bool) -> None:
+    runs = range(1000, 1200) if final else RUNS
+    header("Rejections at .05, in percent; the families in turn", "Ties seen", "120 nodes")
+    for seen in 1, 0.9:
+        found = (list(fits(partial(drawn_households, 120, seen), runs, family=f)) for f in FAMILIES)
+        row(f"{seen:.0%}", percents(*map(rejections, found)))
+
+
 def seconds(M: Any, **options: Any) -> float:
     start = time.process_time()
     nxm.regress_layer(M, next(iter(M.layers)), **options)
@@ -295,6 +311,5 @@ def speed(final: bool) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(
-        __doc__, {part.__name__: part for part in (layers, terms, power, real, further, speed)}
-    )
+    parts = layers, terms, power, real, further, households, speed
+    run_parts(__doc__, {part.__name__: part for part in parts})

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 import nx_multilayer_recon as nxm
-from benchmarks.regression_level import drawn_case, fits, rejections
-from nx_multilayer_recon.dependence.regression import design, qap, robust
+from benchmarks.regression_level import drawn_case, drawn_households, fits, rejections
+from nx_multilayer_recon.dependence.regression import design, qap, robust, sandwich
 from nx_multilayer_recon.dependence.regression.dyads import NodeClasses
 
 from .. import dense
@@ -251,6 +251,26 @@ def test_a_few_shared_edges_have_about_the_p_value_of_fishers_test(family, n_sha
     at_least, more = stats.hypergeom.sf([n_shared - 1, n_shared], len(pairs), 150, 150)
     pvalue = nxm.regress_layer(layers, 0, family=family).pvalues[1]
     assert more < pvalue < 3 * at_least
+
+
+def test_people_of_one_household_tell_no_more_than_the_household():
+    ratios = []
+    for rng in np.random.default_rng(0).spawn(5):
+        homes = [nx.to_numpy_array(nx.gnm_random_graph(30, 90, rng)) for _ in "yz"]
+        people = [np.kron(A, np.ones((4, 4))) for A in homes]
+        errors = [np.diff(nxm.regress_layer(M, 0).intervals[1]) for M in (people, homes)]
+        ratios.append(errors[0] / errors[1])
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
+    assert rejections(list(fits(partial(drawn_households, 80, 1), range(25)))) <= 0.12
+
+
+def test_twins_have_the_same_edges_and_weights_and_several_neighbours():
+    G = nx.complete_bipartite_graph(3, 2)
+    G.add_edges_from([(5, 6), (5, 7), (6, 7), (7, 8), (7, 9)])
+    G.edges[2, 3]["weight"] = G.edges[2, 4]["weight"] = 2
+    found = sandwich.twins(nx.to_scipy_sparse_array(G, range(10)))
+    sets = sorted(nx.utils.groups(dict(enumerate(found))).values(), key=min)
+    assert sets == [{0, 1}, {2}, {3, 4}, {5, 6}, {7}, {8}, {9}]
 
 
 def test_one_edge_that_a_layer_has_by_chance_is_no_relation():

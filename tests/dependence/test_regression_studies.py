@@ -34,19 +34,23 @@ def test_every_term_pools_at_the_level_asked():
 
 @pytest.mark.parametrize("family", ["logit", "poisson"])
 def test_log_coefficients_are_pooled_without_their_bias(family):
-    """To the first order, the correction is Haldane's: add a half to each count."""
+    """Each group's log mean is off by half its curvature times the mean's robust variance."""
     study = nxm.Study([[nx.gnm_random_graph(40, 150, seed=s + k) for k in (0, 9)] for s in (1, 2)])
-    plain, corrected = [], []
+    ends = np.eye(40)[np.array(np.triu_indices(40, 1))].sum(axis=0)
+    share_a_node = ends @ ends.T > 0
+    plain, biases = [], []
     for M in study.values():
         y, x = nxm.to_numpy_array(M)[:, *np.triu_indices(40, 1)]
-        edges, pairs = np.bincount(x.astype(int), y), np.bincount(x.astype(int))
-        for ratios, half in (plain, 0), (corrected, 0.5):
-            below = pairs - edges + half if family == "logit" else pairs + half
-            ratios.append(np.diff(np.log((edges + half) / below))[0])
+        groups = np.array([x == 0, x == 1])
+        p = groups @ y / groups.sum(axis=1)
+        errors = groups * (y - p[:, None]) / groups.sum(axis=1, keepdims=True)
+        variance = (errors @ share_a_node @ errors.T).diagonal()
+        curvature = (2 * p - 1) / (p * (1 - p)) ** 2 if family == "logit" else -1 / p**2
+        plain.append(np.diff(np.log(p / (1 - p) if family == "logit" else p))[0])
+        biases.append(np.diff(curvature * variance / 2)[0])
     found = nxm.regress_layer(study, 0, family=family)
     assert [fit.coefficients[1] for fit in found.by_network.values()] == pytest.approx(plain)
-    shift = found.coefficients[1] - np.mean(plain)
-    assert shift == pytest.approx(np.mean(corrected) - np.mean(plain), rel=0.03)
+    assert found.coefficients[1] == pytest.approx(np.mean(plain) - np.mean(biases))
     assert "mean pseudo R-squared" in str(found)
 
 

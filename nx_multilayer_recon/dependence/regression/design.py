@@ -58,6 +58,13 @@ class Rows:
         return self.values[..., 1]
 
 
+class Block(NamedTuple):
+    """The dyads of some nodes."""
+
+    rows: Rows
+    holders: sparse.csr_array  # those nodes x rows: how many dyads of each row a node has
+
+
 @dataclass(frozen=True)
 class Design:
     """The variables are the response, the intercept and the other terms."""
@@ -88,19 +95,27 @@ class Design:
         values[self.mask.hides(source, target)] = 0
         return values
 
-    def rows(self) -> Iterable[Rows]:
+    def rows(self) -> Iterator[Rows]:
         """Return the rows of all dyads, for one pass."""
-        return self._kept_rows or (rows for rows, _ in self.blocks())
+        return (block.rows for block in self.blocks())
 
-    def blocks(self) -> Iterator[tuple[Rows, sparse.csr_array]]:
-        """Yield the dyads of a few nodes at a time, with how many of each row each node has."""
+    def blocks(self) -> Iterable[Block]:
+        """Return the dyads of a few nodes at a time, in the order of the nodes."""
+        return self._kept_blocks or self._new_blocks()
+
+    def rows_at(self, node: np.ndarray, partner: np.ndarray) -> Rows:
+        """Return a row for each of some dyads."""
+        ways = [self.at(*ends) for ends in self._ways(node, partner)]
+        return Rows(np.array(ways), np.ones(len(node)))
+
+    def _new_blocks(self) -> Iterator[Block]:
         partners = self._partners
         n_rows = partners.n_sorts + np.diff(self._listed.indptr)
         block = np.cumsum(n_rows) * len(self.variables) // VALUES_PER_BLOCK
         for nodes in np.split(np.arange(self.n_nodes), np.flatnonzero(np.diff(block)) + 1):
             holder, partner = self._listed[nodes].tocoo().coords
             node, partner = nodes[holder], partner.astype(np.int64)
-            listed = [self.at(*ends) for ends in self._ways(node, partner)]
+            listed = self.rows_at(node, partner).values
 
             # The other partners are counted, and one example stands for all of a sort.
             counts = partners.counts(nodes)
@@ -161,12 +176,12 @@ class Design:
         return _Partners(self)
 
     @cached_property
-    def _kept_rows(self) -> list[Rows]:
+    def _kept_blocks(self) -> list[Block]:
         kept = []
         n_values = 0
-        for rows, _ in self.blocks():
-            kept.append(rows)
-            n_values += rows.values.size
+        for block in self._new_blocks():
+            kept.append(block)
+            n_values += block.rows.values.size + block.holders.nnz
             if n_values > _MOST_VALUES_KEPT:
                 return []
         return kept
@@ -233,9 +248,7 @@ class _Partners:
         return self._example[kind], pattern[:, None] >> np.arange(len(self._codes)) & 1
 
 
-def _merged(
-    values: np.ndarray, holder: np.ndarray, count: np.ndarray
-) -> tuple[Rows, sparse.csr_array]:
+def _merged(values: np.ndarray, holder: np.ndarray, count: np.ndarray) -> Block:
     """Merge equal rows, which a hash of 64 bits finds. Layers without weights leave very few."""
     bits = values.view(np.uint64)
     mixed = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15
@@ -245,4 +258,4 @@ def _merged(
     example = np.empty(len(different), int)
     example[row] = np.arange(len(row))
     holders = sparse.csr_array((count, (holder, row)))
-    return Rows(values.take(example, axis=1), holders.sum(axis=0) / 2), holders
+    return Block(Rows(values.take(example, axis=1), holders.sum(axis=0) / 2), holders)

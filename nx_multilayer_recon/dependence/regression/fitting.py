@@ -119,13 +119,15 @@ class Fit:
     def biases(self) -> np.ndarray:
         """Return by how much each coefficient is too large on average, to the first order.
 
-        This is Cox and Snell's formula, with a sandwich variance so that it holds in any unit.
+        This is Cox and Snell's formula. The bias grows with the coefficients' covariance, which is
+        therefore the dyadic cluster-robust one: unequal nodes can make it many times as large.
         """
         K = len(self.coefficients)
         covariance, curvature = np.zeros((K, K)), np.zeros(K)
-        for rows in self.design.rows():
+        for rows, holders in self.design.blocks():
             scores = np.einsum("wr,wrk->rk", self.residuals(rows)[0], rows.terms @ self.inverse)
-            covariance += weighted_products(scores, rows.count)
+            by_node = holders @ scores  # which has each dyad at both of its ends
+            covariance += by_node.T @ by_node - weighted_products(scores, rows.count)
         for rows in self.design.rows():
             skew = self.family.skew(rows.terms @ self.coefficients)
             uncertainty = np.vecdot(rows.terms @ covariance, rows.terms)

@@ -21,8 +21,7 @@ from .fitting import Fit, LeastSquares
 from .qap import permutation_pvalues, qap_model
 from .result import LayerRegression
 from .robust import robust_tests
-from .sides import layers_elsewhere
-from .terms import design_of, layer_terms, without_nodes
+from .terms import design_of, layer_terms, layers_elsewhere, without_nodes
 
 
 def regress_layer(

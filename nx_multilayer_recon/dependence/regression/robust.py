@@ -55,7 +55,7 @@ class _TermTest:
         self._family = fit.family
         self._estimate = fit.coefficients[term]
         self._degrees_of_freedom = spread.degrees_of_freedom[term]
-        self._count = rows.count
+        self._count = rows.count / spread.lump[term]
         self._response = rows.response.copy()
         self._is_seen = rows.is_seen.copy()
         self._eta = eta
@@ -67,8 +67,8 @@ class _TermTest:
         self._centre = np.average(scores, weights=rows.count)
 
         # The robust standard error, over the one that these rows give by themselves.
-        information = (variance * self._term**2).sum(axis=0) @ rows.count
-        own = rows.count @ scores**2 / information**2
+        information = (variance * self._term**2).sum(axis=0) @ self._count
+        own = self._count @ scores**2 / information**2
         ratio = max(spread.independent[term] / own if own else 0, spread.inflation[term])
         self._stretch = np.sqrt(ratio * spread.design_effect[term])
 

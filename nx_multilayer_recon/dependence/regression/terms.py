@@ -11,6 +11,7 @@ from ..._data.layers import layer_positions
 from ..._data.mask import Mask
 from ..._data.nodes import MISSING_MARKS, codes
 from ..._data.tensor import Tensor
+from ..._data.two_mode import impossible_pairs
 from ..._utils.display import unused_name
 from ...exceptions import InputError
 from .covariates import covariate_matrix
@@ -28,6 +29,22 @@ _NEEDED_AT = {
 
 class MeasurementError(InputError):
     """An attribute that is to be compared holds measurements."""
+
+
+def layers_elsewhere(tensor: Tensor, layer: int) -> list[int]:
+    """Return the layers that its sides, or their own, keep from sharing an edge with `layer`."""
+    sizes = tensor.layer_sizes()
+    if not (tensor.sides and sizes[layer]):
+        return []
+    is_possible = ~impossible_pairs(tensor, layer).hides(tensor.source, tensor.target)
+    n_possible = np.bincount(tensor.layer[is_possible], minlength=tensor.n_layers)
+    own = tensor.entries_of(layer)
+    return [
+        other
+        for other in np.flatnonzero(sizes).tolist()
+        if not n_possible[other]
+        or impossible_pairs(tensor, other).hides(tensor.source[own], tensor.target[own]).all()
+    ]
 
 
 def layer_terms(
