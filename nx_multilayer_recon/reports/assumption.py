@@ -38,7 +38,7 @@ class Dependence(NamedTuple):
         bias = information.bias(products if among_ties else -products)
         if_tie, if_none = information.scores(bias)
         scores -= posterior * if_tie + (1 - posterior) * if_none
-        return cls(float(tally.n_pairs @ scores), float(tally.n_pairs @ scores**2), bias)
+        return cls(float(tally.n_pairs @ scores), tally.variance_of_sum(scores), bias)
 
     @property
     def estimate(self) -> float:

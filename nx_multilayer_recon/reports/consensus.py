@@ -16,7 +16,7 @@ from .._data.tensor import Tensor
 from .._data.unobserved import Missing
 from .._utils.arrays import distinct, logistic
 from .._utils.checks import proportion
-from .._utils.display import HasTable, Table, counted, p_text
+from .._utils.display import HasTable, Table, counted, in_words, p_text, printable
 from .._utils.parallel import single_threaded_blas
 from .._utils.seeds import Seed, root_seed
 from ..exceptions import InputError
@@ -58,6 +58,9 @@ class Consensus(HasTable):
         takes four reports of a pair.
     independence : float
         What a report is worth in the probabilities: 1, or less if the layers err alike.
+    at_chance : tuple
+        The layers that report ties no more often than other pairs, as far as the data show. They
+        may be noise, or report another relation. It is empty if the rates are None.
     """
 
     reliability: Table
@@ -65,6 +68,7 @@ class Consensus(HasTable):
     n_ties: float | None
     pvalue: float | None
     independence: float
+    at_chance: tuple[Hashable, ...]
     _tensor: Tensor
     _attributes: dict[Hashable, dict[Any, Any]]
     _impossible: Mask
@@ -240,6 +244,12 @@ def consensus(
         for k in np.searchsorted(np.sort(asked), asked)
     ]
     caption = _sentences(fit, level, assume_independent)
+    at_chance = tuple(tensor.layers[k] for k in fit.at_chance)
+    if at_chance:
+        caption += (
+            f" For {printable(in_words(at_chance))}, the data do not show that the reports are "
+            "better than chance."
+        )
     if n_self_reports and fit.doubt != _OWN_TIES_ONLY:
         caption += (
             f" In {counted(n_self_reports, 'layer')} all ties meet at one node, so only that "
@@ -251,6 +261,7 @@ def consensus(
         fit.n_ties,
         fit.pvalue,
         fit.independence,
+        at_chance,
         tensor,
         node_attributes_of(M),
         impossible,

@@ -43,7 +43,18 @@ class Information:
         return if_tie + of_density * (1 - rates.density), if_none - of_density * rates.density
 
     def standard_errors(self) -> np.ndarray:
-        """Return those of the parameters, or infinities.
+        """Return those of the parameters, or infinities. Both ways of a pair may err together."""
+        tally, rates, posterior = self.tally, self.rates, self.posterior
+        of_density = posterior - rates.density
+        effects = [
+            [tally.variance_of_sum(of_density) / (tally.n_pairs @ of_density**2)],
+            tally.design_effects(posterior, rates.hits),
+            tally.design_effects(1 - posterior, rates.false_alarms),
+        ]
+        return self._independent_errors() * np.sqrt(np.concatenate(effects))
+
+    def _independent_errors(self) -> np.ndarray:
+        """Return the standard errors if all ordered pairs are independent.
 
         Many layers are coupled in few directions, such as how many ties there are. So a large
         missing information is taken for its leading eigenvectors plus a diagonal.

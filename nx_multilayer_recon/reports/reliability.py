@@ -26,6 +26,7 @@ class Reliability(NamedTuple):
     pvalue: float | None = None
     n_ties: float | None = None
     figures: np.ndarray | None = None  # for each layer: both rates with their intervals, or NaN
+    at_chance: tuple[int, ...] = ()  # the layers whose hit rate is not clearly the higher rate
 
 
 def reliability_of(tally: Tally, level: float, assume_independent: bool) -> Reliability:
@@ -48,6 +49,9 @@ def reliability_of(tally: Tally, level: float, assume_independent: bool) -> Reli
     hits = slice(1, 1 + tally.n_layers)
     if not np.median((high - low)[hits]) <= _WIDEST:
         return unknown._replace(doubt="the layers agree on too few ties")
+    n_yes, n_answers = tally.sum_over_patterns(tally.n_pairs)
+    is_at_chance = (low[hits] <= high[hits.stop :]) | (n_yes == 0)
+    at_chance = tuple(np.flatnonzero(is_at_chance & (n_answers > 0)).tolist())
 
     pvalue = None
     doubt = ""
@@ -70,13 +74,14 @@ def reliability_of(tally: Tally, level: float, assume_independent: bool) -> Reli
 
     # Layers x (hit rate, low, high, false alarm rate, low, high).
     figures = np.array([estimates[1:], low, high]).reshape(3, 2, -1).T.reshape(tally.n_layers, -1)
-    _, n_answers = tally.sum_over_patterns(tally.n_pairs)
     figures[n_answers == 0] = np.nan
     independence, prior_log_odds = 1.0, rates.prior_log_odds
     if pvalue is not None and pvalue <= _ALPHA:
         independence, prior_log_odds = tempered(tally, rates)
     n_ties = float(rates.density * tally.n_pairs.sum())
-    return Reliability(rates, prior_log_odds, doubt, independence, pvalue, n_ties, figures)
+    return Reliability(
+        rates, prior_log_odds, doubt, independence, pvalue, n_ties, figures, at_chance
+    )
 
 
 def _contradict(in_ties: Dependence, in_others: Dependence, errors: np.ndarray) -> bool:
@@ -120,7 +125,8 @@ def _bounds(tally: Tally, rates: Rates, level: float) -> tuple[np.ndarray, np.nd
     """
     n_yes, n_answers = tally.sum_over_patterns(tally.n_pairs)
     share = smoothed_share(n_yes, n_answers)
-    low, high = _intervals(share, ((n_answers + 1) * share * (1 - share)) ** -0.5, level)
+    n_independent = (n_answers + 1) / tally.design_effects(np.ones(len(tally.n_pairs)), share)
+    low, high = _intervals(share, (n_independent * share * (1 - share)) ** -0.5, level)
     return (
         np.append(np.minimum(low, rates.hits), np.zeros(tally.n_layers)),
         np.append(np.ones(tally.n_layers), np.maximum(high, rates.false_alarms)),

@@ -11,7 +11,14 @@ from scipy import sparse
 from .._data.mask import Mask
 from .._data.nodes import codes
 from .._data.tensor import Tensor
-from .._utils.arrays import common_refinement, distinct, entries_at, numbered, positions_among
+from .._utils.arrays import (
+    common_refinement,
+    distinct,
+    divided,
+    entries_at,
+    numbered,
+    positions_among,
+)
 from .._utils.memory import require_memory
 
 _MOST_DENSE = 1 << 15  # patterns times layers
@@ -32,6 +39,8 @@ class Tally:
     view: np.ndarray  # of each pattern
     group: np.ndarray  # of each layer
     observes: np.ndarray  # views x groups
+    # Patterns x patterns: the listed ordered pairs that have one, and whose reverse has the other.
+    reverses: sparse.csr_array
 
     @classmethod
     def of(cls, tensor: Tensor) -> "Tally":
@@ -39,7 +48,8 @@ class Tally:
         N = tensor.n_nodes
         masks, group = mask_groups(tensor.masks)
         linked = tensor.pair_keys(tensor.source, tensor.target)
-        u, v = np.divmod(distinct(np.concatenate([linked, *(mask.pairs for mask in masks)])), N)
+        listed = distinct(np.concatenate([linked, *(mask.pairs for mask in masks)]))
+        u, v = np.divmod(listed, N)
         if not tensor.directed:
             u, v = u[u < v], v[u < v]
         node_class, example = _node_classes(masks, len(u))
@@ -71,12 +81,19 @@ class Tally:
         is_seen = observes[:, first].any(axis=0)
         first = first[is_seen]
         _, first_of_view, view = np.unique(view_keys[first], return_index=True, return_inverse=True)
+
+        # Each listed pair of a directed network meets its reverse, if that is listed too.
+        reverse = positions_among(v * N + u, listed) if tensor.directed else np.zeros(0, int)
+        pair = np.flatnonzero(reverse < len(listed))
+        both = pattern[np.array([pair, reverse[pair]])]
+        both = (np.cumsum(is_seen) - 1)[both[:, is_seen[both].all(axis=0)]]
         return cls(
             np.bincount(pattern, n_pairs)[is_seen],
             says_yes[first],
             view,
             group,
             1.0 * observes[:, first[first_of_view]].T,
+            sparse.csr_array((np.ones(both.shape[1]), tuple(both)), (len(first),) * 2),
         )
 
     @property
@@ -99,6 +116,34 @@ class Tally:
         """Return each layer's sum of the weights where it says yes, and where it says anything."""
         in_group = np.bincount(self.view, weights) @ self.observes
         return self._yes[1] @ weights, in_group[self.group]
+
+    def variance_of_sum(self, scores: np.ndarray) -> float:
+        """Return that of the pairs' scores, given by pattern, if only dyads are independent."""
+        covariance = scores @ (self.reverses @ scores)
+        return float(self.n_pairs @ scores**2 + max(covariance, 0))
+
+    def design_effects(self, weights: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        """Return for each layer 1 plus the correlation of its errors on a pair and its reverse.
+
+        That is the factor in the variance of its rate among the pairs with these `weights`. It is
+        2 for a layer that always reports both directions or neither.
+        """
+        if not self.reverses.nnz:
+            return np.ones(self.n_layers)
+        n_yes, n_answers = self.sum_over_patterns(self.n_pairs * weights**2)
+        variance = n_yes * (1 - rates) ** 2 + (n_answers - n_yes) * rates**2
+
+        # Multiply out (yes - rate) * (reverse's yes - rate), over the dyads that a layer observes.
+        says_yes = self._yes[0] * weights[:, None]
+        is_seen = self.observes[self.view] * weights[:, None]  # patterns x groups
+        both_yes = (says_yes * (self.reverses @ says_yes)).sum(axis=0)
+        reverse_seen = self.reverses @ is_seen
+        both_seen = np.einsum("pg,pg->g", is_seen, reverse_seen)[self.group]
+        pattern, layer = self._yes[0].nonzero()
+        yes_and_seen = weights[pattern] * reverse_seen[pattern, self.group[layer]]
+        one_yes = np.bincount(layer, yes_and_seen, self.n_layers)
+        covariance = both_yes - 2 * rates * one_yes + rates**2 * both_seen
+        return 1 + np.clip(divided(covariance, variance), 0, 1)
 
     def votes(self) -> tuple[np.ndarray, np.ndarray]:
         """Return for each pattern how many layers say yes, and how many say anything."""
