@@ -98,6 +98,7 @@ _FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {
     "pairs": lambda comparison: {"differing_layers": differing_pairs(comparison)},
     "groups": lambda found: {
         "groups": found.groups,
+        "layers_in_no_group": list(found.left_out),
         "groups_are_clear": found.is_clear,
         "group_stability": found.stability,
     },

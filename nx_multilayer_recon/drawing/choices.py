@@ -81,7 +81,8 @@ def draw_groups(groups: LayerGroups, *, ax: "Axes | None" = None) -> "Figure":
     line = ax.axvline(cut, color="black", linestyle="--", linewidth=1)
     style.add_legend(ax, [line], [f"the cut:\n{counted(n_groups, 'group')}"], **style.BESIDE)
 
-    sizes = groups._tensor.layer_sizes()
+    size_of = dict(zip(groups._tensor.layers, groups._tensor.layer_sizes(), strict=True))
+    sizes = [size_of[name] for name in groups.layers]
     names = [
         style.shortened(groups.layers[max(own, key=sizes.__getitem__)], _LONGEST_NAME)
         + f" + {len(own) - 1}" * (len(own) > 1)

@@ -193,6 +193,7 @@ class LinkModel(ShownAsTable):
 
         It allows for chance, for errors that pairs share at a node, and for the fit's own error.
         It does not allow for a false `assumption` or, before any test, for a wrong `missing_share`.
+        It promises no more hits than `links_left` allows.
 
         Parameters
         ----------

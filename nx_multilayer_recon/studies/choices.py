@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._data.layers import layer_positions
 from .._utils.display import Table, counted, percent, printable
 from .._utils.seeds import steady_seed
 from ..dependence import LayerGroups, LayersToKeep, group_layers, layers_to_keep
 from ..dependence.groups.dendrograms import agreement, cut, linkage, silhouettes
+from ..dependence.groups.find import is_empty_beside_others
 from ..dependence.groups.keep import Choice
 from ..study import Study
 from .mapping import Forest, OfStudy, ask_each
@@ -66,7 +66,7 @@ class StudyGroups(OfStudy, LayerGroups):
         """
         merged = Study(
             {
-                name: replace(own, groups=self.groups).merged()
+                name: replace(own, groups=self.groups, left_out=self.left_out).merged()
                 for name, own in self.by_network.items()
             }
         )
@@ -80,14 +80,19 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     level = options.pop("level")
     answers = ask_each(study, group_layers, options, takes_tensor=False)
     first = answers.results[0]
-    layers = study.layers
-    membership = np.zeros((len(answers.results), len(layers)), int)
-    for own, found in zip(membership, answers.results, strict=True):
-        for number, names in enumerate(found.groups):
-            own[layer_positions(names, layers)] = number
-    is_together = np.where(
-        answers.has_both, membership[:, :, None] == membership[:, None, :], np.nan
-    )
+    sizes = np.sum([tensor.layer_sizes() for tensor in answers.tensors], axis=0)
+    is_left_out = is_empty_beside_others(sizes)
+    sizes, layers = sizes[~is_left_out], tuple(compress(study.layers, ~is_left_out))
+
+    # A network tells nothing of a layer that has no edges there.
+    has_layer = np.array([tensor.layer_sizes()[~is_left_out] > 0 for tensor in answers.tensors])
+    has_both = has_layer[:, :, None] & has_layer[:, None, :]
+    numbers = [
+        {name: number for number, names in enumerate(found.groups) for name in names}
+        for found in answers.results
+    ]
+    membership = np.array([[own.get(name, -1) for name in layers] for own in numbers])
+    is_together = np.where(has_both, membership[:, :, None] == membership[:, None, :], np.nan)
 
     def clustered(networks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         # Two layers that no network has both of speak neither for one group nor against it.
@@ -95,14 +100,17 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
         np.fill_diagonal(distances, 0)
         tree = linkage(distances, "average")
         n_majority_groups = len(layers) - np.count_nonzero(tree[:, 2] < 0.5)
-        return distances, tree, cut(tree, int(options["n_groups"] or n_majority_groups))
+        n_groups = min(options["n_groups"] or int(n_majority_groups), len(layers))
+        return distances, tree, cut(tree, n_groups)
 
     distances, tree, group = clustered(is_together)
-    sizes = np.sum([tensor.layer_sizes() for tensor in answers.tensors], axis=0)
     largest_first = np.argsort(-np.bincount(group, sizes), kind="stable")
-    is_compared = answers.has_both.any(axis=0) | np.eye(len(layers), dtype=bool)
+    is_compared = has_both.any(axis=0) | np.eye(len(layers), dtype=bool)
     pooled = replace(
-        first, groups=[list(compress(layers, group == number)) for number in largest_first]
+        first,
+        groups=[list(compress(layers, group == number)) for number in largest_first],
+        layers=layers,
+        left_out=tuple(compress(study.layers, is_left_out)),
     )
     if len(is_together) > 1:
         rng = np.random.default_rng(0)  # it decides no group
@@ -120,7 +128,7 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
 
     # A network agrees about a layer if, of the layers that it has, it puts the same ones with it.
     differs = (is_together == (group[:, None] != group)).any(axis=2)
-    agrees = answers.has_layer & ~differs
+    agrees = has_layer & ~differs
     order = np.concatenate([np.flatnonzero(group == number) for number in largest_first])
     is_candidate = is_compared & ~np.eye(len(layers), dtype=bool)
     nearest = np.where(is_candidate, distances, np.inf).argmin(axis=1)

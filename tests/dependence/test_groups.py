@@ -6,12 +6,11 @@ from scipy.linalg import logm
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import nx_multilayer_recon as nxm
-from benchmarks.clumped import drifting, teams
+from benchmarks.clumped import drifting, sampled, teams
 from benchmarks.layers import RELATION_OF, labels, regrouped
 from benchmarks.networks import network, village_reports
 from benchmarks.null_networks import edge_sample
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.dependence.groups.by_similarity import _hellinger_distances
 from nx_multilayer_recon.dependence.groups.dendrograms import without_layer_terms
 from nx_multilayer_recon.dependence.groups.stability import _seriation, node_samples
 from nx_multilayer_recon.similarity import von_neumann
@@ -88,17 +87,31 @@ def test_estimated_entropies_are_near_the_exact_ones(monkeypatch):
 )
 def test_degenerate_networks_get_groups(M, method):
     found = nxm.group_layers(M, method=method, seed=0)
-    assert sorted(name for names in found.groups for name in names) == list(range(len(M)))
-    assert len(found.table) == len(M)
+    assert sorted(sum(found.groups, list(found.left_out))) == list(range(len(M)))
+    assert len(found.table) == len(M) - len(found.left_out)
 
 
 @pytest.mark.parametrize("method", ["ties", "nntuck", "robust_simhash", "von_neumann"])
 @pytest.mark.parametrize("model", ["dependent", "independent"])
-def test_empty_layers_stand_alone_and_change_no_other_group(model, method):
+def test_empty_layers_are_left_out_and_change_no_other_group(model, method):
     layers = dict(nxm.planted_multilayer_graph(90, 4, 3, model=model, seed=1).layers)
     usual = nxm.group_layers(layers, method=method, seed=0).groups
     found = nxm.group_layers({"a": nx.Graph()} | layers | {"b": nx.Graph()}, method=method, seed=0)
-    assert found.groups == [*usual, ["a"], ["b"]]
+    assert (found.groups, found.left_out) == (usual, ("a", "b"))
+    assert found.summary.endswith("Left out for having no edges: a and b.")
+
+
+def test_empty_layers_count_as_no_group_and_stay_in_the_merged_network():
+    layers = {"sunday": nx.Graph()} | dict(
+        zip("abcd", samples(2, [0.6, 0.5]).values(), strict=True)
+    )
+    for M in layers, nxm.Study([layers, layers]):
+        found = nxm.group_layers(M, 2)
+        assert sorted(found.groups) == [["a", "b"], ["c", "d"]]
+        assert sorted(found.merged().layers) == ["a + b", "c + d", "sunday"]
+        assert len(nxm.group_layers(M, 5).groups) == 4
+    sizes = nxm.group_layers(layers).table.column("edges")
+    assert sizes == {name: layers[name].number_of_edges() for name in "abcd"}
 
 
 def samples(n_sources, shares, directed=False):
@@ -228,12 +241,10 @@ def test_groups_that_only_tied_distances_decide_are_not_clear():
     assert nxm.group_layers(M, 3, method="jaccard").stability < 0.3
 
 
-def test_the_proxy_follows_the_von_neumann_distances():
-    tensor = to_tensor(drifting(np.random.default_rng(0), n=40, degree=4, growth=3))
-    exact = von_neumann.von_neumann_distances(tensor)
-    proxy = _hellinger_distances(tensor)(np.ones(40, bool))
-    pairs = np.triu_indices(8, 1)
-    assert np.corrcoef(exact[pairs], proxy[pairs])[0, 1] > 0.99
+def test_thin_samples_of_one_graph_are_no_clear_group_by_von_neumann():
+    for rng in np.random.default_rng(0).spawn(4):
+        found = nxm.group_layers(sampled(rng), method="von_neumann")
+        assert not (found.is_clear and len(found.groups) > 1)
 
 
 def test_a_certain_but_slight_difference_makes_no_groups():

@@ -254,3 +254,14 @@ def test_a_forest_says_if_no_pair_was_tested(monkeypatch):
     study = nxm.Study([{"a": nx.path_graph(5), "b": nx.empty_graph(5)}] * 2)
     figure = nxm.draw_forest(nxm.shared_ties(study))
     assert "nothing could be estimated" in assert_legible(figure, monkeypatch)
+
+
+def test_a_leaf_of_many_layers_is_named_after_its_largest_though_a_layer_is_left_out():
+    full = {k: nx.gnm_random_graph(30, 20 + k % 2 * 60, seed=k // 2) for k in range(120)}
+
+    def leaves(layers):
+        ax = nxm.draw_groups(nxm.group_layers(layers, 60, method="jaccard")).axes[0]
+        return [label.get_text() for label in ax.get_yticklabels()]
+
+    assert any("+" in name for name in leaves(full))
+    assert leaves({"empty": nx.Graph()} | full) == leaves(full)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._data.tensor import Tensor
-from ..._utils.arrays import divided, gram, numbered
+from ..._utils.arrays import divided, gram
 from ..._utils.parallel import single_threaded_blas
 from ...similarity import LayerSimilarity, layer_similarity
 from ...similarity.measures import _correlations, _observed_by_all
@@ -30,8 +30,7 @@ def by_similarity(tensor: Tensor, method: str, seed: int, n_jobs: int | None) ->
     measure = _measure_on_nodes(similarity, tensor)
 
     def on_nodes(is_kept: np.ndarray) -> Resampled:
-        found = filled(_distances(measure(is_kept)), is_clustered)
-        return Resampled(found if method == "von_neumann" else np.sqrt(found), "ward")
+        return Resampled(np.sqrt(filled(_distances(measure(is_kept)), is_clustered)), "ward")
 
     if method == "von_neumann":
         tree = linkage(distances, "ward")
@@ -57,10 +56,9 @@ def _measure_on_nodes(
     """Return a function that gives the similarities on some nodes. Centralities are kept."""
     data = similarity._data
     if similarity.method == "von_neumann":
-        # Eigenvalues for each sample would cost many times the answer, so a proxy rescales it.
-        proxy = _hellinger_distances(tensor)
-        scale = divided(1 - similarity.matrix, proxy(np.ones(tensor.n_nodes, bool)))
-        return lambda is_kept: 1 - scale * proxy(is_kept)
+        # Eigenvalues for each sample would cost many times the answer, so a proxy stands in.
+        proxy = _laplacian_distances(tensor)
+        return lambda is_kept: 1 - proxy(is_kept)
     if isinstance(data, Tensor):
         return lambda is_kept: similarity._measure(ties_among(data, is_kept))
     if similarity.method == "degree":
@@ -75,28 +73,34 @@ def _measure_on_nodes(
     return simhash
 
 
-def _hellinger_distances(tensor: Tensor) -> Callable[[np.ndarray], np.ndarray]:
-    """Return a function that gives, on some nodes, the distances between the Laplacians' roots.
+def _laplacian_distances(tensor: Tensor) -> Callable[[np.ndarray], np.ndarray]:
+    """Return squared distances between the Laplacians, which thinning a layer does not change.
 
-    They are about in proportion to the Jensen-Shannon distances. To first order, the root of
-    D - A has the roots of the degrees on its diagonal, and ``-A_ij / (d_i^0.5 + d_j^0.5)`` off it.
+    To the second order, the Jensen-Shannon divergence is a chi-square distance, in which a busy
+    node counts for less. Each edge's product with itself is left out of a layer's length. Those
+    products grow as a layer gets thinner, and put thin samples of a graph far from all others.
     """
     tensor = tensor.undirected()
     L, N = tensor.n_layers, tensor.n_nodes
     weights = tensor.counts / np.bincount(tensor.layer, tensor.counts)[tensor.layer]
-    u, v = (tensor.layer.astype(np.int64) * N + end for end in (tensor.source, tensor.target))
-    places, place = numbered(np.append(u, v))
-    roots = np.sqrt(np.bincount(place, np.tile(weights, 2)))
-    diagonals = sparse.csr_array((roots, np.divmod(places, N)[::-1]), shape=(N, L))
-    off_diagonal = divided(weights, roots[place].reshape(2, -1).sum(axis=0))
+    ends = np.append(tensor.source, tensor.target)
+    busy = np.bincount(ends, minlength=N)
+    at_ends = np.tile(weights, 2) / np.sqrt(busy[ends])
+    degrees, own = (
+        sparse.csr_array((values, (ends, np.tile(tensor.layer, 2))), shape=(N, L))
+        for values in (at_ends, at_ends**2)
+    )
+    off_diagonal = weights / np.sqrt((busy[tensor.source] + busy[tensor.target]) / 2)
     by_tie = TieProducts(tensor, tensor.pair_keys(tensor.source, tensor.target), off_diagonal)
+    is_pair = ~np.eye(L, dtype=bool)
 
     def distances(is_kept: np.ndarray) -> np.ndarray:
+        products = gram(degrees[np.flatnonzero(is_kept)].T)
+        lengths = products.diagonal() - is_kept @ own
         # Half of the nodes hold about a quarter of the ties, and each is there both ways.
-        of_ties = 2 * by_tie.among(is_kept) / is_kept.mean()
-        products = gram(diagonals[np.flatnonzero(is_kept)].T) + of_ties
-        lengths = np.sqrt(products.diagonal())
-        return np.sqrt(np.maximum(1 - divided(products, np.outer(lengths, lengths)), 0))
+        products += 2 * by_tie.among(is_kept) / is_kept.mean()
+        found = lengths[:, None] + lengths - 2 * products
+        return (found - found[is_pair].min()) * is_pair  # from the closest two, which lie below 0
 
     return distances
 

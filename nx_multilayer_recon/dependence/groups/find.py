@@ -12,7 +12,7 @@ from ..._data.tensor import Tensor
 from ..._data.unobserved import Missing
 from ..._engine import checked_n_communities
 from ..._utils.checks import one_of, whole_number
-from ..._utils.display import HasTable, Table, counted
+from ..._utils.display import HasTable, Table, counted, in_words, printable
 from ..._utils.memory import require_memory
 from ..._utils.seeds import Seed, root_seed
 from ...exceptions import InputError
@@ -50,6 +50,9 @@ class LayerGroups(HasTable):
         always, and 0 is no better than chance. Groups are clear from 0.8. If a gradual change
         across the layers fits better in over four samples of five, it is the share of the rest.
     method : str
+    left_out : tuple
+        The layers without any edge, such as days without contacts. They are in no group, and not
+        among `layers`.
     """
 
     groups: list[list[Hashable]]
@@ -59,7 +62,8 @@ class LayerGroups(HasTable):
     quality: np.ndarray
     stability: float
     method: str
-    _tensor: Tensor
+    left_out: tuple[Hashable, ...]
+    _tensor: Tensor  # with the layers that are left out
     _design: Design
     _is_asked_for: bool  # the caller chose the number of groups
 
@@ -70,7 +74,14 @@ class LayerGroups(HasTable):
 
     @property
     def summary(self) -> str:
-        """The finding, in a sentence or two."""
+        """The finding, in a few sentences."""
+        if not self.left_out:
+            return self._finding
+        names = printable(in_words(self.left_out))
+        return f"{self._finding} Left out for having no edges: {names}."
+
+    @property
+    def _finding(self) -> str:
         if len(self.groups) == len(self.layers) and not self._is_asked_for:
             return "No grouping is clear, so each layer stands alone."
         verb = "were cut into" if self._is_asked_for else "form"
@@ -92,6 +103,7 @@ class LayerGroups(HasTable):
             np.eye(len(self.layers)), np.inf, np.nan_to_num(self.distances, nan=np.inf)
         )
         position = {name: r for r, name in enumerate(self.layers)}
+        in_tensor = {name: k for k, name in enumerate(self._tensor.layers)}
         rows = []
         for number, names in enumerate(self.groups, 1):
             for r in map(position.__getitem__, names):
@@ -100,7 +112,8 @@ class LayerGroups(HasTable):
                 near = (
                     (self.layers[nearest], float(others[r, nearest])) if is_near else (None, None)
                 )
-                rows.append((self.layers[r], number, LayerPairs(self._tensor, r).n_edges, *near))
+                n_edges = LayerPairs(self._tensor, in_tensor[self.layers[r]]).n_edges
+                rows.append((self.layers[r], number, n_edges, *near))
         return Table(("layer", "group", "edges", "nearest", "distance"), rows, self.summary, 1)
 
     def merged(self) -> MultilayerGraph:
@@ -109,6 +122,7 @@ class LayerGroups(HasTable):
         The network keeps its nodes, its sides, and the attributes on which a group's layers agree.
         A pair is unobserved in a group if it is so in any of its layers. A group has the time of
         its earliest layer, unless groups overlap in time. Self-loops are left out, as everywhere.
+        A layer that is in no group stays as it is.
 
         Returns
         -------
@@ -124,7 +138,8 @@ class LayerGroups(HasTable):
         >>> nxm.group_layers(M, 1).merged().layers["a + b"].edges[0, 1]
         {'weight': 2.0}
         """
-        return merged_network(self._tensor, self._design, self.groups)
+        groups = [*self.groups, *([name] for name in self.left_out)]
+        return merged_network(self._tensor, self._design, groups)
 
     def __repr__(self) -> str:
         layers = counted(len(self.layers), "layer")
@@ -159,6 +174,7 @@ def group_layers(
         A `Study` gives the pooled answer, as a `StudyGroups`.
     n_groups : int, optional
         By default the best cut of the dendrogram. It may be one group, or one for each layer.
+        Layers without edges are left out, and count as no group.
     method : str
         "ties" groups layers that share their ties, in either direction and whatever their sizes.
         "nntuck" groups those that link the same communities, even if they share no tie.
@@ -204,11 +220,14 @@ def group_layers(
         raise InputError('n_communities applies only with method="nntuck"')
     M = rereadable(M)
     missing = list(missing) if isinstance(missing, Iterator) else missing
-    tensor = to_tensor(M, weight, missing)
+    whole = to_tensor(M, weight, missing)
     root = root_seed(seed)
+    if n_groups is not None and whole_number("n_groups", n_groups) > whole.n_layers:
+        raise InputError(f"n_groups={n_groups} is more than the number of layers, {whole.n_layers}")
+    is_left_out = is_empty_beside_others(whole.layer_sizes())
+    tensor = whole.select(np.flatnonzero(~is_left_out))
     L = tensor.n_layers
-    if n_groups is not None and whole_number("n_groups", n_groups) > L:
-        raise InputError(f"n_groups={n_groups} is more than the number of layers, {L}")
+    n_groups = n_groups and min(n_groups, L)
     require_memory(512 * L * L, f"Grouping {L:,} layers", "Select fewer layers.")
     tensor.require_joint_edges()
 
@@ -245,7 +264,13 @@ def group_layers(
         quality=quality,
         stability=1.0 if clustering is None else stability(clustering, group),
         method=method,
-        _tensor=tensor,
-        _design=Design.of(M, missing, tensor),
+        left_out=tuple(compress(whole.layers, is_left_out)),
+        _tensor=whole,
+        _design=Design.of(M, missing, whole),
         _is_asked_for=n_groups is not None,
     )
+
+
+def is_empty_beside_others(sizes: np.ndarray) -> np.ndarray:
+    """Mark the layers to leave out. If none has an edge, they all stay, and each stands alone."""
+    return (sizes == 0) & sizes.any()

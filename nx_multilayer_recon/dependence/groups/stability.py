@@ -22,6 +22,7 @@ _BATCH = 8  # samples, after which it is asked whether more are needed
 _LEAST_SAMPLES = 16  # for a clear grouping
 _MOST_SAMPLES = 64
 _LEAST_WINS = 0.2  # the share of samples in which groups must fit as well as a gradient
+_MOST_UPSETS = 0.05  # the share of samples in which clear groups come back no better than chance
 _LARGEST_DENSE = 1 << 20  # numbers
 
 
@@ -47,6 +48,9 @@ class TieProducts:
 
 def stability(clustering: Clustering, group: np.ndarray) -> float:
     """Return the mean adjusted Rand index of the groups with those of the samples.
+
+    A few layers can be grouped in so few ways that chance often favours one in most samples. So
+    the index is at most what leaves the groups clear with one upset in twenty samples.
 
     Layers that drift split at the same place in any sample, though there is no gap. If a gradient
     nearly always fits better than the groups, the share of the other samples is returned.
@@ -74,8 +78,11 @@ def stability(clustering: Clustering, group: np.ndarray) -> float:
             break
 
     index = float(np.mean(indices))
-    # Four layers in a row cannot be told from two pairs.
-    if index < LEAST_STABILITY or n_groups == 1 or len(clustered_group) <= 4:
+    if index < LEAST_STABILITY or n_groups == 1:
+        return index
+    upsets = float(np.mean(np.array(indices) <= 0))
+    index = min(index, 1 - (1 - LEAST_STABILITY) * upsets / _MOST_UPSETS)
+    if len(clustered_group) <= 4:  # four layers in a row cannot be told from two pairs
         return index
     wins = float(np.mean(_fits_as_well_as_gradient(clustered_group, np.array(samples))))
     return wins if wins < _LEAST_WINS else index
