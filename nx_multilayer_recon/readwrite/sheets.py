@@ -123,6 +123,8 @@ def quoted(text: str) -> str:
 
 
 def cell_text(value: Any) -> str:
+    if isinstance(value, int) or (type(value) is str and value.isprintable()):  # most cells
+        return str(value).strip()
     if value is None or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, float):
