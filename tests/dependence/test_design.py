@@ -144,7 +144,8 @@ def test_a_merged_pair_is_unobserved_if_it_is_so_in_any_layer(where):
     }[where]
     found = pickle.loads(pickle.dumps(nxm.group_layers(given, 1, missing=missing)))
     touching = {pair for node in range(1, 12) for pair in [(0, node), (node, 0)]}
-    assert hidden_pairs(found.merged(), "0 + 1 + 2") == touching | {(3, 4)}
+    assert hidden_pairs(found.merged(), "0 + 1") == touching | {(3, 4)}
+    assert (found.left_out, len(hidden_pairs(found.merged(), 2))) == ((2,), 12 * 11)
     apart = nxm.group_layers(M, 3, missing=holes).merged()
     assert hidden_pairs(apart, 1) == {(3, 4)}
     assert len(hidden_pairs(apart, 2)) == 12 * 11
