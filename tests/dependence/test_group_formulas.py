@@ -293,7 +293,7 @@ def test_steps_must_fit_as_well_as_a_ramp():
     group = np.array([0, 0, 0, 1, 1, 1])
     ramp = np.abs(np.arange(6.0)[:, None] - np.arange(6))
     steps = 3.0 * (group[:, None] != group)
-    bent = ramp**0.9  # or the two outermost layers are tied, and rounding orders them
+    bent = ramp**1.1  # or the two outermost layers are tied, and rounding orders them
     samples = np.array([share * steps + (1 - share) * bent for share in np.linspace(0, 1, 11)])
 
     def fit(model, sample):
