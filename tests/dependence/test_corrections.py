@@ -96,3 +96,9 @@ def test_each_pair_of_communities_has_a_cell_of_its_own(directed, monkeypatch):
     cells = pairwise._laid_out(tensor, 3, 0).cell[0]
     # Six unordered pairs of communities; or nine ordered ones, and three for the ways back.
     assert len(set(cells.tolist())) == (12 if directed else 6)
+
+
+def test_the_layers_share_the_sample_of_non_edges(monkeypatch):
+    monkeypatch.setattr("nx_multilayer_recon.nntuck.selection._MOST_NON_EDGES", 200)
+    tensor = to_tensor([nx.path_graph(100)] * 4)
+    assert len(_sample_non_edges(tensor, np.random.default_rng(0)).counts) == 200

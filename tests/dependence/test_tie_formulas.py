@@ -130,3 +130,17 @@ def test_a_two_mode_layer_s_sides_are_no_clump():
     found = OverlapTest.of(to_tensor([G]), np.zeros((2, 45), int), 1, False)
     assert found.clumpiness == pytest.approx([clumpiness(*np.sort(G.edges).T)])
     assert clumpiness(*np.nonzero(nx.to_numpy_array(G))) > 2 * found.clumpiness[0]
+
+
+def test_the_degree_model_keeps_the_edges_between_a_sender_s_and_a_receiver_s_community():
+    rng = np.random.default_rng(0)
+    community = np.array([np.arange(40) // 20, np.arange(40) % 2])
+    is_alike = community[0][:, None] == community[1]
+    A = (rng.random((40, 40)) < np.where(is_alike, 0.5, 0.1)) & ~np.eye(40, dtype=bool)
+    P = spread(A, Mask.empty(40), community)
+    assert P[is_alike].sum() == pytest.approx(A[is_alike].sum(), rel=0.01)
+
+
+def test_a_layer_is_at_no_distance_from_itself_in_the_groups():
+    layers = [nx.gnm_random_graph(40, 90, seed=seed) for seed in (0, 0, 1)]
+    assert nxm.group_layers(layers).distances.diagonal().tolist() == [0, 0, 0]

@@ -74,12 +74,14 @@ def test_other_files_get_a_clear_error(saved, tmp_path):
         next(name for name in np.load(saved[1]) if name.endswith(end))
         for end in ("trees/feature", "slopes")
     )
+    (stated,) = json.loads(np.load(saved[1])["header"].tobytes())["models"]
     for content, cause in [
         (rewritten(saved[1], header={"version": 99}), "format 99.*upgrade"),
         (rewritten(saved[1], **{"entries/target": lambda x: x + 99}), "damaged"),
         (rewritten(saved[1], **{trees: lambda x: x + 999}), "damaged"),
         (rewritten(saved[1], **{slopes: lambda x: x * np.nan}), "damaged"),
         (rewritten(saved[1], **{slopes: lambda x: x[:-1]}), "damaged"),
+        (rewritten(saved[1], header={"models": [stated | {"missing_share": 1.5}]}), "damaged"),
         (whole[: len(whole) // 2], "damaged"),
         (b"", "no link model"),
         (b"source,target\n", "no link model"),

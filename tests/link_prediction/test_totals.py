@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
+from nx_multilayer_recon._data.pairs import LayerPairs
 from nx_multilayer_recon.link_prediction import calibration, training
 from nx_multilayer_recon.link_prediction.calibration import FOUND, KNOWN, UNTESTED, Share
 from nx_multilayer_recon.link_prediction.gaps import gap, kinds
@@ -77,3 +78,12 @@ def test_hits_count_each_pair_once_and_a_known_edge_as_sure():
     assert model.hits_interval([(1, 2), (2, 3)]) == (2, 2)
     assert np.array_equal(model.matrix([5, 0], [0, 5]), [[p, 0], [0, p]])
     assert model.layers == {1: 1}
+
+
+def test_a_found_link_weighs_as_a_usual_edge_or_else_1():
+    tensor = to_tensor(
+        [nx.DiGraph([(0, 1, {"weight": 7})]), nx.empty_graph(3, nx.DiGraph)], "weight"
+    )
+    for layer, counts in (0, [7, 7]), (1, [7, 1]):
+        grown = LayerPairs(tensor, layer).with_edges(np.array([1]), np.array([2]))
+        assert grown.counts.tolist() == counts

@@ -8,6 +8,8 @@ import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon.readwrite import labels, sides
 
+from .test_cases import save_workbook
+
 
 @pytest.fixture
 def read(tmp_path):
@@ -173,3 +175,43 @@ def test_a_respondent_must_have_been_due_to_be_named_seven_times(n_sources, is_t
     # If all n name the same people, (n - 1) ** 2 such namings are expected.
     pairs = {(u, f"t{v}") for u in range(n_sources) for v in range(12)}
     assert sides._is_beyond_chance(pairs) == is_two_mode
+
+
+def test_a_two_mode_dl_list_names_its_columns_from_the_second_word_on(read):
+    M = read("a.dl", "dl nr=2 nc=2 format=nodelist2\nlabels embedded\ndata:\nann x y\nbob y\n")
+    (G,) = M.layers.values()
+    assert sorted(map(sorted, G.edges)) == [["ann", "x"], ["ann", "y"], ["bob", "y"]]
+
+
+def test_a_bare_na_below_quoted_text_is_r_s_blank_and_beside_bare_text_a_name(read):
+    from_r = read("r.csv", 'NA,"a","b"\n"a",0,1\n"b",NA,0\n', matrix=True)
+    assert sorted(from_r.nodes) == ["a", "b"]
+    typed = read("t.csv", '"from",to,layer\nNA,b,x\nb,c,x\n')
+    assert sorted(typed.nodes) == ["NA", "b", "c"]
+
+
+def test_a_cell_that_is_merged_across_a_row_fills_it(tmp_path):
+    rows = [["from", "to", "layer", "weight"], ["a", "b", "x", 2], ["c", 3, 3, None]]
+    save_workbook(tmp_path / "a.xlsx", "C3:D3", ties=rows)
+    assert [w for *_, w in edges(nxm.read_network(tmp_path / "a.xlsx"), "3")] == [3]
+
+
+def test_two_sheets_of_nodes_are_a_question(tmp_path):
+    nodes = [["id"], ["a"], ["b"]]
+    save_workbook(
+        tmp_path / "a.xlsx", ties=[["from", "to"], ["a", "b"]], nodes=nodes, Vertices=nodes
+    )
+    with pytest.raises(nxm.FileFormatError, match="lists the nodes"):
+        nxm.read_network(tmp_path / "a.xlsx")
+
+
+def test_a_study_by_time_may_say_that_it_has_no_layer_column(tmp_path):
+    (tmp_path / "a.csv").write_text("from,to,school,year\na,b,x,2001\nb,c,x,2002\nd,e,y,2001\n")
+    options = {"network": "school", "time": "year", "every": 1, "layer": False}
+    assert len(nxm.read_study(tmp_path / "a.csv", **options)) == 2
+
+
+def test_a_first_row_of_strange_words_that_would_be_a_layer_of_its_own_is_a_question(read):
+    rows = "".join(f"{u},{v},work\n" for u, v in ["ab", "bc", "ca", "cd", "da", "db"])
+    with pytest.raises(nxm.FileFormatError, match="is this a header"):
+        read("a.csv", f"foo,bar,baz\n{rows}", source=0, target=1, layer=2)

@@ -205,3 +205,8 @@ def test_a_data_frame_is_a_copy(toy):
     frame = found.to_pandas()
     frame.iloc[0, 0] = 9
     assert found["path", "path"] == 1
+
+
+def test_a_near_copy_must_be_within_the_tolerance_in_both_directions():
+    assert derived_among([EDGES[:100], EDGES[:106]]) == [Derived(1, (FIRST,), 6 / 106, 0)]
+    assert derived_among([EDGES[:100], EDGES[:107]]) == []

@@ -316,3 +316,27 @@ def test_a_layer_at_chance_is_named():
     assert found.at_chance == (2,)
     assert "For 2, the data do not show" in found.reliability.caption
     assert nxm.consensus(drawn_reports([0.8] * 5, [0.02] * 5)).at_chance == ()
+
+
+def test_a_gain_within_chance_leaves_a_report_its_full_weight(monkeypatch):
+    own = tally_of(*reports(lure=2.5)[0])
+    rates = latent_class.fit_rates(own)
+    tempered = latent_class.tempered(own, rates)
+    assert tempered[0] < 0.8
+    # The gain is over the full weight, also where the next in line is the best.
+    monkeypatch.setattr(latent_class, "_TEMPERATURES", (1.0, tempered[0]))
+    monkeypatch.setattr(latent_class, "_LEAST_GAIN", 0.01)
+    assert latent_class.tempered(own, rates) == tempered
+    monkeypatch.setattr(latent_class, "_LEAST_GAIN", 1e6)
+    assert latent_class.tempered(own, rates) == (1, rates.prior_log_odds)
+
+
+def test_the_weakest_and_the_strongest_layer_are_among_those_left_out(monkeypatch):
+    own = tally_of(*reports()[0])
+    rates = latent_class.fit_rates(own)
+    asked, answers_of = [], type(own).answers_of
+    monkeypatch.setattr(latent_class, "_MOST_LEFT_OUT", 2)
+    monkeypatch.setattr(type(own), "answers_of", lambda *x: asked.extend(x[1]) or answers_of(*x))
+    latent_class.tempered(own, rates)
+    strength = rates.hits / rates.false_alarms
+    assert asked == [strength.argmin(), strength.argmax()]
