@@ -20,7 +20,6 @@ _LEADING_SLOPE = 2.0
 _TIE_BREAKING_SLOPE = 0.01
 _SLOPES = 0.1, 0.3, 0.8, 2.0
 _LEAST_GAIN = 1.005
-_N_SWEEPS = 2
 
 
 def train_ranker(
@@ -49,20 +48,16 @@ def train_ranker(
         (with_slope(faint, feature, _LEADING_SLOPE) for feature in range(len(logs))), key=quality
     )
     best = quality(slopes)
-    for _ in range(_N_SWEEPS):
-        before = best
-        for feature in np.flatnonzero(slopes < _LEADING_SLOPE).tolist():
-            signs = (1,) if is_monotone[feature] else (1, -1)
-            for sign in signs:
-                for slope in _SLOPES:  # rising, as long as it helps
-                    trial = with_slope(slopes, feature, sign * slope)
-                    value = quality(trial)
-                    if value < best:
-                        break
-                    if value > _LEAST_GAIN * best:
-                        slopes, best = trial, value
-        if best == before:
-            break
+    for feature in np.flatnonzero(slopes < _LEADING_SLOPE).tolist():
+        signs = (1,) if is_monotone[feature] else (1, -1)
+        for sign in signs:
+            for slope in _SLOPES:  # rising, as long as it helps
+                trial = with_slope(slopes, feature, sign * slope)
+                value = quality(trial)
+                if value < best:
+                    break
+                if value > _LEAST_GAIN * best:
+                    slopes, best = trial, value
     typical = logs @ shares(examples.sample_weight * ~examples.is_edge)
     learner = replace(blank, typical=typical, slopes=slopes)
     return learner, learner.scores(examples.columns), np.abs(slopes) * logs.std(axis=1)

@@ -29,7 +29,6 @@ _RIDGE = 0.02
 _LEAST_GAIN = 0.05  # of the misplaced volume, for which it pays to depart from a very near layer
 _N_STEPS = 30
 _N_SWEEPS = 6
-_DENSIFICATION = 0.9  # edges grow a little more slowly than the pairs of senders and receivers
 
 
 class FlowPrior:
@@ -192,7 +191,7 @@ class FlowPrior:
 
         def reach(layer: int) -> float:
             out, into = self._distances.totals_of(layer)
-            return float(np.count_nonzero(out) * np.count_nonzero(into)) ** _DENSIFICATION
+            return float(np.count_nonzero(out) * np.count_nonzero(into))
 
         sizes = self._tensor.layer_sizes()
         ratios = [sizes[layer] / reach(layer) for layer in self._stand_ins]

@@ -13,7 +13,6 @@ _N_BAGS = 5
 _MOST_ROWS = 12_000  # of one bag
 _N_REWEIGHTINGS = 3
 _RIDGES = 3.0, 30.0, 300.0, 3000.0
-_MARGIN = 0.5  # standard deviations, by which a feature may pass its range in the examples
 _TREES_START = 0.7  # the share of the ridge's prediction that the trees improve on
 _TREES_SHARE = 0.7
 
@@ -68,8 +67,8 @@ def fit_regressor(
     mean = linear_share * np.mean(coefficients, axis=0)
     learner = Learner(
         unit=None,
-        lowest=columns.min(axis=1) - _MARGIN * spread,
-        highest=columns.max(axis=1) + _MARGIN * spread,
+        lowest=columns.min(axis=1),
+        highest=columns.max(axis=1),
         typical=typical,
         slopes=mean[1:] / spread,
         intercept=float(centre + mean[0]),

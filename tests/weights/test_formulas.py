@@ -112,7 +112,7 @@ def test_the_robust_ridge_minimises_the_pseudo_huber_loss(monkeypatch):
         assert regressor._robust_ridge(X.T, y, 5, 2) == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_regressor_finds_a_line_does_not_follow_it_far_and_judges_groups_unseen():
+def test_the_regressor_finds_a_line_stops_at_its_ends_and_judges_groups_unseen():
     rng = np.random.default_rng(0)
     x = np.float32([rng.uniform(10, 14, 600), np.arange(600) // 200])
     y = 3 * x[0] + 0.3 * rng.normal(size=600)
@@ -121,7 +121,7 @@ def test_the_regressor_finds_a_line_does_not_follow_it_far_and_judges_groups_uns
     assert np.std(out_of_fold - y) == pytest.approx(0.3, abs=0.05)
     low, *usual, high = learner.scores(np.float32([[-99, 11, 13, 99], [1] * 4]))
     assert usual == pytest.approx([33, 39], abs=0.3)
-    assert 28.5 < low < 30 and 42 < high < 43.5
+    assert (low, high) == pytest.approx((30, 42), abs=0.3)
     y += 4 * (x[1] == 1)
     _, out_of_fold = regressor.fit_regressor(x, y, 0, 1, False, x[1].astype(int), **boosting)
     assert np.mean((y - out_of_fold)[200:400]) == pytest.approx(4, abs=0.2)
@@ -247,7 +247,7 @@ def test_the_number_of_flows_follows_the_senders_and_receivers():
     for layer, n_edges in (1, 4), (2, 5), (3, 9):
         A[layer, :3, 3:] = np.isin(range(9), [0, 4, 8, 1, 2, 3, 5, 6, 7][:n_edges]).reshape(3, 3)
     found = prior.FlowPrior(to_tensor(A), 0, np.full(4, np.nan), np.ones(6), np.ones(6)).n_edges()
-    assert found == pytest.approx(5 * (36 / 9) ** prior._DENSIFICATION)
+    assert found == pytest.approx(5 * 36 / 9)
 
 
 def test_a_large_layer_tries_the_linked_pairs_and_partners_drawn_by_size(monkeypatch):

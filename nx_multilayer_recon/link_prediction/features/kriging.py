@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 
 _RANK = 40  # principal components, for the regressions of single nodes
-_SHARED_VARIANCE = 2.0  # all relative to that of the noise
-_EFFECT_VARIANCE = 1.0
+_SHARED_VARIANCE = 2.0  # relative to that of the noise
 _MOST_STEPS = 25
 
 
@@ -59,10 +58,9 @@ class Kriging:
 
     def _inputs(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scaled = (profiles - self._mean) * self._scale
-        constant = np.full((len(scaled), 1), _EFFECT_VARIANCE**0.5, np.float32)
-        return scaled * np.float32(_SHARED_VARIANCE**0.5), np.hstack(
-            [constant, scaled @ self._components]
-        )
+        constant = np.ones((len(scaled), 1), np.float32)
+        shared = scaled * np.float32(_SHARED_VARIANCE**0.5)
+        return shared, np.hstack([constant, scaled @ self._components])
 
 
 def _predicted(

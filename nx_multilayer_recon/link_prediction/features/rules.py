@@ -17,10 +17,8 @@ TYPED = "paths of certain layers and directions"
 
 _NAMES = "surest rule", "all rules", "rules from the source", "rules from the target"
 _DRAWS_PER_EDGE = 24
-_LEAST_DRAWS, _MOST_DRAWS = 3000, 150_000
-_CANDIDATES_PER_RULE = 2
+_MOST_DRAWS = 150_000
 _PSEUDO_COUNT = 10  # pairs, which keep a rare rule from looking sure
-_LEAST_HITS = 2
 _LEAST_BUDGET = 100_000  # paths
 _MOST_PATHS_OF_A_SOURCE = 20_000  # for one rule
 _CHUNK = 1 << 16
@@ -139,11 +137,7 @@ def _learned_rules(context: LayerContext, steps: TypedSteps) -> np.ndarray:
     worth = confidence * n_hits / n_tried
     chosen: list[int] = []
     for rule in np.argsort(-worth, kind="stable"):
-        if (
-            n_hits[rule] >= _LEAST_HITS
-            and cost[rule] <= budget / 2
-            and len(chosen) < constants.n_rules
-        ):
+        if n_hits[rule] and cost[rule] <= budget / 2:
             chosen.append(rule)
             budget -= cost[rule]
     chosen.sort(key=lambda rule: -confidence[rule])
@@ -154,7 +148,7 @@ def _drawn_rules(context: LayerContext, steps: TypedSteps, rng: np.random.Genera
     """Step at random from the ends of known edges, and list the commonest ways to meet."""
     network = context.network
     edges = context.adjacency.tocoo()
-    n_draws = int(np.clip(_DRAWS_PER_EDGE * edges.nnz, _LEAST_DRAWS, _MOST_DRAWS))
+    n_draws = min(_DRAWS_PER_EDGE * edges.nnz, _MOST_DRAWS)
     drawn = rng.integers(edges.nnz, size=n_draws)
     u = edges.row[drawn].astype(np.int64)
     v = edges.col[drawn].astype(np.int64)
@@ -188,8 +182,6 @@ def _drawn_rules(context: LayerContext, steps: TypedSteps, rng: np.random.Genera
 
     keys, rule = numbered((first_type[meets] * T + middle_type) * (T + 1) + last_type[meets] + 1)
     n_draws_of_rule = np.bincount(rule, minlength=len(keys))
-    commonest = np.argsort(-n_draws_of_rule, kind="stable")[
-        : _CANDIDATES_PER_RULE * context.constants.n_rules
-    ]
-    keys = keys[commonest[n_draws_of_rule[commonest] >= _LEAST_HITS]]
+    commonest = np.argsort(-n_draws_of_rule, kind="stable")
+    keys = keys[commonest[: context.constants.n_rules]]
     return np.column_stack([keys // (T + 1) // T, keys // (T + 1) % T, keys % (T + 1) - 1])
