@@ -7,8 +7,6 @@ features and a learner.
 import io
 import json
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -35,11 +33,6 @@ _COLLECTIONS = {"tuple": tuple, "frozenset": frozenset}
 _TIMES = {"datetime": datetime, "date": date}
 _NUMPY_TIMES = {"datetime64": np.datetime64, "timedelta64": np.timedelta64}
 _PROBE_TOLERANCE = 1e-3
-# What a damaged file makes zipfile, zlib, json, NumPy and SciPy raise.
-_DAMAGE = (
-    ValueError, LookupError, TypeError, AttributeError, EOFError, MemoryError, RuntimeError,
-    ArithmeticError, OSError, zipfile.BadZipFile, zlib.error,
-)  # fmt: skip
 
 
 class Archive:
@@ -174,7 +167,7 @@ def reading(path: str | os.PathLike[str], format: str, latest_version: int) -> I
         yield Archive(header, arrays)
     except FileFormatError:
         raise
-    except _DAMAGE:
+    except Exception:  # on damage, NumPy and zipfile let any kind of error through
         raise FileFormatError(f"{path}: this is no {kind}, or it is damaged") from None
 
 

@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+import zipfile
 from pathlib import Path
 
 import networkx as nx
@@ -89,6 +90,14 @@ def test_other_files_get_a_clear_error(saved, tmp_path):
         path.write_bytes(content)
         with pytest.raises(nxm.FileFormatError, match=cause):
             nxm.load_link_model(path)
+
+
+def test_an_array_s_broken_header_is_damage(saved, tmp_path):
+    with zipfile.ZipFile(saved[1]) as whole, zipfile.ZipFile(tmp_path / "model", "w") as broken:
+        for name in whole.namelist():
+            broken.writestr(name, whole.read(name).replace(b", }", b", '", 1))
+    with pytest.raises(nxm.FileFormatError, match="it is damaged"):
+        nxm.load_link_model(tmp_path / "model")
 
 
 @given(st.floats(0, 1, exclude_max=True), st.integers(1, 255))
