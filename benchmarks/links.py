@@ -120,9 +120,8 @@ def covered(name: str, layer: Hashable, scheme: str, seed: int) -> list[float]:
 
 
 def intervals(n_jobs: int) -> None:
-    measures = "90% intervals cover", "expected / real, mean"
-    columns = [f"{top}: {what}" for top in ("Top 50", "As many as hidden") for what in measures]
-    header("The hits of a first list, given the true share", "Networks", "Hidden", "Fits", *columns)
+    measures = "90% intervals cover", "Expected / real: mean", "Median", "Within 25%", "By network"
+    header("The hits of a first list, given the true share", "Networks", "Fits", "List", *measures)
     for label, names in {"held out": SET_ASIDE, "developed on": DEVELOPED_ON}.items():
         for scheme in ("edge", "node"):
             cases = [
@@ -132,7 +131,15 @@ def intervals(n_jobs: int) -> None:
                 for seed in (10, 11)[: 1 if name in LARGE else 2]
             ]
             found = each(lambda case: covered(*case), cases, n_jobs)
-            row(label, f"20% of {scheme}s", len(found), *(f"{x:.2f}" for x in found.mean(axis=0)))
+            names_of_cases = np.array([name for name, *_ in cases])
+            lists = {"top 50": found.T[:2], "as many as hidden": found.T[2:]}
+            for top, (is_covered, ratio) in lists.items():
+                means = sorted((ratio[names_of_cases == k].mean(), k) for k in set(names_of_cases))
+                extremes = " to ".join(f"{x:.2f} ({name})" for x, name in (means[0], means[-1]))
+                figures = is_covered.mean(), ratio.mean(), np.median(ratio)
+                is_near = np.abs(ratio - 1) <= 0.25
+                cells = (f"{x:.2f}" for x in (*figures, is_near.mean()))
+                row(f"{label}, 20% of {scheme}s", len(found), top, *cells, extremes)
 
 
 def hits(name: str, layer: Hashable, share: float, scheme: str) -> list[float]:
