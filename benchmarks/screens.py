@@ -86,8 +86,12 @@ def figures(runs: list[list[dict[str, float]]]) -> list[str]:
     hits, left = later("hits"), later("left")
     found = [sum(record["hits"] for record in run) / run[0]["left"] for run in runs]
     first = np.repeat([run[0]["seconds"] for run in runs], N_ROUNDS - 1)
+    ratio = later("expected") / np.maximum(hits, 1)
+    by_round = np.median(np.abs(ratio - 1).reshape(len(runs), -1), axis=0)
     return [
-        f"{np.median(np.abs(later('expected') / np.maximum(hits, 1) - 1)):.1%}",
+        f"{np.median(np.abs(ratio - 1)):.1%}",
+        ", ".join(f"{error:.0%}" for error in by_round),
+        f"{np.median(ratio):.2f}",
         f"{np.mean((later('low') <= hits) & (hits <= later('high'))):.0%}",
         f"{np.mean((later('high') - later('low')) / later('n')):.3f}",
         f"{np.mean(np.abs(later('share error')) <= 0.08):.0%}",
@@ -100,7 +104,8 @@ def figures(runs: list[list[dict[str, float]]]) -> list[str]:
 
 
 COLUMNS = (
-    "Error of the hits", "90% intervals cover", "Width over the list", "Share within .08",
+    "Error of the hits", "By round", "Expected / real hits",
+    "90% intervals cover", "Width over the list", "Share within .08",
     "Error of the links left", "Their intervals cover", "Share found", "By one list",
     "Time over round 1",
 )  # fmt: skip
