@@ -368,3 +368,16 @@ def test_a_model_without_an_answer_is_refused(layer, options, cause):
     M |= {"full": nx.complete_graph(5), "empty": nx.Graph()}
     with pytest.raises(nxm.InputError, match=cause):
         nxm.regress_layer(M, layer, **options)
+
+
+def test_a_sample_of_the_rows_is_small_and_stands_for_all_pairs(monkeypatch):
+    A = np.random.default_rng(0).lognormal(size=(2, 80, 80))
+    samples, sampled_rows = [], robust._sampled_rows
+    monkeypatch.setattr(robust, "_MOST_ROWS", 0)
+    monkeypatch.setattr(robust, "_SAMPLE", 200)
+    monkeypatch.setattr(
+        robust, "_sampled_rows", lambda x: samples.append(sampled_rows(x)) or samples[0]
+    )
+    nxm.regress_layer(A, 0, weight="weight")
+    assert 200 < len(samples[0].count) < 1000
+    assert samples[0].count.sum() == pytest.approx(80 * 79 / 2, rel=0.15)

@@ -126,3 +126,18 @@ def test_a_strong_ridge_pulls_a_start_back_although_the_likelihood_falls():
         )
 
     assert fit([0.0, 20]) == pytest.approx(fit([0.0, 0]), abs=0.05)
+
+
+@pytest.mark.parametrize("telling", range(8))
+def test_a_tree_splits_on_the_telling_feature_with_newton_s_steps(telling):
+    from nx_multilayer_recon._kernels.trees import grow
+
+    bins = np.random.default_rng(0).integers(2, size=(8, 100), dtype=np.uint8)
+    is_right = bins[telling] == 1
+    derivatives = np.complex64(np.where(is_right, -1, 1) + 1j)
+    feature, cut, value = np.zeros(1, np.uint32), np.zeros(1, np.uint8), np.zeros(3)
+    histogram, node = np.zeros((1, 8, 2), np.complex64), np.zeros(100, np.uint32)
+    grow(bins, np.arange(8)[None], derivatives, 1.0, histogram, node, feature, cut, value)
+    assert (feature[0], node.tolist()) == (telling, is_right.tolist())
+    n_left, n_right = np.bincount(is_right)
+    assert value[1:] == pytest.approx([-n_left / (n_left + 1), n_right / (n_right + 1)])

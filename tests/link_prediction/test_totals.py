@@ -10,6 +10,7 @@ from scipy.special import expit
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
 from nx_multilayer_recon._data.pairs import LayerPairs
+from nx_multilayer_recon._utils.ranking import judge_ranking
 from nx_multilayer_recon.link_prediction import calibration, training
 from nx_multilayer_recon.link_prediction.calibration import FOUND, KNOWN, UNTESTED, Share
 from nx_multilayer_recon.link_prediction.gaps import gap, kinds
@@ -87,3 +88,18 @@ def test_a_found_link_weighs_as_a_usual_edge_or_else_1():
     for layer, counts in (0, [7, 7]), (1, [7, 1]):
         grown = LayerPairs(tensor, layer).with_edges(np.array([1]), np.array([2]))
         assert grown.counts.tolist() == counts
+
+
+def test_scores_below_0_are_no_probabilities_and_promise_no_hits():
+    assert np.isnan(judge_ranking(np.array([0.5]), np.array([-0.5]), np.ones(1), 1).expected_hits)
+
+
+def test_one_wave_with_a_layer_to_forecast_is_refused_for_that_reason():
+    with pytest.raises(nxm.InputError, match="must be a list of waves"):
+        nxm.fit_forecast([{"a": nx.path_graph(9), "b": nx.cycle_graph(9)}], layer="a")
+
+
+@pytest.mark.parametrize("between", ["ab", 5])
+def test_between_is_no_text_and_no_number(between):
+    with pytest.raises(nxm.InputError, match="between must be two sets"):
+        nxm.fit_link_model([nx.Graph(["ab", "cd"])], 0, between=between)

@@ -149,3 +149,9 @@ def test_personalized_pagerank_is_that_of_networkx_on_the_supra_graph(n_layers):
 def test_a_personalization_that_cannot_be_used_is_refused(wishes, cause):
     with pytest.raises(nx.NetworkXException, match=cause):
         nxm.multiplex_pagerank([nx.path_graph(3)], personalization=wishes)
+
+
+def test_a_hole_at_every_node_leaves_each_a_whole_respondent():
+    holes = nxm.unobserved([(k, k + 3) for k in range(3)])
+    (row,) = nxm.describe_layers([nx.cycle_graph(6)], missing=holes)
+    assert row["mean degree"] == pytest.approx(2)

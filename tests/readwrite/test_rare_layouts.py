@@ -1,12 +1,13 @@
 """Parts of the formats that few files use, each in a small file whose meaning is plain."""
 
 import json
+import re
 
 import pytest
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.readwrite import labels, sides
+from nx_multilayer_recon.readwrite import columns, labels, sides
 
 from .test_cases import save_workbook
 
@@ -215,3 +216,49 @@ def test_a_first_row_of_strange_words_that_would_be_a_layer_of_its_own_is_a_ques
     rows = "".join(f"{u},{v},work\n" for u, v in ["ab", "bc", "ca", "cd", "da", "db"])
     with pytest.raises(nxm.FileFormatError, match="is this a header"):
         read("a.csv", f"foo,bar,baz\n{rows}", source=0, target=1, layer=2)
+
+
+def test_a_comment_may_start_with_several_marks_or_with_spaces(read):
+    M = read("a.txt", "## all ties\na b\n  # of work\nb c\n", source=0, target=1, layer=False)
+    assert sorted(M.nodes) == ["a", "b", "c"]
+
+
+def test_a_comment_between_rows_of_two_widths_starts_no_second_table(read):
+    text = "a b\nb c\n# with weights\nc d 2\nd e 3\n"
+    M = read("a.txt", text, source=0, target=1, layer=False, weight=2)
+    (layer,) = M.layers
+    assert [weight for *_, weight in edges(M, layer)] == [1, 1, 2, 3]
+
+
+def test_a_header_makes_an_edges_file_a_table_unless_it_is_comune_s(read):
+    text = "layer source target weight\n1 1 2 1\n2 2 3 1\n"
+    assert [row["format"] for row in read("a.edges", text).source] == ["comune"]
+    assert [row["format"] for row in read("a.dat", text).source] == ["edgelist"]
+
+
+def test_an_attribute_that_some_edges_lack_is_not_offered_as_the_layer(read):
+    links = [{"source": 0, "target": 1, "sort": "x", "note": "old"}]
+    links.append({"source": 1, "target": 2, "sort": "y"})
+    with pytest.raises(nxm.FileFormatError, match="is the layer") as caught:
+        read("a.json", json.dumps({"nodes": [{"id": k} for k in range(3)], "links": links}))
+    assert re.findall(r"layer=.(\w+).,? ", str(caught.value))[:1] == ["sort"]
+    assert not re.search("layer=.note", str(caught.value))
+
+
+def test_columns_of_ticks_with_gaps_are_offered_as_layers(read):
+    with pytest.raises(nxm.FileFormatError, match=r"layers=\[.work., .kin.\]"):
+        read("a.csv", "from,to,work,kin\na,b,x,\nb,c,,x\nc,d,x,x\n")
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_one_way"),
+    [("sender id", "receiver id", True), ("sender", "other", False), ("one", "receiver", False)],
+)
+def test_both_headings_must_tell_the_direction(source, target, is_one_way):
+    assert columns.states_direction(source, target) == is_one_way
+
+
+def test_sheets_without_headers_are_not_told_apart_by_their_first_rows(tmp_path):
+    pair, triple = [[1, 2], [2, 3]], [[1, 2, 5], [2, 3, 4]]
+    save_workbook(tmp_path / "a.xlsx", a=pair, b=pair, c=triple)
+    assert list(nxm.read_network(tmp_path / "a.xlsx").layers) == ["a", "b", "c"]

@@ -160,3 +160,10 @@ def test_a_pooled_regression_has_the_mean_fit_and_counts_the_signs_that_agree():
     slopes = np.array([each.coefficients["c"] for each in own])
     assert found.table.row("c")["agree"] == np.sum(slopes * slopes.mean() > 0)
     assert found.intervals["c"] == pytest.approx(stats.ttest_1samp(slopes, 0).confidence_interval())
+
+
+def test_networks_that_agree_are_counted_and_two_already_have_intervals():
+    layers = {k: nx.gnm_random_graph(40, 90, seed=k // 2) for k in range(4)}
+    found = nxm.group_layers(nxm.Study([layers] * 2))
+    assert found.n_agreeing == 2
+    assert "with 95% intervals" in found.summary

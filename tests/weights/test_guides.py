@@ -142,3 +142,16 @@ def test_only_counts_are_put_on_a_log_scale():
     found = model.on_log_scale(SimpleNamespace(listed=listed), table)
     assert np.exp(found[0]) == pytest.approx([0.001, 10])
     assert (found[1:] == [0, 9.999]).all()
+
+
+def test_an_explanation_names_the_most_similar_layer_first():
+    rng = np.random.default_rng(0)
+    target, noise, more = rng.normal(size=(3, 25, 25))
+    layers = {"far": noise, "near": target + more, "target": target}
+    fitted = nxm.fit_weight_model({k: np.exp(x) for k, x in layers.items()}, "target", seed=0)
+    assert 'its weight in "near" and "far"' in [row[0] for row in fitted.explain(0, 1).rows]
+
+
+def test_a_gap_between_the_totals_is_not_laid_at_a_node_without_any():
+    with pytest.raises(nxm.InputError, match="that of node 1"):
+        nxm.reconstruct_flows([nx.empty_graph(3, nx.DiGraph)], 0, {1: 5, 2: 6}, {0: 10})
