@@ -85,6 +85,8 @@ def prepared(job: Job, n_jobs: int) -> Callable[[int], Any]:
         M = READERS[job.network]()
     else:
         M = nxm.planted_matrices(job.network, 5, 5, directed=True, seed=0)
+    if job.function == "fit_forecast":  # any order of the layers takes as long
+        M = M.select(list(M.layers))
     arguments = job.arguments(M)
     return lambda seed: function(M, **arguments, seed=seed, **threads)
 
