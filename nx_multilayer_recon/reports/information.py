@@ -47,7 +47,7 @@ class Information:
         tally, rates, posterior = self.tally, self.rates, self.posterior
         of_density = posterior - rates.density
         effects = [
-            [tally.variance_of_sum(of_density) / (tally.n_pairs @ of_density**2)],
+            np.array([tally.variance_of_sum(of_density) / (tally.n_pairs @ of_density**2)]),
             tally.design_effects(posterior, rates.hits),
             tally.design_effects(1 - posterior, rates.false_alarms),
         ]

@@ -86,7 +86,8 @@ class Tally:
         reverse = positions_among(v * N + u, listed) if tensor.directed else np.zeros(0, int)
         pair = np.flatnonzero(reverse < len(listed))
         both = pattern[np.array([pair, reverse[pair]])]
-        both = (np.cumsum(is_seen) - 1)[both[:, is_seen[both].all(axis=0)]]
+        both = both[:, is_seen[both[0]] & is_seen[both[1]]]
+        both = (np.cumsum(is_seen) - 1)[both]  # numbered among the patterns that are kept
         return cls(
             np.bincount(pattern, n_pairs)[is_seen],
             says_yes[first],
