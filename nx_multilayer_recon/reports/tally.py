@@ -78,7 +78,7 @@ class Tally:
         layer_keys = rng.integers(2**64, size=tensor.n_layers, dtype=np.uint64)
         keys = view_keys + says_yes.astype(np.uint64) @ layer_keys
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
-        is_seen = observes[:, first].any(axis=0)
+        is_seen = np.asarray(observes[:, first].any(axis=0))
         first = first[is_seen]
         _, first_of_view, view = np.unique(view_keys[first], return_index=True, return_inverse=True)
 
