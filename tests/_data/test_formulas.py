@@ -1,5 +1,7 @@
 """Masks, tensors and folds beside the dense arrays that they stand for."""
 
+from dataclasses import replace
+
 import igraph
 import networkx as nx
 import numpy as np
@@ -13,7 +15,7 @@ from nx_multilayer_recon._data.direction import is_symmetric
 from nx_multilayer_recon._data.folds import Folds
 from nx_multilayer_recon._data.nodes import agreed_attributes
 from nx_multilayer_recon._data.pairs import LayerPairs
-from nx_multilayer_recon._data.two_mode import impossible_pairs, with_sides
+from nx_multilayer_recon._data.two_mode import EITHER_SIDE, impossible_pairs, with_sides
 
 from .. import dense
 from ..masks import unknown
@@ -208,3 +210,10 @@ def test_a_layer_keeps_the_sides_that_it_marks_although_another_mixes_them():
     nx.set_node_attributes(second, {0: 0, 1: 1, 2: 0, 3: 1}, "bipartite")
     sides = to_tensor(nxm.MultilayerGraph([first, second]).subgraph(range(4))).sides
     assert [side.tolist() for side in sides.values()] == [[0, 1, 0, 1], [0, 0, 1, 1]]
+
+
+def test_an_edge_to_a_node_on_both_sides_still_shows_which_side_sends():
+    G = nx.empty_graph(3, nx.DiGraph)
+    G.add_edge(0, 2)
+    tensor = replace(to_tensor([G]), sides={0: np.array([0, 1, EITHER_SIDE])})
+    assert impossible_pairs(tensor, 0).hides(*np.array([[0, 1], [1, 0]])).tolist() == [False, True]

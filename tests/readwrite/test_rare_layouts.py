@@ -7,7 +7,7 @@ import pytest
 
 import nx_multilayer_recon as nxm
 from nx_multilayer_recon._data.conversion import to_tensor
-from nx_multilayer_recon.readwrite import columns, labels, sides
+from nx_multilayer_recon.readwrite import columns, labels, node_tables, sides
 
 from .test_cases import save_workbook
 
@@ -182,6 +182,8 @@ def test_a_two_mode_dl_list_names_its_columns_from_the_second_word_on(read):
     M = read("a.dl", "dl nr=2 nc=2 format=nodelist2\nlabels embedded\ndata:\nann x y\nbob y\n")
     (G,) = M.layers.values()
     assert sorted(map(sorted, G.edges)) == [["ann", "x"], ["ann", "y"], ["bob", "y"]]
+    assert list(M.nodes) == ["ann", "bob", "x", "y"]
+    assert "no label" not in str(list(M.source))
 
 
 def test_a_bare_na_below_quoted_text_is_r_s_blank_and_beside_bare_text_a_name(read):
@@ -262,3 +264,10 @@ def test_sheets_without_headers_are_not_told_apart_by_their_first_rows(tmp_path)
     pair, triple = [[1, 2], [2, 3]], [[1, 2, 5], [2, 3, 4]]
     save_workbook(tmp_path / "a.xlsx", a=pair, b=pair, c=triple)
     assert list(nxm.read_network(tmp_path / "a.xlsx").layers) == ["a", "b", "c"]
+
+
+def test_a_short_row_of_a_node_table_gets_blanks_at_its_end():
+    names = ["id", "label", "age"]
+    assert node_tables._with_label_joined(["1", "Ann"], names, True) == ["1", "Ann", ""]
+    assert node_tables._with_label_joined(["1", "A", "B", "9"], names, True) == ["1", "A B", "9"]
+    assert node_tables._with_label_joined(["1", "a", "b"], ["id", "x"], False) == ["1", "a", "b"]
