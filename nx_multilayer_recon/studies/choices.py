@@ -80,13 +80,15 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
     level = options.pop("level")
     answers = ask_each(study, group_layers, options, takes_tensor=False)
     first = answers.results[0]
-    sizes = np.sum([tensor.layer_sizes() for tensor in answers.tensors], axis=0)
-    is_left_out = is_empty_beside_others(sizes)
-    sizes, layers = sizes[~is_left_out], tuple(compress(study.layers, ~is_left_out))
+    n_edges = np.array([tensor.layer_sizes() for tensor in answers.tensors])  # networks x layers
+    is_left_out = is_empty_beside_others(n_edges.sum(axis=0))
+    n_edges = n_edges[:, ~is_left_out]
+    sizes = n_edges.sum(axis=0)
+    layers = tuple(compress(study.layers, ~is_left_out))
 
     # A network tells nothing of a layer that has no edges there.
-    has_layer = np.array([tensor.layer_sizes()[~is_left_out] > 0 for tensor in answers.tensors])
-    has_both = has_layer[:, :, None] & has_layer[:, None, :]
+    has_edges = n_edges > 0
+    has_both = has_edges[:, :, None] & has_edges[:, None, :]
     numbers = [
         {name: number for number, names in enumerate(found.groups) for name in names}
         for found in answers.results
@@ -128,7 +130,7 @@ def pooled_groups(study: Study, options: dict[str, Any]) -> StudyGroups:
 
     # A network agrees about a layer if, of the layers that it has, it puts the same ones with it.
     differs = (is_together == (group[:, None] != group)).any(axis=2)
-    agrees = has_layer & ~differs
+    agrees = has_edges & ~differs
     order = np.concatenate([np.flatnonzero(group == number) for number in largest_first])
     is_candidate = is_compared & ~np.eye(len(layers), dtype=bool)
     nearest = np.where(is_candidate, distances, np.inf).argmin(axis=1)

@@ -110,6 +110,7 @@ def _sums(fit: Fit, block: Block) -> tuple[dict[str, np.ndarray], list[np.ndarra
     residual, variance, pull, kept = dyads
     scores = dyads.scores()
     deviation = np.sqrt(variance)
+    moved = variance * pull**2  # the variance that each dyad adds to each coefficient
     is_seen = rows.is_seen[..., None]
     n_partners = by_node(is_seen)
     node_terms = by_node(deviation * rows.terms)
@@ -117,7 +118,7 @@ def _sums(fit: Fit, block: Block) -> tuple[dict[str, np.ndarray], list[np.ndarra
 
     found = {"scores": rows.count @ scores**2}
     found["scores at edges"] = (rows.count * rows.response.any(axis=0)) @ scores**2
-    found["inflated"] = rows.count @ (variance * pull**2 / kept).sum(axis=0)
+    found["inflated"] = rows.count @ (moved / kept).sum(axis=0)
     pearson = divided(residual, deviation)
     found["residuals"], found["residuals at nodes"] = products(pearson, _kept(of_mean))
     found["ways"], found["ways at nodes"] = products(is_seen)
@@ -125,7 +126,7 @@ def _sums(fit: Fit, block: Block) -> tuple[dict[str, np.ndarray], list[np.ndarra
     shares = (n_partners**2).sum(axis=0)  # of the residuals' covariance
     found["partners"] = np.array([shares.sum(axis=0), (shares**2).sum(axis=0)])
 
-    leverage = holders @ (variance * pull**2).sum(axis=0) / fit.inverse.diagonal()
+    leverage = holders @ moved.sum(axis=0) / fit.inverse.diagonal()
     return found, [holders @ scores, leverage, *by_node(variance * pull)]
 
 
