@@ -4,7 +4,6 @@ The seven labelled networks were used to develop the method. The part `fresh` wa
 except for its faint groups among noise.
 """
 
-import time
 from itertools import combinations
 
 import networkx as nx
@@ -17,7 +16,7 @@ import nx_multilayer_recon as nxm
 
 from .accuracy import short
 from .labelled import NAMES, labelled, plain
-from .measuring import in_fresh_process
+from .measuring import in_fresh_process, timed
 from .networks import village_survey
 from .report import header, parser, row
 
@@ -181,11 +180,6 @@ def confidence(peers: bool) -> None:
                     found.append((counts[matched].sum() / len(rows), sure.mean()))
             if found:
                 row(K, round(mixing + K / 200, 3), *(f"{x:.2f}" for x in np.mean(found, axis=0)))
-
-
-def timed(work):
-    began = time.process_time()
-    return work(), time.process_time() - began
 
 
 def large(n: int):

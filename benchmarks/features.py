@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import pandas as pd
 
 import nx_multilayer_recon as nxm
 
+from .measuring import timed
 from .released import released_python
 from .report import duration, header, parser, row
 
@@ -106,12 +106,6 @@ def jobs(n_nodes: int, folder: Path) -> dict[str, tuple[Callable[[], object], li
     }
 
 
-def _seconds_of_call(call: Callable[[], object]) -> float:
-    began = time.process_time()
-    call()
-    return time.process_time() - began
-
-
 def _seconds_of_command(python: str, arguments: list[str], **environment: str) -> float:
     command = [python, "-P", "-m", "nx_multilayer_recon", *arguments, "--jobs", "1"]
     before = os.times()
@@ -128,7 +122,7 @@ def features() -> None:
         for n_nodes in _SIZES:
             for name, (call, arguments) in jobs(n_nodes, Path(folder)).items():
                 command = arguments and duration(_seconds_of_command(sys.executable, arguments))
-                cells.setdefault(name, []).extend([duration(_seconds_of_call(call)), command or ""])
+                cells.setdefault(name, []).extend([duration(timed(call)[1]), command or ""])
     columns = [column for n in _SIZES for column in (f"{n:,} nodes", "By the command")]
     header("CPU time", "Job", *columns)
     for name, found in cells.items():

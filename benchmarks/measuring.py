@@ -18,6 +18,12 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    """Return what one run returns, and its seconds of CPU time."""
+    began = time.process_time()
+    return work(), time.process_time() - began
+
+
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     """Return what a function returns, and the peak memory of its whole process in GiB (Linux)."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

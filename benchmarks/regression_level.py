@@ -1,6 +1,5 @@
 """The level, power, coverage and speed of `regress_layer`, where ties come in clumps."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
@@ -11,6 +10,7 @@ from scipy import special, stats
 
 import nx_multilayer_recon as nxm
 
+from .measuring import timed
 from .networks import network
 from .report import duration, header, row, run_parts
 
@@ -279,9 +279,7 @@ def households(final: bool) -> None:
 
 
 def seconds(M: Any, **options: Any) -> float:
-    start = time.process_time()
-    nxm.regress_layer(M, next(iter(M.layers)), **options)
-    return time.process_time() - start
+    return timed(lambda: nxm.regress_layer(M, next(iter(M.layers)), **options))[1]
 
 
 def speed(final: bool) -> None:
