@@ -7,6 +7,10 @@ the observed entries and 0 on the others and on the diagonal.
 import numpy as np
 
 
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
 def cores(Y, G):
     return G if Y is None else np.einsum("lc,ckm->lkm", Y, G)
 

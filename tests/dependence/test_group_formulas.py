@@ -24,10 +24,7 @@ from nx_multilayer_recon.dependence.groups import (
 )
 from nx_multilayer_recon.dependence.groups.dendrograms import Clustering, Dendrogram, Resampled
 from tests import dense
-
-
-def rng(seed=0):
-    return np.random.default_rng(seed)
+from tests.dense import rng
 
 
 def products_of_distinct_pairs(shares, features):

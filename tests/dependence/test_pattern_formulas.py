@@ -32,12 +32,9 @@ from nx_multilayer_recon.dependence.patterns import (
 from nx_multilayer_recon.dependence.resampling import Outcome, Resampling
 from nx_multilayer_recon.dependence.scaling import bounded_weights
 from tests import dense
+from tests.dense import rng
 
 QUICK = FitOptions(n_init=1, max_iter=20, tol=0, n_jobs=1, progress=False)
-
-
-def rng(seed=0):
-    return np.random.default_rng(seed)
 
 
 def factors_of(n_nodes, n_layers, K, seed=0):

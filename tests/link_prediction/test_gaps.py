@@ -38,10 +38,7 @@ from nx_multilayer_recon.link_prediction.learner import Examples, Learner
 from nx_multilayer_recon.link_prediction.negatives import Negatives
 from nx_multilayer_recon.link_prediction.screens import screened_candidates
 from nx_multilayer_recon.link_prediction.trees import no_trees
-
-
-def rng(seed=0):
-    return np.random.default_rng(seed)
+from tests.dense import rng
 
 
 def as_set(ends):
